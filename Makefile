@@ -1,0 +1,116 @@
+# `make help` lists the targets.
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+
+# SANITIZE=address (which includes UBSan) or SANITIZE=thread builds into a folder of its own.
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g1
+SANITIZER_address := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZER_thread := -fsanitize=thread
+WARNINGS := -Wall -Wextra -Wshadow=local -Wformat=2 -Wvla -Wno-unused-parameter -Wno-missing-field-initializers
+PROJECT_CPPFLAGS := -I. -D_GNU_SOURCE
+PROJECT_CFLAGS := -std=gnu2x -pthread -fno-math-errno -fno-trapping-math $(WARNINGS) $(SANITIZER_$(SANITIZE))
+HARDENING := -fstack-protector-strong -fstack-clash-protection
+LIBRARIES := -lmicrohttpd -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lz -lstdc++ -lm
+TEST_LIBRARIES = $(shell pkg-config --libs check) -lcurl
+
+# Each NAME.simd.c is compiled once for each vector width; see core/math/simd.h.
+VECTOR_WIDTHS := 16 $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),32 64)
+VECTOR_FLAGS_32 := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
+VECTOR_FLAGS_64 := $(VECTOR_FLAGS_32) -mavx512f -mavx512vl -mavx512bw -mavx512dq -mavx512cd -mprefer-vector-width=512
+
+sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$(1))) \
+    $(foreach width,$(VECTOR_WIDTHS),$(patsubst %,$(BUILD)/obj/%.$(width).o,$(filter %.simd.c,$(1))))
+CORE_OBJECTS := $(call objects,$(call sources,core api)) $(BUILD)/obj/migrations.o
+SERVER_OBJECTS := $(call objects,$(call sources,server))
+TEST_OBJECTS := $(call objects,$(call sources,tests/support tests/unit tests/contract tests/parity tests/http))
+COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c $< -o $@
+LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now $^ -o $@
+
+.PHONY: all help run demo test test-sanitizers run-tests install uninstall clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/fitd ## Build build/fitd
+
+help: ## List these targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
+
+run: all ## Serve on 127.0.0.1:8080 with data in ./fitd-data
+	$(BUILD)/fitd
+
+demo: ## Install what is missing, build, train and predict, then keep serving
+	@deploy/install-packages build demo
+	@$(MAKE) all
+	@docs/examples/demo.sh $(BUILD)/fitd
+
+test: ## Install what is missing, build, and run the tests (ONLY=text picks some by file or name)
+	@deploy/install-packages build test
+	@$(MAKE) run-tests
+
+test-sanitizers: ## Run the tests under ASan with UBSan, and under TSan
+	@$(MAKE) run-tests SANITIZE=address
+	@$(MAKE) run-tests SANITIZE=thread
+
+run-tests: $(BUILD)/fitd $(BUILD)/fitd-tests
+	FITD_BINARY=$(BUILD)/fitd $(if $(SANITIZE),CK_TIMEOUT_MULTIPLIER=5) $(BUILD)/fitd-tests $(ONLY)
+
+install: all ## Install under PREFIX (/usr/local)
+	install -D $(BUILD)/fitd $(DESTDIR)$(PREFIX)/bin/fitd
+
+uninstall:
+	rm -f $(DESTDIR)$(PREFIX)/bin/fitd
+
+clean: ## Delete build/
+	rm -rf build
+
+$(BUILD)/fitd: $(SERVER_OBJECTS) $(CORE_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK) $(LIBRARIES)
+
+$(BUILD)/fitd-tests: $(TEST_OBJECTS) $(CORE_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK) $(TEST_LIBRARIES) $(LIBRARIES)
+
+# Test code gains nothing from optimisation, and compiles in half the time without it.
+$(TEST_OBJECTS): CFLAGS = -O0 -g1
+$(BUILD)/obj/api/version.c.o: PROJECT_CPPFLAGS += -DFITD_VERSION='"$(VERSION)"'
+$(BUILD)/obj/api/version.c.o: Makefile
+
+$(BUILD)/obj/%.c.o: %.c
+	@echo "CC   $<"
+	@mkdir -p $(@D)
+	@$(COMPILE)
+
+$(BUILD)/obj/%.cc.o: %.cc
+	@echo "CXX  $<"
+	@mkdir -p $(@D)
+	@$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+define VECTOR_RULE
+$(BUILD)/obj/%.simd.c.$(1).o: %.simd.c
+	@echo "CC   $$< ($(1)-byte vectors)"
+	@mkdir -p $$(@D)
+	@$$(COMPILE) $(if $(SANITIZE),,-O3) -DVEC_BYTES=$(1) $(VECTOR_FLAGS_$(1))
+endef
+$(foreach width,$(VECTOR_WIDTHS),$(eval $(call VECTOR_RULE,$(width))))
+
+# $(call EMBED,name,files) compiles files into the table `embedded_NAME`; see core/base/embedded.h.
+# The folders are prerequisites too, so that removing a file is noticed.
+define EMBED
+$(BUILD)/obj/$(1).o: $(2) $(sort $(dir $(2))) core/base/embed.sh
+	@echo "EMBED $(1)"
+	@mkdir -p $$(@D)
+	@core/base/embed.sh $(1) $(2) | $$(CC) -x assembler -c - -o $$@
+endef
+$(eval $(call EMBED,migrations,$(sort $(wildcard migrations/*.sql))))
+
+include $(wildcard tests/*.mk deploy/*.mk)
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SERVER_OBJECTS) $(TEST_OBJECTS))

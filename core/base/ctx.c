@@ -1,0 +1,95 @@
+#include "core/base/ctx.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/json.h"
+#include "core/base/text.h"
+
+enum { MAX_WARNINGS = 100 };
+
+void ctx_record(ctx *cx, status code, const char *field, const char *format, ...) {
+    failure error = {.code = code}; /* the arguments may point into cx->error */
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(error.message, sizeof error.message, format, arguments);
+    va_end(arguments);
+    text_format(error.field, sizeof error.field, "%s", field);
+    cx->error = error;
+}
+
+status under_field(ctx *cx, const char *parent, status result) {
+    if (result == E_INVALID || result == E_NOT_FOUND) {
+        char field[sizeof cx->error.field];
+        text_format(field, sizeof field, "%s%s%s", parent, cx->error.field[0] ? "." : "", cx->error.field);
+        memcpy(cx->error.field, field, sizeof field);
+    }
+    return result;
+}
+
+status ctx_adopt(ctx *cx, const ctx *copy, status result) {
+    if (result != OK)
+        cx->error = copy->error;
+    return result;
+}
+
+status fail_out_of_memory(ctx *cx, size_t bytes) {
+    return fail(cx, E_MEMORY,
+                "This needs %.4g MiB more, which does not fit the memory budget (%.0f of %.0f MiB in use). "
+                "Use fewer rows or columns, or start fitd with a larger --memory.",
+                (double)bytes / MIB, (double)atomic_load(&cx->budget->used) / MIB,
+                (double)cx->budget->limit / MIB);
+}
+
+void ctx_warn(ctx *cx, const char *code, const char *format, ...) {
+    if (!cx->warnings)
+        return;
+    char message[sizeof cx->error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    LOCK(&cx->warnings->lock);
+    if (!cx->warnings->items)
+        cx->warnings->items = cJSON_CreateArray();
+    size_t count = 0;
+    const cJSON *earlier;
+    cJSON_ArrayForEach(earlier, cx->warnings->items) {
+        if (++count == MAX_WARNINGS || text_equal(json_text(earlier, "message"), message))
+            return;
+    }
+    cJSON *item = json_append(cx->warnings->items, cJSON_CreateObject());
+    json_set_text(item, "code", code);
+    json_set_text(item, "message", message);
+}
+
+cJSON *warnings_take(warning_list *list) {
+    LOCK(&list->lock);
+    cJSON *items = list->items ? list->items : cJSON_CreateArray();
+    list->items = NULL;
+    return items;
+}
+
+void warnings_free(warning_list *list) {
+    cJSON_Delete(list->items);
+    list->items = NULL;
+}
+
+void ctx_progress(const ctx *cx, double fraction) {
+    if (!cx->control || cx->progress_span == 0)
+        return;
+    double reached = cx->progress_from + cx->progress_span * fmin(fmax(fraction, 0), 1);
+    double shown = atomic_load(&cx->control->progress);
+    while (reached > shown && !atomic_compare_exchange_weak(&cx->control->progress, &shown, reached)) {
+    }
+}
+
+ctx ctx_stage(const ctx *cx, double from, double to) {
+    ctx stage = *cx;
+    stage.progress_from = cx->progress_from + cx->progress_span * from;
+    stage.progress_span = cx->progress_span * (to - from);
+    return stage;
+}

@@ -1,0 +1,71 @@
+/* What a piece of work carries with it: its budget, pool, cancel flag, progress, warnings and error. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "core/base/budget.h"
+#include "core/base/status.h"
+
+typedef struct {
+    status code;
+    char field[128]; /* the part of the request at fault, such as "params.alpha"; may be empty */
+    char message[640];
+} failure;
+
+/* Shared by every thread that works on one job. */
+typedef struct {
+    atomic_bool cancelled;
+    _Atomic double progress;
+} control;
+
+typedef struct {
+    pthread_mutex_t lock;
+    cJSON *items; /* [{"code", "message"}]; NULL until the first */
+} warning_list;
+
+/* A ctx belongs to one thread; parallel_for gives each participant a copy. */
+typedef struct {
+    budget *budget;
+    struct pool *pool;      /* NULL runs parallel loops on this thread */
+    control *control;       /* NULL for work that is neither cancelled nor watched */
+    warning_list *warnings; /* NULL drops warnings */
+    double progress_from, progress_span;
+    unsigned depth; /* how many parallel loops enclose this work */
+    unsigned slot;  /* which participant of the innermost loop this is, below parallel_width() */
+    failure error;
+} ctx;
+
+void ctx_record(ctx *, status code, const char *field, const char *format, ...) PRINTF_LIKE(4);
+
+/* Words an error once, for the user: the cause, then the remedy. Both evaluate to `code`. */
+#define fail(cx, code, ...) (ctx_record(cx, code, "", __VA_ARGS__), (status)(code))
+#define fail_at(cx, field, ...) (ctx_record(cx, E_INVALID, field, __VA_ARGS__), (status)E_INVALID)
+
+/* Passes `result` on. On failure, first puts `parent` in front of the error's field. */
+status under_field(ctx *, const char *parent, status result);
+
+/* Passes on `result`, which came from work done with a copy of `cx`, along with its error. */
+status ctx_adopt(ctx *cx, const ctx *copy, status result);
+
+status fail_out_of_memory(ctx *, size_t bytes);
+
+/* Tells the user of something that did not stop the work. Repeats are dropped. */
+void ctx_warn(ctx *, const char *code, const char *format, ...) PRINTF_LIKE(3);
+
+/* Hands over the warnings so far as a JSON list, and empties the list. */
+cJSON *warnings_take(warning_list *);
+void warnings_free(warning_list *);
+#define WARNINGS(name) CLEANUP(warnings_free) warning_list name = {.lock = PTHREAD_MUTEX_INITIALIZER}
+
+/* A point at which long work can be cancelled. */
+static inline status ctx_poll(ctx *cx) {
+    if (cx->control && atomic_load_explicit(&cx->control->cancelled, memory_order_relaxed))
+        return fail(cx, E_CANCELLED, "The job was cancelled.");
+    return OK;
+}
+
+/* Reports that `fraction` of this ctx's work is done. Progress never moves back. */
+void ctx_progress(const ctx *, double fraction);
+
+/* A copy whose progress from 0 to 1 fills the stretch `from` to `to` of this one's. */
+ctx ctx_stage(const ctx *, double from, double to);

@@ -1,0 +1,10 @@
+/* Files compiled into the binary by the Makefile's EMBED rule. */
+#pragma once
+
+#include "core/base/text.h"
+
+/* A table of these ends with a NULL name. */
+typedef struct {
+    const char *name; /* without its folder */
+    span contents;    /* followed by a NUL */
+} embedded_file;

@@ -1,0 +1,244 @@
+#include "core/base/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/base/clock.h"
+
+enum { BACKGROUND_NICENESS = 10 };
+
+/* Solvers open loops in quick succession; waking a sleeping thread for each would cost more. */
+static const double SPIN_SECONDS = 100e-6;
+
+typedef struct loop {
+    struct loop *next;
+    ctx *owner;
+    parallel_task task;
+    void *argument;
+    size_t count;
+    bool reports_progress;
+    atomic_size_t claimed, finished;
+    /* The rest is guarded by the pool's lock. */
+    uint64_t slots; /* a bit for each participant; bit 0 is the owner */
+    size_t failed_index;
+    failure *error; /* set only once failed_index is below count */
+} loop;
+
+struct pool {
+    pool_options options;
+    pthread_mutex_t lock;
+    pthread_cond_t for_idle, for_owners;
+    atomic_uint events; /* counts changes, for threads that spin instead of sleeping */
+    pool_work *first, *last;
+    atomic_size_t queued;
+    loop *loops;
+    bool stopping;
+    unsigned started;
+    pthread_t threads[];
+};
+
+/* With the lock held: waits until something may have changed. */
+static void await_event(pool *p, pthread_cond_t *condition, bool spin) {
+    unsigned seen = atomic_load(&p->events);
+    if (spin) {
+        pthread_mutex_unlock(&p->lock);
+        double until = clock_seconds() + SPIN_SECONDS;
+        while (atomic_load(&p->events) == seen && clock_seconds() < until) {
+        }
+        pthread_mutex_lock(&p->lock);
+    }
+    if (atomic_load(&p->events) == seen)
+        pthread_cond_wait(condition, &p->lock);
+}
+
+static void record_failure(pool *p, loop *l, size_t index, const failure *error) {
+    atomic_store(&l->claimed, l->count);
+    if (p)
+        pthread_mutex_lock(&p->lock);
+    if (index < l->failed_index) {
+        l->failed_index = index;
+        *l->error = *error;
+    }
+    if (p)
+        pthread_mutex_unlock(&p->lock);
+}
+
+/* Runs tasks until none is left or, for a thread that `gives_way`, until new work is waiting. */
+static void run_tasks(pool *p, loop *l, unsigned slot, bool gives_way) {
+    const ctx *owner = l->owner;
+    ctx cx;
+    memcpy(&cx, owner, offsetof(ctx, error));
+    cx.depth += p != NULL;
+    cx.slot = slot;
+    cx.progress_span = l->count == 1 ? owner->progress_span : 0;
+    size_t index;
+    while (!(gives_way && atomic_load(&p->queued)) && (index = atomic_fetch_add(&l->claimed, 1)) < l->count) {
+        status result = ctx_poll(&cx);
+        if (result == OK)
+            result = l->task(&cx, l->argument, index);
+        if (result != OK) {
+            cx.error.code = result;
+            record_failure(p, l, index, &cx.error);
+        } else if (l->reports_progress) {
+            ctx_progress(owner, (double)(atomic_fetch_add(&l->finished, 1) + 1) / (double)l->count);
+        }
+    }
+}
+
+/* The outermost loop with tasks and a slot to spare. An owner that waits takes only loops nested
+ * deeper in its own job, so it is never held up by another job's task. */
+static loop *find_loop(const pool *p, const ctx *waiter) {
+    loop *found = NULL;
+    for (loop *l = p->loops; l; l = l->next) {
+        bool open = atomic_load(&l->claimed) < l->count &&
+                    (unsigned)__builtin_popcountll(l->slots) < p->options.width;
+        bool allowed = !waiter || (waiter->control && l->owner->control == waiter->control &&
+                                   l->owner->depth > waiter->depth);
+        if (open && allowed && (!found || l->owner->depth <= found->owner->depth))
+            found = l;
+    }
+    return found;
+}
+
+/* With the lock held. */
+static void help(pool *p, loop *l, bool gives_way) {
+    unsigned slot = (unsigned)__builtin_ctzll(~l->slots);
+    l->slots |= (uint64_t)1 << slot;
+    pthread_mutex_unlock(&p->lock);
+    run_tasks(p, l, slot, gives_way);
+    pthread_mutex_lock(&p->lock);
+    l->slots &= ~((uint64_t)1 << slot);
+    atomic_fetch_add(&p->events, 1);
+    pthread_cond_broadcast(&p->for_owners);
+}
+
+/* With the lock held. */
+static void run_first_work(pool *p) {
+    pool_work work = *p->first;
+    p->first = work.next;
+    atomic_fetch_sub(&p->queued, 1);
+    pthread_mutex_unlock(&p->lock);
+    work.run(work.argument);
+    pthread_mutex_lock(&p->lock);
+}
+
+static void *worker(void *argument) {
+    pool *p = argument;
+    pthread_setname_np(pthread_self(), p->options.name);
+    if (p->options.background) /* on Linux, niceness belongs to the thread */
+        setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
+    LOCK(&p->lock);
+    bool just_helped = false;
+    while (p->first || !p->stopping) {
+        loop *l = p->first ? NULL : find_loop(p, NULL);
+        if (l)
+            help(p, l, true);
+        else if (p->first)
+            run_first_work(p);
+        else
+            await_event(p, &p->for_idle, just_helped);
+        just_helped = l != NULL;
+    }
+    return NULL;
+}
+
+status pool_start(ctx *cx, pool_options options, pool **out) {
+    pool *p = calloc(1, sizeof *p + options.threads * sizeof(pthread_t));
+    if (!p)
+        return fail_out_of_memory(cx, sizeof *p);
+    p->options = options;
+    p->options.width = MIN(options.width, POOL_MAX_WIDTH);
+    p->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    pthread_cond_init(&p->for_idle, NULL);
+    pthread_cond_init(&p->for_owners, NULL);
+    for (; p->started < options.threads; p->started++) {
+        int error = pthread_create(&p->threads[p->started], NULL, worker, p);
+        if (error) {
+            pool_stop(p);
+            return fail(cx, E_INTERNAL, "Cannot start %u threads: %s.", options.threads, strerror(error));
+        }
+    }
+    *out = p;
+    return OK;
+}
+
+void pool_stop(pool *p) {
+    if (!p)
+        return;
+    {
+        LOCK(&p->lock);
+        p->stopping = true;
+        atomic_fetch_add(&p->events, 1);
+        pthread_cond_broadcast(&p->for_idle);
+    }
+    for (unsigned i = 0; i < p->started; i++)
+        pthread_join(p->threads[i], NULL);
+    free(p);
+}
+
+void pool_submit(pool *p, pool_work *work) {
+    LOCK(&p->lock);
+    work->next = NULL;
+    *(p->first ? &p->last->next : &p->first) = work;
+    p->last = work;
+    atomic_fetch_add(&p->queued, 1);
+    atomic_fetch_add(&p->events, 1);
+    pthread_cond_signal(&p->for_idle);
+}
+
+static void open_loop(pool *p, loop *l) {
+    LOCK(&p->lock);
+    l->next = p->loops;
+    p->loops = l;
+    atomic_fetch_add(&p->events, 1);
+    for (size_t woken = 1; woken < MIN(l->count, p->options.width); woken++)
+        pthread_cond_signal(&p->for_idle);
+    pthread_cond_broadcast(&p->for_owners);
+}
+
+static void close_loop(pool *p, loop *l) {
+    LOCK(&p->lock);
+    while (l->slots != 1) {
+        loop *nested = find_loop(p, l->owner);
+        if (nested)
+            help(p, nested, false);
+        else
+            await_event(p, &p->for_owners, true);
+    }
+    loop **link = &p->loops;
+    while (*link != l)
+        link = &(*link)->next;
+    *link = l->next;
+}
+
+static status run_loop(ctx *cx, size_t count, parallel_task task, void *argument, bool reports_progress) {
+    loop l = {.owner = cx,
+              .task = task,
+              .argument = argument,
+              .count = count,
+              .reports_progress = reports_progress,
+              .slots = 1,
+              .failed_index = count,
+              .error = &cx->error};
+    pool *p = count > 1 && parallel_width(cx) > 1 ? cx->pool : NULL;
+    if (p)
+        open_loop(p, &l);
+    run_tasks(p, &l, 0, false);
+    if (p)
+        close_loop(p, &l);
+    return l.failed_index < count ? cx->error.code : OK;
+}
+
+status parallel_for(ctx *cx, size_t count, parallel_task task, void *argument) {
+    return run_loop(cx, count, task, argument, false);
+}
+
+status parallel_steps(ctx *cx, size_t count, parallel_task task, void *argument) {
+    return run_loop(cx, count, task, argument, true);
+}
+
+unsigned parallel_width(const ctx *cx) {
+    return cx->pool ? cx->pool->options.width : 1;
+}

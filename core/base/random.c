@@ -1,0 +1,64 @@
+#include "core/base/random.h"
+
+enum { TWISTER_SHIFT = 397 };
+
+void twister_seed(twister *t, uint32_t seed) {
+    t->state[0] = seed;
+    for (uint32_t i = 1; i < TWISTER_WORDS; i++)
+        t->state[i] = 1812433253U * (t->state[i - 1] ^ (t->state[i - 1] >> 30)) + i;
+    t->next = TWISTER_WORDS;
+}
+
+static uint32_t twist(uint32_t word, uint32_t following, uint32_t distant) {
+    uint32_t joined = (word & 0x80000000U) | (following & 0x7fffffffU);
+    return distant ^ (joined >> 1) ^ (-(joined & 1) & 0x9908b0dfU);
+}
+
+static void refill(twister *t) {
+    uint32_t *s = t->state;
+    size_t i = 0;
+    for (; i < TWISTER_WORDS - TWISTER_SHIFT; i++)
+        s[i] = twist(s[i], s[i + 1], s[i + TWISTER_SHIFT]);
+    for (; i < TWISTER_WORDS - 1; i++)
+        s[i] = twist(s[i], s[i + 1], s[i + TWISTER_SHIFT - TWISTER_WORDS]);
+    s[i] = twist(s[i], s[0], s[TWISTER_SHIFT - 1]);
+    for (i = 0; i < TWISTER_WORDS; i++) {
+        uint32_t y = s[i] ^ (s[i] >> 11);
+        y ^= (y << 7) & 0x9d2c5680U;
+        y ^= (y << 15) & 0xefc60000U;
+        t->output[i] = y ^ (y >> 18);
+    }
+    t->next = 0;
+}
+
+/* NumPy draws from 0 to `largest` by masking a word, and draws again if the result is too large. */
+static inline uint32_t masked_draw(twister *t, uint32_t largest) {
+    if (t->next == TWISTER_WORDS)
+        refill(t);
+    return t->output[t->next++] & (UINT32_MAX >> __builtin_clz(largest));
+}
+
+uint32_t twister_below(twister *t, uint32_t bound) {
+    if (bound <= 1)
+        return 0;
+    uint32_t drawn;
+    while ((drawn = masked_draw(t, bound - 1)) >= bound) {
+    }
+    return drawn;
+}
+
+void twister_shuffle(twister *t, uint32_t *items, size_t count) {
+    /* A rejected draw swaps an item with itself, which spares a branch that cannot be predicted. */
+    for (uint32_t last = count ? (uint32_t)count - 1 : 0; last > 0;) {
+        uint32_t drawn = masked_draw(t, last), other = MIN(drawn, last);
+        SWAP(items[last], items[other]);
+        last -= drawn <= last;
+    }
+}
+
+void rng_shuffle(rng *r, uint32_t *items, size_t count) {
+    for (size_t left = count; left > 1; left--) {
+        size_t other = rng_below(r, left);
+        SWAP(items[left - 1], items[other]);
+    }
+}

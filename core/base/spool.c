@@ -1,0 +1,78 @@
+#include "core/base/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const size_t MOST_IN_MEMORY = 4 * MIB;
+
+static status disk_failure(ctx *cx) {
+    bool full = errno == ENOSPC || errno == EDQUOT;
+    return fail(cx, full ? E_DISK_FULL : E_STORAGE, "The body cannot be written to the data folder: %s.%s",
+                strerrordesc_np(errno), full ? " Delete datasets or enlarge the disk." : "");
+}
+
+static status write_all(ctx *cx, int file, span bytes) {
+    while (bytes.size) {
+        ssize_t written = write(file, bytes.data, bytes.size);
+        if (written < 0 && errno != EINTR)
+            return disk_failure(cx);
+        bytes = span_from(bytes, (size_t)MAX(written, 0));
+    }
+    return OK;
+}
+
+static status move_to_disk(ctx *cx, spool *s) {
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s/spool-XXXXXX", s->folder);
+    if ((s->file = mkostemp(path, O_CLOEXEC)) < 0)
+        return disk_failure(cx);
+    unlink(path);
+    s->on_disk = true;
+    TRY(write_all(cx, s->file, buffer_span(&s->memory)));
+    buffer_free(&s->memory);
+    return OK;
+}
+
+status spool_expect(ctx *cx, spool *s, size_t size) {
+    if (size > MOST_IN_MEMORY)
+        return move_to_disk(cx, s);
+    /* A promise costs the sender nothing, so only a modest one is taken on trust. */
+    buffer_room(&s->memory, MIN(size, 512 * KIB));
+    return buffer_status(cx, &s->memory);
+}
+
+status spool_add(ctx *cx, spool *s, span piece) {
+    s->size += piece.size;
+    if (!s->on_disk && s->size > MOST_IN_MEMORY)
+        TRY(move_to_disk(cx, s));
+    if (s->on_disk)
+        return write_all(cx, s->file, piece);
+    buffer_add(&s->memory, piece.data, piece.size);
+    return buffer_status(cx, &s->memory);
+}
+
+status spool_contents(ctx *cx, spool *s, span *out) {
+    if (!s->on_disk || s->size == 0) {
+        *out = buffer_span(&s->memory);
+        return OK;
+    }
+    void *mapping = s->mapping ? s->mapping : mmap(NULL, s->size, PROT_READ, MAP_SHARED, s->file, 0);
+    if (mapping == MAP_FAILED)
+        return disk_failure(cx);
+    s->mapping = mapping;
+    *out = (span){mapping, s->size};
+    return OK;
+}
+
+void spool_free(spool *s) {
+    if (s->mapping)
+        munmap(s->mapping, s->size);
+    if (s->on_disk)
+        close(s->file);
+    buffer_free(&s->memory);
+    *s = spool_make(s->memory.budget, s->folder);
+}

@@ -1,0 +1,117 @@
+#include "core/base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <utf8proc.h>
+
+bool span_split(span *rest, char separator, span *piece) {
+    if (!rest->data)
+        return false;
+    const char *found = memchr(rest->data, separator, rest->size);
+    *piece = (span){rest->data, found ? (size_t)(found - rest->data) : rest->size};
+    *rest = found ? span_from(*rest, piece->size + 1) : (span){0};
+    return true;
+}
+
+enum { ASCII_RUN = 32 };
+
+static bool is_ascii_run(const uint8_t *bytes) {
+    uint8_t flags = 0;
+    for (size_t i = 0; i < ASCII_RUN; i++)
+        flags |= bytes[i] | (uint8_t)(bytes[i] - 1); /* NUL wraps round to 255 */
+    return flags < 0x80;
+}
+
+size_t text_valid_length(span text) {
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    size_t at = 0;
+    while (at < text.size) {
+        if (text.size - at >= ASCII_RUN && is_ascii_run(bytes + at)) {
+            at += ASCII_RUN;
+            continue;
+        }
+        for (size_t stop = MIN(text.size, at + ASCII_RUN); at < stop;) {
+            utf8proc_int32_t character = bytes[at];
+            utf8proc_ssize_t length =
+                character < 0x80
+                    ? 1
+                    : utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(text.size - at), &character);
+            if (length < 0 || character == 0)
+                return at;
+            at += (size_t)length;
+        }
+    }
+    return at;
+}
+
+void text_vformat(char *out, size_t size, const char *format, va_list arguments) {
+    vsnprintf(out, size, format, arguments);
+    size_t length = strlen(out), at = 0;
+    while ((at += text_valid_length((span){out + at, length - at})) < length)
+        out[at] = '?';
+}
+
+void text_format(char *out, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(out, size, format, arguments);
+    va_end(arguments);
+}
+
+char *text_fold(span text) {
+    utf8proc_uint8_t *folded = NULL;
+    utf8proc_map((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size, &folded,
+                 UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    return (char *)folded;
+}
+
+static int lower(char c) {
+    return tolower((unsigned char)c);
+}
+
+bool text_same_name(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, "_");
+        b += strspn(b, "_");
+        if (lower(*a) != lower(*b))
+            return false;
+        if (!*a)
+            return true;
+    }
+}
+
+enum { LONGEST_COMPARED = 64 };
+
+/* Levenshtein distance over the first bytes of each, ignoring ASCII case. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t a_length = strnlen(a, LONGEST_COMPARED), b_length = strnlen(b, LONGEST_COMPARED);
+    size_t row[LONGEST_COMPARED + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 1; i <= a_length; i++) {
+        size_t diagonal = row[0];
+        row[0] = i;
+        for (size_t j = 1; j <= b_length; j++) {
+            size_t replace = diagonal + (lower(a[i - 1]) != lower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+void suggestion_offer(suggestion *s, const char *candidate) {
+    size_t distance = edit_distance(s->typed, candidate);
+    bool close = distance <= MAX(2, strlen(s->typed) / 2) || (s->typed[0] && strcasestr(candidate, s->typed));
+    if (close && (!s->nearest || distance < s->distance)) {
+        s->nearest = candidate;
+        s->distance = distance;
+    }
+}
+
+const char *suggestion_hint(suggestion *s) {
+    if (!s->nearest)
+        return "";
+    text_format(s->hint, sizeof s->hint, " Did you mean \"%.100s\"?", s->nearest);
+    return s->hint;
+}
