@@ -1,0 +1,165 @@
+#include "core/math/linalg.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/math/kernels.h"
+#include "core/math/sort.h"
+
+/* Singular values below this share of the largest count as zero. */
+static const double RANK_CUTOFF = 1e-12;
+
+status linalg_start(ctx *cx) {
+    if (openblas_get_parallel() != OPENBLAS_THREAD)
+        return fail(cx, E_INTERNAL,
+                    "This OpenBLAS is not its pthread flavour; the others give wrong results or ignore the "
+                    "thread limit. Install libopenblas0-pthread.");
+    openblas_set_num_threads(1);
+    return OK;
+}
+
+const char *linalg_kernel_name(void) {
+    return openblas_get_corename();
+}
+
+double cholesky_factor(cholesky *c, size_t size, double *matrix, double *scale, double damping) {
+    *c = (cholesky){.size = size, .factor = matrix, .scale = scale};
+    if (size == 0)
+        return 1;
+    for (size_t j = 0; j < size; j++) {
+        double *column = matrix + j * size;
+        scale[j] = column[j] > 0 ? 1 / sqrt(column[j]) : 0;
+        for (size_t i = 0; i < j; i++)
+            column[i] *= scale[i] * scale[j];
+        column[j] = 1 + damping;
+    }
+    int n = (int)size;
+    double norm = LAPACKE_dlansy(LAPACK_COL_MAJOR, '1', 'U', n, matrix, n), reciprocal_condition = 0;
+    if (!isfinite(norm) || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, matrix, n) != 0)
+        return 0;
+    LAPACKE_dpocon(LAPACK_COL_MAJOR, 'U', n, matrix, n, norm, &reciprocal_condition);
+    return reciprocal_condition;
+}
+
+void cholesky_solve(const cholesky *c, double *vector) {
+    int n = (int)c->size;
+    if (n == 0)
+        return;
+    for (size_t i = 0; i < c->size; i++)
+        vector[i] *= c->scale[i];
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, n, c->factor, n, vector, 1);
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, n, c->factor, n, vector, 1);
+    for (size_t i = 0; i < c->size; i++)
+        vector[i] *= c->scale[i];
+}
+
+static status check_lapack(ctx *cx, int info) {
+    return info == 0 ? OK : fail(cx, E_NUMERIC, "The least-squares fit broke down; scale the features.");
+}
+
+/* The directions that the data determines, in scaled units: `directions` . solution = `amounts`. */
+typedef struct {
+    size_t rank;
+    double *directions; /* columns x rank */
+    double *amounts;
+} row_space;
+
+static status find_row_space(ctx *cx, const least_squares_system *s, arena *keep, row_space *out) {
+    size_t m = s->rows, n = s->columns, k = MIN(m, n);
+    SCRATCH(tmp, cx);
+    double *u = TRY_RAW(cx, tmp, double, m *k), *vt = TRY_RAW(cx, tmp, double, k *n);
+    double *singular = TRY_RAW(cx, tmp, double, k), work_size;
+    int *indices = TRY_RAW(cx, tmp, int, 8 * k);
+    TRY(check_lapack(cx, LAPACKE_dgesdd_work(LAPACK_COL_MAJOR, 'S', (int)m, (int)n, s->matrix, (int)m,
+                                             singular, u, (int)m, vt, (int)k, &work_size, -1, indices)));
+    double *work = TRY_RAW(cx, tmp, double, (size_t)work_size);
+    TRY(check_lapack(cx,
+                     LAPACKE_dgesdd_work(LAPACK_COL_MAJOR, 'S', (int)m, (int)n, s->matrix, (int)m, singular,
+                                         u, (int)m, vt, (int)k, work, (int)work_size, indices)));
+    *out =
+        (row_space){.directions = TRY_RAW(cx, keep, double, n *k), .amounts = TRY_RAW(cx, keep, double, k)};
+    for (size_t i = 0; i < k; i++) {
+        double *direction = out->directions + out->rank * n, noise = 0;
+        for (size_t j = 0; j < n; j++) {
+            direction[j] = vt[i + j * k];
+            noise = s->norms[j] > 0 ? hypot(noise, direction[j] * s->noise[j] / s->norms[j]) : noise;
+        }
+        if (singular[i] > fmax(RANK_CUTOFF * fmax(singular[0], 1), noise))
+            out->amounts[out->rank++] = kernels()->dot(u + i * m, s->target, m) / singular[i];
+    }
+    return OK;
+}
+
+/* The shortest solution in the columns' own units. Householder's method stays accurate on columns
+ * of very different sizes if the largest come first (Powell and Reid, 1969). */
+static status shortest_solution(ctx *cx, const least_squares_system *s, const row_space *space,
+                                double *solution) {
+    size_t n = s->columns, rank = space->rank;
+    SCRATCH(tmp, cx);
+    double *sizes = TRY_RAW(cx, tmp, double, n), *sorted = TRY_NEW(cx, tmp, double, n);
+    uint32_t *order = TRY_RAW(cx, tmp, uint32_t, n);
+    for (uint32_t j = 0; j < n; j++) {
+        sizes[j] = -s->norms[j];
+        order[j] = j;
+    }
+    TRY(sort_reals(cx, sizes, order, n));
+    double *basis = TRY_RAW(cx, tmp, double, n *rank), *reflectors = TRY_RAW(cx, tmp, double, rank);
+    for (size_t i = 0; i < rank; i++)
+        for (size_t j = 0; j < n; j++)
+            basis[i * n + j] = space->directions[i * n + order[j]] * s->norms[order[j]];
+    int *pivots = TRY_NEW(cx, tmp, int, rank);
+    TRY(check_lapack(cx,
+                     LAPACKE_dgeqp3(LAPACK_COL_MAJOR, (int)n, (int)rank, basis, (int)n, pivots, reflectors)));
+    for (size_t i = 0; i < rank; i++)
+        sorted[i] = space->amounts[pivots[i] - 1];
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)rank, basis, (int)n, sorted, 1);
+    TRY(check_lapack(cx, LAPACKE_dormqr(LAPACK_COL_MAJOR, 'L', 'N', (int)n, 1, (int)rank, basis, (int)n,
+                                        reflectors, sorted, (int)n)));
+    for (size_t j = 0; j < n; j++)
+        solution[order[j]] = sorted[j];
+    return OK;
+}
+
+/* Scales the matrix and returns how many columns take part. */
+static status scale_columns(ctx *cx, const least_squares_system *s, size_t *used) {
+    *used = 0;
+    for (size_t j = 0; j < s->columns; j++) {
+        double *column = s->matrix + j * s->rows;
+        for (size_t i = 0; i < s->rows; i++)
+            column[i] = s->norms[j] > 0 ? column[i] / s->norms[j] : 0;
+        TRY(check_lapack(cx, !isfinite(s->norms[j] + kernels()->dot(column, column, s->rows))));
+        *used += s->norms[j] > 0;
+    }
+    return OK;
+}
+
+status solve_least_norm(ctx *cx, const least_squares_system *s, double *solution, size_t *rank) {
+    size_t n = s->columns, used;
+    memset(solution, 0, n * sizeof *solution);
+    *rank = 0;
+    if (size_product(s->rows, n) > INT32_MAX / 8)
+        return fail(cx, E_TOO_LARGE, "A %zu by %zu system is too large to factorise; use fewer features.",
+                    s->rows, n);
+    TRY(scale_columns(cx, s, &used));
+    if (used == 0 || s->rows == 0)
+        return OK;
+    SCRATCH(tmp, cx);
+    row_space space;
+    TRY(find_row_space(cx, s, tmp, &space));
+    *rank = space.rank;
+    if (space.rank > 0 && space.rank < used)
+        TRY(shortest_solution(cx, s, &space, solution));
+    /* In scaled units the directions are orthonormal, so one correction makes the fit exact. */
+    for (size_t j = 0; j < n; j++)
+        solution[j] *= s->norms[j];
+    for (size_t i = 0; i < space.rank; i++) {
+        const double *direction = space.directions + i * n;
+        kernels()->add_scaled(solution, space.amounts[i] - kernels()->dot(direction, solution, n), direction,
+                              n);
+    }
+    for (size_t j = 0; j < n; j++)
+        solution[j] = s->norms[j] > 0 ? solution[j] / s->norms[j] : 0;
+    return OK;
+}

@@ -1,0 +1,91 @@
+/* Vectors of doubles at the width being compiled. Only for NAME.simd.c files; see simd.h. */
+#pragma once
+
+#include <sleef.h>
+
+#include "core/math/simd.h"
+
+#ifndef VEC_BYTES
+#define VEC_BYTES 16
+#endif
+
+#define SIMD_TABLE(type, name) const type PASTE(name##_, VEC_BYTES)
+
+typedef double vec __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
+typedef int64_t vec_mask __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
+enum { LANES = VEC_BYTES / sizeof(double) };
+
+#if VEC_BYTES == 64
+#define SLEEF(name) Sleef_##name##d8_u10avx512f
+#elif VEC_BYTES == 32
+#define SLEEF(name) Sleef_##name##d4_u10avx2
+#else
+#define SLEEF(name) Sleef_##name##d2_u10
+#endif
+
+static inline vec vec_all(double value) {
+    return value - (vec){0};
+}
+
+static inline vec vec_load(const double *at) {
+    return *(const vec *)at;
+}
+
+static inline void vec_store(double *at, vec value) {
+    *(vec *)at = value;
+}
+
+/* Up to LANES values; lanes past `count` are `padding`. */
+static inline vec vec_load_some(const double *at, size_t count, double padding) {
+    if (count >= LANES)
+        return vec_load(at);
+    vec value = vec_all(padding);
+    for (size_t lane = 0; lane < count; lane++)
+        value[lane] = at[lane];
+    return value;
+}
+
+static inline void vec_store_some(double *at, size_t count, vec value) {
+    if (count >= LANES) {
+        vec_store(at, value);
+        return;
+    }
+    for (size_t lane = 0; lane < count; lane++)
+        at[lane] = value[lane];
+}
+
+static inline vec vec_select(vec_mask condition, vec yes, vec no) {
+    return (vec)((condition & (vec_mask)yes) | (~condition & (vec_mask)no));
+}
+
+/* Both give `b` where `a` is NaN. */
+static inline vec vec_min(vec a, vec b) {
+    return vec_select(a < b, a, b);
+}
+
+static inline vec vec_max(vec a, vec b) {
+    return vec_select(a > b, a, b);
+}
+
+static inline vec vec_abs(vec a) {
+    return (vec)((vec_mask)a & INT64_MAX);
+}
+
+static inline double vec_sum(vec a) {
+    double sum = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += a[lane];
+    return sum;
+}
+
+static inline vec vec_exp(vec a) {
+    return SLEEF(exp)(a);
+}
+
+static inline vec vec_log(vec a) {
+    return SLEEF(log)(a);
+}
+
+static inline vec vec_log1p(vec a) {
+    return SLEEF(log1p)(a);
+}
