@@ -1,0 +1,123 @@
+#include "core/data/labels.h"
+
+#include "core/base/json.h"
+#include "core/math/sort.h"
+
+static status refuse_count(ctx *cx, const column *c, size_t most) {
+    return fail(cx, E_TOO_LARGE, "Column \"%.80s\" has more than %zu distinct values.", c->name, most);
+}
+
+/* Few distinct values are found without sorting the column. False if there are too many for that. */
+static bool find_few_distinct(const double *values, row_set rows, double *distinct, size_t *count) {
+    enum { FEW = 256 };
+    *count = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        double value = values[row_at(rows, i)];
+        size_t at = count_below(distinct, *count, value);
+        if (isnan(value) || (at < *count && distinct[at] == value))
+            continue;
+        if (*count == FEW)
+            return false;
+        memmove(distinct + at + 1, distinct + at, (*count - at) * sizeof *distinct);
+        distinct[at] = value;
+        ++*count;
+    }
+    return true;
+}
+
+static status find_distinct(ctx *cx, const double *values, row_set rows, double *distinct, size_t *count) {
+    if (find_few_distinct(values, rows, distinct, count))
+        return OK;
+    rows_gather(rows, values, NAN, 0, distinct);
+    size_t present = drop_missing(distinct, rows.count);
+    TRY(sort_reals(cx, distinct, NULL, present));
+    *count = 0;
+    for (size_t i = 0; i < present; i++)
+        if (i == 0 || distinct[i] != distinct[*count - 1])
+            distinct[(*count)++] = distinct[i];
+    return OK;
+}
+
+status labels_encode(ctx *cx, const column *c, row_set rows, size_t most, arena *keep, labels *out,
+                     double *codes) {
+    if (c->type == COLUMN_SPARSE)
+        return fail(cx, E_INVALID, "Column \"%.80s\" is sparse, so it has no single value a row.", c->name);
+    SCRATCH(tmp, cx);
+    double *distinct = TRY_RAW(cx, tmp, double, rows.count);
+    size_t count;
+    TRY(find_distinct(cx, c->values, rows, distinct, &count));
+    if (count > most)
+        return refuse_count(cx, c, most);
+    *out = (labels){.numeric = c->type == COLUMN_NUMBER};
+    for (size_t k = 0; k < count; k++) {
+        char scratch[CELL_TEXT_SIZE];
+        uint32_t id;
+        TRY(dictionary_add(cx, &out->names, keep, column_text(c, distinct[k], scratch), &id));
+        if (id != k)
+            return fail(cx, E_INVALID, "Column \"%.80s\" has values too close together to tell apart.",
+                        c->name);
+    }
+    for (size_t i = 0; i < rows.count; i++) {
+        double value = c->values[row_at(rows, i)];
+        codes[row_at(rows, i)] = isnan(value) ? NAN : (double)count_below(distinct, count, value);
+    }
+    return OK;
+}
+
+uint32_t labels_find(const labels *l, span text) {
+    double number;
+    if (l->numeric && number_read(text, &number))
+        return dictionary_find(&l->names, span_of(NUMBER_TEXT(number)));
+    return dictionary_match(&l->names, text);
+}
+
+uint32_t labels_find_json(const labels *l, const cJSON *value) {
+    if (cJSON_IsNumber(value))
+        return labels_find(l, span_of(NUMBER_TEXT(value->valuedouble)));
+    if (cJSON_IsBool(value))
+        return labels_find(l, span_of(cJSON_IsTrue(value) ? "true" : "false"));
+    return cJSON_IsString(value) ? labels_find(l, span_of(value->valuestring)) : NOT_FOUND;
+}
+
+void labels_write_json(buffer *out, const labels *l, size_t label) {
+    span name = l->names.texts[label];
+    if (l->numeric)
+        buffer_add(out, name.data, name.size);
+    else
+        json_write_text(out, name);
+}
+
+cJSON *label_to_json(const labels *l, size_t label) {
+    double number;
+    span name = l->names.texts[label];
+    return l->numeric && number_read(name, &number) ? cJSON_CreateNumber(number)
+                                                    : cJSON_CreateString(name.data);
+}
+
+cJSON *labels_to_json(const labels *l) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t k = 0; k < labels_count(l); k++)
+        json_append(list, label_to_json(l, k));
+    return list;
+}
+
+status labels_copy(ctx *cx, const labels *l, arena *keep, labels *out) {
+    *out = (labels){.numeric = l->numeric};
+    uint32_t id;
+    for (size_t k = 0; k < labels_count(l); k++)
+        TRY(dictionary_add(cx, &out->names, keep, l->names.texts[k], &id));
+    return OK;
+}
+
+status labels_persist(archive *ar, labels *l) {
+    TRY(archive_flag(ar, &l->numeric));
+    TRY(archive_dictionary(ar, &l->names));
+    /* Numeric names go into replies unquoted, so each must be a number as we write it. */
+    for (size_t k = 0; l->numeric && k < labels_count(l); k++) {
+        double number;
+        span name = l->names.texts[k];
+        TRY(archive_require(ar, number_read(name, &number) && span_is(name, NUMBER_TEXT(number)),
+                            "a class label"));
+    }
+    return OK;
+}

@@ -1,0 +1,30 @@
+/* The distinct values of a column, numbered in sorted order: a classifier's classes, or a split's strata. */
+#pragma once
+
+#include "core/base/archive.h"
+#include "core/data/table.h"
+
+typedef struct {
+    dictionary names;
+    bool numeric; /* the names are numbers, and appear in JSON as numbers */
+} labels;
+
+static inline size_t labels_count(const labels *l) {
+    return l->names.count;
+}
+
+/* Finds the labels among `rows` of `c`, and writes each row's label number to `codes[row]`, or NaN
+ * where it is missing. Fails with E_TOO_LARGE, early, if there are more than `most`. */
+status labels_encode(ctx *, const column *c, row_set rows, size_t most, arena *keep, labels *out,
+                     double *codes);
+
+/* The label that a request names, or NOT_FOUND. "1.0" names the number 1. */
+uint32_t labels_find(const labels *, span text);
+uint32_t labels_find_json(const labels *, const cJSON *value);
+
+void labels_write_json(buffer *, const labels *, size_t label);
+cJSON *label_to_json(const labels *, size_t label);
+cJSON *labels_to_json(const labels *);
+
+status labels_copy(ctx *, const labels *, arena *keep, labels *out);
+status labels_persist(archive *, labels *);

@@ -1,0 +1,70 @@
+#include "core/data/profile.h"
+
+#include "core/base/pool.h"
+#include "core/math/kernels.h"
+
+typedef struct {
+    const table *table;
+    row_set rows;
+    size_t columns_per_task;
+    column_profile *profiles;
+} profiling;
+
+static void profile_numbers(const double *values, row_set rows, column_profile *out) {
+    value_summary s = kernels()->summarize(values + rows.first, rows.index, rows.count);
+    out->missing = rows.count - s.count;
+    if (s.count == 0)
+        return;
+    out->min = s.min;
+    out->max = s.max;
+    /* Kept inside the range, the mean is exact for a constant column and survives an overflow. */
+    out->mean = fmin(fmax(s.sum / (double)s.count, s.min), s.max);
+}
+
+static void profile_levels(const column *c, row_set rows, column_profile *out) {
+    for (size_t i = 0; i < rows.count; i++) {
+        double level = c->values[row_at(rows, i)];
+        if (level >= 0)
+            out->level_counts[(size_t)level]++;
+        else
+            out->missing++;
+    }
+}
+
+static void profile_sparse(const sparse_matrix *m, row_set rows, column_profile *out) {
+    out->min = out->max = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++) {
+            out->min = MIN(out->min, m->values[at]);
+            out->max = MAX(out->max, m->values[at]);
+        }
+    }
+}
+
+static status profile_some(ctx *cx, void *argument, size_t task) {
+    const profiling *p = argument;
+    for (size_t j = task * p->columns_per_task; j < MIN((task + 1) * p->columns_per_task, p->table->count);
+         j++) {
+        const column *c = &p->table->columns[j];
+        if (c->type == COLUMN_CATEGORY)
+            profile_levels(c, p->rows, &p->profiles[j]);
+        else if (c->type == COLUMN_SPARSE)
+            profile_sparse(&c->sparse, p->rows, &p->profiles[j]);
+        else
+            profile_numbers(c->values, p->rows, &p->profiles[j]);
+    }
+    return OK;
+}
+
+status profile_columns(ctx *cx, const table *t, row_set rows, arena *keep, column_profile **out) {
+    enum { VALUES_PER_TASK = 65536 };
+    profiling p = {t, rows, divide_up(VALUES_PER_TASK, MAX(rows.count, 1)),
+                   TRY_RAW(cx, keep, column_profile, t->count)};
+    for (size_t j = 0; j < t->count; j++) {
+        p.profiles[j] = (column_profile){.min = NAN, .max = NAN, .mean = NAN};
+        if (t->columns[j].type == COLUMN_CATEGORY)
+            p.profiles[j].level_counts = TRY_NEW(cx, keep, size_t, t->columns[j].levels.count);
+    }
+    *out = p.profiles;
+    return parallel_for(cx, divide_up(t->count, p.columns_per_task), profile_some, &p);
+}

@@ -1,0 +1,58 @@
+/* Typed, immutable columns: what a dataset is, and what a prediction request is read into. */
+#pragma once
+
+#include <math.h>
+
+#include "core/base/dictionary.h"
+#include "core/base/number.h"
+#include "core/data/rows.h"
+#include "core/math/sparse.h"
+
+enum { MAX_COLUMNS = 100000 };
+
+/* Stored, so the order is fixed. */
+typedef enum { COLUMN_NUMBER, COLUMN_CATEGORY, COLUMN_DATE, COLUMN_SPARSE } column_type;
+
+/* NULL-terminated, in the order of column_type. */
+extern const char *const column_type_names[];
+
+/* A category's value, once coded for a model, where its level is one that the model never saw. */
+#define UNSEEN_LEVEL (-1.0)
+
+/* Every type but sparse is an array of doubles with NaN for missing, so one set of loops serves
+ * them all: a category holds indices into `levels`, and a date seconds since 1970 in UTC. */
+typedef struct {
+    const char *name;
+    column_type type;
+    const double *values;
+    size_t missing;
+    dictionary levels;    /* in code point order */
+    sparse_matrix sparse; /* a sparse column stands for `sparse.width` number columns */
+} column;
+
+/* A table with no rows serves as a schema. */
+typedef struct {
+    size_t rows, count;
+    column *columns;
+    dictionary names; /* ids are positions; may be empty in a table that is not looked up by name */
+} table;
+
+/* Fills `names` from the columns. Fails if two share a name. */
+status table_index(ctx *, table *, arena *keep);
+
+/* The column that a request names; else an error at `field` that suggests the nearest. */
+status table_find(ctx *, const table *, const char *name, const char *field, const column **out);
+
+/* Room for `count` columns of `rows` values, in one block. Column j starts at `*values + j * *stride`. */
+status table_allocate_values(ctx *, size_t rows, size_t count, arena *keep, double **values, size_t *stride);
+
+enum { CELL_TEXT_SIZE = 40 };
+
+/* A value as a CSV file would spell it; empty when missing. Borrows from the column or `scratch`. */
+span column_text(const column *, double value, char scratch[static CELL_TEXT_SIZE]);
+
+/* The same value as JSON. */
+void column_write_json(buffer *, const column *, size_t row);
+
+/* {name, type, missing} for each column. */
+cJSON *table_describe_columns(const table *);
