@@ -1,0 +1,50 @@
+#include "core/estimators/registry.h"
+
+const estimator *const estimators[] = {
+#define ESTIMATOR(name) &name##_estimator,
+#include "core/estimators/registry.def"
+#undef ESTIMATOR
+};
+
+const size_t estimator_count = COUNT_OF(estimators);
+
+const estimator *estimator_find(const char *name) {
+    for (size_t i = 0; i < estimator_count; i++)
+        if (text_same_name(estimators[i]->name, name))
+            return estimators[i];
+    return NULL;
+}
+
+status registry_configure(ctx *cx, const char *name, const cJSON *params, arena *keep, learner_config *out) {
+    const estimator *found = estimator_find(name);
+    if (found)
+        return under_field(cx, "params", learner_configure(cx, found, params, keep, out));
+    suggestion nearest = {.typed = name};
+    for (size_t i = 0; i < estimator_count; i++)
+        suggestion_offer(&nearest, estimators[i]->name);
+    return fail_at(cx, "estimator", "There is no estimator \"%.80s\".%s GET /v1/estimators lists them all.",
+                   name, suggestion_hint(&nearest));
+}
+
+status registry_persist(archive *ar, learner *l) {
+    const char *name = ar->loading ? NULL : l->estimator->name;
+    TRY(archive_text(ar, &name));
+    if (ar->loading && !(l->estimator = estimator_find(name)))
+        return fail(ar->cx, E_DAMAGED,
+                    "The model is a %.80s, which this fitd does not know; upgrade to read it.", name);
+    return learner_persist(ar, l);
+}
+
+const char *estimator_task(const estimator *e) {
+    return e->kind == CLASSIFIER ? "classification" : "regression";
+}
+
+cJSON *estimator_to_json(const estimator *e) {
+    cJSON *json = cJSON_CreateObject();
+    json_set_text(json, "name", e->name);
+    json_set_text(json, "task", estimator_task(e));
+    json_set_text(json, "summary", e->summary);
+    json_set_text(json, "differences", e->differences);
+    json_add(json, "params", params_describe(e->params));
+    return json;
+}

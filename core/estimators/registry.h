@@ -1,0 +1,25 @@
+/* Every estimator, by name. */
+#pragma once
+
+#include "core/learn/learner.h"
+
+#define ESTIMATOR(name) extern const estimator name##_estimator;
+#include "core/estimators/registry.def"
+#undef ESTIMATOR
+
+extern const estimator *const estimators[];
+extern const size_t estimator_count;
+
+/* Names match ignoring case and underscores. NULL if there is none. */
+const estimator *estimator_find(const char *name);
+
+/* From an "estimator" name and its "params" (or NULL), which are also the fields that errors name. */
+status registry_configure(ctx *, const char *name, const cJSON *params, arena *keep, learner_config *out);
+
+/* A learner together with the name of its estimator. */
+status registry_persist(archive *, learner *);
+
+/* {name, task, summary, differences, params} */
+cJSON *estimator_to_json(const estimator *);
+
+const char *estimator_task(const estimator *);

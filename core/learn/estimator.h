@@ -1,0 +1,71 @@
+/* What an estimator is. To add one, write a file that defines this descriptor and add a line to
+ * core/estimators/registry.def. Callers go through learner.h, never through these pointers. */
+#pragma once
+
+#include "core/base/archive.h"
+#include "core/base/params.h"
+#include "core/data/labels.h"
+#include "core/learn/design.h"
+
+enum { MAX_CLASSES = 1000 };
+
+/* Training rows. When `fit` sees them, every weight is positive, class weights are applied, and a
+ * classifier has two classes or more, each with at least one row. */
+typedef struct {
+    design x;
+    const double *y;       /* a value or class number for each row of x */
+    const double *weights; /* for each row of x; NULL when all are 1 */
+    size_t classes;        /* 0 for regression */
+    const labels *labels;  /* the classes' names */
+    uint64_t seed;         /* already combined with "random_state" */
+} samples;
+
+static inline double sample_weight(const samples *s, size_t i) {
+    return s->weights ? s->weights[i] : 1;
+}
+
+typedef enum { CLASSIFIER, REGRESSOR } estimator_kind;
+
+typedef enum {
+    HAS_PROBABILITIES = 1 << 0,
+    TAKES_MISSING = 1 << 1,    /* else gaps are filled for it */
+    TAKES_CATEGORIES = 1 << 2, /* else they are one-hot coded for it */
+    TAKES_SPARSE = 1 << 3,     /* else sparse columns are refused */
+    NEEDS_NON_NEGATIVE = 1 << 4,
+    RANDOMISED = 1 << 5, /* the seed can change the model */
+    ALL_TAGS = (1 << 6) - 1,
+} estimator_tag;
+
+typedef struct {
+    const char *name, *summary;
+    const char *differences; /* from scikit-learn, for the reference page; may be NULL */
+    estimator_kind kind;
+    unsigned tags;
+    unsigned version; /* of the stored layout; `persist` finds the one being read in archive.version */
+    const param_spec *params;
+    size_t params_size, model_size; /* the caller allocates both, zeroed */
+
+    /* Optional: rules that span parameters. */
+    status (*check)(ctx *, const void *params);
+    /* Optional: the tags, where they depend on the parameters. */
+    unsigned (*tags_for)(const void *params);
+
+    /* The model may point only into `keep`: the parameters and samples do not outlive the call. */
+    status (*fit)(ctx *, const void *params, const samples *, arena *keep, void *model);
+    /* Fills `out` row by row, as output_format describes. `x` is a block of at most a few thousand
+     * rows, and threads share the model. */
+    status (*predict)(ctx *, const void *model, const design *x, double *out);
+    /* Loading must leave a model that is safe to predict with, for archive.width and archive.classes. */
+    status (*persist)(archive *, void *model);
+    /* Adds scikit-learn's fitted attributes, without their trailing underscores. */
+    status (*describe)(ctx *, const void *model, cJSON *fitted);
+} estimator;
+
+/* Rows for parameters that learner_fit applies itself, so they need no field. */
+#define CLASS_WEIGHT_PARAM                                                                                   \
+    .name = "class_weight", .forms = FORM_NULL | FORM_WORD | FORM_OBJECT, .words = WORDS("balanced"),        \
+    .item_forms = FORM_REAL, .range = AT_LEAST(0),                                                           \
+    .doc = "A weight for each class label, or \"balanced\" to give every class the same total weight."
+#define RANDOM_STATE_PARAM                                                                                   \
+    .name = "random_state", .forms = FORM_WHOLE | FORM_NULL, .fallback = {FORM_WHOLE, .number = 0},          \
+    .range = BETWEEN(0, UINT32_MAX), .doc = "The seed. Null means 0, so a fit always repeats itself."

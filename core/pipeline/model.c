@@ -1,0 +1,50 @@
+#include "core/pipeline/model.h"
+
+static status persist_held_out(archive *ar, outcomes *o, const output_format *format) {
+    size_t width = output_width(format);
+    if (ar->loading)
+        o->format = format;
+    TRY(archive_size(ar, &o->count, MAX_ROWS));
+    TRY(archive_array(ar, &o->actual, o->count));
+    TRY(archive_array(ar, &o->outputs, o->count * width));
+    bool sound = true;
+    for (size_t i = 0; ar->loading && i < o->count; i++)
+        sound &= output_is_class(format) ? o->actual[i] >= 0 && o->actual[i] < (double)width
+                                         : isfinite(o->actual[i]) != 0;
+    for (size_t i = 0; ar->loading && i < o->count * width; i++)
+        sound &= isfinite(o->outputs[i]) != 0;
+    return archive_require(ar, sound, "a held-out score");
+}
+
+static status persist(archive *ar, void *thing) {
+    model *m = thing;
+    TRY(archive_json(ar, &m->summary));
+    TRY(archive_json(ar, &m->request));
+    TRY(archive_require(ar, cJSON_IsObject(m->summary) && cJSON_IsObject(m->request), "a document"));
+    TRY(pipeline_persist(ar, &m->pipeline));
+    return persist_held_out(ar, &m->held_out, &m->pipeline.format);
+}
+
+static const archive_kind model_kind = {"FITDMODL", 1, "model", persist};
+
+status model_save(ctx *cx, const model *m, buffer *out) {
+    return archive_save(cx, &model_kind, m, out);
+}
+
+status model_load(ctx *cx, span bytes, arena *keep, model **out) {
+    *out = TRY_NEW(cx, keep, model, 1);
+    return archive_load(cx, &model_kind, bytes, keep, *out);
+}
+
+status model_describe(ctx *cx, const model *m, cJSON *document) {
+    json_merge(document, cJSON_Duplicate(m->summary, true));
+    return pipeline_describe(cx, &m->pipeline, json_set(document, "fitted", cJSON_CreateObject()));
+}
+
+void format_describe(const output_format *format, cJSON *into) {
+    json_set(into, "classes",
+             output_is_class(format) ? labels_to_json(&format->classes) : cJSON_CreateNull());
+    json_set(into, "positive",
+             output_is_binary(format) ? label_to_json(&format->classes, format->positive)
+                                      : cJSON_CreateNull());
+}

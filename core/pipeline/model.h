@@ -1,0 +1,21 @@
+/* A trained model as it is cached, stored and exported. It holds no feature rows. */
+#pragma once
+
+#include "core/pipeline/pipeline.h"
+
+typedef struct {
+    pipeline pipeline;
+    outcomes held_out;    /* what ROC curves and confusion matrices are drawn from */
+    const cJSON *request; /* that trained it, with datasets as ids: enough to find its training rows again */
+    const cJSON *summary; /* its document, less its name and "fitted" */
+} model;
+
+/* The stored form is one sealed archive (see core/base/archive.h) with the magic "FITDMODL". */
+status model_save(ctx *, const model *, buffer *out);
+status model_load(ctx *, span bytes, arena *keep, model **out);
+
+/* Adds the summary and "fitted" to `document`. */
+status model_describe(ctx *, const model *, cJSON *document);
+
+/* Sets "classes" and "positive", which are null where they do not apply. */
+void format_describe(const output_format *, cJSON *into);

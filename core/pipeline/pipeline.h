@@ -1,0 +1,35 @@
+/* Everything between a table's columns and a prediction: inputs, completion, then the estimator. */
+#pragma once
+
+#include "core/pipeline/completion.h"
+#include "core/pipeline/inputs.h"
+#include "core/pipeline/problem.h"
+
+/* How to fit a pipeline. */
+typedef struct {
+    learner_config learner;
+} recipe;
+
+/* Immutable once fitted, and self-contained: it points only into its own arena. */
+typedef struct {
+    model_inputs inputs;
+    completion completion;
+    learner learner;
+    output_format format;
+} pipeline;
+
+/* Learns from `rows` of the problem's table and from no others. */
+status pipeline_fit(ctx *, const recipe *, const problem *, row_set rows, arena *keep, pipeline *out);
+
+/* `bound` comes from inputs_bind. `out` gets output_width values for each of `rows`. */
+status pipeline_predict(ctx *, const pipeline *, const table *bound, row_set rows, double *out);
+
+/* Predicts `count` sets of rows of `data`, and pairs each with the truth `y`, which covers the whole table.
+ */
+status pipeline_score(ctx *, const pipeline *, const table *data, const double *y, const row_set *parts,
+                      size_t count, arena *keep, outcomes *out);
+
+status pipeline_persist(archive *, pipeline *);
+
+/* feature_names, converged, and the estimator's own attributes. */
+status pipeline_describe(ctx *, const pipeline *, cJSON *fitted);

@@ -1,0 +1,215 @@
+#include "core/pipeline/problem.h"
+
+const param_spec problem_params[] = {
+    {TEXT(problem_options, target), .required = true, .doc = "The column to predict."},
+    {MIXED(problem_options, features, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
+     .doc = "The columns to learn from. By default every useful one but the target and the weights."},
+    {MIXED(problem_options, exclude, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
+     .doc = "Columns to leave out."},
+    {TEXT(problem_options, weights), .doc = "A column of sample weights."},
+    {MIXED(problem_options, task, FORM_WORD | FORM_NULL), .words = WORDS("classification", "regression"),
+     .doc = "By default it follows from the estimator, or else from the target."},
+    {MIXED(problem_options, positive, FORM_TEXT | FORM_REAL | FORM_FLAG | FORM_NULL),
+     .doc = "Of two classes, the one that precision, recall and thresholds are about. By default the larger "
+            "number, \"yes\" or \"true\", or else the rarer class."},
+    {0},
+};
+
+/* A number column with at most this many values can pass for class labels. */
+enum { FEW_VALUES = 20 };
+
+static status find_rows_with_target(ctx *cx, arena *keep, problem *p) {
+    const column *target = p->target;
+    p->rows = rows_all(p->data->rows);
+    if (target->type == COLUMN_SPARSE || target->missing == p->data->rows)
+        return fail_at(cx, "target", "Column \"%.80s\" has no values to predict.", target->name);
+    if (target->missing == 0)
+        return OK;
+    uint32_t *index = TRY_RAW(cx, keep, uint32_t, p->data->rows);
+    p->rows = (row_set){.index = index};
+    for (uint32_t row = 0; row < p->data->rows; row++)
+        if (!isnan(target->values[row]))
+            index[p->rows.count++] = row;
+    ctx_warn(cx, "rows_without_target", "%zu of %zu rows have no \"%.80s\" and were left out.",
+             target->missing, p->data->rows, target->name);
+    return OK;
+}
+
+static bool all_whole(const problem *p) {
+    for (size_t i = 0; i < p->rows.count; i++)
+        if (!number_is_whole(p->target->values[row_at(p->rows, i)]))
+            return false;
+    return true;
+}
+
+/* Numbers are classes if they are two, or few, whole and each seen several times on average. */
+static status infer_task(ctx *cx, problem *p) {
+    p->task = p->target->type == COLUMN_CATEGORY ? CLASSIFIER : REGRESSOR;
+    if (p->target->type != COLUMN_NUMBER)
+        return OK;
+    SCRATCH(tmp, cx);
+    labels distinct;
+    status found = labels_encode(cx, p->target, p->rows, FEW_VALUES, tmp, &distinct,
+                                 TRY_RAW(cx, tmp, double, p->data->rows));
+    if (found == E_TOO_LARGE)
+        return OK;
+    TRY(found);
+    size_t count = labels_count(&distinct);
+    if (count == 2 || (count > 2 && 3 * count <= p->rows.count && all_whole(p)))
+        p->task = CLASSIFIER;
+    return OK;
+}
+
+static status choose_task(ctx *cx, const problem_options *o, const estimator *chosen, problem *p) {
+    if (chosen && param_is_set(o->task) && o->task.word != (int)chosen->kind)
+        return fail_at(cx, "task", "%s is not for %s. Drop \"task\", or choose another estimator.",
+                       chosen->name, o->task.text);
+    if (!chosen && !param_is_set(o->task))
+        return infer_task(cx, p);
+    p->task = chosen ? chosen->kind : (estimator_kind)o->task.word;
+    if (p->task == REGRESSOR && p->target->type == COLUMN_CATEGORY)
+        return fail_at(
+            cx, "target",
+            "Regression needs a number to predict, but \"%.80s\" holds text such as \"%.80s\". Use a "
+            "classifier.",
+            p->target->name, dictionary_text(&p->target->levels, p->target->levels.count - 1));
+    return OK;
+}
+
+static size_t default_positive(const problem *p) {
+    if (p->classes.numeric)
+        return 1;
+    for (size_t k = 0; k < 2; k++) {
+        const char *name = dictionary_text(&p->classes.names, k);
+        if (strcasecmp(name, "yes") == 0 || strcasecmp(name, "true") == 0)
+            return k;
+    }
+    size_t in_second = 0;
+    for (size_t i = 0; i < p->rows.count; i++)
+        in_second += p->y[row_at(p->rows, i)] == 1;
+    return 2 * in_second <= p->rows.count;
+}
+
+static status choose_positive(ctx *cx, param_value given, problem *p) {
+    bool binary = labels_count(&p->classes) == 2;
+    if (!param_is_set(given)) {
+        p->positive = binary ? default_positive(p) : 0;
+        return OK;
+    }
+    if (!binary)
+        return fail_at(cx, "positive", "\"positive\" is only for a target with exactly two classes.");
+    if ((p->positive = labels_find_json(&p->classes, given.json)) == NOT_FOUND)
+        return fail_at(cx, "positive", "\"positive\" must be one of the classes: \"%.80s\" or \"%.80s\".",
+                       dictionary_text(&p->classes.names, 0), dictionary_text(&p->classes.names, 1));
+    return OK;
+}
+
+static status encode_classes(ctx *cx, arena *keep, problem *p) {
+    double *codes = TRY_RAW(cx, keep, double, p->data->rows);
+    for (size_t row = 0; p->target->missing && row < p->data->rows; row++)
+        codes[row] = NAN;
+    bool continuous = p->target->type == COLUMN_NUMBER && !all_whole(p);
+    size_t most = continuous ? FEW_VALUES : MAX_CLASSES;
+    status found = labels_encode(cx, p->target, p->rows, most, keep, &p->classes, codes);
+    if (found == E_TOO_LARGE)
+        return fail_at(cx, "target",
+                       "\"%.80s\" has more than %zu different values, too many for classes. To predict a "
+                       "quantity, use a regressor.",
+                       p->target->name, most);
+    TRY(found);
+    if (labels_count(&p->classes) < 2)
+        return fail_at(cx, "target",
+                       "Every row has \"%.80s\" in \"%.80s\", and a classifier needs at least two classes.",
+                       dictionary_text(&p->classes.names, 0), p->target->name);
+    p->y = codes;
+    return OK;
+}
+
+static status check_weights(ctx *cx, const column *weights, const problem *p) {
+    if (weights->type != COLUMN_NUMBER)
+        return fail_at(cx, "weights", "Weights must be numbers, but \"%.80s\" is a %s column.", weights->name,
+                       column_type_names[weights->type]);
+    for (size_t i = 0; i < p->rows.count; i++) {
+        double weight = weights->values[row_at(p->rows, i)];
+        if (!(weight >= 0))
+            return fail_at(
+                cx, "weights", "Every weight must be zero or more, but in row %zu \"%.80s\" is %s.",
+                row_at(p->rows, i) + 1, weights->name, isnan(weight) ? "missing" : NUMBER_TEXT(weight));
+    }
+    return OK;
+}
+
+static status mark_excluded(ctx *cx, const problem_options *o, const table *data, bool *left_out) {
+    const cJSON *name;
+    cJSON_ArrayForEach(name, o->exclude.json) {
+        const column *c;
+        TRY(table_find(cx, data, name->valuestring, "exclude", &c));
+        left_out[c - data->columns] = true;
+    }
+    return OK;
+}
+
+static status take_listed_features(ctx *cx, const cJSON *names, const bool *left_out, arena *tmp,
+                                   problem *p) {
+    bool *taken = TRY_NEW(cx, tmp, bool, p->data->count);
+    const cJSON *name;
+    cJSON_ArrayForEach(name, names) {
+        const column *c;
+        TRY(table_find(cx, p->data, name->valuestring, "features", &c));
+        size_t j = (size_t)(c - p->data->columns);
+        if (c == p->target)
+            return fail_at(cx, "features", "\"%.80s\" is the target, so it cannot also be a feature.",
+                           c->name);
+        if (taken[j])
+            return fail_at(cx, "features", "\"%.80s\" is listed twice in \"features\".", c->name);
+        taken[j] = true;
+        if (!left_out[j])
+            p->features.columns[p->features.count++] = *c;
+    }
+    return OK;
+}
+
+static void take_default_features(ctx *cx, const bool *left_out, problem *p) {
+    for (size_t j = 0; j < p->data->count; j++) {
+        const column *c = &p->data->columns[j];
+        if (left_out[j] || c == p->target || (p->weights && c->values == p->weights))
+            continue;
+        if (c->missing == p->data->rows)
+            ctx_warn(cx, "column_left_out", "Column \"%.80s\" is empty and was left out.", c->name);
+        else
+            p->features.columns[p->features.count++] = *c;
+    }
+}
+
+static status choose_features(ctx *cx, const problem_options *o, arena *keep, problem *p) {
+    SCRATCH(tmp, cx);
+    bool *left_out = TRY_NEW(cx, tmp, bool, p->data->count);
+    TRY(mark_excluded(cx, o, p->data, left_out));
+    p->features = (table){.rows = p->data->rows, .columns = TRY_RAW(cx, keep, column, p->data->count)};
+    if (param_is_set(o->features))
+        TRY(take_listed_features(cx, o->features.json, left_out, tmp, p));
+    else
+        take_default_features(cx, left_out, p);
+    if (p->features.count == 0)
+        return fail_at(cx, "features", "No column is left to learn from. Name at least one in \"features\".");
+    return OK;
+}
+
+status problem_build(ctx *cx, const problem_options *o, const table *data, const estimator *chosen,
+                     arena *keep, problem *out) {
+    *out = (problem){.data = data};
+    TRY(table_find(cx, data, o->target, "target", &out->target));
+    TRY(find_rows_with_target(cx, keep, out));
+    TRY(choose_task(cx, o, chosen, out));
+    out->y = out->target->values;
+    if (out->task == CLASSIFIER)
+        TRY(encode_classes(cx, keep, out));
+    TRY(choose_positive(cx, o->positive, out));
+    if (o->weights) {
+        const column *weights;
+        TRY(table_find(cx, data, o->weights, "weights", &weights));
+        TRY(check_weights(cx, weights, out));
+        out->weights = weights->values;
+    }
+    return choose_features(cx, o, keep, out);
+}

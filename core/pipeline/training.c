@@ -1,0 +1,128 @@
+#include "core/pipeline/training.h"
+
+#include "core/base/clock.h"
+#include "core/base/pool.h"
+#include "core/estimators/registry.h"
+#include "core/metrics/metrics.h"
+
+const param_spec training_params[] = {
+    {TEXT(training_options, name), .doc = "The model's name. Without one, fitd makes one up."},
+    {TEXT(training_options, dataset), .required = true,
+     .doc = "The dataset to learn from: a name or name@version."},
+    {GROUP(training_options, problem, problem_params)},
+    {TEXT(training_options, estimator), .doc = "One of GET /v1/estimators. Without one, fitd chooses."},
+    {MIXED(training_options, params, FORM_OBJECT | FORM_NULL), .doc = "The estimator's parameters."},
+    {MIXED(training_options, split, FORM_OBJECT | FORM_NULL), .members = split_params,
+     .doc = "Which rows to hold out. By default a quarter, with seed 0, stratified for a classifier where "
+            "that is possible."},
+    {FLAG(training_options, promote, false),
+     .doc = "Point the bare name at the new version. The first always is."},
+    {0},
+};
+
+static status choose_split(ctx *cx, arena *keep, training *t) {
+    const problem *p = &t->problem;
+    TRY(params_parse(cx, split_params, t->options.split.json, keep, &t->split_options));
+    if (!param_is_set(t->options.split) && p->task == CLASSIFIER) {
+        split_options stratified = t->split_options;
+        stratified.stratify = (param_value){FORM_FLAG, .number = true};
+        status tried = split_rows(cx, &stratified, p->data, p->rows, p->target, keep, &t->split);
+        if (tried != E_INVALID)
+            return tried;
+    }
+    return split_rows(cx, &t->split_options, p->data, p->rows, p->target, keep, &t->split);
+}
+
+status training_prepare(ctx *cx, const cJSON *request, training_data data, arena *keep, training *out) {
+    *out = (training){.request = request};
+    const training_options *o = &out->options;
+    learner_config *config = &out->recipe.learner;
+    TRY(params_parse(cx, training_params, request, keep, &out->options));
+    if (o->estimator)
+        TRY(registry_configure(cx, o->estimator, o->params.json, keep, config));
+    else if (param_is_set(o->params) && o->params.json->child)
+        return fail_at(cx, "params", "\"params\" needs an \"estimator\" to apply to.");
+    TRY(problem_build(cx, &o->problem, data.data, config->estimator, keep, &out->problem));
+    if (!o->estimator)
+        TRY(learner_configure(
+            cx, out->problem.task == CLASSIFIER ? &logistic_regression_estimator : &ridge_estimator, NULL,
+            keep, config));
+    return under_field(cx, "split", choose_split(cx, keep, out));
+}
+
+enum { TRAIN, TEST, PARTS };
+
+typedef struct {
+    outcomes outcomes[PARTS];
+    metric_set metrics[PARTS];
+} scoring;
+
+static status compute_metrics(ctx *cx, void *argument, size_t part) {
+    scoring *s = argument;
+    return metrics_compute(cx, &s->outcomes[part], &s->metrics[part]);
+}
+
+/* Keeps the held-out outcomes in the model, and makes its "metrics". */
+static status score(ctx *cx, const training *t, arena *keep, model *m, cJSON *metrics) {
+    SCRATCH(tmp, cx);
+    scoring s;
+    row_set parts[PARTS] = {t->split.train, t->split.test};
+    TRY(pipeline_score(cx, &m->pipeline, t->problem.data, t->problem.y, parts, PARTS, tmp, s.outcomes));
+    TRY(parallel_for(cx, PARTS, compute_metrics, &s));
+    const outcomes *test = &s.outcomes[TEST];
+    m->held_out = *test;
+    m->held_out.actual = TRY_COPY(cx, keep, double, test->actual, test->count);
+    m->held_out.outputs = TRY_COPY(cx, keep, double, test->outputs, test->count *output_width(test->format));
+    json_set(metrics, "train", metrics_to_json(&s.metrics[TRAIN]));
+    json_set(metrics, "test", test->count ? metrics_to_json(&s.metrics[TEST]) : cJSON_CreateNull());
+    return OK;
+}
+
+static cJSON *describe_split(const training *t) {
+    cJSON *json = cJSON_CreateObject();
+    json_set_count(json, "train_rows", t->split.train.count);
+    json_set_count(json, "test_rows", t->split.test.count);
+    json_merge(json, params_in_effect(split_params, t->options.split.json));
+    if (!param_is_set(t->split_options.stratify))
+        json_set_flag(json, "stratify", t->split.stratified);
+    return json;
+}
+
+static void describe_request(const training *t, const pipeline *fitted, cJSON *summary) {
+    const learner_config *config = &t->recipe.learner;
+    json_set_text(summary, "estimator", config->estimator->name);
+    json_set_text(summary, "task", estimator_task(config->estimator));
+    json_set(summary, "params", cJSON_Duplicate(config->in_effect, true));
+    json_set_text(summary, "dataset", t->options.dataset);
+    json_set_text(summary, "target", t->problem.target->name);
+    cJSON *features = json_set(summary, "features", cJSON_CreateArray());
+    for (size_t j = 0; j < t->problem.features.count; j++)
+        json_append(features, cJSON_CreateString(t->problem.features.columns[j].name));
+    json_set_text(summary, "weights", t->options.problem.weights);
+    json_set(summary, "steps", cJSON_CreateArray());
+    json_set(summary, "split", describe_split(t));
+    format_describe(&fitted->format, summary);
+}
+
+status training_run(ctx *cx, const training *t, arena *keep, model **out) {
+    model *m = TRY_NEW(cx, keep, model, 1);
+    double start = clock_seconds();
+    ctx fitting = ctx_stage(cx, 0.02, 0.9);
+    TRY(ctx_adopt(cx, &fitting,
+                  pipeline_fit(&fitting, &t->recipe, &t->problem, t->split.train, keep, &m->pipeline)));
+    double fit_seconds = clock_seconds() - start;
+    ctx_progress(cx, 0.9);
+
+    cJSON *summary = cJSON_CreateObject();
+    TRY(json_keep(cx, keep, summary));
+    describe_request(t, &m->pipeline, summary);
+    TRY(score(cx, t, keep, m, json_set(summary, "metrics", cJSON_CreateObject())));
+    json_set(summary, "warnings", cx->warnings ? warnings_take(cx->warnings) : cJSON_CreateArray());
+    json_set_number(summary, "fit_seconds", fit_seconds);
+    cJSON *request = cJSON_Duplicate(t->request, true);
+    TRY(json_keep(cx, keep, request));
+    m->summary = summary;
+    m->request = request;
+    *out = m;
+    return OK;
+}

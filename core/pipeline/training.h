@@ -1,0 +1,35 @@
+/* A training request, from JSON to a finished model. */
+#pragma once
+
+#include "core/data/split.h"
+#include "core/pipeline/model.h"
+
+typedef struct {
+    const char *name, *dataset, *estimator;
+    problem_options problem;
+    param_value params, split;
+    bool promote;
+} training_options;
+
+extern const param_spec training_params[];
+
+/* The datasets that a request names. */
+typedef struct {
+    const table *data; /* "dataset" */
+    const table *test; /* "split.test_dataset"; NULL without one */
+} training_data;
+
+/* A request that has passed every check that needs no fitting. It borrows the request and the data. */
+typedef struct {
+    const cJSON *request;
+    training_options options;
+    recipe recipe;
+    problem problem;
+    split_options split_options;
+    split split;
+} training;
+
+status training_prepare(ctx *, const cJSON *request, training_data, arena *keep, training *out);
+
+/* Fits and scores. The ctx's warnings, those from preparing included, go into the model. */
+status training_run(ctx *, const training *, arena *keep, model **out);
