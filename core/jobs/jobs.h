@@ -1,0 +1,47 @@
+/* The job queue. A job is on disk before it is acknowledged, runs again after a restart, and ends
+ * in the same transaction that publishes its model. */
+#pragma once
+
+#include "core/base/pool.h"
+#include "core/jobs/collection.h"
+#include "core/jobs/job_kinds.h"
+#include "core/jobs/waiters.h"
+#include "core/store/job_records.h"
+
+enum { MAX_UNFINISHED_JOBS = 1000 };
+
+/* The caller sets the first fields and zeroes the rest. */
+typedef struct {
+    budget *budget;
+    pool *pool;
+    database *catalog;
+    collection *models, *datasets;
+
+    pthread_mutex_t lock;        /* guards `jobs`, `unfinished` and each job's `ended` */
+    pthread_mutex_t ending_lock; /* lets a job end only one way, and keeps it alive meanwhile */
+    struct job *jobs;
+    size_t unfinished;
+    atomic_bool stopping;
+    waiters waiters;
+} job_queue;
+
+/* Queues again whatever the last run left unfinished. */
+status jobs_start(ctx *, job_queue *);
+
+/* Interrupts the jobs, which stay queued on disk, and ends all waits. Then stop the pool, and call jobs_free.
+ */
+void jobs_interrupt(job_queue *);
+void jobs_free(job_queue *);
+
+/* Takes `request`, whether or not it succeeds. */
+status jobs_submit(ctx *, job_queue *, const job_kind *, cJSON *request, size_t keep_last, int64_t *id);
+
+/* A job that has already been cancelled stays so; one that ended otherwise is a conflict. */
+status jobs_cancel(ctx *, job_queue *, int64_t id);
+
+/* False, with nothing done, if there is nothing to wait for or no room to wait. */
+bool jobs_wait(job_queue *, waiter *);
+
+/* The documents of job_records.h, brought up to date. */
+status jobs_read(ctx *, job_queue *, int64_t id, cJSON **out);
+status jobs_page(ctx *, job_queue *, page, cJSON *items, int64_t *next);

@@ -1,0 +1,37 @@
+/* The durable side of the job queue. */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/store/store.h"
+
+typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED } job_status;
+
+/* NULL-terminated, in the order of job_status. */
+extern const char *const job_status_names[];
+
+typedef struct {
+    int64_t id;
+    const char *kind, *request;
+    size_t keep_last, starts;
+} job_record;
+
+/* Sets the record's id. The oldest finished jobs make way. */
+status job_record_insert(ctx *, transaction *, job_record *);
+
+status job_record_start(ctx *, database *, int64_t id);
+
+/* For a clean stop: the job runs again later, and this start is not held against it. */
+status job_record_requeue(ctx *, database *, int64_t id);
+
+/* `result` is JSON text for a success; `error` is for the other endings. */
+status job_record_finish(ctx *, transaction *, int64_t id, job_status, const char *result,
+                         const failure *error);
+
+/* The jobs that have not finished, oldest first. */
+status job_records_unfinished(ctx *, database *, arena *keep, job_record **out, size_t *count);
+
+/* {id, kind, status, progress, created_at, started_at, finished_at, result, error, code, field} */
+status job_record_read(ctx *, database *, int64_t id, cJSON **out);
+
+/* Appends such documents, without their results. `next` is 0 after the last page. */
+status job_records_page(ctx *, database *, page, cJSON *items, int64_t *next);

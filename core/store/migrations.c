@@ -1,0 +1,35 @@
+/* Applies migrations/NNNN_DATABASE_what.sql, where DATABASE is catalog, datasets or both.
+ * A database's user_version is the last number that it has seen. */
+#include <stdlib.h>
+
+#include "core/base/embedded.h"
+#include "core/store/sql.h"
+
+extern const embedded_file embedded_migrations[];
+
+static int64_t number_of(const embedded_file *file) {
+    return strtol(file->name, NULL, 10);
+}
+
+int64_t migrations_latest(void) {
+    int64_t latest = 0;
+    for (const embedded_file *file = embedded_migrations; file->name; file++)
+        latest = number_of(file);
+    return latest;
+}
+
+status migrations_apply(ctx *cx, database *db, const char *name, int64_t version) {
+    for (const embedded_file *file = embedded_migrations; file->name; file++) {
+        if (number_of(file) <= version)
+            continue;
+        span target = span_of(strchr(file->name, '_') + 1);
+        TRY_TRANSACTION(t, cx, db, DURABLE);
+        if (span_starts(target, name) || span_starts(target, "both"))
+            TRY(sql_script(cx, db->writer, file->contents.data));
+        char pragma[64];
+        text_format(pragma, sizeof pragma, "PRAGMA user_version = %ld", number_of(file));
+        TRY(sql_script(cx, db->writer, pragma));
+        TRY(transaction_commit(cx, &t));
+    }
+    return OK;
+}

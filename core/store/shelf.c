@@ -1,0 +1,264 @@
+#include "core/store/shelf.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "core/base/clock.h"
+#include "core/base/json.h"
+#include "core/store/sql.h"
+
+static const size_t PIECE_BYTES = 4 * MIB;
+
+#define VERSION_COLUMNS "key, name, version, created_at, version IS promoted_version"
+#define PUBLISHED " FROM versions JOIN names USING (name) "
+
+static bool is_name(span name) {
+    bool valid = name.size > 0 && name.size <= MAX_NAME && isalnum((unsigned char)name.data[0]);
+    for (size_t i = 0; valid && i < name.size; i++)
+        valid = isalnum((unsigned char)name.data[i]) || strchr("._-", name.data[i]);
+    return valid;
+}
+
+status name_check(ctx *cx, const char *name) {
+    if (!name || is_name(span_of(name)))
+        return OK;
+    return fail_at(cx, "name",
+                   "\"%.80s\" cannot be a name. Use up to %d letters, digits, dots, dashes and underscores, "
+                   "starting with a letter or digit.",
+                   name, MAX_NAME);
+}
+
+status reference_parse(ctx *cx, const shelf *s, const char *text, reference *out) {
+    span name = {text, strcspn(text, "@")};
+    const char *version = text[name.size] ? text + name.size + 1 : NULL;
+    bool numbered = version && *version && strlen(version) < 18 && !version[strspn(version, "0123456789")];
+    if (!is_name(name) || (version && !numbered && !text_equal(version, "latest")))
+        return fail(cx, E_NOT_FOUND, "There is no %s \"%.80s\". Refer to one as NAME, NAME@3 or NAME@latest.",
+                    s->noun, text);
+    *out = (reference){.kind = numbered  ? REF_NUMBERED
+                               : version ? REF_LATEST
+                                         : REF_BARE,
+                       .version = numbered ? strtol(version, NULL, 10) : 0};
+    memcpy(out->name, name.data, name.size);
+    return OK;
+}
+
+status shelf_reserve(ctx *cx, const shelf *s, int64_t *key) {
+    TRY_TRANSACTION(t, cx, s->db, DEFERRED);
+    TRY(sql_query(cx, s->db->writer, "INSERT INTO versions DEFAULT VALUES RETURNING key", NULL,
+                  sql_take_integer, key));
+    return transaction_commit(cx, &t);
+}
+
+/* A transaction for each piece, so that no other writer waits long. A short piece ends the record. */
+status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes) {
+    for (size_t at = 0; at <= bytes.size; at += PIECE_BYTES) {
+        TRY(ctx_poll(cx));
+        span piece = {bytes.data + at, MIN(PIECE_BYTES, bytes.size - at)};
+        TRY_TRANSACTION(t, cx, s->db, DEFERRED);
+        TRY(sql_write(cx, &t, "INSERT INTO chunks VALUES (?, ?, ?, ?)",
+                      SQL_VALUES(sql_integer(key), sql_integer((int64_t)record),
+                                 sql_integer((int64_t)(at / PIECE_BYTES)), sql_blob(piece))));
+        TRY(transaction_commit(cx, &t));
+    }
+    return OK;
+}
+
+static status append_piece(ctx *cx, sqlite3_stmt *row, void *bytes) {
+    const void *piece = sqlite3_column_blob(row, 0);
+    buffer_add(bytes, piece, piece ? (size_t)sqlite3_column_bytes(row, 0) : 0);
+    return buffer_status(cx, bytes);
+}
+
+status shelf_get(ctx *cx, const shelf *s, int64_t key, size_t record, buffer *bytes) {
+    for (int64_t piece = 0;; piece++) {
+        size_t before = bytes->size;
+        TRY(sql_read(cx, s->db, "SELECT bytes FROM chunks WHERE owner = ? AND record = ? AND piece = ?",
+                     SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer(piece)),
+                     append_piece, bytes));
+        if (bytes->size - before < PIECE_BYTES)
+            return OK;
+    }
+}
+
+static status take_version(ctx *cx, sqlite3_stmt *row, void *argument) {
+    version_info *info = argument;
+    *info = (version_info){.key = sqlite3_column_int64(row, 0),
+                           .version = sqlite3_column_int64(row, 2),
+                           .promoted = sqlite3_column_int(row, 4)};
+    text_format(info->name, sizeof info->name, "%s", sql_column_text(row, 1));
+    text_format(info->id, sizeof info->id, "%s@%ld", info->name, info->version);
+    text_format(info->created_at, sizeof info->created_at, "%s", sql_column_text(row, 3));
+    return OK;
+}
+
+static status make_up_name(ctx *cx, const shelf *s, transaction *t, int64_t key, char *name) {
+    for (int64_t number = key, taken = 1; taken; number++) {
+        text_format(name, MAX_NAME + 1, "%s-%ld", s->noun, number);
+        TRY(sql_query(cx, t->db->writer, "SELECT count(*) FROM names WHERE name = ?",
+                      SQL_VALUES(sql_text(name)), sql_take_integer, &taken));
+    }
+    return OK;
+}
+
+status shelf_publish(ctx *cx, const shelf *s, transaction *t, int64_t key, const char *name, bool promote,
+                     const cJSON *summary, version_info *out) {
+    char made_up[MAX_NAME + 1], now[TIMESTAMP_SIZE];
+    if (!name) {
+        TRY(make_up_name(cx, s, t, key, made_up));
+        name = made_up;
+    }
+    BUFFER(text, cx);
+    json_write(&text, summary);
+    TRY(buffer_status(cx, &text));
+    int64_t version = 0;
+    TRY(sql_query(cx, t->db->writer,
+                  "INSERT INTO names VALUES (?, 1, NULL) ON CONFLICT DO UPDATE SET last_version = "
+                  "last_version + 1 RETURNING last_version",
+                  SQL_VALUES(sql_text(name)), sql_take_integer, &version));
+    TRY(sql_write(cx, t,
+                  "UPDATE versions SET name = ?, version = ?, created_at = ?, summary = ? WHERE key = ?",
+                  SQL_VALUES(sql_text(name), sql_integer(version), sql_text(clock_timestamp(now)),
+                             sql_text(buffer_string(&text)), sql_integer(key))));
+    if (s->promotes)
+        TRY(sql_write(
+            cx, t, "UPDATE names SET promoted_version = ? WHERE name = ? AND (? OR promoted_version IS NULL)",
+            SQL_VALUES(sql_integer(version), sql_text(name), sql_integer(promote))));
+    return sql_query(cx, t->db->writer, "SELECT " VERSION_COLUMNS PUBLISHED "WHERE key = ?",
+                     SQL_VALUES(sql_integer(key)), take_version, out);
+}
+
+status shelf_promote(ctx *cx, transaction *t, const version_info *info) {
+    return sql_write(cx, t, "UPDATE names SET promoted_version = ? WHERE name = ?",
+                     SQL_VALUES(sql_integer(info->version), sql_text(info->name)));
+}
+
+status shelf_withdraw(ctx *cx, transaction *t, const version_info *info) {
+    TRY(sql_write(cx, t, "UPDATE versions SET name = NULL, summary = NULL WHERE key = ?",
+                  SQL_VALUES(sql_integer(info->key))));
+    return sql_write(cx, t,
+                     "UPDATE names SET promoted_version = NULL WHERE name = ? AND promoted_version = ?",
+                     SQL_VALUES(sql_text(info->name), sql_integer(info->version)));
+}
+
+status shelf_erase(ctx *cx, const shelf *s, int64_t key) {
+    for (bool more = true; more;) {
+        TRY_TRANSACTION(t, cx, s->db, DEFERRED);
+        TRY(sql_write(cx, &t,
+                      "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE owner = ? ORDER BY "
+                      "rowid DESC LIMIT 8)",
+                      SQL_VALUES(sql_integer(key))));
+        more = sqlite3_changes(s->db->writer) > 0;
+        TRY(more ? sql_write(cx, &t, "PRAGMA incremental_vacuum", NULL)
+                 : sql_write(cx, &t, "DELETE FROM versions WHERE key = ?", SQL_VALUES(sql_integer(key))));
+        TRY(transaction_commit(cx, &t));
+    }
+    return OK;
+}
+
+status shelf_sweep(ctx *cx, const shelf *s) {
+    for (;;) {
+        int64_t key = 0;
+        TRY(sql_read(cx, s->db, "SELECT key FROM versions WHERE name IS NULL LIMIT 1", NULL, sql_take_integer,
+                     &key));
+        if (!key)
+            return OK;
+        TRY(shelf_erase(cx, s, key));
+    }
+}
+
+status shelf_resolve(ctx *cx, const shelf *s, const reference *ref, version_info *out) {
+    out->key = 0;
+    TRY(sql_read(cx, s->db,
+                 "SELECT " VERSION_COLUMNS PUBLISHED
+                 "WHERE name = ?1 AND version = coalesce(iif(?2, ?3, NULL), "
+                 "iif(?4, promoted_version, NULL), (SELECT max(version) FROM versions WHERE name = ?1))",
+                 SQL_VALUES(sql_text(ref->name), sql_integer(ref->kind == REF_NUMBERED),
+                            sql_integer(ref->version), sql_integer(ref->kind == REF_BARE)),
+                 take_version, out));
+    if (out->key)
+        return OK;
+    if (ref->kind == REF_NUMBERED)
+        return fail(cx, E_NOT_FOUND, "There is no %s \"%s@%ld\". GET /v1/%ss lists them.", s->noun, ref->name,
+                    ref->version, s->noun);
+    return fail(cx, E_NOT_FOUND, "There is no %s \"%s\". GET /v1/%ss lists them.", s->noun, ref->name,
+                s->noun);
+}
+
+static status append_version(ctx *cx, sqlite3_stmt *row, void *list) {
+    version_info info;
+    TRY(take_version(cx, row, &info));
+    buffer_add(list, &info, sizeof info);
+    return OK;
+}
+
+status shelf_versions(ctx *cx, const shelf *s, const char *name, arena *keep, version_info **out,
+                      size_t *count) {
+    BUFFER(list, cx);
+    TRY(sql_read(cx, s->db, "SELECT " VERSION_COLUMNS PUBLISHED "WHERE name = ? ORDER BY version DESC",
+                 SQL_VALUES(sql_text(name)), append_version, &list));
+    *count = list.size / sizeof **out;
+    void *items;
+    TRY(buffer_keep(cx, &list, keep, &items));
+    *out = items;
+    return OK;
+}
+
+cJSON *version_to_json(const shelf *s, const version_info *info) {
+    cJSON *json = cJSON_CreateObject();
+    json_set_text(json, "id", info->id);
+    json_set_text(json, "name", info->name);
+    json_set_number(json, "version", (double)info->version);
+    json_set_text(json, "created_at", info->created_at);
+    if (s->promotes)
+        json_set_flag(json, "promoted", info->promoted);
+    return json;
+}
+
+typedef struct {
+    const shelf *shelf;
+    buffer *out;
+    size_t limit, written;
+    int64_t last_key, next;
+} document_writer;
+
+static status write_document(ctx *cx, sqlite3_stmt *row, void *argument) {
+    document_writer *w = argument;
+    if (w->written == w->limit) {
+        w->next = w->last_key;
+        return OK;
+    }
+    version_info info;
+    TRY(take_version(cx, row, &info));
+    w->last_key = info.key;
+    JSON_OWNED *identity = version_to_json(w->shelf, &info);
+    buffer_text(w->out, w->written++ ? "," : "");
+    json_write(w->out, identity);
+    TRY(buffer_status(cx, w->out));
+    /* Two objects become one: the first loses its closing brace, and the second its opening one. */
+    const char *summary = sql_column_text(row, 5);
+    if (summary && strlen(summary) > 2) {
+        w->out->data[w->out->size - 1] = ',';
+        buffer_text(w->out, summary + 1);
+    }
+    return buffer_status(cx, w->out);
+}
+
+status shelf_write_document(ctx *cx, const shelf *s, int64_t key, buffer *out) {
+    document_writer w = {.shelf = s, .out = out, .limit = 1};
+    TRY(sql_read(cx, s->db, "SELECT " VERSION_COLUMNS ", summary" PUBLISHED "WHERE key = ?",
+                 SQL_VALUES(sql_integer(key)), write_document, &w));
+    return w.written ? OK : fail(cx, E_NOT_FOUND, "The %s has just been deleted.", s->noun);
+}
+
+status shelf_write_page(ctx *cx, const shelf *s, page p, buffer *out, int64_t *next) {
+    document_writer w = {.shelf = s, .out = out, .limit = p.limit};
+    TRY(sql_read(cx, s->db,
+                 "SELECT " VERSION_COLUMNS ", summary" PUBLISHED
+                 "WHERE key < ?1 AND (?2 IS NULL OR name = ?2) ORDER BY key DESC LIMIT ?3",
+                 SQL_VALUES(sql_integer(p.before ? p.before : INT64_MAX), sql_text(p.name),
+                            sql_integer((int64_t)p.limit + 1)),
+                 write_document, &w));
+    *next = w.next;
+    return OK;
+}

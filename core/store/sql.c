@@ -1,0 +1,89 @@
+#include "core/store/sql.h"
+
+status sql_check(ctx *cx, sqlite3 *connection, int result) {
+    switch (result & 0xff) {
+    case SQLITE_OK:
+    case SQLITE_ROW:
+    case SQLITE_DONE:
+        return OK;
+    case SQLITE_FULL:
+        return fail(cx, E_DISK_FULL,
+                    "The disk is full, so nothing was stored. Delete datasets or models, or enlarge it.");
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+        return fail(cx, E_BUSY, "Another program is holding the database. Try again shortly.");
+    case SQLITE_NOMEM:
+        return fail(cx, E_MEMORY, "The database ran out of memory.");
+    default:
+        return fail(cx, E_STORAGE, "The database failed: %s. Check the data folder and its disk.",
+                    sqlite3_errmsg(connection));
+    }
+}
+
+static int bind_value(sqlite3_stmt *statement, int position, const sql_value *value) {
+    if (value->type == SQL_INTEGER)
+        return sqlite3_bind_int64(statement, position, value->integer);
+    if (value->type == SQL_TEXT)
+        return sqlite3_bind_text64(statement, position, value->bytes.data, value->bytes.size, SQLITE_STATIC,
+                                   SQLITE_UTF8);
+    if (value->type == SQL_BLOB)
+        return sqlite3_bind_blob64(statement, position, value->bytes.data, value->bytes.size, SQLITE_STATIC);
+    return sqlite3_bind_null(statement, position);
+}
+
+static void finalize(sqlite3_stmt **statement) {
+    sqlite3_finalize(*statement);
+}
+
+status sql_query(ctx *cx, sqlite3 *connection, const char *sql, const sql_value *values,
+                 sql_row_visitor visit, void *argument) {
+    CLEANUP(finalize) sqlite3_stmt *statement = NULL;
+    TRY(sql_check(cx, connection, sqlite3_prepare_v2(connection, sql, -1, &statement, NULL)));
+    for (int i = 0; values && values[i].type != SQL_END; i++)
+        TRY(sql_check(cx, connection, bind_value(statement, i + 1, &values[i])));
+    int result;
+    while ((result = sqlite3_step(statement)) == SQLITE_ROW)
+        if (visit)
+            TRY(visit(cx, statement, argument));
+    return sql_check(cx, connection, result);
+}
+
+status sql_read(ctx *cx, database *db, const char *sql, const sql_value *values, sql_row_visitor visit,
+                void *argument) {
+    LOCK(&db->reader_lock);
+    return sql_query(cx, db->reader, sql, values, visit, argument);
+}
+
+status sql_take_integer(ctx *cx, sqlite3_stmt *row, void *integer) {
+    *(int64_t *)integer = sqlite3_column_int64(row, 0);
+    return OK;
+}
+
+status sql_script(ctx *cx, sqlite3 *connection, const char *sql) {
+    return sql_check(cx, connection, sqlite3_exec(connection, sql, NULL, NULL, NULL));
+}
+
+status transaction_begin(ctx *cx, database *db, durability wanted, transaction *out) {
+    pthread_mutex_lock(&db->writer_lock);
+    out->db = db;
+    if (db->durability != wanted)
+        TRY(sql_script(cx, db->writer,
+                       wanted == DURABLE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
+    db->durability = wanted;
+    return sql_script(cx, db->writer, "BEGIN IMMEDIATE");
+}
+
+status transaction_commit(ctx *cx, transaction *t) {
+    status result = sql_script(cx, t->db->writer, "COMMIT");
+    transaction_end(t);
+    return result;
+}
+
+void transaction_end(transaction *t) {
+    if (!t->db)
+        return;
+    if (!sqlite3_get_autocommit(t->db->writer))
+        sqlite3_exec(t->db->writer, "ROLLBACK", NULL, NULL, NULL);
+    pthread_mutex_unlock(&t->db->writer_lock);
+    t->db = NULL;
+}

@@ -1,0 +1,69 @@
+/* Connections and statements, for the files of this folder only. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "core/base/text.h"
+#include "core/store/store.h"
+
+/* One connection does every write and checkpoint, which avoids SQLite's WAL-reset race. */
+struct database {
+    sqlite3 *writer, *reader;
+    pthread_mutex_t writer_lock, reader_lock;
+    durability durability; /* what the writer is set to */
+};
+
+typedef struct {
+    enum { SQL_END, SQL_NULL, SQL_INTEGER, SQL_TEXT, SQL_BLOB } type;
+    int64_t integer;
+    span bytes;
+} sql_value;
+
+#define SQL_VALUES(...) ((const sql_value[]){__VA_ARGS__, {SQL_END}})
+
+static inline sql_value sql_integer(int64_t value) {
+    return (sql_value){SQL_INTEGER, .integer = value};
+}
+
+static inline sql_value sql_text(const char *text) {
+    return text ? (sql_value){SQL_TEXT, .bytes = span_of(text)} : (sql_value){SQL_NULL};
+}
+
+static inline sql_value sql_blob(span bytes) {
+    return (sql_value){SQL_BLOB, .bytes = bytes};
+}
+
+/* Called for each row of a result. It must not use the database. */
+typedef status (*sql_row_visitor)(ctx *, sqlite3_stmt *row, void *argument);
+
+/* Runs one statement to its end. `values` and `visit` may be NULL. */
+status sql_query(ctx *, sqlite3 *, const char *sql, const sql_value *values, sql_row_visitor visit,
+                 void *argument);
+
+/* The same on the read-only connection. */
+status sql_read(ctx *, database *, const char *sql, const sql_value *values, sql_row_visitor visit,
+                void *argument);
+
+static inline status sql_write(ctx *cx, transaction *t, const char *sql, const sql_value *values) {
+    return sql_query(cx, t->db->writer, sql, values, NULL, NULL);
+}
+
+/* A visitor that stores the first column in an int64_t. */
+status sql_take_integer(ctx *, sqlite3_stmt *row, void *integer);
+
+/* Several statements, with no values and no results. */
+status sql_script(ctx *, sqlite3 *, const char *sql);
+
+/* OK, or SQLite's error in words. */
+status sql_check(ctx *, sqlite3 *, int result);
+
+/* NULL for SQL's null. */
+static inline const char *sql_column_text(sqlite3_stmt *row, int column) {
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+/* The highest migration number that this build knows. */
+int64_t migrations_latest(void);
+
+/* Applies, each in a transaction, the migrations above `version`. `name` is "catalog" or "datasets". */
+status migrations_apply(ctx *, database *, const char *name, int64_t version);

@@ -1,0 +1,42 @@
+/* The data folder and its two SQLite databases. Only this folder sees SQLite. */
+#pragma once
+
+#include "core/base/ctx.h"
+
+typedef struct database database;
+
+typedef struct {
+    int folder_lock;
+    database *catalog;  /* models, metrics and jobs */
+    database *datasets; /* apart, so that a large upload delays no job and no replica */
+} store;
+
+/* Creates or upgrades the folder. One that another daemon holds, or a newer fitd wrote, is refused untouched.
+ */
+status store_open(ctx *, const char *folder, store *out);
+void store_close(store *);
+
+typedef enum {
+    DURABLE, /* on disk when the commit returns */
+    DEFERRED /* survives a kill, and survives a power cut once a later durable commit has returned */
+} durability;
+
+/* Holds the database's one writer. Unless committed, it rolls back at the end of its block. */
+typedef struct {
+    database *db;
+} transaction;
+
+status transaction_begin(ctx *, database *, durability, transaction *out);
+status transaction_commit(ctx *, transaction *);
+void transaction_end(transaction *);
+
+#define TRY_TRANSACTION(name, cx, db, durability)                                                            \
+    CLEANUP(transaction_end) transaction name = {0};                                                         \
+    TRY(transaction_begin(cx, db, durability, &(name)))
+
+/* Which rows of a list to give, newest first. */
+typedef struct {
+    const char *name; /* NULL for all */
+    int64_t before;   /* the previous page's `next`; 0 for the first */
+    size_t limit;
+} page;
