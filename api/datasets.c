@@ -1,0 +1,43 @@
+/* Storing, listing and deleting datasets. */
+#include "api/datasets.h"
+
+status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
+    const table *data = d->entry->value;
+    JSON_OWNED *summary = cJSON_CreateObject();
+    json_set_count(summary, "rows", data->rows);
+    json_set(summary, "columns", table_describe_columns(data));
+    json_set(summary, "warnings", warnings_take(&ex->warnings));
+    TRY(draft_write(&ex->cx, d));
+    TRY(draft_publish(&ex->cx, d, &(publication){.name = name, .summary = summary, .keep_last = keep_last}));
+    JSON_OWNED *document = version_to_json(&d->collection->shelf, &d->entry->info);
+    json_merge(document, json_move(&summary));
+    return reply_json(ex, document);
+}
+
+static status list_datasets(exchange *ex) {
+    return reply_with_page(ex, &exchange_engine(ex)->datasets);
+}
+
+const endpoint list_datasets_endpoint = {
+    .summary = "List datasets, newest first.", .handle = list_datasets, QUERY(list_query, list_params)};
+
+static status get_dataset(exchange *ex) {
+    collection *datasets = &exchange_engine(ex)->datasets;
+    version_info info;
+    TRY(collection_resolve(&ex->cx, datasets, ex->arguments[0], &info));
+    return shelf_write_document(&ex->cx, &datasets->shelf, info.key, &ex->reply);
+}
+
+const endpoint get_dataset_endpoint = {.summary = "A dataset's size, columns and warnings.",
+                                       .handle = get_dataset};
+
+static status delete_dataset(exchange *ex) {
+    return delete_named(ex, &exchange_engine(ex)->datasets);
+}
+
+const endpoint delete_dataset_endpoint = {
+    .summary = "Delete a dataset. Models trained on it go on working.",
+    .handle = delete_dataset,
+    .code = 204,
+    QUERY(delete_query, delete_params),
+};

@@ -1,0 +1,141 @@
+#include "api/exchange.h"
+
+#include <assert.h>
+#include <ctype.h>
+
+#include "core/base/clock.h"
+
+static const char JSON_TYPE[] = "application/json";
+
+void exchange_start(exchange *ex, service *s) {
+    budget *memory = &s->engine->budget;
+    ex->service = s;
+    ex->cx.budget = ex->reply.budget = memory;
+    ex->cx.warnings = &ex->warnings;
+    ex->memory = arena_make(memory);
+    ex->content_type = JSON_TYPE;
+}
+
+void exchange_end(exchange *ex) {
+    buffer_free(&ex->reply);
+    warnings_free(&ex->warnings);
+    arena_free(&ex->memory);
+}
+
+status exchange_document(exchange *ex, cJSON **out) {
+    if (ex->body.size == 0)
+        return fail(&ex->cx, E_MALFORMED, "The body is empty. Send a JSON object.");
+    JSON_OWNED *document = NULL;
+    TRY(json_parse(&ex->cx, ex->body, &document));
+    if (!cJSON_IsObject(document))
+        return fail(&ex->cx, E_INVALID, "The body must be a JSON object.");
+    *out = json_move(&document);
+    return OK;
+}
+
+bool exchange_has_json(const exchange *ex) {
+    size_t at = 0;
+    while (at < ex->body.size && isspace((unsigned char)ex->body.data[at]))
+        at++;
+    return at < ex->body.size && (ex->body.data[at] == '{' || ex->body.data[at] == '[');
+}
+
+bool exchange_wants_csv(const exchange *ex) {
+    const char *accepted = ex->header(ex, "Accept");
+    const char *csv = accepted ? strcasestr(accepted, "text/csv") : NULL;
+    const char *json = csv ? strcasestr(accepted, JSON_TYPE) : NULL;
+    return csv && (!json || csv < json);
+}
+
+status exchange_require(exchange *ex, scope needed) {
+    static const char *const names[] = {"none", "predict", "read", "write"};
+    if (ex->granted >= needed)
+        return OK;
+    if (ex->granted == SCOPE_NONE)
+        return fail(&ex->cx, E_UNAUTHORIZED,
+                    "This needs a valid token. Send it as \"Authorization: Bearer TOKEN\".");
+    return fail(&ex->cx, E_FORBIDDEN, "This needs a token with the %s scope; yours has %s.", names[needed],
+                names[ex->granted]);
+}
+
+void reply_header(exchange *ex, const char *name, const char *value) {
+    assert(ex->header_count < MAX_REPLY_HEADERS);
+    ex->headers[ex->header_count].name = name;
+    ex->headers[ex->header_count++].value = value;
+}
+
+status reply_json(exchange *ex, const cJSON *document) {
+    json_write(&ex->reply, document);
+    return document ? OK : fail_out_of_memory(&ex->cx, sizeof *document);
+}
+
+void reply_csv_stream(exchange *ex, handler produce, void *state) {
+    ex->content_type = "text/csv; charset=utf-8";
+    ex->continue_reply = produce;
+    ex->state = state;
+}
+
+static unsigned http_code(status code) {
+    switch (code) {
+    case E_MALFORMED:
+        return 400;
+    case E_UNAUTHORIZED:
+        return 401;
+    case E_FORBIDDEN:
+        return 403;
+    case E_NOT_FOUND:
+        return 404;
+    case E_NOT_ALLOWED:
+        return 405;
+    case E_CONFLICT:
+        return 409;
+    case E_TOO_LARGE:
+    case E_MEMORY:
+        return 413;
+    case E_INVALID:
+    case E_NUMERIC:
+    case E_DAMAGED:
+        return 422;
+    case E_BUSY:
+    case E_CANCELLED:
+        return 503;
+    case E_DISK_FULL:
+        return 507;
+    case OK:
+    case E_STORAGE:
+    case E_INTERNAL:
+        break;
+    }
+    return 500;
+}
+
+void reply_failure(exchange *ex, status code) {
+    const failure *error = &ex->cx.error;
+    buffer_free(&ex->reply);
+    ex->code = http_code(code);
+    ex->content_type = JSON_TYPE;
+    ex->continue_reply = NULL;
+    if (ex->code == 503)
+        reply_header(ex, "Retry-After", "1");
+    if (code == E_UNAUTHORIZED)
+        reply_header(ex, "WWW-Authenticate", "Bearer");
+    JSON_OWNED *document = cJSON_CreateObject();
+    json_set_text(document, "error", error->message);
+    json_set_text(document, "code", status_name(code));
+    json_set_text(document, "field", error->field[0] ? error->field : NULL);
+    json_write(&ex->reply, document);
+    buffer_char(&ex->reply, '\n');
+}
+
+void reply_warnings(exchange *ex) {
+    buffer_text(&ex->reply, ",\"warnings\":");
+    if (ex->warnings.items)
+        json_write(&ex->reply, ex->warnings.items);
+    else
+        buffer_text(&ex->reply, "[]");
+}
+
+void exchange_wait(exchange *ex, int64_t job_id, double seconds, handler then) {
+    ex->waiter = (waiter){.job = job_id, .deadline = clock_seconds() + seconds};
+    ex->after_wait = then;
+}

@@ -1,0 +1,98 @@
+/* One request and its reply, as plain data. The server fills in the first and sends the second. */
+#pragma once
+
+#include "core/jobs/engine.h"
+
+/* Each may do all that those before it may. */
+typedef enum { SCOPE_NONE, SCOPE_PREDICT, SCOPE_READ, SCOPE_WRITE } scope;
+
+/* What all requests share. */
+typedef struct {
+    engine *engine;
+    size_t max_upload;
+    atomic_bool draining; /* the daemon is stopping */
+} service;
+
+enum { MAX_SEGMENTS = 8, MAX_REPLY_HEADERS = 12 };
+
+/* About how much a streamed reply should produce at a time. */
+enum { REPLY_PIECE = 32768 };
+
+typedef struct exchange exchange;
+typedef status (*handler)(exchange *);
+
+struct exchange {
+    service *service;
+    ctx cx;
+    arena memory; /* lasts until the reply has been sent */
+    warning_list warnings;
+
+    /* The request. */
+    const char *method;
+    const char *segments[MAX_SEGMENTS]; /* of the path, decoded */
+    size_t segment_count;
+    cJSON *query_text; /* an object of decoded strings; NULL if there is no query */
+    const char *(*header)(const exchange *, const char *name); /* NULL if absent */
+    span body;
+    scope granted;
+
+    /* From routing. */
+    const struct route *route;
+    const char *arguments[MAX_SEGMENTS]; /* the segments that stood for {placeholders} */
+    const void *query;                   /* the endpoint's query struct */
+    const entry *subject;                /* the model or dataset, if finding it needed no store */
+
+    /* The reply. */
+    unsigned code;
+    const char *content_type;
+    struct {
+        const char *name, *value;
+    } headers[MAX_REPLY_HEADERS];
+    size_t header_count;
+    buffer reply;
+    /* Optional: called whenever `reply` has been sent and emptied, until it adds nothing. It runs on
+     * an HTTP thread, so each call must be short. */
+    handler continue_reply;
+
+    /* For a handler that goes on later. */
+    void *state;
+    handler after_wait;
+    waiter waiter;
+    pool_work work;
+    void (*finished)(exchange *); /* tells the server that a deferred reply is ready */
+};
+
+void exchange_start(exchange *, service *);
+void exchange_end(exchange *);
+
+static inline engine *exchange_engine(const exchange *ex) {
+    return ex->service->engine;
+}
+
+/* The body as a JSON object, for the caller to delete. */
+status exchange_document(exchange *, cJSON **out);
+
+/* Whether the body starts as JSON does. curl sends no useful Content-Type, so that is not asked. */
+bool exchange_has_json(const exchange *);
+
+bool exchange_wants_csv(const exchange *);
+
+/* For a handler that needs more than its route's scope for some requests. */
+status exchange_require(exchange *, scope);
+
+/* Both must last as long as the exchange. */
+void reply_header(exchange *, const char *name, const char *value);
+
+status reply_json(exchange *, const cJSON *document);
+
+/* Makes `produce` the source of a CSV reply, after whatever `reply` already holds. */
+void reply_csv_stream(exchange *, handler produce, void *state);
+
+/* Replaces the reply with the ctx's error. */
+void reply_failure(exchange *, status code);
+
+/* Adds the "warnings" member, and its leading comma, to a reply being written as text. */
+void reply_warnings(exchange *);
+
+/* Calls `then` once the job has ended or the time is up, holding no thread meanwhile. */
+void exchange_wait(exchange *, int64_t job, double seconds, handler then);

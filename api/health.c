@@ -1,0 +1,18 @@
+#include "api/routes.h"
+#include "api/version.h"
+
+static status health(exchange *ex) {
+    buffer_format(&ex->reply, "{\"status\":\"ok\",\"version\":\"%s\"}", fitd_version);
+    return OK;
+}
+
+const endpoint health_endpoint = {
+    .summary = "Whether the process is alive.", .handle = health, .is_quick = always_quick};
+
+static status readiness(exchange *ex) {
+    return atomic_load(&ex->service->draining) ? fail(&ex->cx, E_BUSY, "The daemon is stopping.")
+                                               : health(ex);
+}
+
+const endpoint readiness_endpoint = {
+    .summary = "Whether it should be sent requests.", .handle = readiness, .is_quick = always_quick};

@@ -1,0 +1,117 @@
+/* Starting, watching and cancelling jobs. */
+#include "api/jobs.h"
+
+static const param_spec wait_params[] = {
+    {REAL(wait_query, wait, 0), .range = BETWEEN(0, 3600), .doc = "Seconds to wait for the job to end."},
+    {0},
+};
+
+const param_spec submit_params[] = {
+    {GROUP(submit_query, waiting, wait_params)},
+    {GROUP(submit_query, retention, retention_params)},
+    {0},
+};
+
+static status read_awaited(exchange *ex, cJSON **out) {
+    return jobs_read(&ex->cx, &exchange_engine(ex)->jobs, ex->waiter.job, out);
+}
+
+static bool has_status(const cJSON *document, job_status wanted) {
+    return text_equal(json_text(document, "status"), job_status_names[wanted]);
+}
+
+static bool is_unfinished(const cJSON *document) {
+    return has_status(document, JOB_QUEUED) || has_status(document, JOB_RUNNING);
+}
+
+static status answer_submission(exchange *ex) {
+    const submit_query *q = ex->query;
+    JSON_OWNED *document = NULL;
+    const char *location;
+    TRY(read_awaited(ex, &document));
+    TRY(arena_format(&ex->cx, &ex->memory, &location, "/v1/jobs/%ld", ex->waiter.job));
+    reply_header(ex, "Location", location);
+    if (q->waiting.wait > 0 && !is_unfinished(document))
+        ex->code = has_status(document, JOB_SUCCEEDED) ? 200 : 422;
+    return reply_json(ex, document);
+}
+
+status submit_job(exchange *ex, const job_kind *kind, cJSON *request) {
+    const submit_query *q = ex->query;
+    int64_t id;
+    status submitted =
+        jobs_submit(&ex->cx, &exchange_engine(ex)->jobs, kind, request, q->retention.keep_last, &id);
+    /* Work that cannot fit is refused with the same code whether that shows now or while it runs. */
+    TRY(submitted == E_MEMORY || submitted == E_TOO_LARGE ? E_INVALID : submitted);
+    exchange_wait(ex, id, q->waiting.wait, answer_submission);
+    return OK;
+}
+
+/* 0, which no job has, for anything but a plain number. */
+static int64_t named_job(const exchange *ex) {
+    double id;
+    return number_read(span_of(ex->arguments[0]), &id) && number_is_whole(id) && id > 0 ? (int64_t)id : 0;
+}
+
+static status answer_with_job(exchange *ex) {
+    JSON_OWNED *document = NULL;
+    TRY(read_awaited(ex, &document));
+    return reply_json(ex, document);
+}
+
+static status get_job(exchange *ex) {
+    const wait_query *q = ex->query;
+    exchange_wait(ex, named_job(ex), q->wait, answer_with_job);
+    return OK;
+}
+
+const endpoint get_job_endpoint = {
+    .summary = "A job's status, progress and result.", .handle = get_job, QUERY(wait_query, wait_params)};
+
+static status answer_with_result(exchange *ex) {
+    JSON_OWNED *document = NULL;
+    TRY(read_awaited(ex, &document));
+    if (is_unfinished(document))
+        return fail(&ex->cx, E_CONFLICT, "Job %ld is still %s. Ask again with ?wait=SECONDS.", ex->waiter.job,
+                    json_text(document, "status"));
+    if (has_status(document, JOB_SUCCEEDED))
+        return reply_json(ex, json_get(document, "result"));
+    ex->code = 422;
+    return reply_json(ex, document);
+}
+
+static status job_result(exchange *ex) {
+    const wait_query *q = ex->query;
+    exchange_wait(ex, named_job(ex), q->wait, answer_with_result);
+    return OK;
+}
+
+const endpoint job_result_endpoint = {
+    .summary = "A job's result alone. The status is 2xx only if it succeeded.",
+    .handle = job_result,
+    QUERY(wait_query, wait_params),
+};
+
+static status cancel_job(exchange *ex) {
+    TRY(jobs_cancel(&ex->cx, &exchange_engine(ex)->jobs, named_job(ex)));
+    exchange_wait(ex, named_job(ex), 0, answer_with_job);
+    return OK;
+}
+
+const endpoint cancel_job_endpoint = {.summary = "Cancel a job that has not ended.", .handle = cancel_job};
+
+static status list_jobs(exchange *ex) {
+    JSON_OWNED *items = cJSON_CreateArray();
+    int64_t next;
+    TRY(jobs_page(&ex->cx, &exchange_engine(ex)->jobs, requested_page(ex), items, &next));
+    buffer_text(&ex->reply, "{\"items\":");
+    TRY(reply_json(ex, items));
+    reply_next_cursor(ex, next);
+    return OK;
+}
+
+const endpoint list_jobs_endpoint = {
+    .summary = "List jobs, newest first, without their results.",
+    .handle = list_jobs,
+    QUERY(list_query, list_params),
+};

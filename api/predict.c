@@ -1,0 +1,161 @@
+/* POST /v1/models/{ref}/predict */
+#include "api/prediction.h"
+#include "api/threshold.h"
+#include "core/data/read/columns.h"
+#include "core/data/read/csv.h"
+#include "core/data/read/json_rows.h"
+#include "core/pipeline/caveats.h"
+
+/* Up to here, handing the request to another thread would cost more than answering it. */
+static const size_t QUICK_BODY = 8 * KIB;
+
+typedef struct {
+    const char *keep;
+    bool strict;
+    threshold_query cut;
+} predict_query;
+
+static const param_spec predict_params[] = {
+    {TEXT(predict_query, keep),
+     .doc = "Input columns to return beside the predictions, with commas between."},
+    {FLAG(predict_query, strict, false),
+     .doc = "Refuse unseen levels and missing values instead of warning of them."},
+    {GROUP(predict_query, cut, threshold_params)},
+    {0},
+};
+
+typedef struct {
+    param_value rows, columns;
+    const char *dataset;
+} predict_body;
+
+static const param_spec body_params[] = {
+    {MIXED(predict_body, rows, FORM_LIST),
+     .doc = "Objects, matched by name; or arrays, in the order of the model's features."},
+    {MIXED(predict_body, columns, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
+     .doc = "Names for the values in array rows."},
+    {TEXT(predict_body, dataset), .doc = "Predict for a stored dataset instead."},
+    {0},
+};
+
+bool prediction_is_quick(exchange *ex, const char *model_ref) {
+    return ex->body.size <= QUICK_BODY &&
+           collection_peek(&ex->cx, &exchange_engine(ex)->models, model_ref, &ex->memory, &ex->subject) ==
+               OK &&
+           ex->subject;
+}
+
+status prediction_start(exchange *ex, const entry *model_entry, prediction **out) {
+    const model *m = model_entry->value;
+    *out = TRY_NEW(&ex->cx, &ex->memory, prediction, 1);
+    **out = (prediction){.model_id = model_entry->info.id, .pipeline = &m->pipeline, .threshold = NAN};
+    return OK;
+}
+
+status prediction_run(exchange *ex, prediction *p, bool strict) {
+    ctx *cx = &ex->cx;
+    TRY(inputs_bind(cx, &p->pipeline->inputs, &p->given, &ex->memory, &p->bound));
+    TRY(caveats_review(cx, p->pipeline, &p->given, &p->bound, strict));
+    double *outputs = TRY_RAW(cx, &ex->memory, double, p->given.rows *output_width(&p->pipeline->format));
+    p->outputs = outputs;
+    return pipeline_predict(cx, p->pipeline, &p->bound, rows_all(p->given.rows), outputs);
+}
+
+static status name_kept_columns(exchange *ex, const char *list, prediction *p) {
+    dictionary names = {0};
+    uint32_t id;
+    span name;
+    for (span rest = list ? span_of(list) : (span){0}; span_split(&rest, ',', &name);)
+        if (span_trim(name).size)
+            TRY(dictionary_add(&ex->cx, &names, &ex->memory, span_trim(name), &id));
+    p->kept_count = names.count;
+    p->kept = TRY_NEW(&ex->cx, &ex->memory, kept_column, names.count);
+    for (size_t k = 0; k < names.count; k++)
+        p->kept[k].name = dictionary_text(&names, k);
+    return OK;
+}
+
+/* The model's inputs, then the kept columns that are not among them. */
+static status wanted_keys(exchange *ex, const prediction *p, dictionary *out) {
+    const dictionary *inputs = &p->pipeline->inputs.schema.names;
+    *out = p->kept_count ? (dictionary){0} : *inputs;
+    if (!p->kept_count)
+        return OK;
+    uint32_t id;
+    for (size_t j = 0; j < inputs->count; j++)
+        TRY(dictionary_add(&ex->cx, out, &ex->memory, inputs->texts[j], &id));
+    for (size_t k = 0; k < p->kept_count; k++)
+        if (dictionary_match(inputs, span_of(p->kept[k].name)) == NOT_FOUND)
+            TRY(dictionary_add(&ex->cx, out, &ex->memory, span_of(p->kept[k].name), &id));
+    return dictionary_index_case(&ex->cx, out, &ex->memory);
+}
+
+static status read_source(exchange *ex, const row_source *source, prediction *p) {
+    TRY(columns_read(&ex->cx, source, &p->pipeline->inputs.schema, &ex->memory, &p->given));
+    for (kept_column *k = p->kept; k < p->kept + p->kept_count; k++)
+        TRY(columns_pick(&ex->cx, source, span_of(k->name), "keep", &ex->memory, &k->cells));
+    return OK;
+}
+
+static status read_dataset(exchange *ex, const char *ref, prediction *p) {
+    const entry *dataset;
+    TRY(exchange_require(ex, SCOPE_READ));
+    TRY(collection_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &dataset));
+    p->given = *(const table *)dataset->value;
+    for (kept_column *k = p->kept; k < p->kept + p->kept_count; k++)
+        TRY(table_find(&ex->cx, &p->given, k->name, "keep", &k->stored));
+    return OK;
+}
+
+static status read_json(exchange *ex, prediction *p) {
+    dictionary wanted;
+    row_source source;
+    cJSON *others;
+    predict_body body = {0};
+    TRY(wanted_keys(ex, p, &wanted));
+    TRY(json_rows_open(&ex->cx, ex->body, &wanted, p->pipeline->inputs.schema.count, &ex->memory, &source,
+                       &others));
+    if (others)
+        TRY(params_parse(&ex->cx, body_params, others, &ex->memory, &body));
+    if (!source.scan == !body.dataset)
+        return fail_at(&ex->cx, "rows", "Send either {\"rows\": [...]} or {\"dataset\": NAME}.");
+    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, &source, p);
+}
+
+static status read_csv(exchange *ex, prediction *p) {
+    row_source source;
+    TRY(csv_open(&ex->cx, ex->body, &ex->memory, &source));
+    return read_source(ex, &source, p);
+}
+
+static status predict(exchange *ex) {
+    const predict_query *q = ex->query;
+    const entry *loaded;
+    prediction *p;
+    TRY(open_model(ex, &loaded));
+    TRY(prediction_start(ex, loaded, &p));
+    TRY(threshold_for(&ex->cx, q->cut, &p->pipeline->format, &p->threshold));
+    TRY(name_kept_columns(ex, q->keep, p));
+    TRY(exchange_has_json(ex) ? read_json(ex, p) : read_csv(ex, p));
+    TRY(prediction_run(ex, p, q->strict));
+    return exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p);
+}
+
+/* A short body can still name a huge dataset, so only one that plainly starts with rows counts. */
+static bool is_quick(exchange *ex) {
+    span start = {ex->body.data, MIN(ex->body.size, 24)};
+    bool has_rows = !exchange_has_json(ex) || start.data[0] == '[' ||
+                    memmem(start.data, start.size, "\"rows\"", 6) ||
+                    memmem(start.data, start.size, "\"columns\"", 9);
+    return has_rows && prediction_is_quick(ex, ex->arguments[0]) &&
+           !memmem(ex->body.data, ex->body.size, "\"dataset\"", 9);
+}
+
+const endpoint predict_endpoint = {
+    .summary = "Predict for JSON rows, a CSV or a stored dataset.",
+    .handle = predict,
+    QUERY(predict_query, predict_params),
+    .body = BODY_BULK,
+    .body_params = body_params,
+    .is_quick = is_quick,
+};

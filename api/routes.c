@@ -1,0 +1,140 @@
+#include "api/routes.h"
+
+#include "core/base/clock.h"
+
+static const size_t MAX_DOCUMENT = 4 * MIB;
+
+const route routes[] = {
+#define ROUTE(method, path, scope, name) {#method, path, SCOPE_##scope, &name##_endpoint},
+#include "api/routes.def"
+#undef ROUTE
+};
+
+const size_t route_count = COUNT_OF(routes);
+
+static bool match_path(exchange *ex, const char *pattern) {
+    size_t arguments = 0;
+    for (size_t i = 0; i < ex->segment_count; i++) {
+        const char *segment = ex->segments[i];
+        if (*pattern++ != '/')
+            return false;
+        if (*pattern == '{') {
+            ex->arguments[arguments++] = segment;
+            pattern = strchr(pattern, '}') + 1;
+            continue;
+        }
+        while (*segment && *segment != '/' && *segment == *pattern) {
+            segment++;
+            pattern++;
+        }
+        if (*segment)
+            return false;
+    }
+    return *pattern == '\0';
+}
+
+static status refuse_method(exchange *ex) {
+    BUFFER(methods, &ex->cx);
+    for (const route *r = routes; r < routes + route_count; r++)
+        if (match_path(ex, r->path) && !strstr(buffer_string(&methods), r->method))
+            buffer_format(&methods, "%s%s", methods.size ? ", " : "", r->method);
+    if (methods.size == 0)
+        return fail(&ex->cx, E_NOT_FOUND,
+                    "There is no such route. The API is under /v1/datasets, /v1/models and /v1/jobs.");
+    const char *allowed;
+    TRY(arena_text(&ex->cx, &ex->memory, methods.data, methods.size, &allowed));
+    reply_header(ex, "Allow", allowed);
+    return fail(&ex->cx, E_NOT_ALLOWED, "This route takes %s, not %.16s.", allowed, ex->method);
+}
+
+static status parse_query(exchange *ex) {
+    const endpoint *e = ex->route->endpoint;
+    cJSON *typed = NULL;
+    if (ex->query_text)
+        TRY(json_keep(&ex->cx, &ex->memory, typed = cJSON_CreateObject()));
+    const cJSON *item;
+    cJSON_ArrayForEach(item, ex->query_text)
+        json_add(typed, item->string,
+                 param_from_text(params_find(e->query, item->string), item->valuestring));
+    void *query = TRY_NEW(&ex->cx, &ex->memory, char, e->query_size);
+    ex->query = query;
+    return params_parse(&ex->cx, e->query, typed, &ex->memory, query);
+}
+
+status api_route(exchange *ex) {
+    const char *method = text_equal(ex->method, "HEAD") ? "GET" : ex->method;
+    for (const route *r = routes; !ex->route && r < routes + route_count; r++)
+        if (r->method[0] == method[0] && match_path(ex, r->path) && text_equal(r->method, method))
+            ex->route = r;
+    if (!ex->route)
+        return refuse_method(ex);
+    TRY(exchange_require(ex, ex->route->scope));
+    ex->code = ex->route->endpoint->code ? ex->route->endpoint->code : 200;
+    return parse_query(ex);
+}
+
+size_t api_body_limit(const exchange *ex) {
+    return ex->route->endpoint->body == BODY_BULK ? ex->service->max_upload : MAX_DOCUMENT;
+}
+
+status api_refuse_body(exchange *ex) {
+    return fail(&ex->cx, E_TOO_LARGE, "The body is larger than the limit of %zu bytes.%s", api_body_limit(ex),
+                ex->route->endpoint->body == BODY_BULK
+                    ? " Send less, or start fitd with a larger --max-upload."
+                    : " Tables go to POST /v1/datasets.");
+}
+
+static void run(exchange *ex, handler handle) {
+    status result = handle(ex);
+    /* So that a shell prompt after curl starts on a line of its own. */
+    if (result == OK && ex->reply.size && text_equal(ex->content_type, "application/json"))
+        buffer_char(&ex->reply, '\n');
+    if (result == OK)
+        result = buffer_status(&ex->cx, &ex->reply);
+    if (result != OK)
+        reply_failure(ex, result);
+}
+
+bool always_quick(exchange *ex) {
+    return true;
+}
+
+bool api_answer_now(exchange *ex) {
+    const endpoint *e = ex->route->endpoint;
+    if (!e->is_quick || !e->is_quick(ex))
+        return false;
+    run(ex, e->handle);
+    return true;
+}
+
+static void submit(exchange *ex, void (*work)(void *)) {
+    ex->work = (pool_work){.run = work, .argument = ex};
+    pool_submit(exchange_engine(ex)->lane, &ex->work);
+}
+
+static void finish(void *argument) {
+    exchange *ex = argument;
+    if (ex->after_wait)
+        run(ex, ex->after_wait);
+    ex->cx.pool = NULL;
+    ex->finished(ex);
+}
+
+static void wake(void *ex) {
+    submit(ex, finish);
+}
+
+static void begin(void *argument) {
+    exchange *ex = argument;
+    ex->cx.pool = exchange_engine(ex)->lane;
+    run(ex, ex->route->endpoint->handle);
+    ex->waiter.wake = wake;
+    ex->waiter.argument = ex;
+    if (!ex->after_wait || ex->waiter.deadline <= clock_seconds() ||
+        !jobs_wait(&exchange_engine(ex)->jobs, &ex->waiter))
+        finish(ex);
+}
+
+void api_answer_later(exchange *ex) {
+    submit(ex, begin);
+}

@@ -1,0 +1,3 @@
+#include "api/version.h"
+
+const char fitd_version[] = FITD_VERSION; /* from the Makefile */

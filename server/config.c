@@ -1,0 +1,124 @@
+#include "server/config.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "core/base/log.h"
+#include "core/base/number.h"
+#include "core/math/simd.h"
+#include "server/machine.h"
+
+static status parse_size(ctx *cx, const param_value *value, arena *keep, void *field) {
+    static const char units[] = "KMGT";
+    if (!value->text) {
+        *(size_t *)field = machine_memory() / 4 * 3;
+        return OK;
+    }
+    span text = span_of(value->text);
+    const char *unit = text.size ? strchr(units, toupper((unsigned char)text.data[text.size - 1])) : NULL;
+    text.size -= unit != NULL;
+    double number;
+    if (!number_read(text, &number) ||
+        (number = ldexp(number, unit ? 10 * (int)(unit - units + 1) : 0)) < 1 || number > 0x1p56)
+        return fail_at(cx, "", "\"%.80s\" is not a size. Write it as in 512M or 8G.", value->text);
+    *(size_t *)field = (size_t)number;
+    return OK;
+}
+
+#define SIZE(field) PARAM_FIELD(config, field, size_t), .forms = FORM_TEXT, .parse = parse_size
+
+static const param_spec settings[] = {
+    {TEXT(config, listen), .fallback = {FORM_TEXT, .text = "127.0.0.1:8080"},
+     .doc = "HOST:PORT to listen on. Any address but loopback needs a token."},
+    {TEXT(config, data), .fallback = {FORM_TEXT, .text = "./fitd-data"},
+     .doc = "The folder that holds the databases."},
+    {MIXED(config, workers, FORM_WHOLE), .range = BETWEEN(1, 1024),
+     .doc = "Threads shared by all jobs. By default, the processors that fitd may use."},
+    {SIZE(memory),
+     .doc = "Budget for jobs, uploads and caches. By default 75% of RAM or of the cgroup limit."},
+    {SIZE(max_upload), .fallback = {FORM_TEXT, .text = "8G"},
+     .doc = "The largest body, also after decompression."},
+    {CHOICE(config, log_level, LOG_INFO), .words = log_level_names,
+     .doc = "The least severe lines to log. Successful reads and predictions are at debug."},
+    {CHOICE(config, simd, SIMD_AVX512), .words = simd_level_names,
+     .doc = "The widest vector instructions to use, if the processor has them."},
+    {0},
+};
+
+enum { SETTING_COUNT = COUNT_OF(settings) - 1, NAME_SIZE = 48 };
+
+static const char *flag_name(const char *name, char *out) {
+    text_format(out, NAME_SIZE, "%s", name);
+    for (char *c = out; *c; c++)
+        *c = *c == '_' ? '-' : *c;
+    return out;
+}
+
+static const char *variable_name(const char *name, char *out) {
+    text_format(out, NAME_SIZE, "FITD_%s", name);
+    for (char *c = out; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    return out;
+}
+
+static const char *variable(const char *name) {
+    const char *value = getenv(variable_name(name, (char[NAME_SIZE]){0}));
+    return value && *value ? value : NULL;
+}
+
+static status read_flags(ctx *cx, int argc, char **argv, cJSON *given, config *out) {
+    char names[SETTING_COUNT][NAME_SIZE];
+    struct option options[SETTING_COUNT + 3] = {[SETTING_COUNT] = {"help", no_argument, NULL, 'h'},
+                                                {"version", no_argument, NULL, 'V'}};
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        options[i] = (struct option){flag_name(settings[i].name, names[i]),
+                                     settings[i].forms & FORM_FLAG ? optional_argument : required_argument};
+    for (int found, index = 0; (found = getopt_long(argc, argv, ":hV", options, &index)) != -1;) {
+        if (found == 'h' || found == 'V')
+            out->action = found == 'h' ? ACTION_HELP : ACTION_VERSION;
+        else if (found == 0)
+            json_set(given, settings[index].name, param_from_text(&settings[index], optarg ? optarg : ""));
+        else
+            return fail(cx, E_INVALID, "%.80s %s. See fitd --help.", argv[optind - 1],
+                        found == ':' ? "needs a value" : "is not an option");
+    }
+    return optind == argc ? OK
+                          : fail(cx, E_INVALID, "\"%.80s\" is not an option. See fitd --help.", argv[optind]);
+}
+
+status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
+    *out = (config){.token = variable("token")};
+    cJSON *given = cJSON_CreateObject();
+    TRY(json_keep(cx, keep, given));
+    for (const param_spec *spec = settings; spec->name; spec++)
+        if (variable(spec->name))
+            json_set(given, spec->name, param_from_text(spec, variable(spec->name)));
+    TRY(read_flags(cx, argc, argv, given, out));
+    if (out->action != ACTION_SERVE || params_parse(cx, settings, given, keep, out) == OK)
+        return OK;
+    return fail(cx, E_INVALID, "--%s: %s", flag_name(cx->error.field, (char[NAME_SIZE]){0}),
+                cx->error.message);
+}
+
+void config_write_help(buffer *out) {
+    buffer_text(out, "Usage: fitd [OPTION]...\n"
+                     "Trains and serves classical machine learning models over HTTP.\n"
+                     "Each option can also be set by the environment variable beside it.\n\n");
+    for (const param_spec *spec = settings; spec->name; spec++) {
+        buffer_format(out, "  --%s  (%s)\n      %s\n", flag_name(spec->name, (char[NAME_SIZE]){0}),
+                      variable_name(spec->name, (char[NAME_SIZE]){0}), spec->doc);
+        if (spec->words) {
+            buffer_text(out, "      One of ");
+            param_write_accepted(out, spec);
+            buffer_text(out, ".\n");
+        }
+        JSON_OWNED *fallback = param_default(spec);
+        if (cJSON_IsString(fallback))
+            buffer_format(out, "      Default: %s\n", fallback->valuestring);
+    }
+    buffer_text(
+        out,
+        "  --help, --version\n\n"
+        "FITD_TOKEN sets a token that every request must then send as \"Authorization: Bearer TOKEN\".\n");
+}

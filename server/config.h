@@ -1,0 +1,17 @@
+/* Settings, from flags and their environment twins. */
+#pragma once
+
+#include "core/base/params.h"
+
+typedef struct {
+    const char *listen, *data;
+    param_value workers;
+    size_t memory, max_upload;
+    int log_level, simd;
+    const char *token; /* from FITD_TOKEN only: a flag would show in the process list */
+    enum { ACTION_SERVE, ACTION_HELP, ACTION_VERSION } action;
+} config;
+
+status config_read(ctx *, int argc, char **argv, arena *keep, config *out);
+
+void config_write_help(buffer *);

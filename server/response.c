@@ -1,0 +1,47 @@
+/* Hands an exchange's reply to libmicrohttpd. */
+#include "server/request.h"
+
+static ssize_t read_stream(void *argument, uint64_t position, char *out, size_t room) {
+    request *r = argument;
+    exchange *ex = &r->exchange;
+    if (r->streamed == ex->reply.size) {
+        r->streamed = ex->reply.size = 0;
+        /* Closing without the last chunk is the only way left to say that the reply is incomplete. */
+        if (ex->continue_reply(ex) != OK || ex->reply.refused)
+            return MHD_CONTENT_READER_END_WITH_ERROR;
+        if (ex->reply.size == 0)
+            return MHD_CONTENT_READER_END_OF_STREAM;
+    }
+    size_t count = MIN(room, ex->reply.size - r->streamed);
+    memcpy(out, ex->reply.data + r->streamed, count);
+    r->streamed += count;
+    return (ssize_t)count;
+}
+
+static struct MHD_Response *create_response(request *r) {
+    exchange *ex = &r->exchange;
+    /* To HEAD, libmicrohttpd would send a stream's closing chunk, which corrupts the connection. */
+    if (ex->continue_reply && !text_equal(ex->method, "HEAD"))
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, REPLY_PIECE, read_stream, r, NULL);
+    return MHD_create_response_from_buffer(ex->continue_reply ? 0 : ex->reply.size, ex->reply.data,
+                                           MHD_RESPMEM_PERSISTENT);
+}
+
+enum MHD_Result request_respond(request *r) {
+    exchange *ex = &r->exchange;
+    struct MHD_Response *response = create_response(r);
+    if (!response)
+        return MHD_NO;
+    if (ex->reply.size || ex->continue_reply) {
+        MHD_add_response_header(response, "Content-Type", ex->content_type);
+        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    }
+    if (atomic_load(&ex->service->draining))
+        MHD_add_response_header(response, "Connection", "close");
+    for (size_t i = 0; i < ex->header_count; i++)
+        MHD_add_response_header(response, ex->headers[i].name, ex->headers[i].value);
+    enum MHD_Result queued = MHD_queue_response(r->connection, ex->code, response);
+    MHD_destroy_response(response);
+    r->answered = true;
+    return queued;
+}
