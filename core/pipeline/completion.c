@@ -79,7 +79,7 @@ status completion_fit(ctx *cx, const table *columns, row_set rows, const column_
         if (f->kind != FEATURE_NUMBER || (config->tags & TAKES_MISSING))
             continue;
         f->fill = f->mean;
-        if (profiles[j].missing)
+        if (columns->columns[j].missing) /* even if the split left every gap in the test rows */
             with_gaps[gap_count++] = j;
     }
     return parallel_for(cx, gap_count, fill_with_median,
