@@ -26,6 +26,25 @@ status registry_configure(ctx *cx, const char *name, const cJSON *params, arena 
                    name, suggestion_hint(&nearest));
 }
 
+typedef struct {
+    const char *estimator;
+    param_value params;
+} nested_options;
+
+const param_spec nested_params[] = {
+    {TEXT(nested_options, estimator), .required = true, .doc = "One of GET /v1/estimators."},
+    {MIXED(nested_options, params, FORM_OBJECT | FORM_NULL), .doc = "Its parameters."},
+    {0},
+};
+
+status registry_parse_nested(ctx *cx, const param_value *value, arena *keep, void *field) {
+    if (!param_is_set(*value))
+        return OK;
+    nested_options nested;
+    TRY(params_parse(cx, nested_params, value->json, keep, &nested));
+    return registry_configure(cx, nested.estimator, nested.params.json, keep, field);
+}
+
 status registry_persist(archive *ar, learner *l) {
     const char *name = ar->loading ? NULL : l->estimator->name;
     TRY(archive_text(ar, &name));

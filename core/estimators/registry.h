@@ -16,6 +16,14 @@ const estimator *estimator_find(const char *name);
 /* From an "estimator" name and its "params" (or NULL), which are also the fields that errors name. */
 status registry_configure(ctx *, const char *name, const cJSON *params, arena *keep, learner_config *out);
 
+/* A parameter that is itself an estimator: {"estimator": name, "params": {...}}. Its field is a
+ * learner_config, whose `estimator` is NULL when the parameter is null. */
+#define NESTED(owner, field)                                                                                 \
+    PARAM_FIELD(owner, field, learner_config), .storage = STORE_VALUE, .forms = FORM_OBJECT | FORM_NULL,     \
+                                               .members = nested_params, .parse = registry_parse_nested
+extern const param_spec nested_params[];
+status registry_parse_nested(ctx *, const param_value *, arena *keep, void *field);
+
 /* A learner together with the name of its estimator. */
 status registry_persist(archive *, learner *);
 
