@@ -31,7 +31,7 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$(1))) \
     $(foreach width,$(VECTOR_WIDTHS),$(patsubst %,$(BUILD)/obj/%.$(width).o,$(filter %.simd.c,$(1))))
 CORE_OBJECTS := $(call objects,$(call sources,core api)) $(BUILD)/obj/migrations.o
 SERVER_OBJECTS := $(call objects,$(call sources,server))
-TEST_OBJECTS := $(call objects,$(call sources,tests/support tests/unit tests/contract tests/parity tests/http))
+TEST_OBJECTS := $(call objects,$(call sources,$(addprefix tests/,support unit contract parity http)))
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now $^ -o $@
 

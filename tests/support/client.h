@@ -1,0 +1,38 @@
+/* Talking to a daemon, through libcurl. Replies are kept in test_memory. */
+#pragma once
+
+#include "tests/support/daemon.h"
+
+typedef struct {
+    long code;
+    const char *headers;
+    span body; /* a NUL follows it */
+} response;
+
+/* A `body` with NULL data sends none. `headers` may be NULL. */
+response send_request(fitd *, const char *method, const char *path, span body, const char *const *headers);
+
+/* NULL if the response has no such header. */
+const char *header_of(response, const char *name);
+
+/* Checks the status, and gives the JSON, or NULL for an empty reply. `body` may be NULL; each ' in it becomes
+ * ". */
+const cJSON *ask(fitd *, long code, const char *method, const char *path, const char *body);
+
+const cJSON *get(fitd *, const char *path);
+
+/* `query` is such as "name=iris", and `contents` are sent as they are. */
+const cJSON *upload(fitd *, const char *query, span contents);
+
+/* Uploads one of core/data/samples under its own name. */
+const cJSON *upload_sample(fitd *, const char *name);
+
+/* Posts a job, waits for it to succeed, and gives its result. */
+const cJSON *run_job(fitd *, const char *path, const char *request);
+const cJSON *train(fitd *, const char *request);
+
+/* A raw connection, for what no client library would send. */
+int connect_to(const fitd *);
+
+/* Sends `text` on a new connection, and gives all that comes back before the daemon closes it. */
+const char *send_raw(const fitd *, const char *text);
