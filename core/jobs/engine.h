@@ -15,8 +15,7 @@ typedef struct {
     store store;
     collection models, datasets;
     pool *workers; /* jobs, at low priority */
-    pool
-        *lane; /* uploads, big batches and whatever waits on the store, so that none queues behind training */
+    pool *lane;    /* uploads, big batches and waits on the store: none queues behind training */
     job_queue jobs;
 } engine;
 

@@ -1,0 +1,44 @@
+# Formatting and static checks. A C file is checked again only when it or a header changes.
+project_files = $(sort $(shell find api core deploy docs server tests .ci -type f \( $(1) \) -not -path '*/node_modules/*'))
+C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cc')
+SHELL_FILES = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call project_files,-name '*.sh' -o -perm -u+x))
+LINT_FLAGS := $(PROJECT_CPPFLAGS) -DFITD_VERSION='"lint"'
+
+.PHONY: format lint run-lint lint-format lint-c lint-shell lint-python
+
+format: ## Format the C sources
+	@clang-format -i $(C_FILES)
+
+lint: ## Install what is missing, then check formatting, warnings and lints in every language
+	@deploy/install-packages build test lint
+	@$(MAKE) --keep-going run-lint
+
+run-lint: lint-format lint-c lint-shell lint-python
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-c: $(patsubst %,build/lint/%.ok,$(filter %.c %.cc,$(C_FILES)))
+
+# The compiler runs with optimisation, since some of its warnings need it.
+build/lint/%.c.ok: %.c .clang-tidy
+	@echo "LINT $<"
+	@mkdir -p $(@D)
+	@$(CC) $(LINT_FLAGS) $(PROJECT_CFLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -c $< -o $(@:.ok=.o)
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -std=gnu2x -fno-caret-diagnostics
+	@touch $@
+
+build/lint/%.cc.ok: %.cc .clang-tidy
+	@echo "LINT $<"
+	@mkdir -p $(@D)
+	@$(CXX) $(LINT_FLAGS) -std=c++17 $(WARNINGS) -Werror -fsyntax-only $<
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -std=c++17 -fno-caret-diagnostics
+	@touch $@
+
+lint-shell:
+	@shellcheck $(SHELL_FILES)
+
+lint-python:
+	@flake8 tests
+
+-include $(shell find build/lint -name '*.d' 2>/dev/null)
