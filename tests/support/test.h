@@ -1,8 +1,12 @@
 /* Writing a test. TEST(name) { ... } registers itself; each runs in a process of its own. */
 #pragma once
 
+/* check has an old macro of the same name as ctx.h's. */
+#pragma push_macro("fail")
+#undef fail
 #include <check.h>
-#undef fail /* an old name in check, which ctx.h has a use for */
+#undef fail
+#pragma pop_macro("fail")
 
 #include "core/base/json.h"
 

@@ -1,0 +1,265 @@
+/* What every registered estimator must do. `_i` is its place in the registry. */
+#include <xxhash.h>
+
+#include "core/estimators/registry.h"
+#include "tests/support/fitting.h"
+
+#define CONTRACT(name) LOOP_TEST(name, estimator_count)
+
+/* Ensembles are cut down, to keep the suite quick. `more` is empty, or members with a leading comma. */
+static const char *params_for(const estimator *e, const char *more) {
+    bool boosts = params_find(e->params, "max_bins") != NULL;
+    const char *size = params_find(e->params, "n_estimators") ? ",'n_estimators':12"
+                       : boosts                               ? ",'max_iter':25"
+                                                              : "";
+    const char *members = format("%s%s", size, more);
+    return format("{%s}", *members ? members + 1 : "");
+}
+
+static const char *request_for(const estimator *e, const char *params, const char *more) {
+    return format("{'target':'y','estimator':'%s','params':%s,'split':{'test_size':0}%s}", e->name,
+                  params_for(e, params), more);
+}
+
+static const table *table_for(const estimator *e, size_t rows, size_t classes) {
+    return synthetic_table(
+        (synthetic){rows, 4, e->kind == CLASSIFIER ? classes : 0, .seed = rows, .untidy = true});
+}
+
+static status persist_pipeline(archive *ar, void *p) {
+    return pipeline_persist(ar, p);
+}
+
+/* The model without its summary, which holds a timing. */
+static const archive_kind pipeline_kind = {"PIPELINE", 1, "pipeline", persist_pipeline};
+
+static span pipeline_bytes(const model *m) {
+    BUFFER(bytes, test_cx);
+    MUST(archive_save(test_cx, &pipeline_kind, &m->pipeline, &bytes));
+    return (span){copy_bytes(NEW(char, bytes.size), bytes.data, bytes.size), bytes.size};
+}
+
+static bool same_bytes(span a, span b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static void assert_outputs_agree(const model *m, size_t rows, const double *a, const double *b,
+                                 double tolerance) {
+    for (size_t i = 0; i < rows * output_width(&m->pipeline.format); i++)
+        if (!is_close(a[i], b[i], tolerance))
+            ck_abort_msg("%s: output %zu is %.17g, not %.17g", json_string(m->request), i, a[i], b[i]);
+}
+
+/* Outputs are finite, probabilities sum to 1, and a stored copy predicts and describes itself the same. */
+static void assert_sound(const model *m, const table *data) {
+    const double *outputs = outputs_for(m, data);
+    size_t width = output_width(&m->pipeline.format), faults = 0;
+    for (size_t i = 0; m->pipeline.format.probabilities && i < data->rows; i++) {
+        double sum = 0;
+        for (size_t k = 0; k < width; k++) {
+            sum += outputs[i * width + k];
+            faults += outputs[i * width + k] < 0;
+        }
+        faults += !is_close(sum, 1, 1e-9);
+    }
+    ck_assert_msg(faults == 0, "%s gives probabilities that are not", json_string(m->request));
+    model *loaded;
+    MUST(model_load(test_cx, stored_form(m), test_memory, &loaded));
+    assert_outputs_agree(m, data->rows, outputs_for(loaded, data), outputs, 0);
+    ck_assert_str_eq(json_string(document_of(loaded)), json_string(document_of(m)));
+}
+
+CONTRACT(is_documented) {
+    const estimator *e = estimators[_i];
+    ck_assert(e->summary && e->version > 0 && estimator_find(e->name) == e);
+    param_list list;
+    params_flatten(e->params, &list);
+    for (size_t i = 0; i < list.count; i++)
+        ck_assert_msg(list.rows[i].spec->doc, "%s.%s has no description", e->name, list.rows[i].spec->name);
+}
+
+CONTRACT(learns_a_plain_signal) {
+    const estimator *e = estimators[_i];
+    const char *weak_penalty =
+        e->kind == REGRESSOR && params_find(e->params, "alpha") ? ",'alpha':0.001" : "";
+    const char *binarised = params_find(e->params, "binarize") ? ",'binarize':2" : "";
+    for (size_t classes = 2; classes <= (e->kind == CLASSIFIER ? 3 : 2); classes++) {
+        const table *data = table_for(e, 400, classes);
+        const model *m = fit(data, request_for(e, format("%s%s", weak_penalty, binarised), ""));
+        double score =
+            number_at(document_of(m), e->kind == CLASSIFIER ? "metrics.train.accuracy" : "metrics.train.r2");
+        ck_assert_msg(score > 0.7, "%s scores only %g", e->name, score);
+        assert_sound(m, data);
+    }
+}
+
+static void try_choice(const estimator *e, const table *data, const char *name, const char *value) {
+    model *m;
+    const char *request = request_for(e, format(",'%s':%s", name, value), "");
+    status result = try_fit(test_cx, data, request, test_memory, &m);
+    if (result == OK)
+        assert_sound(m, data);
+    else /* it may need another parameter, or scaled features */
+        ck_assert_msg(result == E_INVALID || result == E_NUMERIC, "%s: %s", request, test_cx->error.message);
+}
+
+CONTRACT(every_choice_fits_or_is_refused) {
+    const estimator *e = estimators[_i];
+    const table *data = table_for(e, 90, 3);
+    param_list list;
+    params_flatten(e->params, &list);
+    for (size_t i = 0; i < list.count; i++) {
+        const param_spec *spec = list.rows[i].spec;
+        for (const char *const *word = spec->words; !spec->inert && word && *word; word++)
+            try_choice(e, data, spec->name, format("'%s'", *word));
+        if (!spec->inert && (spec->forms & FORM_FLAG))
+            try_choice(e, data, spec->name, spec->fallback.number ? "false" : "true");
+    }
+}
+
+static void assert_refused(const estimator *e, const param_spec *spec, double value) {
+    learner_config config;
+    const cJSON *given = parse(quoted("{'%s':%.17g}", spec->name, value));
+    MUST_FAIL(registry_configure(test_cx, e->name, given, test_memory, &config), E_INVALID, spec->name);
+    ck_assert_str_eq(test_cx->error.field, format("params.%s", spec->name));
+}
+
+CONTRACT(values_past_a_bound_are_refused_by_name) {
+    param_list list;
+    params_flatten(estimators[_i]->params, &list);
+    for (size_t i = 0; i < list.count; i++) {
+        const param_spec *spec = list.rows[i].spec;
+        if (spec->range.bounded && isfinite(spec->range.low))
+            assert_refused(estimators[_i], spec, spec->range.low - !spec->range.excludes_low);
+        if (spec->range.bounded && isfinite(spec->range.high))
+            assert_refused(estimators[_i], spec, spec->range.high + !spec->range.excludes_high);
+    }
+}
+
+CONTRACT(the_thread_count_changes_nothing) {
+    const estimator *e = estimators[_i];
+    const table *data = table_for(e, params_find(e->params, "kernel") ? 1500 : 12000, 3);
+    const model *threaded = fit(data, request_for(e, "", ""));
+    ctx alone = {.budget = test_cx->budget};
+    model *single;
+    ck_assert_int_eq(try_fit(&alone, data, request_for(e, "", ""), test_memory, &single), OK);
+    ck_assert_msg(same_bytes(pipeline_bytes(threaded), pipeline_bytes(single)), "%s differs", e->name);
+}
+
+CONTRACT(a_row_alone_matches_its_batch) {
+    const estimator *e = estimators[_i];
+    const table *data = table_for(e, 150, 3);
+    const model *m = fit(data, request_for(e, "", ""));
+    size_t width = output_width(&m->pipeline.format);
+    double *alone = NEW(double, data->rows *width);
+    table bound;
+    MUST(inputs_bind(test_cx, &m->pipeline.inputs, data, test_memory, &bound));
+    for (size_t i = 0; i < data->rows; i++)
+        MUST(pipeline_predict(test_cx, &m->pipeline, &bound, (row_set){.first = i, .count = 1},
+                              alone + i * width));
+    assert_outputs_agree(m, data->rows, alone, outputs_for(m, data), 1e-9);
+}
+
+CONTRACT(a_weight_counts_as_repeated_rows) {
+    const estimator *e = estimators[_i];
+    BUFFER(weighted, test_cx);
+    BUFFER(repeated, test_cx);
+    span rest = span_of(synthetic_csv((synthetic){60, 2, e->kind == CLASSIFIER ? 2 : 0})), line;
+    for (size_t i = 0; span_split(&rest, '\n', &line) && line.size; i++) {
+        buffer_format(&weighted, "%.*s,%s\n", (int)line.size, line.data, i ? format("%zu", i % 3 + 1) : "w");
+        for (size_t copy = 0; copy <= i % 3; copy++)
+            buffer_format(&repeated, "%.*s\n", (int)line.size, line.data);
+    }
+    const table *data = table_from_csv(buffer_string(&weighted));
+    const char *fixed_width = params_find(e->params, "gamma") ? ",'gamma':0.5" : "";
+    const model *a = fit(data, request_for(e, fixed_width, ",'weights':'w'"));
+    const model *b = fit(table_from_csv(buffer_string(&repeated)), request_for(e, fixed_width, ""));
+    assert_sound(a, data);
+    if (!(a->pipeline.learner.tags & RANDOMISED))
+        assert_outputs_agree(a, data->rows, outputs_for(a, data), outputs_for(b, data), 1e-2);
+}
+
+CONTRACT(degenerate_tables_fit_or_are_refused) {
+    static const char *const tables[] = {
+        "a,y\n1,0\n2,1\n",
+        "a,b,y\n1,5,0\n1,5,1\n1,5,0\n1,5,1\n1,5,1\n",
+        "a,b,y\n0,0,0\n0,0,1\n0,0,2\n0,0,2\n",
+        "a,b,y\n1,,0\n2,,0\n3,,0\n4,7,1\n",
+        "a,y\n1e-300,0\n2e-300,0\n3e-300,1\n4e-300,1\n",
+        "a,y\n1e300,0\n2e300,0\n3e300,1\n4e300,1\n",
+        "a,y\nred,0\nred,1\nred,0\nred,1\n",
+        "a,y\n1,3\n2,3\n3,3\n",
+        "a,y\n1,3\n",
+    };
+    const estimator *e = estimators[_i];
+    size_t fitted = 0;
+    for (size_t t = 0; t < COUNT_OF(tables); t++) {
+        const table *data = table_from_csv(tables[t]);
+        model *m;
+        status result = try_fit(test_cx, data, request_for(e, "", ""), test_memory, &m);
+        ck_assert_msg(result == OK || result == E_INVALID || result == E_NUMERIC, "%s",
+                      test_cx->error.message);
+        if (result == OK)
+            assert_sound(m, data);
+        fitted += result == OK;
+    }
+    ck_assert_msg(fitted >= 4, "%s fitted only %zu of them", e->name, fitted);
+}
+
+CONTRACT(a_cancelled_fit_says_so) {
+    control stopped = {.cancelled = true};
+    const table *data = table_for(estimators[_i], 100, 2);
+    test_cx->control = &stopped;
+    model *m;
+    MUST_FAIL(try_fit(test_cx, data, request_for(estimators[_i], "", ""), test_memory, &m), E_CANCELLED,
+              "cancelled");
+}
+
+CONTRACT(any_allocation_may_fail) {
+    const estimator *e = estimators[_i];
+    const table *data = table_for(e, 60, 3);
+    const char *request = request_for(e, "", "");
+    span expected = pipeline_bytes(fit(data, request));
+    for (long nth = 1, left = 0; left <= 0; nth += 1 + nth / 32) {
+        SCRATCH(tmp, test_cx);
+        model *m;
+        atomic_store(&test_cx->budget->refuse_in, nth);
+        status result = try_fit(test_cx, data, request, tmp, &m);
+        left = atomic_exchange(&test_cx->budget->refuse_in, 0);
+        bool clean = result == OK ? same_bytes(pipeline_bytes(m), expected) : result == E_MEMORY && left <= 0;
+        ck_assert_msg(clean, "%s, allocation %ld: %s", e->name, nth, test_cx->error.message);
+    }
+}
+
+static void use_if_loadable(span bytes, const table *data) {
+    SCRATCH(tmp, test_cx);
+    pipeline p = {0};
+    table bound;
+    if (archive_load(test_cx, &pipeline_kind, bytes, tmp, &p) != OK)
+        return;
+    JSON_OWNED *fitted = cJSON_CreateObject();
+    status_ignore(pipeline_describe(test_cx, &p, fitted));
+    double *outputs = NEW(double, data->rows *output_width(&p.format));
+    if (inputs_bind(test_cx, &p.inputs, data, tmp, &bound) == OK)
+        status_ignore(pipeline_predict(test_cx, &p, &bound, rows_all(data->rows), outputs));
+}
+
+/* A crash, a hang, a leak or a sanitizer's report is the failure that this looks for. */
+CONTRACT(a_forged_model_is_refused_or_harmless) {
+    const table *data = table_for(estimators[_i], 24, 3);
+    span sound = pipeline_bytes(fit(data, request_for(estimators[_i], "", "")));
+    size_t body = sound.size - sizeof(uint64_t);
+    unsigned char *forged = NEW(unsigned char, sound.size);
+    span bytes = {(char *)forged, sound.size};
+    rng r = {1};
+    for (size_t attempt = 0; attempt < 1000; attempt++) {
+        memcpy(forged, sound.data, body);
+        forged[rng_below(&r, body)] ^= attempt % 2 ? 1U << rng_below(&r, 8) : 0xff;
+        uint64_t checksum = XXH3_64bits(forged, body);
+        memcpy(forged + body, &checksum, sizeof checksum);
+        use_if_loadable(bytes, data);
+    }
+    forged[body / 2] ^= 1;
+    MUST_FAIL(archive_load(test_cx, &pipeline_kind, bytes, test_memory, &(pipeline){0}), E_DAMAGED,
+              "checksum");
+}
