@@ -1,5 +1,6 @@
 #include "api/routes.h"
 
+#include "api/inflate.h"
 #include "core/base/clock.h"
 
 static const size_t MAX_DOCUMENT = 4 * MIB;
@@ -101,7 +102,7 @@ bool always_quick(exchange *ex) {
 
 bool api_answer_now(exchange *ex) {
     const endpoint *e = ex->route->endpoint;
-    if (!e->is_quick || !e->is_quick(ex))
+    if (!e->is_quick || body_is_compressed(ex) || !e->is_quick(ex))
         return false;
     run(ex, e->handle);
     return true;
@@ -124,10 +125,15 @@ static void wake(void *ex) {
     submit(ex, finish);
 }
 
+static status inflate_and_handle(exchange *ex) {
+    TRY(body_inflate(ex));
+    return ex->route->endpoint->handle(ex);
+}
+
 static void begin(void *argument) {
     exchange *ex = argument;
     ex->cx.pool = exchange_engine(ex)->lane;
-    run(ex, ex->route->endpoint->handle);
+    run(ex, inflate_and_handle);
     ex->waiter.wake = wake;
     ex->waiter.argument = ex;
     if (!ex->after_wait || ex->waiter.deadline <= clock_seconds() ||
