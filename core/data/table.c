@@ -63,10 +63,12 @@ span column_text(const column *c, double value, char scratch[static CELL_TEXT_SI
 }
 
 /* {"index": value} of the entries that are not zero. */
-static void write_sparse_row(buffer *out, const sparse_matrix *m, size_t row) {
+static void write_sparse_row(buffer *out, const column *c, size_t row) {
+    const sparse_matrix *m = &c->sparse;
+    unsigned first = c->notation == NOTATION_ONE_BASED;
     buffer_char(out, '{');
     for (size_t at = m->starts[row]; at < m->starts[row + 1]; at++) {
-        buffer_format(out, "%s\"%u\":", at > m->starts[row] ? "," : "", m->indices[at]);
+        buffer_format(out, "%s\"%u\":", at > m->starts[row] ? "," : "", m->indices[at] + first);
         json_write_number(out, m->values[at]);
     }
     buffer_char(out, '}');
@@ -75,7 +77,7 @@ static void write_sparse_row(buffer *out, const sparse_matrix *m, size_t row) {
 void column_write_json(buffer *out, const column *c, size_t row) {
     char scratch[CELL_TEXT_SIZE];
     if (c->type == COLUMN_SPARSE)
-        write_sparse_row(out, &c->sparse, row);
+        write_sparse_row(out, c, row);
     else if (c->type == COLUMN_NUMBER || isnan(c->values[row]))
         json_write_number(out, c->values[row]);
     else

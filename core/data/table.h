@@ -8,7 +8,7 @@
 #include "core/data/rows.h"
 #include "core/math/sparse.h"
 
-enum { MAX_COLUMNS = 100000 };
+enum { MAX_COLUMNS = 100000, MAX_SPARSE_WIDTH = 1 << 26 };
 
 /* Stored, so the order is fixed. */
 typedef enum { COLUMN_NUMBER, COLUMN_CATEGORY, COLUMN_DATE, COLUMN_SPARSE } column_type;
@@ -19,11 +19,22 @@ extern const char *const column_type_names[];
 /* A category's value, once coded for a model, where its level is one that the model never saw. */
 #define UNSEEN_LEVEL (-1.0)
 
+/* How a file wrote what can be read in two ways. Stored, so the order is fixed. */
+typedef enum {
+    NOTATION_UNKNOWN,
+    NOTATION_POINT, /* 1,234.5 */
+    NOTATION_COMMA, /* 1.234,5 */
+    NOTATION_DAY_FIRST,
+    NOTATION_MONTH_FIRST,
+    NOTATION_ONE_BASED, /* a sparse column whose indices start at 1 */
+} notation;
+
 /* Every type but sparse is an array of doubles with NaN for missing, so one set of loops serves
  * them all: a category holds indices into `levels`, and a date seconds since 1970 in UTC. */
 typedef struct {
     const char *name;
     column_type type;
+    notation notation; /* settles a later request that is too short to settle itself */
     const double *values;
     size_t missing;
     dictionary levels;    /* in code point order */

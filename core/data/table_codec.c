@@ -1,6 +1,7 @@
 #include "core/data/table_codec.h"
 
 #include "core/base/pool.h"
+#include "core/data/packing.h"
 
 enum { TILE_VALUES = 1 << 18 };
 
@@ -10,80 +11,172 @@ status table_persist_schema(archive *ar, table *t) {
     for (column *c = t->columns; c < t->columns + t->count; c++) {
         TRY(archive_text(ar, &c->name));
         TRY(archive_whole(ar, &c->type, COLUMN_SPARSE));
+        TRY(archive_whole(ar, &c->notation, NOTATION_ONE_BASED));
         TRY(archive_size(ar, &c->missing, MAX_ROWS));
         if (c->type == COLUMN_CATEGORY)
             TRY(archive_dictionary(ar, &c->levels));
         if (c->type == COLUMN_SPARSE)
-            TRY(archive_size(ar, &c->sparse.width, INT32_MAX));
+            TRY(archive_size(ar, &c->sparse.width, MAX_SPARSE_WIDTH));
     }
     return ar->loading ? table_index(ar->cx, t, ar->keep) : OK;
 }
 
-static status persist_header(archive *ar, void *thing) {
-    table *t = thing;
-    TRY(archive_size(ar, &t->rows, MAX_ROWS));
-    return table_persist_schema(ar, t);
-}
-
+/* A table on its way to or from its records. */
 typedef struct {
-    const table *table;
-    size_t index;
+    table *table;
+    const record_io *io;
+    bool loading;
+    arena *keep;
+    size_t *entries; /* of each sparse column */
+    buffer tiles;
+} transfer;
+
+typedef enum { TILE_DENSE, TILE_STARTS, TILE_ENTRIES } tile_kind;
+
+/* Items `from` to `to` of a column. A dense tile runs on down the columns that follow. */
+typedef struct {
+    const transfer *transfer;
+    tile_kind kind;
+    size_t column, from, to;
 } tile;
 
-static status persist_tile(archive *ar, void *thing) {
-    const tile *part = thing;
-    const table *t = part->table;
-    size_t at = part->index * TILE_VALUES, end = MIN(at + TILE_VALUES, t->rows * t->count);
-    while (at < end) {
-        size_t row = at % t->rows, count = MIN(t->rows - row, end - at);
-        TRY(archive_bytes(ar, (double *)t->columns[at / t->rows].values + row, count * sizeof(double)));
-        at += count;
+static status persist_header(archive *ar, void *thing) {
+    transfer *move = thing;
+    table *t = move->table;
+    TRY(archive_size(ar, &t->rows, MAX_ROWS));
+    TRY(table_persist_schema(ar, t));
+    return archive_array(ar, &move->entries, t->count);
+}
+
+static bool levels_are_known(const column *c, const double *values, size_t count) {
+    double levels = c->levels.count;
+    size_t unknown = 0;
+    for (size_t i = 0; i < count; i++)
+        unknown += (values[i] < 0) | (values[i] >= levels);
+    return unknown == 0;
+}
+
+static status persist_dense(archive *ar, const tile *part) {
+    const table *t = part->transfer->table;
+    for (size_t at = part->from, count; at < part->to; at += count) {
+        const column *c = &t->columns[part->column + at / t->rows];
+        double *values = (double *)c->values + at % t->rows;
+        count = MIN(t->rows - at % t->rows, part->to - at);
+        TRY(archive_packed(ar, values, count));
+        if (ar->loading && c->type == COLUMN_CATEGORY)
+            TRY(archive_require(ar, levels_are_known(c, values, count), "a level"));
     }
     return OK;
 }
 
-static const archive_kind header_kind = {"FITDTABL", 1, "dataset", persist_header};
-static const archive_kind tile_kind = {"FITDTILE", 1, "dataset", persist_tile};
-
-typedef struct {
-    const table *table;
-    const record_io *io;
-} transfer;
-
-static size_t tile_count(const table *t) {
-    return divide_up(t->rows * t->count, TILE_VALUES);
+static status persist_tile(archive *ar, void *thing) {
+    const tile *part = thing;
+    const sparse_matrix *m = &part->transfer->table->columns[part->column].sparse;
+    size_t count = part->to - part->from;
+    if (part->kind == TILE_DENSE)
+        return persist_dense(ar, part);
+    if (part->kind == TILE_STARTS)
+        return archive_bytes(ar, (size_t *)m->starts + part->from, count * sizeof *m->starts);
+    TRY(archive_bytes(ar, (uint32_t *)m->indices + part->from, count * sizeof *m->indices));
+    return archive_packed(ar, (double *)m->values + part->from, count);
 }
 
-static status save_record(ctx *cx, void *argument, size_t record) {
-    const transfer *t = argument;
+static const archive_kind header_record = {"FITDTABL", 1, "dataset", persist_header};
+static const archive_kind tile_record = {"FITDTILE", 1, "dataset", persist_tile};
+
+static void add_tiles(transfer *move, tile_kind kind, size_t j, size_t items) {
+    for (size_t from = 0; from < items; from += TILE_VALUES)
+        buffer_add(&move->tiles, &(tile){move, kind, j, from, MIN(from + TILE_VALUES, items)}, sizeof(tile));
+}
+
+static void plan_tiles(transfer *move) {
+    const table *t = move->table;
+    for (size_t j = 0, next; j < t->count; j = next) {
+        next = j + 1;
+        if (t->columns[j].type == COLUMN_SPARSE) {
+            add_tiles(move, TILE_STARTS, j, t->rows + 1);
+            add_tiles(move, TILE_ENTRIES, j, move->entries[j]);
+            continue;
+        }
+        while (next < t->count && t->columns[next].type != COLUMN_SPARSE)
+            next++;
+        add_tiles(move, TILE_DENSE, j, t->rows * (next - j));
+    }
+}
+
+static status move_record(ctx *cx, const transfer *move, size_t record, const archive_kind *kind,
+                          void *thing) {
     BUFFER(bytes, cx);
-    if (record == 0)
-        TRY(archive_save(cx, &header_kind, t->table, &bytes));
-    else
-        TRY(archive_save(cx, &tile_kind, &(tile){t->table, record - 1}, &bytes));
-    return t->io->put(cx, t->io->shelf, record, buffer_span(&bytes));
+    if (move->loading) {
+        TRY(move->io->get(cx, move->io->shelf, record, &bytes));
+        return archive_load(cx, kind, buffer_span(&bytes), move->keep, thing);
+    }
+    TRY(archive_save(cx, kind, thing, &bytes));
+    return move->io->put(cx, move->io->shelf, record, buffer_span(&bytes));
+}
+
+static status move_tile(ctx *cx, void *argument, size_t index) {
+    const transfer *move = argument;
+    return move_record(cx, move, index + 1, &tile_record, (tile *)move->tiles.data + index);
+}
+
+static status move_tiles(ctx *cx, transfer *move) {
+    move->tiles = (buffer){.budget = cx->budget};
+    plan_tiles(move);
+    status moved = buffer_status(cx, &move->tiles);
+    if (moved == OK)
+        moved = parallel_for(cx, move->tiles.size / sizeof(tile), move_tile, move);
+    buffer_free(&move->tiles);
+    return moved;
 }
 
 status table_save(ctx *cx, const table *t, const record_io *io) {
-    return parallel_for(cx, 1 + tile_count(t), save_record, &(transfer){t, io});
+    SCRATCH(tmp, cx);
+    transfer move = {.table = (table *)t, .io = io, .entries = TRY_NEW(cx, tmp, size_t, t->count)};
+    for (size_t j = 0; j < t->count; j++)
+        if (t->columns[j].type == COLUMN_SPARSE)
+            move.entries[j] = t->columns[j].sparse.starts[t->rows];
+    TRY(move_record(cx, &move, 0, &header_record, &move));
+    return move_tiles(cx, &move);
 }
 
-static status load_tile(ctx *cx, void *argument, size_t index) {
-    const transfer *t = argument;
-    BUFFER(bytes, cx);
-    TRY(t->io->get(cx, t->io->shelf, index + 1, &bytes));
-    return archive_load(cx, &tile_kind, buffer_span(&bytes), NULL, &(tile){t->table, index});
+static status allocate_columns(ctx *cx, const transfer *move) {
+    table *t = move->table;
+    double *values;
+    size_t stride;
+    TRY(table_allocate_values(cx, t->rows, t->count, move->keep, &values, &stride));
+    for (size_t j = 0; j < t->count; j++) {
+        sparse_matrix *m = &t->columns[j].sparse;
+        if (t->columns[j].type != COLUMN_SPARSE) {
+            t->columns[j].values = values + j * stride;
+            continue;
+        }
+        m->rows = t->rows;
+        m->starts = TRY_RAW(cx, move->keep, size_t, t->rows + 1);
+        m->indices = TRY_RAW(cx, move->keep, uint32_t, move->entries[j]);
+        m->values = TRY_RAW(cx, move->keep, double, move->entries[j]);
+    }
+    return OK;
+}
+
+static bool sparse_is_sound(const sparse_matrix *m, size_t entries) {
+    bool sound = m->starts[0] == 0 && m->starts[m->rows] == entries;
+    for (size_t row = 0; row < m->rows; row++)
+        sound &= m->starts[row] <= m->starts[row + 1];
+    for (size_t at = 0; at < entries; at++)
+        sound &= m->indices[at] < m->width;
+    return sound;
 }
 
 status table_load(ctx *cx, const record_io *io, arena *keep, table *out) {
-    BUFFER(header, cx);
     *out = (table){0};
-    TRY(io->get(cx, io->shelf, 0, &header));
-    TRY(archive_load(cx, &header_kind, buffer_span(&header), keep, out));
-    double *values;
-    size_t stride;
-    TRY(table_allocate_values(cx, out->rows, out->count, keep, &values, &stride));
+    transfer move = {.table = out, .io = io, .loading = true, .keep = keep};
+    TRY(move_record(cx, &move, 0, &header_record, &move));
+    TRY(allocate_columns(cx, &move));
+    TRY(move_tiles(cx, &move));
     for (size_t j = 0; j < out->count; j++)
-        out->columns[j].values = values + j * stride;
-    return parallel_for(cx, tile_count(out), load_tile, &(transfer){out, io});
+        if (out->columns[j].type == COLUMN_SPARSE &&
+            !sparse_is_sound(&out->columns[j].sparse, move.entries[j]))
+            return fail(cx, E_DAMAGED, "The stored data is damaged: a sparse column is not valid.");
+    return OK;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/data/read/columns.h"
+#include "core/data/read/sparse_cells.h"
 #include "core/data/table_codec.h"
 
 static status keep_seen_levels(ctx *cx, const column *from, size_t *counts, arena *keep, column *to,
@@ -34,8 +35,10 @@ status inputs_fit(ctx *cx, const table *features, column_profile *profiles, aren
     for (size_t j = 0; j < features->count; j++) {
         const column *from = &features->columns[j];
         column *to = &out->schema.columns[j];
-        *to =
-            (column){.type = from->type, .missing = profiles[j].missing, .sparse.width = from->sparse.width};
+        *to = (column){.type = from->type,
+                       .notation = from->notation,
+                       .missing = profiles[j].missing,
+                       .sparse.width = from->sparse.width};
         TRY(arena_text(cx, keep, from->name, strlen(from->name), &to->name));
         out->ranges[j] = (input_range){profiles[j].min, profiles[j].max, profiles[j].mean};
         if (from->type == COLUMN_CATEGORY)
@@ -110,7 +113,9 @@ static status bind_column(ctx *cx, const column *given, const column *wanted, si
         return bind_levels(cx, given, wanted, rows, keep, out);
     if (!sparse && wanted->type == COLUMN_CATEGORY)
         return bind_values_as_levels(cx, given, wanted, rows, keep, out);
-    if ((given->type != wanted->type && given->missing < rows) || given->sparse.width > wanted->sparse.width)
+    if (sparse && given->type == wanted->type)
+        return sparse_align(cx, given, wanted, keep, &out->sparse);
+    if (given->type != wanted->type && (sparse || given->missing < rows))
         return fail_at(cx, "dataset",
                        "Column \"%.80s\" is not like the %s column that the model was trained on.",
                        wanted->name, column_type_names[wanted->type]);

@@ -12,6 +12,7 @@ typedef enum {
     CELL_TEXT,    /* from a format with no types */
     CELL_STRING,  /* a JSON string */
     CELL_LITERAL, /* a JSON number, true or false */
+    CELL_NESTED,  /* a JSON list or object, as written */
 } cell_kind;
 
 /* Quotes and escapes are already undone. */
