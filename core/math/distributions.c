@@ -1,0 +1,91 @@
+/* The t and F tails are the regularised incomplete beta function, evaluated by the continued fraction of
+ * DiDonato and Morris (ACM TOMS 18, 1992), which stays accurate when one shape is in the millions. */
+#include "core/math/distributions.h"
+
+#include <float.h>
+#include <math.h>
+
+/* lgamma itself writes to a global. */
+static double log_gamma(double x) {
+    int sign;
+    return lgamma_r(x, &sign);
+}
+
+/* What Stirling's formula leaves out of log_gamma(x), for x of 30 or more. */
+static double stirling_remainder(double x) {
+    double s = 1 / (x * x);
+    return (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s / 1680))) / x;
+}
+
+/* With a large shape, the two large log-gammas are subtracted on paper. */
+static double log_beta(double a, double b) {
+    double small = fmin(a, b), large = fmax(a, b), sum = a + b;
+    if (large < 30)
+        return log_gamma(a) + log_gamma(b) - log_gamma(sum);
+    return log_gamma(small) + small * (1 - log(sum)) - (large - 0.5) * log1p(small / large) +
+           stirling_remainder(large) - stirling_remainder(sum);
+}
+
+/* x^a y^b / (B(a, b) I_x(a, b)) for y = 1 - x, by Lentz's method. */
+static double beta_fraction(double a, double b, double x, double y) {
+    enum { MOST_TERMS = 100000 };
+    double gap = a * y - b * x + 1, value = a * gap / (a + 1), c = value, d = 0;
+    for (int m = 1; m < MOST_TERMS; m++) {
+        double below = a + 2 * m - 1, shared = m * (b - m) * x / below;
+        double numerator = (a + m - 1) * (a + b + m - 1) * x * shared / below;
+        double denominator = m + shared + (a + m) * (gap + m * (1 + y)) / (below + 2);
+        d = 1 / (denominator + numerator * d);
+        c = denominator + numerator / c;
+        value *= c * d;
+        if (fabs(c * d - 1) <= DBL_EPSILON)
+            break;
+    }
+    return value;
+}
+
+/* I_x(a, b) at x = 1 / (1 + odds), which loses no digits of either x or 1 - x. */
+static double incomplete_beta(double a, double b, double odds) {
+    if (isnan(odds) || !(a > 0 && b > 0))
+        return NAN;
+    if (odds <= 0 || isinf(odds))
+        return odds <= 0;
+    double x = 1 / (1 + odds), y = odds / (1 + odds);
+    double log_front = -a * log1p(odds) - b * log1p(1 / odds) - log_beta(a, b);
+    if (odds > (b + 1) / (a + 1))
+        return exp(log_front - log(beta_fraction(a, b, x, y)));
+    return 1 - exp(log_front) / beta_fraction(b, a, y, x);
+}
+
+double f_upper_tail(double f, double numerator_freedom, double denominator_freedom) {
+    return incomplete_beta(denominator_freedom / 2, numerator_freedom / 2,
+                           f * (numerator_freedom / denominator_freedom));
+}
+
+double t_two_sided(double t, double freedom) {
+    return isinf(freedom) ? erfc(fabs(t) * M_SQRT1_2) : f_upper_tail(t * t, 1, freedom);
+}
+
+double t_critical(double area, double freedom) {
+    if (!(area > 0 && area < 1 && freedom > 0))
+        return NAN;
+    double low = 0, high = 1;
+    while (t_two_sided(high, freedom) > area)
+        high *= 2;
+    while (high - low > DBL_EPSILON * high) {
+        double middle = (low + high) / 2;
+        *(t_two_sided(middle, freedom) > area ? &low : &high) = middle;
+    }
+    return high;
+}
+
+/* For whole degrees of freedom the tail is a finite sum (Abramowitz and Stegun, 26.4.4 and 26.4.5). */
+double chi_squared_upper_tail(double x, size_t freedom) {
+    if (isnan(x) || freedom == 0)
+        return NAN;
+    if (x <= 0 || isinf(x))
+        return x <= 0;
+    double half = x / 2, tail = freedom % 2 ? erfc(sqrt(half)) : 0;
+    for (size_t k = freedom % 2; k < freedom; k += 2)
+        tail += exp((double)k / 2 * log(half) - half - log_gamma((double)k / 2 + 1));
+    return fmin(tail, 1);
+}

@@ -1,0 +1,17 @@
+/* Tail areas for significance tests. They keep their relative accuracy however small they are.
+ * A NaN argument gives NaN. */
+#pragma once
+
+#include <stddef.h>
+
+/* P(|T| > |t|) for Student's t. Infinite `freedom` gives the normal distribution. */
+double t_two_sided(double t, double freedom);
+
+/* The positive t at which t_two_sided is `area`. */
+double t_critical(double area, double freedom);
+
+/* P(F > f) */
+double f_upper_tail(double f, double numerator_freedom, double denominator_freedom);
+
+/* P(X > x) */
+double chi_squared_upper_tail(double x, size_t freedom);
