@@ -100,14 +100,18 @@ static status cancel_job(exchange *ex) {
 
 const endpoint cancel_job_endpoint = {.summary = "Cancel a job that has not ended.", .handle = cancel_job};
 
-static status list_jobs(exchange *ex) {
+status reply_with_jobs(exchange *ex, const char *const *kinds) {
     JSON_OWNED *items = cJSON_CreateArray();
     int64_t next;
-    TRY(jobs_page(&ex->cx, &exchange_engine(ex)->jobs, requested_page(ex), items, &next));
+    TRY(jobs_page(&ex->cx, &exchange_engine(ex)->jobs, requested_page(ex), kinds, items, &next));
     buffer_text(&ex->reply, "{\"items\":");
     TRY(reply_json(ex, items));
     reply_next_cursor(ex, next);
     return OK;
+}
+
+static status list_jobs(exchange *ex) {
+    return reply_with_jobs(ex, NULL);
 }
 
 const endpoint list_jobs_endpoint = {

@@ -9,12 +9,17 @@ static status run_training(ctx *cx, const void *plan, arena *model_memory, job_o
     return training_run(cx, plan, model_memory, &out->model);
 }
 
-const job_kind training_job = {"training", prepare_training, run_training};
+const job_kind training_job = {
+    .name = "training",
+    .summary = "Train a model.",
+    .params = training_params,
+    .prepare = prepare_training,
+    .run = run_training,
+};
 
 const job_kind *job_kind_find(const char *name) {
-    static const job_kind *const kinds[] = {&training_job};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (text_equal(kinds[i]->name, name))
-            return kinds[i];
-    return NULL;
+    for (size_t i = 0; i < analysis_count; i++)
+        if (text_equal(analyses[i]->name, name))
+            return analyses[i];
+    return text_equal(training_job.name, name) ? &training_job : NULL;
 }

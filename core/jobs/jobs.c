@@ -383,8 +383,8 @@ status jobs_read(ctx *cx, job_queue *q, int64_t id, cJSON **out) {
     return OK;
 }
 
-status jobs_page(ctx *cx, job_queue *q, page p, cJSON *items, int64_t *next) {
-    TRY(job_records_page(cx, q->catalog, p, items, next));
+status jobs_page(ctx *cx, job_queue *q, page p, const char *const *kinds, cJSON *items, int64_t *next) {
+    TRY(job_records_page(cx, q->catalog, p, kinds, items, next));
     cJSON *document;
     cJSON_ArrayForEach(document, items)
         bring_up_to_date(q, document);

@@ -44,4 +44,4 @@ bool jobs_wait(job_queue *, waiter *);
 
 /* The documents of job_records.h, brought up to date. */
 status jobs_read(ctx *, job_queue *, int64_t id, cJSON **out);
-status jobs_page(ctx *, job_queue *, page, cJSON *items, int64_t *next);
+status jobs_page(ctx *, job_queue *, page, const char *const *kinds, cJSON *items, int64_t *next);

@@ -10,7 +10,9 @@ enum { JOBS_REMEMBERED = 10000 };
 const char *const job_status_names[] = {"queued", "running", "succeeded", "failed", "cancelled", NULL};
 
 #define DOCUMENT_COLUMNS                                                                                     \
-    "id, kind, status, created_at, started_at, finished_at, error, error_code AS code, error_field AS field"
+    "id, kind, request ->> 'name' AS name, request ->> 'dataset' AS dataset, "                               \
+    "coalesce(request ->> 'target', request ->> 'y') AS target, "                                            \
+    "status, created_at, started_at, finished_at, error, error_code AS code, error_field AS field"
 
 status job_record_insert(ctx *cx, transaction *t, job_record *job) {
     char now[TIMESTAMP_SIZE];
@@ -115,10 +117,18 @@ status job_record_read(ctx *cx, database *db, int64_t id, cJSON **out) {
                        JOBS_REMEMBERED);
 }
 
-status job_records_page(ctx *cx, database *db, page p, cJSON *items, int64_t *next) {
-#define MATCHING " FROM jobs WHERE id < ?1 AND (?2 IS NULL OR request ->> 'name' = ?2) ORDER BY id DESC "
-    const sql_value *values = SQL_VALUES(sql_integer(p.before ? p.before : INT64_MAX), sql_text(p.name),
-                                         sql_integer((int64_t)p.limit));
+status job_records_page(ctx *cx, database *db, page p, const char *const *kinds, cJSON *items,
+                        int64_t *next) {
+    BUFFER(wanted, cx);
+    for (const char *const *kind = kinds; kind && *kind; kind++)
+        buffer_format(&wanted, " %s ", *kind);
+    TRY(buffer_status(cx, &wanted));
+#define MATCHING                                                                                             \
+    " FROM jobs WHERE id < ?1 AND (?2 IS NULL OR request ->> 'name' = ?2) "                                  \
+    "AND (?4 IS NULL OR instr(?4, ' ' || kind || ' ')) ORDER BY id DESC "
+    const sql_value *values =
+        SQL_VALUES(sql_integer(p.before ? p.before : INT64_MAX), sql_text(p.name),
+                   sql_integer((int64_t)p.limit), sql_text(kinds ? buffer_string(&wanted) : NULL));
     TRY(sql_read(cx, db, "SELECT " DOCUMENT_COLUMNS ", NULL AS result" MATCHING "LIMIT ?3", values,
                  append_document, items));
     *next = 0;

@@ -30,8 +30,10 @@ status job_record_finish(ctx *, transaction *, int64_t id, job_status, const cha
 /* The jobs that have not finished, oldest first. */
 status job_records_unfinished(ctx *, database *, arena *keep, job_record **out, size_t *count);
 
-/* {id, kind, status, progress, created_at, started_at, finished_at, result, error, code, field} */
+/* {id, kind, name, dataset, target, status, progress, created_at, started_at, finished_at, result, error,
+ * code, field} */
 status job_record_read(ctx *, database *, int64_t id, cJSON **out);
 
-/* Appends such documents, without their results. `next` is 0 after the last page. */
-status job_records_page(ctx *, database *, page, cJSON *items, int64_t *next);
+/* Appends such documents, without their results. `kinds` is NULL-terminated, or NULL for all. `next` is 0
+ * after the last page. */
+status job_records_page(ctx *, database *, page, const char *const *kinds, cJSON *items, int64_t *next);

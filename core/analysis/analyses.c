@@ -1,0 +1,47 @@
+#include "core/analysis/analyses.h"
+
+const job_kind *const analyses[] = {
+#define ANALYSIS(name) &name##_analysis,
+#include "core/analysis/analyses.def"
+#undef ANALYSIS
+};
+
+const size_t analysis_count = COUNT_OF(analyses);
+
+const char *const analysis_names[] = {
+#define ANALYSIS(name) #name,
+#include "core/analysis/analyses.def"
+#undef ANALYSIS
+    NULL,
+};
+
+typedef struct {
+    int kind;
+} kind_options;
+
+const param_spec analysis_kind_params[] = {
+    {CHOICE(kind_options, kind, 0), .words = analysis_names, .required = true,
+     .doc = "It is cross_validation, search, learning_curve, regression, mediation or moderation."},
+    {0},
+};
+
+status analysis_choose(ctx *cx, const cJSON *request, const job_kind **out) {
+    JSON_OWNED *kind_alone = cJSON_CreateObject();
+    if (json_get(request, "kind"))
+        json_add(kind_alone, "kind", cJSON_Duplicate(json_get(request, "kind"), true));
+    kind_options chosen;
+    TRY(params_parse(cx, analysis_kind_params, kind_alone, NULL, &chosen));
+    *out = analyses[chosen.kind];
+    return OK;
+}
+
+cJSON *analysis_start_result(const job_kind *kind, const char *dataset, job_output *out) {
+    out->result = cJSON_CreateObject();
+    json_set_text(out->result, "kind", kind->name);
+    json_set_text(out->result, "dataset", dataset);
+    return out->result;
+}
+
+void analysis_add_warnings(ctx *cx, cJSON *result) {
+    json_set(result, "warnings", cx->warnings ? warnings_take(cx->warnings) : cJSON_CreateArray());
+}
