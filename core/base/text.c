@@ -115,3 +115,19 @@ const char *suggestion_hint(suggestion *s) {
     text_format(s->hint, sizeof s->hint, " Did you mean \"%.100s\"?", s->nearest);
     return s->hint;
 }
+
+void name_list_add(name_list *list, const char *name) {
+    enum { LONGEST_ITEM = 84, LONGEST_ENDING = 32 };
+    size_t used = strlen(list->text);
+    list->count++;
+    if (used + LONGEST_ITEM + LONGEST_ENDING < sizeof list->text)
+        text_format(list->text + used, sizeof list->text - used, "%s\"%.80s\"", list->shown++ ? ", " : "",
+                    name);
+}
+
+const char *name_list_text(name_list *list) {
+    size_t used = strlen(list->text);
+    if (list->shown < list->count)
+        text_format(list->text + used, sizeof list->text - used, " and %zu more", list->count - list->shown);
+    return list->text;
+}

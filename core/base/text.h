@@ -72,3 +72,14 @@ void suggestion_offer(suggestion *, const char *candidate);
 
 /* ` Did you mean "alpha"?`, or "" when nothing offered was close. */
 const char *suggestion_hint(suggestion *);
+
+/* Names for a message: `"a", "b" and 7 more`. Starts zeroed. */
+typedef struct {
+    size_t count, shown;
+    char text[360];
+} name_list;
+
+void name_list_add(name_list *, const char *name);
+
+/* Call it once, after the last add. */
+const char *name_list_text(name_list *);

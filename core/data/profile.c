@@ -1,5 +1,7 @@
 #include "core/data/profile.h"
 
+#include <float.h>
+
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
 
@@ -67,4 +69,24 @@ status profile_columns(ctx *cx, const table *t, row_set rows, arena *keep, colum
     }
     *out = p.profiles;
     return parallel_for(cx, divide_up(t->count, p.columns_per_task), profile_some, &p);
+}
+
+/* The corrected two-pass method (Chan, Golub and LeVeque, 1983), in units of the range so that no
+ * square overflows. */
+moments moments_of(const double *values, size_t count) {
+    column_profile first = {.min = NAN, .max = NAN, .mean = NAN};
+    profile_numbers(values, rows_all(count), &first);
+    moments m = {count - first.missing, first.min, first.max, first.mean, first.max - first.min};
+    if (!(m.min < m.max))
+        return m;
+    double present = (double)m.count, unit = ldexp(1, ilogb(fmax(m.max / 2 - m.min / 2, DBL_MIN)));
+    deviation_sums sums = kernels()->deviations(values, count, m.mean, 1 / unit);
+    double drift = sums.sum / present;
+    m.mean += drift * unit;
+    m.deviation = sqrt(fmax(sums.squares / present - drift * drift, 0)) * unit;
+    return m;
+}
+
+bool moments_constant(moments m) {
+    return !(m.deviation > 4 * DBL_EPSILON * fabs(m.mean));
 }

@@ -10,3 +10,16 @@ typedef struct {
 } column_profile;
 
 status profile_columns(ctx *, const table *, row_set rows, arena *keep, column_profile **out);
+
+/* Of the values that are present; NaN if there are none. */
+typedef struct {
+    size_t count;
+    double min, max, mean;
+    double deviation; /* the root of the mean squared distance from the mean */
+} moments;
+
+/* Accurate whatever the values' offset and size. */
+moments moments_of(const double *values, size_t count);
+
+/* Whether the values differ by no more than rounding. */
+bool moments_constant(moments);

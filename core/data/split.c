@@ -1,8 +1,26 @@
 #include "core/data/split.h"
 
+#include <stdlib.h>
+#include <zlib.h>
+
 #include "core/base/random.h"
+#include "core/data/bins.h"
 #include "core/data/labels.h"
 #include "core/math/sort.h"
+
+static const double DEFAULT_TEST_SHARE = 0.25;
+
+typedef struct {
+    const char *column;
+    param_value bins;
+} binned_options;
+
+static const param_spec binned_params[] = {
+    {TEXT(binned_options, column), .required = true, .doc = "A number or date column."},
+    {BINS_PARAM(binned_options),
+     .doc = "The edges of right-closed bins, with null for an open end; or a number of equally full bins."},
+    {0},
+};
 
 const param_spec split_params[] = {
     {MIXED(split_options, test_size, FORM_REAL | FORM_WHOLE | FORM_NULL), .range = AT_LEAST(0),
@@ -13,8 +31,16 @@ const param_spec split_params[] = {
     {WHOLE(split_options, random_state, 0), .range = BETWEEN(0, UINT32_MAX),
      .doc = "The seed of the shuffle."},
     {FLAG(split_options, shuffle, true), .doc = "If false, the last rows are held out."},
-    {MIXED(split_options, stratify, FORM_FLAG | FORM_TEXT | FORM_NULL),
-     .doc = "Keep the shares of a column's values the same on both sides: true for the target, or a name."},
+    {MIXED(split_options, stratify, FORM_FLAG | FORM_TEXT | FORM_OBJECT | FORM_NULL),
+     .members = binned_params,
+     .doc = "Keep the shares of a column's values the same on both sides: true for the target, a name, or "
+            "{column, bins}."},
+    {TEXT(split_options, group),
+     .doc = "A column whose rows stay together on one side. The sizes then count its values, not rows."},
+    {TEXT(split_options, hash),
+     .doc = "A column of ids, or \"$row\". A row is held out when the CRC-32 of its id is below test_size * "
+            "2^32, so it keeps its side as the table grows."},
+    {TEXT(split_options, test_dataset), .doc = "Another dataset to test on, instead of holding rows out."},
     {0},
 };
 
@@ -27,9 +53,11 @@ static status size_in_rows(ctx *cx, param_value size, const char *field, size_t 
     return OK;
 }
 
-static status choose_sizes(ctx *cx, const split_options *o, size_t rows, size_t *train, size_t *test) {
+/* `unit` is what is being shared out: "rows" or "groups". */
+static status choose_sizes(ctx *cx, const split_options *o, const char *unit, size_t rows, size_t *train,
+                           size_t *test) {
     bool has_train = param_is_set(o->train_size), has_test = param_is_set(o->test_size);
-    param_value test_size = has_test ? o->test_size : (param_value){FORM_REAL, .number = 0.25};
+    param_value test_size = has_test ? o->test_size : (param_value){FORM_REAL, .number = DEFAULT_TEST_SHARE};
     TRY(size_in_rows(cx, test_size, "test_size", rows, ceil, test));
     *train = rows - MIN(*test, rows);
     if (has_train)
@@ -38,9 +66,9 @@ static status choose_sizes(ctx *cx, const split_options *o, size_t rows, size_t 
         *test = rows - MIN(*train, rows);
     if (*train == 0 || *train + *test > rows)
         return fail_at(cx, has_train ? "train_size" : "test_size",
-                       "With %zu rows, holding out %zu leaves too few to train on. Use smaller sizes; "
+                       "With %zu %s, holding out %zu leaves too few to train on. Use smaller sizes; "
                        "\"test_size\": 0 trains on everything.",
-                       rows, *test);
+                       rows, unit, *test);
     return OK;
 }
 
@@ -116,7 +144,7 @@ static status check_strata(ctx *cx, const strata *s, const column *by, const spl
         if (s->sizes[k] < 2)
             return fail_at(cx, "stratify",
                            "Only one row has \"%.80s\" in column \"%.80s\", so it cannot be on both "
-                           "sides. Split without \"stratify\".",
+                           "sides. Stratify by wider \"bins\", or split without \"stratify\".",
                            k < labels_count(&s->names) ? dictionary_text(&s->names.names, k) : "", by->name);
     if (MIN(sizes->train.count, sizes->test.count) < s->count)
         return fail_at(cx, "stratify",
@@ -153,28 +181,70 @@ static status stratified_split(ctx *cx, twister *random, const strata *s, arena 
     return OK;
 }
 
-/* NULL when the split is not stratified. */
-static status find_stratifier(ctx *cx, const split_options *o, const table *data, const column *target,
-                              const column **out) {
-    *out = NULL;
-    if (o->stratify.form == FORM_TEXT) {
-        TRY(table_find(cx, data, o->stratify.text, "stratify", out));
-    } else if (o->stratify.form == FORM_FLAG && o->stratify.number != 0) {
-        if (!target)
-            return fail_at(cx, "stratify", "There is no target here, so \"stratify\" must name a column.");
-        *out = target;
-    }
-    if (*out && !o->shuffle)
-        return fail_at(cx, "stratify", "A stratified split must shuffle; drop \"stratify\" or \"shuffle\".");
+/* Edges at evenly spaced quantiles. Ties leave some bins empty, and so fewer strata. */
+static status find_quantile_edges(ctx *cx, const column *c, row_set rows, arena *keep, bins *b) {
+    double *sorted, *edges = TRY_RAW(cx, keep, double, b->count + 1);
+    TRY(rows_pick(cx, rows, c->values, keep, &sorted));
+    size_t present = drop_missing(sorted, rows.count);
+    TRY(sort_reals(cx, sorted, NULL, present));
+    for (size_t k = 1; k < b->count; k++)
+        edges[k] = present ? sorted[k * (present - 1) / b->count] : 0;
+    edges[0] = -INFINITY;
+    edges[b->count] = INFINITY;
+    b->edges = edges;
     return OK;
 }
 
-status split_rows(ctx *cx, const split_options *o, const table *data, row_set rows, const column *target,
-                  arena *keep, split *out) {
-    *out = (split){0};
-    const column *by;
-    TRY(find_stratifier(cx, o, data, target, &by));
-    TRY(choose_sizes(cx, o, rows.count, &out->train.count, &out->test.count));
+/* A column of bin numbers, counted from 1. */
+static status bin_column(ctx *cx, const cJSON *given, const table *data, row_set rows, arena *keep,
+                         const column **out) {
+    binned_options o;
+    const column *source;
+    bins b;
+    TRY(params_parse(cx, binned_params, given, keep, &o));
+    TRY(table_find(cx, data, o.column, "column", &source));
+    if (source->type != COLUMN_NUMBER && source->type != COLUMN_DATE)
+        return fail_at(cx, "column", "Only numbers and dates have bins. Use \"stratify\": \"%.80s\".",
+                       source->name);
+    TRY(bins_read(cx, o.bins, keep, &b));
+    if (!b.edges)
+        TRY(find_quantile_edges(cx, source, rows, keep, &b));
+    double *values = TRY_RAW(cx, keep, double, data->rows);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = row_at(rows, i);
+        values[row] = 1 + bins_find(&b, source->values[row]);
+        if (isnan(values[row]) && !isnan(source->values[row]))
+            return fail_at(cx, "bins",
+                           "Row %zu has %s in \"%.80s\", which is in no bin. Use null for an open end.",
+                           row + 1, NUMBER_TEXT(source->values[row]), source->name);
+    }
+    column *binned = TRY_NEW(cx, keep, column, 1);
+    binned->values = values;
+    *out = binned;
+    return arena_format(cx, keep, &binned->name, "bin of %s", source->name);
+}
+
+static bool is_stratified(const split_options *o) {
+    return param_is_set(o->stratify) && (o->stratify.form != FORM_FLAG || o->stratify.number != 0);
+}
+
+static status find_stratifier(ctx *cx, const split_options *o, const table *data, row_set rows,
+                              const column *target, arena *keep, const column **out) {
+    if (!o->shuffle)
+        return fail_at(cx, "stratify", "A stratified split must shuffle; drop \"stratify\" or \"shuffle\".");
+    if (o->stratify.form == FORM_TEXT)
+        return table_find(cx, data, o->stratify.text, "stratify", out);
+    if (o->stratify.form == FORM_OBJECT)
+        return under_field(cx, "stratify", bin_column(cx, o->stratify.json, data, rows, keep, out));
+    *out = target;
+    return target ? OK
+                  : fail_at(cx, "stratify", "There is no target here, so \"stratify\" must name a column.");
+}
+
+/* `by` is NULL, or the column to stratify by. */
+static status random_split(ctx *cx, const split_options *o, const char *unit, const column *by,
+                           size_t table_rows, row_set rows, arena *keep, split *out) {
+    TRY(choose_sizes(cx, o, unit, rows.count, &out->train.count, &out->test.count));
     if (!o->shuffle || out->train.count == rows.count) {
         out->test = rows_slice(rows, out->train.count, out->test.count);
         out->train = rows_slice(rows, 0, out->train.count);
@@ -186,7 +256,123 @@ status split_rows(ctx *cx, const split_options *o, const table *data, row_set ro
         return shuffled_split(cx, &random, rows, keep, out);
     SCRATCH(tmp, cx);
     strata s;
-    TRY(find_strata(cx, by, data->rows, rows, tmp, &s));
+    TRY(find_strata(cx, by, table_rows, rows, tmp, &s));
     TRY(check_strata(cx, &s, by, out));
     return stratified_split(cx, &random, &s, keep, out);
+}
+
+typedef enum { NEITHER, TRAIN, TEST } side;
+
+/* `sides` has an entry for each row of the table. */
+static status split_by_side(ctx *cx, const uint8_t *sides, row_set rows, arena *keep, split *out) {
+    uint32_t *index = TRY_RAW(cx, keep, uint32_t, rows.count + 1);
+    for (side wanted = TRAIN; wanted <= TEST; wanted++) {
+        size_t count = 0;
+        for (size_t i = 0; i < rows.count; i++) {
+            index[count] = (uint32_t)row_at(rows, i);
+            count += sides[row_at(rows, i)] == wanted;
+        }
+        *(wanted == TRAIN ? &out->train : &out->test) = (row_set){.index = index, .count = count};
+        index += count;
+    }
+    return OK;
+}
+
+static status group_split(ctx *cx, const split_options *o, const table *data, row_set rows, arena *keep,
+                          split *out) {
+    SCRATCH(tmp, cx);
+    const column *by;
+    strata groups;
+    split chosen = {0};
+    TRY(table_find(cx, data, o->group, "group", &by));
+    TRY(find_strata(cx, by, data->rows, rows, tmp, &groups));
+    TRY(random_split(cx, o, "groups", NULL, groups.count, rows_all(groups.count), tmp, &chosen));
+    uint8_t *of_group = TRY_NEW(cx, tmp, uint8_t, groups.count),
+            *sides = TRY_RAW(cx, tmp, uint8_t, data->rows);
+    for (size_t i = 0; i < chosen.train.count; i++)
+        of_group[row_at(chosen.train, i)] = TRAIN;
+    for (size_t i = 0; i < chosen.test.count; i++)
+        of_group[row_at(chosen.test, i)] = TEST;
+    for (size_t k = 0, at = 0; k < groups.count; k++)
+        for (size_t i = 0; i < groups.sizes[k]; i++)
+            sides[groups.members[at++]] = of_group[k];
+    return split_by_side(cx, sides, rows, keep, out);
+}
+
+static uLong hash_of_whole(long long id) {
+    return crc32_z(0, (const Bytef *)&id, sizeof id);
+}
+
+/* A plain integer is one that is spelled as it would be printed. */
+static uLong hash_of_cell(const column *c, double value) {
+    if (c->type == COLUMN_NUMBER && number_is_whole(value))
+        return hash_of_whole((long long)value);
+    char scratch[CELL_TEXT_SIZE], printed[NUMBER_TEXT_SIZE];
+    span text = column_text(c, value, scratch);
+    long long id = strtoll(text.data, NULL, 10);
+    *charconv_write_whole(printed, printed + sizeof printed - 1, id) = '\0';
+    return span_is(text, printed) ? hash_of_whole(id) : crc32_z(0, (const Bytef *)text.data, text.size);
+}
+
+static status hash_split(ctx *cx, const split_options *o, const table *data, row_set rows, arena *keep,
+                         split *out) {
+    double share = param_number_or(o->test_size, DEFAULT_TEST_SHARE);
+    if (share >= 1 || param_is_set(o->train_size))
+        return fail_at(cx, share >= 1 ? "test_size" : "train_size",
+                       "A split by hash takes only \"test_size\", as a share below 1.");
+    const column *ids = NULL;
+    if (!text_equal(o->hash, HASH_OF_ROW))
+        TRY(table_find(cx, data, o->hash, "hash", &ids));
+    SCRATCH(tmp, cx);
+    uint8_t *sides = TRY_RAW(cx, tmp, uint8_t, data->rows);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = row_at(rows, i);
+        if (ids && (ids->type == COLUMN_SPARSE || isnan(ids->values[row])))
+            return fail_at(cx, "hash",
+                           "Row %zu has no id in \"%.80s\". Use a column that every row has, or \"$row\".",
+                           row + 1, ids->name);
+        uLong hash = ids ? hash_of_cell(ids, ids->values[row]) : hash_of_whole((long long)row);
+        sides[row] = (double)hash < share * 0x1p32 ? TEST : TRAIN;
+    }
+    TRY(split_by_side(cx, sides, rows, keep, out));
+    if (out->train.count == 0)
+        return fail_at(cx, "hash",
+                       "Every row's id puts it in the test set. Lower \"test_size\", or use another id.");
+    if (out->test.count == 0 && share > 0)
+        ctx_warn(cx, "empty_test_set", "No row's id puts it in the test set, so nothing was held out.");
+    return OK;
+}
+
+static status check_one_method(ctx *cx, const split_options *o) {
+    bool sized = param_is_set(o->test_size) || param_is_set(o->train_size);
+    const char *given[] = {o->test_dataset ? "test_dataset" : NULL, o->hash ? "hash" : NULL,
+                           o->group ? "group" : NULL, is_stratified(o) ? "stratify" : NULL};
+    const char *first = NULL;
+    for (size_t i = 0; i < COUNT_OF(given); i++) {
+        if (first && given[i])
+            return fail_at(cx, given[i], "\"%s\" and \"%s\" are different ways to split; keep one.", first,
+                           given[i]);
+        first = first ? first : given[i];
+    }
+    if (o->test_dataset && sized)
+        return fail_at(cx, "test_dataset", "With \"test_dataset\" no rows are held out; drop the sizes.");
+    return OK;
+}
+
+status split_rows(ctx *cx, const split_options *o, const table *data, row_set rows, const column *target,
+                  arena *keep, split *out) {
+    *out = (split){.train = rows};
+    TRY(check_one_method(cx, o));
+    if (o->test_dataset)
+        return OK;
+    if (o->hash)
+        return hash_split(cx, o, data, rows, keep, out);
+    if (o->group)
+        return group_split(cx, o, data, rows, keep, out);
+    SCRATCH(tmp, cx);
+    const column *by = NULL;
+    if (is_stratified(o))
+        TRY(find_stratifier(cx, o, data, rows, target, tmp, &by));
+    *out = (split){0};
+    return random_split(cx, o, "rows", by, data->rows, rows, keep, out);
 }

@@ -1,5 +1,6 @@
 /* Holding rows out. Shuffled and stratified splits pick the rows that scikit-learn's
- * train_test_split picks for the same random_state, in the same order. */
+ * train_test_split picks for the same random_state, in the same order; a split by group picks
+ * GroupShuffleSplit's. */
 #pragma once
 
 #include "core/base/params.h"
@@ -9,15 +10,20 @@ typedef struct {
     param_value test_size, train_size, stratify;
     size_t random_state;
     bool shuffle;
+    const char *group, *hash, *test_dataset;
 } split_options;
 
 extern const param_spec split_params[];
+
+/* The "hash" that stands for a row's number, counted from 0. */
+#define HASH_OF_ROW "$row"
 
 typedef struct {
     row_set train, test;
     bool stratified;
 } split;
 
-/* Splits `rows` of `data`. `target` is what "stratify": true means, and may be NULL. */
+/* Splits `rows` of `data`. `target` is what "stratify": true means, and may be NULL. With a
+ * "test_dataset", which is for the caller to read, every row is for training. */
 status split_rows(ctx *, const split_options *, const table *data, row_set rows, const column *target,
                   arena *keep, split *out);

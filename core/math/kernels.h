@@ -10,6 +10,10 @@ typedef struct {
 } value_summary;
 
 typedef struct {
+    double sum, squares;
+} deviation_sums;
+
+typedef struct {
     double (*dot)(const double *a, const double *b, size_t n);
 
     /* The sum of weights * values * values. */
@@ -35,6 +39,9 @@ typedef struct {
 
     /* Of values[index[i]], or of the first n values if `index` is NULL. */
     value_summary (*summarize)(const double *values, const uint32_t *index, size_t n);
+
+    /* Of (value - centre) * scale, over the values that are not NaN. */
+    deviation_sums (*deviations)(const double *values, size_t n, double centre, double scale);
 
     /* In place. */
     void (*exp)(double *values, size_t n);

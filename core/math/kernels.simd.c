@@ -122,6 +122,17 @@ static value_summary summarize(const double *values, const uint32_t *index, size
     return summary;
 }
 
+static deviation_sums deviations(const double *values, size_t n, double centre, double scale) {
+    vec sum = {0}, squares = {0};
+    for (size_t i = 0; i < n; i += LANES) {
+        vec v = (vec_load_some(values + i, n - i, NAN) - centre) * scale;
+        v = vec_select(is_present(v), v, (vec){0});
+        sum += v;
+        squares += v * v;
+    }
+    return (deviation_sums){vec_sum(sum), vec_sum(squares)};
+}
+
 static void exp_in_place(double *values, size_t n) {
     for (size_t i = 0; i < n; i += LANES)
         vec_store_some(values + i, n - i, vec_exp(vec_load_some(values + i, n - i, 0)));
@@ -141,6 +152,7 @@ SIMD_TABLE(kernel_table, kernels) = {
     .dot_columns = dot_columns,
     .gather = gather,
     .summarize = summarize,
+    .deviations = deviations,
     .exp = exp_in_place,
     .log = log_in_place,
 };

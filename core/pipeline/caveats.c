@@ -3,11 +3,20 @@
 /* A gap is nothing special if the model learned what gaps in that column mean. */
 static bool gaps_are_guessed(const pipeline *p, size_t j) {
     const column *input = &p->inputs.schema.columns[j];
-    return input->missing == 0 || (input->type != COLUMN_CATEGORY && !(p->learner.tags & TAKES_MISSING));
+    return input->missing == 0 || (p->steps.count && p->steps.fates[j].imputed) ||
+           (input->type != COLUMN_CATEGORY && !(p->learner.tags & TAKES_MISSING));
 }
 
-static bool is_unseen(const column *c, size_t row) {
-    return c->type == COLUMN_CATEGORY && c->values[row] == UNSEEN_LEVEL;
+/* Numbers are levels too, where a step codes them. */
+static bool has_levels(const pipeline *p, size_t j) {
+    return p->inputs.schema.columns[j].type == COLUMN_CATEGORY || (p->steps.count && p->steps.fates[j].knows);
+}
+
+static bool is_unseen(const pipeline *p, const table *bound, size_t j, size_t row) {
+    double value = bound->columns[j].values[row];
+    if (bound->columns[j].type == COLUMN_CATEGORY)
+        return value == UNSEEN_LEVEL;
+    return !isnan(value) && !p->steps.fates[j].knows(p->steps.fates[j].state, value);
 }
 
 static span given_text(const pipeline *p, const table *data, size_t j, size_t row, char *scratch) {
@@ -24,8 +33,9 @@ static status review_levels(ctx *cx, const pipeline *p, const table *data, const
     dictionary named = {0};
     size_t count = 0;
     for (size_t row = 0; row < bound->rows; row++) {
-        count += is_unseen(c, row);
-        if (!is_unseen(c, row) || named.count > MOST_NAMED)
+        bool unseen = is_unseen(p, bound, j, row);
+        count += unseen;
+        if (!unseen || named.count > MOST_NAMED)
             continue;
         char scratch[CELL_TEXT_SIZE];
         span text = given_text(p, data, j, row, scratch);
@@ -65,7 +75,7 @@ static status review_gaps(ctx *cx, const column *c, size_t rows, bool strict) {
 status caveats_review(ctx *cx, const pipeline *p, const table *data, const table *bound, bool strict) {
     for (size_t j = 0; j < bound->count; j++) {
         const column *c = &bound->columns[j];
-        if (c->type == COLUMN_CATEGORY)
+        if (has_levels(p, j))
             TRY(review_levels(cx, p, data, bound, j, strict));
         if (c->missing && gaps_are_guessed(p, j))
             TRY(review_gaps(cx, c, bound->rows, strict));
@@ -79,7 +89,7 @@ void caveats_write_row(buffer *out, const pipeline *p, const table *data, const 
         const column *c = &bound->columns[j];
         const char *separator = out->size > start ? "; " : "";
         char scratch[CELL_TEXT_SIZE];
-        if (is_unseen(c, row)) {
+        if (has_levels(p, j) && is_unseen(p, bound, j, row)) {
             span text = given_text(p, data, j, row, scratch);
             buffer_format(out, "%sunseen %s: %.*s", separator, c->name, (int)text.size, text.data);
         } else if (c->missing && isnan(c->values[row]) && gaps_are_guessed(p, j)) {

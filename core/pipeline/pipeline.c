@@ -1,13 +1,27 @@
 #include "core/pipeline/pipeline.h"
 
-#include "core/estimators/registry.h"
+#include "core/base/pool.h"
+#include "core/data/take.h"
 
-static status fit_learner(ctx *cx, const recipe *r, const problem *p, const design *x, arena *keep,
-                          pipeline *out) {
+/* An estimator that takes categories gets one with more indicators than this as it is. */
+enum { MOST_TREE_INDICATORS = 256 };
+
+/* Of a fit's progress. */
+static const double STEPS_SHARE = 0.1;
+
+/* The columns that reach the completion. */
+static const table *final_schema(const pipeline *p) {
+    return chain_schema(&p->steps, &p->inputs.schema, p->steps.count);
+}
+
+/* `x` holds the problem's `rows`. */
+
+static status fit_learner(ctx *cx, const recipe *r, const problem *p, row_set rows, const design *x,
+                          arena *keep, pipeline *out) {
     SCRATCH(tmp, cx);
     double *y, *weights;
-    TRY(rows_pick(cx, x->rows, p->y, tmp, &y));
-    TRY(rows_pick(cx, x->rows, p->weights, tmp, &weights));
+    TRY(rows_pick(cx, rows, p->y, tmp, &y));
+    TRY(rows_pick(cx, rows, p->weights, tmp, &weights));
     samples s = {
         .x = *x, .y = y, .weights = weights, .classes = labels_count(&p->classes), .labels = &p->classes};
     TRY(learner_fit(cx, &r->learner, &s, keep, &out->learner));
@@ -28,6 +42,32 @@ static status fit_learner(ctx *cx, const recipe *r, const problem *p, const desi
     return OK;
 }
 
+static status profile_result(ctx *cx, table *made, arena *keep, column_profile **profiles) {
+    TRY(profile_columns(cx, made, rows_all(made->rows), keep, profiles));
+    for (size_t j = 0; j < made->count; j++) {
+        made->columns[j].missing = MAX(made->columns[j].missing, (*profiles)[j].missing);
+        if (isinf((*profiles)[j].min) || isinf((*profiles)[j].max))
+            return refuse_overflow(cx, &made->columns[j]);
+    }
+    return OK;
+}
+
+/* Replaces `columns` by what the steps make of their `rows`. The steps work in one copy of those rows. */
+static status fit_steps(ctx *cx, const recipe *r, row_set rows, table *columns, arena *scratch, arena *keep,
+                        chain *out) {
+    bool *spare = TRY_RAW(cx, scratch, bool, columns->count);
+    memset(spare, rows.index != NULL, columns->count);
+    working_table w = {.spare = spare};
+    TRY(table_view(cx, columns, rows, scratch, &w.table));
+    chain_purpose purpose = {.numbers = NUMBERS | DATES,
+                             .most_indicators =
+                                 r->learner.tags & TAKES_CATEGORIES ? MOST_TREE_INDICATORS : 0};
+    ctx early = ctx_stage(cx, 0, STEPS_SHARE);
+    TRY(ctx_adopt(cx, &early, chain_fit(&early, r->steps, purpose, &w, scratch, keep, out)));
+    *columns = w.table;
+    return OK;
+}
+
 status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, arena *keep, pipeline *out) {
     SCRATCH(tmp, cx);
     *out =
@@ -39,17 +79,57 @@ status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, ar
     TRY(inputs_fit(cx, &p->features, profiles, keep, &out->inputs));
     table bound;
     TRY(inputs_bind(cx, &out->inputs, p->data, tmp, &bound));
-    TRY(completion_fit(cx, &bound, rows, profiles, &r->learner, keep, &out->completion));
+    row_set fitted_rows = rows;
+    if (r->steps.count) {
+        TRY(fit_steps(cx, r, rows, &bound, tmp, keep, &out->steps));
+        TRY(profile_result(cx, &bound, tmp, &profiles));
+        fitted_rows = rows_all(rows.count);
+    }
+    TRY(completion_fit(cx, &bound, fitted_rows, profiles, &r->learner, keep, &out->completion));
     design x;
-    TRY(completion_apply(cx, &out->completion, &bound, rows, tmp, &x));
-    return fit_learner(cx, r, p, &x, keep, out);
+    TRY(completion_apply(cx, &out->completion, &bound, fitted_rows, tmp, &x));
+    ctx late = ctx_stage(cx, r->steps.count ? STEPS_SHARE : 0, 1);
+    return ctx_adopt(cx, &late, fit_learner(&late, r, p, rows, &x, keep, out));
+}
+
+static status predict_completed(ctx *cx, const pipeline *p, const table *columns, row_set rows, arena *tmp,
+                                double *out) {
+    design x;
+    TRY(completion_apply(cx, &p->completion, columns, rows, tmp, &x));
+    return learner_predict(cx, &p->learner, &x, out);
+}
+
+/* Rows go through the steps a block at a time, so what the steps make stays in the cache. */
+typedef struct {
+    const pipeline *pipeline;
+    const table *bound;
+    row_set rows;
+    size_t block_rows;
+    double *out;
+} stepwise;
+
+static status predict_block(ctx *cx, void *argument, size_t index) {
+    const stepwise *s = argument;
+    const pipeline *p = s->pipeline;
+    SCRATCH(tmp, cx);
+    table block;
+    TRY(table_view(cx, s->bound, rows_slice(s->rows, index * s->block_rows, s->block_rows), tmp, &block));
+    TRY(chain_apply(cx, &p->steps, tmp, &block));
+    return predict_completed(cx, p, &block, rows_all(block.rows), tmp,
+                             s->out + index * s->block_rows * output_width(&p->format));
+}
+
+static status predict_stepwise(ctx *cx, const pipeline *p, const table *bound, row_set rows, double *out) {
+    enum { BLOCK_VALUES = 65536 };
+    size_t widest = MAX(bound->count, final_schema(p)->count);
+    stepwise s = {p, bound, rows, round_up(clamp_size(BLOCK_VALUES / widest, 128, 2048), 128), out};
+    return parallel_for(cx, divide_up(rows.count, s.block_rows), predict_block, &s);
 }
 
 status pipeline_predict(ctx *cx, const pipeline *p, const table *bound, row_set rows, double *out) {
     SCRATCH(tmp, cx);
-    design x;
-    TRY(completion_apply(cx, &p->completion, bound, rows, tmp, &x));
-    TRY(learner_predict(cx, &p->learner, &x, out));
+    TRY(p->steps.count ? predict_stepwise(cx, p, bound, rows, out)
+                       : predict_completed(cx, p, bound, rows, tmp, out));
     size_t width = output_width(&p->format);
     for (size_t i = 0; i < rows.count * width; i++)
         if (!isfinite(out[i]))
@@ -99,13 +179,15 @@ status pipeline_persist(archive *ar, pipeline *p) {
     TRY(archive_size(ar, &p->format.positive, ar->classes == 2));
     TRY(archive_flag(ar, &p->format.probabilities));
     TRY(inputs_persist(ar, &p->inputs));
-    TRY(completion_persist(ar, &p->completion, &p->inputs.schema, tags));
+    TRY(chain_persist(ar, &p->steps, &p->inputs.schema));
+    TRY(completion_persist(ar, &p->completion, final_schema(p), tags));
     ar->width = p->completion.width;
     TRY(registry_persist(ar, &p->learner));
     return archive_require(ar, tags == p->learner.tags, "the estimator's description");
 }
 
 status pipeline_describe(ctx *cx, const pipeline *p, cJSON *fitted) {
-    TRY(completion_describe(cx, &p->completion, &p->inputs.schema, fitted));
+    TRY(completion_describe(cx, &p->completion, final_schema(p), fitted));
+    TRY(chain_describe(cx, &p->steps, &p->inputs.schema, fitted));
     return learner_describe(cx, &p->learner, fitted);
 }

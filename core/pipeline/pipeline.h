@@ -1,18 +1,15 @@
-/* Everything between a table's columns and a prediction: inputs, completion, then the estimator. */
+/* Everything between a table's columns and a prediction: inputs, steps, completion, then the estimator. */
 #pragma once
 
+#include "core/pipeline/chain.h"
 #include "core/pipeline/completion.h"
 #include "core/pipeline/inputs.h"
 #include "core/pipeline/problem.h"
 
-/* How to fit a pipeline. */
-typedef struct {
-    learner_config learner;
-} recipe;
-
 /* Immutable once fitted, and self-contained: it points only into its own arena. */
 typedef struct {
     model_inputs inputs;
+    chain steps;
     completion completion;
     learner learner;
     output_format format;
@@ -31,5 +28,5 @@ status pipeline_score(ctx *, const pipeline *, const table *data, const double *
 
 status pipeline_persist(archive *, pipeline *);
 
-/* feature_names, converged, and the estimator's own attributes. */
+/* feature_names, steps, converged, and the estimator's own attributes. */
 status pipeline_describe(ctx *, const pipeline *, cJSON *fitted);

@@ -1,9 +1,12 @@
 #include "core/pipeline/problem.h"
 
+#include "core/pipeline/features.h"
+
 const param_spec problem_params[] = {
     {TEXT(problem_options, target), .required = true, .doc = "The column to predict."},
     {MIXED(problem_options, features, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
-     .doc = "The columns to learn from. By default every useful one but the target and the weights."},
+     .doc = "The columns to learn from. By default every useful one but the target and the weight, group and "
+            "hash columns."},
     {MIXED(problem_options, exclude, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
      .doc = "Columns to leave out."},
     {TEXT(problem_options, weights), .doc = "A column of sample weights."},
@@ -139,62 +142,6 @@ static status check_weights(ctx *cx, const column *weights, const problem *p) {
     return OK;
 }
 
-static status mark_excluded(ctx *cx, const problem_options *o, const table *data, bool *left_out) {
-    const cJSON *name;
-    cJSON_ArrayForEach(name, o->exclude.json) {
-        const column *c;
-        TRY(table_find(cx, data, name->valuestring, "exclude", &c));
-        left_out[c - data->columns] = true;
-    }
-    return OK;
-}
-
-static status take_listed_features(ctx *cx, const cJSON *names, const bool *left_out, arena *tmp,
-                                   problem *p) {
-    bool *taken = TRY_NEW(cx, tmp, bool, p->data->count);
-    const cJSON *name;
-    cJSON_ArrayForEach(name, names) {
-        const column *c;
-        TRY(table_find(cx, p->data, name->valuestring, "features", &c));
-        size_t j = (size_t)(c - p->data->columns);
-        if (c == p->target)
-            return fail_at(cx, "features", "\"%.80s\" is the target, so it cannot also be a feature.",
-                           c->name);
-        if (taken[j])
-            return fail_at(cx, "features", "\"%.80s\" is listed twice in \"features\".", c->name);
-        taken[j] = true;
-        if (!left_out[j])
-            p->features.columns[p->features.count++] = *c;
-    }
-    return OK;
-}
-
-static void take_default_features(ctx *cx, const bool *left_out, problem *p) {
-    for (size_t j = 0; j < p->data->count; j++) {
-        const column *c = &p->data->columns[j];
-        if (left_out[j] || c == p->target || (p->weights && c->values == p->weights))
-            continue;
-        if (c->missing == p->data->rows)
-            ctx_warn(cx, "column_left_out", "Column \"%.80s\" is empty and was left out.", c->name);
-        else
-            p->features.columns[p->features.count++] = *c;
-    }
-}
-
-static status choose_features(ctx *cx, const problem_options *o, arena *keep, problem *p) {
-    SCRATCH(tmp, cx);
-    bool *left_out = TRY_NEW(cx, tmp, bool, p->data->count);
-    TRY(mark_excluded(cx, o, p->data, left_out));
-    p->features = (table){.rows = p->data->rows, .columns = TRY_RAW(cx, keep, column, p->data->count)};
-    if (param_is_set(o->features))
-        TRY(take_listed_features(cx, o->features.json, left_out, tmp, p));
-    else
-        take_default_features(cx, left_out, p);
-    if (p->features.count == 0)
-        return fail_at(cx, "features", "No column is left to learn from. Name at least one in \"features\".");
-    return OK;
-}
-
 status problem_build(ctx *cx, const problem_options *o, const table *data, const estimator *chosen,
                      arena *keep, problem *out) {
     *out = (problem){.data = data};
@@ -211,5 +158,49 @@ status problem_build(ctx *cx, const problem_options *o, const table *data, const
         TRY(check_weights(cx, weights, out));
         out->weights = weights->values;
     }
-    return choose_features(cx, o, keep, out);
+    if (o->group)
+        TRY(table_find(cx, data, o->group, "split.group", &out->group));
+    return features_choose(cx, o, keep, out);
+}
+
+static status code_test_classes(ctx *cx, const problem *p, const column *target, arena *keep, test_set *out) {
+    SCRATCH(tmp, cx);
+    double *y = TRY_COPY(cx, keep, double, target->values, out->data->rows);
+    labels found;
+    TRY(labels_encode(cx, target, out->rows, SIZE_MAX, tmp, &found, y));
+    uint32_t *classes = TRY_RAW(cx, tmp, uint32_t, labels_count(&found));
+    for (size_t k = 0; k < labels_count(&found); k++)
+        if ((classes[k] = labels_find(&p->classes, found.names.texts[k])) == NOT_FOUND)
+            return fail_at(cx, "",
+                           "The test dataset has \"%.80s\" in \"%.80s\", which is not a class of the "
+                           "training dataset. Correct it, or filter those rows out.",
+                           dictionary_text(&found.names, k), target->name);
+    for (size_t i = 0; i < out->rows.count; i++)
+        y[row_at(out->rows, i)] = classes[(size_t)y[row_at(out->rows, i)]];
+    out->y = y;
+    return OK;
+}
+
+static status find_in_test_set(ctx *cx, const table *data, const column *wanted, const column **out) {
+    if (table_find(cx, data, wanted->name, "", out) != OK)
+        return fail_at(cx, "", "The test dataset has no column \"%.80s\", which training uses.",
+                       wanted->name);
+    return OK;
+}
+
+status problem_test_set(ctx *cx, const problem *p, const table *data, arena *keep, test_set *out) {
+    problem other = {.data = data};
+    const column *found;
+    for (size_t j = 0; j < p->features.count; j++)
+        TRY(find_in_test_set(cx, data, &p->features.columns[j], &found));
+    TRY(find_in_test_set(cx, data, p->target, &other.target));
+    TRY(find_rows_with_target(cx, keep, &other));
+    *out = (test_set){data, other.target->values, other.rows};
+    if (p->task == CLASSIFIER)
+        return code_test_classes(cx, p, other.target, keep, out);
+    if (other.target->type != p->target->type)
+        return fail_at(cx, "", "\"%.80s\" is a %s in training, but a %s in the test dataset.",
+                       p->target->name, column_type_names[p->target->type],
+                       column_type_names[other.target->type]);
+    return OK;
 }

@@ -8,6 +8,8 @@ typedef struct {
     const char *target, *weights;
     param_value features, exclude, positive;
     param_value task; /* its word is an estimator_kind */
+    /* Not parameters: the split's "group" and "hash", which are not default features. May be NULL. */
+    const char *group, *hash;
 } problem_options;
 
 extern const param_spec problem_params[];
@@ -16,6 +18,7 @@ typedef struct {
     const table *data;
     table features; /* borrowed from `data` */
     const column *target;
+    const column *group; /* whose rows stay on one side of any split or fold; may be NULL */
     estimator_kind task;
     labels classes;
     size_t positive;
@@ -27,3 +30,13 @@ typedef struct {
 /* `chosen` is the estimator asked for, or NULL to infer the task from the target. */
 status problem_build(ctx *, const problem_options *, const table *data, const estimator *chosen, arena *keep,
                      problem *out);
+
+/* The problem's target as another table has it. */
+typedef struct {
+    const table *data;
+    const double *y; /* for every row of `data`, as in the problem */
+    row_set rows;    /* the ones that have a target */
+} test_set;
+
+/* Checks that `data` has the problem's columns, and no class that the problem lacks. */
+status problem_test_set(ctx *, const problem *, const table *data, arena *keep, test_set *out);

@@ -12,6 +12,8 @@ const param_spec training_params[] = {
     {GROUP(training_options, problem, problem_params)},
     {TEXT(training_options, estimator), .doc = "One of GET /v1/estimators. Without one, fitd chooses."},
     {MIXED(training_options, params, FORM_OBJECT | FORM_NULL), .doc = "The estimator's parameters."},
+    {STEPS_PARAM(training_options),
+     .doc = "Preprocessing, in order. It is fitted on the training rows only."},
     {MIXED(training_options, split, FORM_OBJECT | FORM_NULL), .members = split_params,
      .doc = "Which rows to hold out. By default a quarter, with seed 0, stratified for a classifier where "
             "that is possible."},
@@ -22,7 +24,7 @@ const param_spec training_params[] = {
 
 static status choose_split(ctx *cx, arena *keep, training *t) {
     const problem *p = &t->problem;
-    TRY(params_parse(cx, split_params, t->options.split.json, keep, &t->split_options));
+
     if (!param_is_set(t->options.split) && p->task == CLASSIFIER) {
         split_options stratified = t->split_options;
         stratified.stratify = (param_value){FORM_FLAG, .number = true};
@@ -33,21 +35,33 @@ static status choose_split(ctx *cx, arena *keep, training *t) {
     return split_rows(cx, &t->split_options, p->data, p->rows, p->target, keep, &t->split);
 }
 
+static status choose_test_set(ctx *cx, const table *separate, arena *keep, training *t) {
+    const problem *p = &t->problem;
+    t->test = (test_set){p->data, p->y, t->split.test};
+    if (!t->split_options.test_dataset)
+        return OK;
+    if (!separate)
+        return fail_at(cx, "split.test_dataset", "The test dataset is not available here.");
+    return under_field(cx, "split.test_dataset", problem_test_set(cx, p, separate, keep, &t->test));
+}
+
 status training_prepare(ctx *cx, const cJSON *request, training_data data, arena *keep, training *out) {
     *out = (training){.request = request};
-    const training_options *o = &out->options;
+    training_options *o = &out->options;
     learner_config *config = &out->recipe.learner;
     TRY(params_parse(cx, training_params, request, keep, &out->options));
-    if (o->estimator)
-        TRY(registry_configure(cx, o->estimator, o->params.json, keep, config));
-    else if (param_is_set(o->params) && o->params.json->child)
-        return fail_at(cx, "params", "\"params\" needs an \"estimator\" to apply to.");
+    TRY(recipe_parse(cx, request, keep, &out->recipe));
+    TRY(under_field(cx, "split", params_parse(cx, split_params, o->split.json, keep, &out->split_options)));
+    o->problem.group = out->split_options.group;
+    o->problem.hash = out->split_options.hash;
     TRY(problem_build(cx, &o->problem, data.data, config->estimator, keep, &out->problem));
     if (!o->estimator)
         TRY(learner_configure(
             cx, out->problem.task == CLASSIFIER ? &logistic_regression_estimator : &ridge_estimator, NULL,
             keep, config));
-    return under_field(cx, "split", choose_split(cx, keep, out));
+    TRY(chain_check(cx, out->recipe.steps, &out->problem.features));
+    TRY(under_field(cx, "split", choose_split(cx, keep, out)));
+    return choose_test_set(cx, data.test, keep, out);
 }
 
 enum { TRAIN, TEST, PARTS };
@@ -66,8 +80,13 @@ static status compute_metrics(ctx *cx, void *argument, size_t part) {
 static status score(ctx *cx, const training *t, arena *keep, model *m, cJSON *metrics) {
     SCRATCH(tmp, cx);
     scoring s;
-    row_set parts[PARTS] = {t->split.train, t->split.test};
-    TRY(pipeline_score(cx, &m->pipeline, t->problem.data, t->problem.y, parts, PARTS, tmp, s.outcomes));
+    row_set parts[PARTS] = {t->split.train, t->test.rows};
+    bool separate = t->split_options.test_dataset;
+    TRY(pipeline_score(cx, &m->pipeline, t->problem.data, t->problem.y, parts, separate ? 1 : PARTS, tmp,
+                       s.outcomes));
+    if (separate)
+        TRY(pipeline_score(cx, &m->pipeline, t->test.data, t->test.y, &parts[TEST], 1, tmp,
+                           &s.outcomes[TEST]));
     TRY(parallel_for(cx, PARTS, compute_metrics, &s));
     const outcomes *test = &s.outcomes[TEST];
     m->held_out = *test;
@@ -81,7 +100,7 @@ static status score(ctx *cx, const training *t, arena *keep, model *m, cJSON *me
 static cJSON *describe_split(const training *t) {
     cJSON *json = cJSON_CreateObject();
     json_set_count(json, "train_rows", t->split.train.count);
-    json_set_count(json, "test_rows", t->split.test.count);
+    json_set_count(json, "test_rows", t->test.rows.count);
     json_merge(json, params_in_effect(split_params, t->options.split.json));
     if (!param_is_set(t->split_options.stratify))
         json_set_flag(json, "stratify", t->split.stratified);
@@ -99,7 +118,7 @@ static void describe_request(const training *t, const pipeline *fitted, cJSON *s
     for (size_t j = 0; j < t->problem.features.count; j++)
         json_append(features, cJSON_CreateString(t->problem.features.columns[j].name));
     json_set_text(summary, "weights", t->options.problem.weights);
-    json_set(summary, "steps", cJSON_CreateArray());
+    json_set(summary, "steps", steps_to_json(t->recipe.steps));
     json_set(summary, "split", describe_split(t));
     format_describe(&fitted->format, summary);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const char *name, *dataset, *estimator;
     problem_options problem;
-    param_value params, split;
+    param_value params, steps, split;
     bool promote;
 } training_options;
 
@@ -24,9 +24,10 @@ typedef struct {
     const cJSON *request;
     training_options options;
     recipe recipe;
-    problem problem;
+    problem problem; /* its `group` is the split's */
     split_options split_options;
     split split;
+    test_set test; /* what is held out: `split.test` of the problem's table, or the test dataset */
 } training;
 
 status training_prepare(ctx *, const cJSON *request, training_data, arena *keep, training *out);

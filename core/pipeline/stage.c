@@ -1,0 +1,257 @@
+#include "core/pipeline/stage.h"
+
+#include "core/base/pool.h"
+#include "core/estimators/registry.h"
+
+enum { BLOCK_ROWS = 4096, VALUES_PER_TASK = 65536 };
+
+static bool is_joint(const stage *s) {
+    return s->step->tags & STEP_JOINT;
+}
+
+step_input stage_input(const stage *s, const table *in, size_t k) {
+    return (step_input){.table = in,
+                        .chosen = s->chosen + k,
+                        .count = is_joint(s) ? s->chosen_count : 1,
+                        .position = k,
+                        .total = s->chosen_count};
+}
+
+static status make_parts(ctx *cx, stage *s, arena *keep) {
+    s->part_count = is_joint(s) ? MIN(s->chosen_count, 1) : s->chosen_count;
+    s->parts = TRY_NEW(cx, keep, stage_part, s->part_count);
+    char *states = TRY_NEW(cx, keep, char, s->part_count * s->step->state_size);
+    for (size_t k = 0; k < s->part_count; k++)
+        s->parts[k].state = states + k * s->step->state_size;
+    return OK;
+}
+
+static status outputs_of(ctx *cx, const stage *s, const table *in, size_t k, arena *keep, step_output *out) {
+    step_input input = stage_input(s, in, k);
+    if (s->step->outputs)
+        return s->step->outputs(cx, s->parts[k].state, &input, keep, out);
+    *out = (step_output){.columns = TRY_NEW(cx, keep, column, 1), .count = 1};
+    out->columns->name = step_column(&input, 0)->name;
+    return OK;
+}
+
+static void place_outputs(stage *s, size_t k, const step_output *made) {
+    s->parts[k].first_made = s->schema.count;
+    s->parts[k].made_count = made->count;
+    for (size_t j = 0; j < made->count; j++) {
+        s->carried[s->schema.count] = NOT_FOUND;
+        s->schema.columns[s->schema.count++] = made->columns[j];
+    }
+}
+
+/* `part_of` holds 1 + the part that works on each column of `in`, or 0. */
+static void place_columns(stage *s, const table *in, const uint32_t *part_of, const step_output *made) {
+    bool joint_placed = false;
+    for (uint32_t j = 0; j < in->count; j++) {
+        if (!part_of[j] || made[part_of[j] - 1].appended) {
+            const column *c = &in->columns[j];
+            s->carried[s->schema.count] = j;
+            s->schema.columns[s->schema.count++] = (column){
+                .name = c->name, .type = c->type, .levels = c->levels, .sparse.width = c->sparse.width};
+        } else if (!joint_placed) {
+            place_outputs(s, part_of[j] - 1, &made[part_of[j] - 1]);
+            joint_placed = is_joint(s);
+        }
+    }
+    for (size_t k = 0; k < s->part_count; k++)
+        if (made[k].appended)
+            place_outputs(s, k, &made[k]);
+}
+
+static status index_result(ctx *cx, stage *s, arena *keep) {
+    for (size_t j = 0; j < s->schema.count; j++) {
+        const char *name = s->schema.columns[j].name;
+        uint32_t id;
+        TRY(dictionary_add(cx, &s->schema.names, keep, span_of(name), &id));
+        if (id != j)
+            return fail_at(cx, "columns",
+                           "After %s, two columns would be named \"%.80s\". Leave one of them out, or "
+                           "change the step's parameters.",
+                           s->step->name, name);
+    }
+    return OK;
+}
+
+static status lay_out(ctx *cx, stage *s, const table *in, arena *keep) {
+    SCRATCH(tmp, cx);
+    step_output *made = TRY_NEW(cx, tmp, step_output, s->part_count);
+    uint32_t *part_of = TRY_NEW(cx, tmp, uint32_t, in->count);
+    size_t count = in->count - s->chosen_count;
+    for (uint32_t k = 0; k < s->chosen_count; k++)
+        part_of[s->chosen[k]] = is_joint(s) ? 1 : k + 1;
+    for (size_t k = 0; k < s->part_count && count <= MAX_COLUMNS; k++) {
+        TRY(outputs_of(cx, s, in, k, keep, &made[k]));
+        count += made[k].count + made[k].appended;
+    }
+    if (count == 0 || count > MAX_COLUMNS)
+        return fail_at(
+            cx, "columns",
+            "%s would leave %s%zu columns, but there must be from 1 to %d. List other \"columns\".",
+            s->step->name, count ? "at least " : "", count, MAX_COLUMNS);
+    s->schema = (table){.columns = TRY_RAW(cx, keep, column, count)};
+    s->carried = TRY_RAW(cx, keep, uint32_t, count);
+    place_columns(s, in, part_of, made);
+    return index_result(cx, s, keep);
+}
+
+typedef struct {
+    const stage *stage;
+    const void *params;
+    const table *in;
+    size_t most_indicators;
+    arena *keep;
+} fitting;
+
+static status fit_part(ctx *cx, void *argument, size_t k) {
+    const fitting *f = argument;
+    step_input input = stage_input(f->stage, f->in, k);
+    input.most_indicators = f->most_indicators;
+    return f->stage->step->fit(cx, f->params, &input, f->keep, f->stage->parts[k].state);
+}
+
+status stage_fit(ctx *cx, stage *s, const void *params, const table *in, size_t most_indicators,
+                 arena *keep) {
+    TRY(make_parts(cx, s, keep));
+    TRY(parallel_steps(cx, s->part_count, fit_part, &(fitting){s, params, in, most_indicators, keep}));
+    return lay_out(cx, s, in, keep);
+}
+
+/* A task is a block of rows of some neighbouring parts. */
+typedef struct {
+    const stage *stage;
+    const table *in;
+    const column *result;
+    size_t row_blocks, parts_per_task;
+} applying;
+
+static status apply_some(ctx *cx, void *argument, size_t task) {
+    const applying *a = argument;
+    const stage *s = a->stage;
+    size_t first = task % a->row_blocks * BLOCK_ROWS, from = task / a->row_blocks * a->parts_per_task;
+    for (size_t k = from; k < MIN(from + a->parts_per_task, s->part_count); k++) {
+        step_block block = {.in = stage_input(s, a->in, k),
+                            .made = a->result + s->parts[k].first_made,
+                            .first = first,
+                            .rows = MIN(BLOCK_ROWS, a->in->rows - first)};
+        TRY(s->step->apply(cx, s->parts[k].state, &block));
+    }
+    return OK;
+}
+
+static bool works_in_place(const stage *s, const working_table *w) {
+    bool possible = w->spare && !is_joint(s) && s->schema.count == w->table.count;
+    for (size_t k = 0; possible && k < s->part_count; k++)
+        possible = w->spare[s->chosen[k]] && s->parts[k].made_count == 1;
+    return possible;
+}
+
+static status allocate_made(ctx *cx, const stage *s, size_t rows, arena *keep, double **values,
+                            size_t *stride) {
+    size_t count = 0;
+    for (size_t k = 0; k < s->part_count; k++)
+        count += s->parts[k].made_count;
+    if (table_allocate_values(cx, rows, count, keep, values, stride) == OK)
+        return OK;
+    return fail(cx, E_MEMORY,
+                "%s would make %zu columns of %zu rows (%zu MiB), which the memory budget has no room for. "
+                "Give it fewer \"columns\" or smaller parameters, or raise --memory.",
+                s->step->name, count, rows, divide_up(size_product(count * rows, sizeof(double)), MIB));
+}
+
+static size_t inherited_gaps(const stage *s, const step_input *input) {
+    size_t missing = 0;
+    for (size_t k = 0; k < input->count && !(s->step->tags & STEP_GAPLESS); k++)
+        missing = MAX(missing, step_column(input, k)->missing);
+    return missing;
+}
+
+static status give_room(ctx *cx, const stage *s, const working_table *w, arena *keep, column *result) {
+    bool in_place = works_in_place(s, w);
+    double *values = NULL;
+    size_t stride = 0, used = 0;
+    if (!in_place)
+        TRY(allocate_made(cx, s, w->table.rows, keep, &values, &stride));
+    for (size_t k = 0; k < s->part_count; k++) {
+        step_input input = stage_input(s, &w->table, k);
+        size_t missing = inherited_gaps(s, &input);
+        for (size_t j = s->parts[k].first_made; j < s->parts[k].first_made + s->parts[k].made_count; j++) {
+            result[j] = s->schema.columns[j];
+            result[j].values = in_place ? step_column(&input, 0)->values : values + used++ * stride;
+            result[j].missing = missing;
+        }
+    }
+    return OK;
+}
+
+status stage_apply(ctx *cx, const stage *s, arena *keep, working_table *w) {
+    const table *in = &w->table;
+    column *result = TRY_RAW(cx, keep, column, s->schema.count);
+    bool *spare = TRY_RAW(cx, keep, bool, s->schema.count);
+    for (size_t j = 0; j < s->schema.count; j++) {
+        spare[j] = s->carried[j] == NOT_FOUND || (w->spare && w->spare[s->carried[j]]);
+        if (s->carried[j] != NOT_FOUND)
+            result[j] = in->columns[s->carried[j]];
+    }
+    TRY(give_room(cx, s, w, keep, result));
+    applying a = {s, in, result, divide_up(in->rows, BLOCK_ROWS),
+                  VALUES_PER_TASK / clamp_size(in->rows, 1, BLOCK_ROWS)};
+    TRY(parallel_for(cx, a.row_blocks * divide_up(s->part_count, a.parts_per_task), apply_some, &a));
+    *w = (working_table){
+        {.rows = in->rows, .count = s->schema.count, .columns = result, .names = s->schema.names}, spare};
+    return OK;
+}
+
+static status persist_chosen(archive *ar, stage *s, const table *in) {
+    SCRATCH(tmp, ar->cx);
+    TRY(archive_size(ar, &s->chosen_count, in->count));
+    TRY(archive_array(ar, &s->chosen, s->chosen_count));
+    bool *taken = TRY_NEW(ar->cx, tmp, bool, in->count);
+    for (const uint32_t *j = s->chosen; j < s->chosen + s->chosen_count; j++) {
+        TRY(archive_require(ar,
+                            *j < in->count && !taken[*j] && (s->step->accepts & 1U << in->columns[*j].type),
+                            "a step's column"));
+        taken[*j] = true;
+    }
+    return OK;
+}
+
+status stage_persist(archive *ar, stage *s, const table *in) {
+    TRY(registry_persist_step(ar, &s->step));
+    TRY(persist_chosen(ar, s, in));
+    if (ar->loading)
+        TRY(make_parts(ar->cx, s, ar->keep));
+    for (size_t k = 0; k < s->part_count; k++) {
+        step_input input = stage_input(s, in, k);
+        TRY(s->step->persist(ar, &input, s->parts[k].state));
+    }
+    status laid_out = ar->loading ? lay_out(ar->cx, s, in, ar->keep) : OK;
+    return laid_out == E_INVALID ? archive_require(ar, false, "a step's result") : laid_out;
+}
+
+/* Moves each member of `attributes` to the end of the list of that name in `lists`. */
+static void gather_attributes(cJSON *attributes, cJSON *lists) {
+    while (attributes && attributes->child) {
+        cJSON *item = cJSON_DetachItemViaPointer(attributes, attributes->child),
+              *list = json_get(lists, item->string);
+        json_append(list ? list : json_add(lists, item->string, cJSON_CreateArray()), item);
+    }
+}
+
+status stage_describe(ctx *cx, const stage *s, const table *in, cJSON *fitted) {
+    json_set_text(fitted, "step", s->step->name);
+    cJSON *names = json_set(fitted, "feature_names_in", cJSON_CreateArray());
+    for (size_t k = 0; k < s->chosen_count; k++)
+        json_append(names, cJSON_CreateString(in->columns[s->chosen[k]].name));
+    for (size_t k = 0; s->step->describe && k < s->part_count; k++) {
+        JSON_OWNED *attributes = cJSON_CreateObject();
+        step_input input = stage_input(s, in, k);
+        TRY(s->step->describe(cx, s->parts[k].state, &input, is_joint(s) ? fitted : attributes));
+        gather_attributes(attributes, fitted);
+    }
+    return OK;
+}

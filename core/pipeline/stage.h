@@ -1,0 +1,42 @@
+/* One fitted step: its states, and where each column of its result comes from. */
+#pragma once
+
+#include "core/estimators/steps/step.h"
+
+typedef struct {
+    void *state;
+    size_t first_made, made_count; /* its outputs' place in the result */
+} stage_part;
+
+typedef struct {
+    const step *step;
+    const uint32_t *chosen; /* the input's columns that it works on */
+    size_t chosen_count;
+    stage_part *parts; /* one for each of those, or just one for a joint step */
+    size_t part_count;
+    table schema; /* of its result */
+    uint32_t
+        *carried; /* for each column of the result: its position in the input, or NOT_FOUND if it is made */
+} stage;
+
+/* What part `k` works on. `in` is the stage's input, with or without values. */
+step_input stage_input(const stage *, const table *in, size_t k);
+
+/* Learns from every row of `in`. `step`, `chosen` and `chosen_count` are already set, and the names and
+ * levels of `in` must last as long as `keep`. */
+status stage_fit(ctx *, stage *, const void *params, const table *in, size_t most_indicators, arena *keep);
+
+/* A table on its way through the stages. */
+typedef struct {
+    table table;
+    const bool *spare; /* for each column, whether it may be overwritten; NULL if none may */
+} working_table;
+
+/* Replaces the table by the stage's result, whose `missing` counts say only whether its sources had gaps. */
+status stage_apply(ctx *, const stage *, arena *keep, working_table *);
+
+/* `in` is the schema of its input. */
+status stage_persist(archive *, stage *, const table *in);
+
+/* Adds "step", "feature_names_in" and the step's own attributes. */
+status stage_describe(ctx *, const stage *, const table *in, cJSON *fitted);
