@@ -10,7 +10,8 @@ status threshold_for(ctx *cx, threshold_query q, const output_format *format, do
     *out = param_number_or(q.threshold, NAN);
     if (!isnan(*out) && !output_is_binary(format))
         return fail_at(cx, "threshold", "A threshold needs a classifier with exactly two classes.");
-    if (format->probabilities && (*out < 0 || *out > 1))
+    /* Just above 1 accepts no row, which is what the cheapest threshold can be. */
+    if (format->probabilities && (*out < 0 || *out > nextafter(1, 2)))
         return fail_at(cx, "threshold",
                        "This model gives probabilities, so the threshold must be from 0 to 1.");
     return OK;

@@ -1,22 +1,42 @@
 #include "core/metrics/confusion.h"
 
-#include "core/base/json.h"
+#include "core/metrics/undefined.h"
+
+static status start(ctx *cx, const outcomes *o, arena *keep, confusion *out) {
+    size_t classes = labels_count(outcomes_labels(o)), *counts = TRY_NEW(cx, keep, size_t, 3 * classes);
+    *out = (confusion){classes, o->count, counts, counts + classes, counts + 2 * classes};
+    return OK;
+}
+
+/* Also fills `matrix`, unless it is NULL. */
+static void tally(const outcomes *o, double threshold, const confusion *c, double *matrix) {
+    const output_format format = *o->format; /* a copy, which the counts cannot alias */
+    const double *given = isnan(threshold) ? o->predicted : NULL;
+    size_t width = output_width(&format), count = o->count;
+    for (size_t i = 0; i < count; i++) {
+        size_t actual = (uint32_t)o->actual[i];
+        size_t predicted =
+            given ? (uint32_t)given[i] : output_class(&format, o->outputs + i * width, threshold);
+        c->actual[actual]++;
+        c->predicted[predicted]++;
+        c->right[actual] += actual == predicted;
+        if (matrix)
+            matrix[actual * c->classes + predicted]++;
+    }
+}
 
 status confusion_count(ctx *cx, const outcomes *o, double threshold, arena *keep, confusion *out) {
-    size_t classes = output_width(o->format);
-    *out = (confusion){.classes = classes, .total = o->count};
-    out->counts = TRY_NEW(cx, keep, size_t, classes * classes);
-    out->actual = TRY_NEW(cx, keep, size_t, classes);
-    out->predicted = TRY_NEW(cx, keep, size_t, classes);
+    TRY(start(cx, o, keep, out));
+    tally(o, threshold, out, NULL);
+    return OK;
+}
+
+status confusion_of_guess(ctx *cx, const outcomes *o, size_t label, arena *keep, confusion *out) {
+    TRY(start(cx, o, keep, out));
     for (size_t i = 0; i < o->count; i++)
-        out->counts[(size_t)o->actual[i] * classes +
-                    output_class(o->format, o->outputs + i * classes, threshold)]++;
-    for (size_t i = 0; i < classes; i++) {
-        for (size_t j = 0; j < classes; j++) {
-            out->actual[i] += out->counts[i * classes + j];
-            out->predicted[j] += out->counts[i * classes + j];
-        }
-    }
+        out->actual[(uint32_t)o->actual[i]]++;
+    out->predicted[label] = o->count;
+    out->right[label] = out->actual[label];
     return OK;
 }
 
@@ -25,7 +45,7 @@ static double share(size_t part, size_t whole) {
 }
 
 class_scores confusion_class(const confusion *c, size_t label) {
-    size_t right = c->counts[label * c->classes + label], others = c->total - c->actual[label];
+    size_t right = c->right[label], others = c->total - c->actual[label];
     return (class_scores){
         .precision = share(right, c->predicted[label]),
         .recall = share(right, c->actual[label]),
@@ -37,7 +57,7 @@ class_scores confusion_class(const confusion *c, size_t label) {
 static size_t count_right(const confusion *c) {
     size_t right = 0;
     for (size_t k = 0; k < c->classes; k++)
-        right += c->counts[k * c->classes + k];
+        right += c->right[k];
     return right;
 }
 
@@ -59,24 +79,31 @@ double confusion_mcc(const confusion *c) {
                                                      : NAN;
 }
 
-status confusion_describe(ctx *cx, const confusion *c, const labels *classes, cJSON *into) {
+static void describe_class(const confusion *c, const labels *names, size_t label, cJSON *into) {
+    class_scores scores = confusion_class(c, label);
+    json_set(into, "label", label_to_json(names, label));
+    json_set_number(into, "precision", scores.precision);
+    json_set_number(into, "recall", scores.recall);
+    json_set_number(into, "f1", scores.f1);
+    json_set_number(into, "specificity", scores.specificity);
+    json_set_count(into, "support", c->actual[label]);
+    explain_if_null(into, "precision", NEVER_PREDICTED);
+    explain_if_null(into, "recall", NEVER_OCCURS);
+    explain_if_null(into, "f1", NEVER_OCCURS);
+    explain_if_null(into, "specificity", ONE_ACTUAL_CLASS);
+}
+
+status confusion_describe(ctx *cx, const outcomes *o, double threshold, cJSON *into) {
     SCRATCH(tmp, cx);
-    double *matrix = TRY_RAW(cx, tmp, double, c->classes * c->classes);
-    for (size_t i = 0; i < c->classes * c->classes; i++)
-        matrix[i] = (double)c->counts[i];
-    json_set(into, "labels", labels_to_json(classes));
-    TRY(json_set_matrix(cx, into, "matrix", matrix, c->classes, c->classes));
-    json_set_number(into, "accuracy", confusion_accuracy(c));
+    confusion c;
+    TRY(start(cx, o, tmp, &c));
+    double *matrix = TRY_NEW(cx, tmp, double, c.classes *c.classes);
+    tally(o, threshold, &c, matrix);
+    json_set(into, "labels", labels_to_json(outcomes_labels(o)));
+    TRY(json_set_matrix(cx, into, "matrix", matrix, c.classes, c.classes));
+    json_set_number(into, "accuracy", confusion_accuracy(&c));
     cJSON *per_class = json_set(into, "per_class", cJSON_CreateArray());
-    for (size_t k = 0; k < c->classes; k++) {
-        class_scores scores = confusion_class(c, k);
-        cJSON *item = json_append(per_class, cJSON_CreateObject());
-        json_set(item, "label", label_to_json(classes, k));
-        json_set_number(item, "precision", scores.precision);
-        json_set_number(item, "recall", scores.recall);
-        json_set_number(item, "f1", scores.f1);
-        json_set_number(item, "specificity", scores.specificity);
-        json_set_count(item, "support", c->actual[k]);
-    }
+    for (size_t k = 0; k < c.classes; k++)
+        describe_class(&c, outcomes_labels(o), k, json_append(per_class, cJSON_CreateObject()));
     return OK;
 }

@@ -3,10 +3,10 @@
 
 #include "core/metrics/outcomes.h"
 
+/* The diagonal and the sums of the matrix, which are all that any metric needs. */
 typedef struct {
     size_t classes, total;
-    size_t *counts;             /* classes x classes; rows are actual */
-    size_t *actual, *predicted; /* its row and column sums */
+    size_t *right, *actual, *predicted;
 } confusion;
 
 typedef struct {
@@ -16,9 +16,12 @@ typedef struct {
 /* `threshold` is as for output_class. */
 status confusion_count(ctx *, const outcomes *, double threshold, arena *keep, confusion *out);
 
+/* What predicting `label` for every row would give. */
+status confusion_of_guess(ctx *, const outcomes *, size_t label, arena *keep, confusion *out);
+
 class_scores confusion_class(const confusion *, size_t label);
 double confusion_accuracy(const confusion *);
 double confusion_mcc(const confusion *);
 
-/* {labels, matrix, accuracy, per_class} */
-status confusion_describe(ctx *, const confusion *, const labels *, cJSON *into);
+/* {labels, matrix, accuracy, per_class}; the matrix's rows are actual. */
+status confusion_describe(ctx *, const outcomes *, double threshold, cJSON *into);

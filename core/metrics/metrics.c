@@ -5,8 +5,8 @@
 #include "core/base/json.h"
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
+#include "core/metrics/areas.h"
 #include "core/metrics/confusion.h"
-#include "core/metrics/ranking.h"
 
 const metric_spec metric_specs[METRIC_COUNT] = {
     [METRIC_R2] = {"r2"},
@@ -24,122 +24,183 @@ const metric_spec metric_specs[METRIC_COUNT] = {
     [METRIC_LOG_LOSS] = {"log_loss", .for_classes = true, .lower_is_better = true},
 };
 
-static void regression_metrics(const outcomes *o, double *values) {
+status metric_find(ctx *cx, const char *name, bool for_classes, const char *field, metric *out) {
+    BUFFER(choices, cx);
+    for (*out = 0; *out < METRIC_COUNT; ++*out) {
+        const metric_spec *spec = &metric_specs[*out];
+        if (spec->for_classes != for_classes)
+            continue;
+        if (text_same_name(name, spec->name))
+            return OK;
+        buffer_format(&choices, "%s%s", choices.size ? ", " : "", spec->name);
+    }
+    return fail_at(cx, field, "\"%.80s\" is not a metric of a %s. Choose from %s.", name,
+                   for_classes ? "classifier" : "regressor", buffer_string(&choices));
+}
+
+/* Row i's prediction is outputs[i * step]. */
+static void regression_metrics(const outcomes *o, const double *outputs, size_t step, double *values) {
     value_summary actual = kernels()->summarize(o->actual, NULL, o->count);
     double count = (double)o->count, mean = actual.sum / count, squared = 0, absolute = 0, spread = 0;
     for (size_t i = 0; i < o->count; i++) {
-        double error = o->outputs[i] - o->actual[i], deviation = o->actual[i] - mean;
+        double error = outputs[i * step] - o->actual[i], deviation = o->actual[i] - mean;
         squared += error * error;
         absolute += fabs(error);
         spread += deviation * deviation;
     }
-    values[METRIC_R2] = actual.min < actual.max ? 1 - squared / spread : NAN;
+    values[METRIC_R2] = actual.min < actual.max && isfinite(spread) ? 1 - squared / spread : NAN;
     values[METRIC_MSE] = squared / count;
     values[METRIC_RMSE] = sqrt(squared / count);
     values[METRIC_MAE] = absolute / count;
 }
 
-/* The mean of the values that are defined. */
-typedef struct {
-    double sum, count;
-} average;
-
-static void average_add(average *a, double value) {
-    a->sum += isnan(value) ? 0 : value;
-    a->count += !isnan(value);
-}
-
-static double average_of(average a) {
-    return a.count > 0 ? a.sum / a.count : NAN;
-}
-
 /* As in scikit-learn, a macro average covers the classes that occur or are predicted, and a class
  * that is never found counts against it as zero. */
 static void decision_metrics(const confusion *c, const output_format *format, double *values) {
-    average balanced = {0}, precision = {0}, recall = {0}, f1 = {0};
+    class_scores sum = {0};
+    double occurring = 0, involved = 0;
     for (size_t k = 0; k < c->classes; k++) {
         class_scores scores = confusion_class(c, k);
-        average_add(&balanced, scores.recall);
-        if (output_is_binary(format) ? k != format->positive : isnan(scores.f1))
-            continue;
-        average_add(&precision, output_is_binary(format) ? scores.precision : fmax(scores.precision, 0));
-        average_add(&recall, output_is_binary(format) ? scores.recall : fmax(scores.recall, 0));
-        average_add(&f1, scores.f1);
+        sum.precision += fmax(scores.precision, 0);
+        sum.recall += fmax(scores.recall, 0);
+        sum.f1 += fmax(scores.f1, 0);
+        occurring += c->actual[k] > 0;
+        involved += c->actual[k] + c->predicted[k] > 0;
     }
+    class_scores macro = {sum.precision / involved, sum.recall / involved, sum.f1 / involved};
+    class_scores headline = output_is_binary(format) ? confusion_class(c, format->positive) : macro;
     values[METRIC_ACCURACY] = confusion_accuracy(c);
-    values[METRIC_BALANCED_ACCURACY] = average_of(balanced);
-    values[METRIC_PRECISION] = average_of(precision);
-    values[METRIC_RECALL] = average_of(recall);
-    values[METRIC_F1] = average_of(f1);
+    values[METRIC_BALANCED_ACCURACY] = sum.recall / occurring;
+    values[METRIC_PRECISION] = headline.precision;
+    values[METRIC_RECALL] = headline.recall;
+    values[METRIC_F1] = headline.f1;
     values[METRIC_MCC] = confusion_mcc(c);
+}
+
+static double clip_probability(double chance) {
+    return MIN(MAX(chance, DBL_EPSILON), 1 - DBL_EPSILON);
 }
 
 static double log_loss(const outcomes *o) {
     enum { BLOCK = 512 };
+    if (!o->outputs || !o->format->probabilities || o->all_labels)
+        return NAN;
     size_t width = output_width(o->format);
     double total = 0, block[BLOCK];
     for (size_t first = 0; first < o->count; first += BLOCK) {
         size_t count = MIN(BLOCK, o->count - first);
-        for (size_t i = 0; i < count; i++) {
-            double chance = o->outputs[(first + i) * width + (size_t)o->actual[first + i]];
-            block[i] = MIN(MAX(chance, DBL_EPSILON), 1 - DBL_EPSILON);
-        }
+        for (size_t i = 0; i < count; i++)
+            block[i] = clip_probability(o->outputs[(first + i) * width + (uint32_t)o->actual[first + i]]);
         kernels()->log(block, count);
         total -= kernels()->summarize(block, NULL, count).sum;
     }
     return total / (double)o->count;
 }
 
+/* Metrics that come out of the same pass. */
+typedef enum { FAMILY_AREAS, FAMILY_DECISIONS, FAMILY_LOSS, FAMILY_COUNT } family;
+
+static family family_of(metric m) {
+    if (m == METRIC_ROC_AUC || m == METRIC_AVERAGE_PRECISION)
+        return FAMILY_AREAS;
+    return m == METRIC_LOG_LOSS ? FAMILY_LOSS : FAMILY_DECISIONS;
+}
+
 typedef struct {
     const outcomes *o;
-    double *values, *aucs, *average_precisions;
+    double *values;
 } class_work;
 
-/* Task 0 does what needs no ranking; each later one ranks one class. */
-static status class_task(ctx *cx, void *argument, size_t index) {
+static void average_areas(const areas *a, double *values) {
+    values[METRIC_ROC_AUC] = mean_of_defined(a->roc, a->count);
+    values[METRIC_AVERAGE_PRECISION] = mean_of_defined(a->precision, a->count);
+}
+
+static status compute_family(ctx *cx, void *argument, size_t which) {
     const class_work *work = argument;
-    const output_format *format = work->o->format;
     SCRATCH(tmp, cx);
-    if (index == 0) {
+    if (which == FAMILY_DECISIONS) {
         confusion c;
         TRY(confusion_count(cx, work->o, NAN, tmp, &c));
-        decision_metrics(&c, format, work->values);
-        work->values[METRIC_LOG_LOSS] = format->probabilities ? log_loss(work->o) : NAN;
-        return OK;
+        decision_metrics(&c, work->o->format, work->values);
+    } else if (which == FAMILY_LOSS) {
+        work->values[METRIC_LOG_LOSS] = log_loss(work->o);
+    } else if (work->o->outputs) {
+        areas a;
+        TRY(areas_compute(cx, work->o, tmp, &a));
+        average_areas(&a, work->values);
     }
-    ranking r;
-    TRY(ranking_build(cx, work->o, output_is_binary(format) ? format->positive : index - 1, tmp, &r));
-    work->aucs[index - 1] = ranking_auc(&r);
-    work->average_precisions[index - 1] = ranking_average_precision(&r);
     return OK;
 }
 
-static status classification_metrics(ctx *cx, const outcomes *o, double *values) {
-    SCRATCH(tmp, cx);
-    size_t rankings = output_is_binary(o->format) ? 1 : output_width(o->format);
-    class_work work = {.o = o, .values = values};
-    work.aucs = TRY_RAW(cx, tmp, double, rankings);
-    work.average_precisions = TRY_RAW(cx, tmp, double, rankings);
-    TRY(parallel_for(cx, rankings + 1, class_task, &work));
-    average auc = {0}, average_precision = {0};
-    for (size_t k = 0; k < rankings; k++) {
-        average_add(&auc, work.aucs[k]);
-        average_add(&average_precision, work.average_precisions[k]);
-    }
-    values[METRIC_ROC_AUC] = average_of(auc);
-    values[METRIC_AVERAGE_PRECISION] = average_of(average_precision);
-    return OK;
+static metric_set all_undefined(const outcomes *o) {
+    metric_set set = {.for_classes = output_is_class(o->format)};
+    for (size_t m = 0; m < METRIC_COUNT; m++)
+        set.values[m] = NAN;
+    return set;
 }
 
 status metrics_compute(ctx *cx, const outcomes *o, metric_set *out) {
-    out->for_classes = output_is_class(o->format);
-    for (size_t m = 0; m < METRIC_COUNT; m++)
-        out->values[m] = NAN;
+    *out = all_undefined(o);
     if (o->count > 0 && out->for_classes)
-        return classification_metrics(cx, o, out->values);
+        return parallel_for(cx, FAMILY_COUNT, compute_family, &(class_work){o, out->values});
     if (o->count > 0)
-        regression_metrics(o, out->values);
+        regression_metrics(o, o->outputs, 1, out->values);
     return OK;
+}
+
+status metric_compute(ctx *cx, const outcomes *o, metric m, double *out) {
+    metric_set set = all_undefined(o);
+    TRY(o->count > 0 && set.for_classes ? compute_family(cx, &(class_work){o, set.values}, family_of(m))
+                                        : metrics_compute(cx, o, &set));
+    *out = set.values[m];
+    return OK;
+}
+
+/* Every row ties, so all follows from how often each class occurs. */
+static status class_guess_metrics(ctx *cx, const outcomes *o, const double *guess, double *values) {
+    SCRATCH(tmp, cx);
+    confusion c;
+    TRY(confusion_of_guess(cx, o, output_class(o->format, guess, NAN), tmp, &c));
+    decision_metrics(&c, o->format, values);
+    size_t judged = judged_count(o->format);
+    areas a = {judged, TRY_RAW(cx, tmp, double, judged), TRY_RAW(cx, tmp, double, judged)};
+    for (size_t i = 0; i < judged; i++) {
+        size_t members = c.actual[judged_class(o->format, i)];
+        a.roc[i] = members > 0 && members < c.total ? 0.5 : NAN;
+        a.precision[i] = members > 0 ? (double)members / (double)c.total : NAN;
+    }
+    average_areas(&a, values);
+    double loss = 0;
+    for (size_t k = 0; k < output_width(o->format); k++)
+        loss -= (double)c.actual[k] * log(clip_probability(guess[k]));
+    values[METRIC_LOG_LOSS] = o->all_labels ? NAN : loss / (double)c.total;
+    return OK;
+}
+
+status metrics_of_guess(ctx *cx, const outcomes *o, const double *guess, metric_set *out) {
+    *out = all_undefined(o);
+    if (o->count > 0 && out->for_classes)
+        return class_guess_metrics(cx, o, guess, out->values);
+    if (o->count > 0)
+        regression_metrics(o, guess, 0, out->values);
+    return OK;
+}
+
+undefined_reason metric_reason(const outcomes *o, metric m) {
+    value_summary actual = kernels()->summarize(o->actual, NULL, o->count);
+    bool constant = actual.min == actual.max;
+    if (!metric_specs[m].for_classes)
+        return m == METRIC_R2 && constant ? CONSTANT_TARGET : OVERFLOWED;
+    if (m == METRIC_LOG_LOSS)
+        return o->all_labels ? UNKNOWN_LABEL : NO_PROBABILITIES;
+    if (family_of(m) == FAMILY_AREAS && !o->outputs)
+        return NO_SCORES;
+    if (m == METRIC_MCC)
+        return constant ? ONE_ACTUAL_CLASS : ONE_PREDICTED_CLASS;
+    if (m == METRIC_ROC_AUC && constant)
+        return ONE_ACTUAL_CLASS;
+    return m == METRIC_PRECISION ? NEVER_PREDICTED : NEVER_OCCURS;
 }
 
 cJSON *metrics_to_json(const metric_set *set) {

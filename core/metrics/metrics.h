@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/metrics/outcomes.h"
+#include "core/metrics/undefined.h"
 
 typedef enum {
     METRIC_R2,
@@ -27,6 +28,9 @@ typedef struct {
 
 extern const metric_spec metric_specs[METRIC_COUNT];
 
+/* The metric that a request names at `field`; it must suit the task. */
+status metric_find(ctx *, const char *name, bool for_classes, const char *field, metric *out);
+
 /* An undefined metric is NaN. With two classes they are about the positive one, else macro averages. */
 typedef struct {
     bool for_classes;
@@ -34,5 +38,14 @@ typedef struct {
 } metric_set;
 
 status metrics_compute(ctx *, const outcomes *, metric_set *out);
+
+/* One metric, without the work that only the others need. */
+status metric_compute(ctx *, const outcomes *, metric, double *out);
+
+/* The metrics of giving the same output_width outputs, `guess`, for every row. */
+status metrics_of_guess(ctx *, const outcomes *, const double *guess, metric_set *out);
+
+/* Why a metric of these outcomes came out as NaN. */
+undefined_reason metric_reason(const outcomes *, metric);
 
 cJSON *metrics_to_json(const metric_set *);

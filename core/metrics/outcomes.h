@@ -28,8 +28,11 @@ static inline size_t output_class(const output_format *f, const double *row, dou
     if (!isnan(threshold))
         return row[f->positive] >= threshold ? f->positive : 1 - f->positive;
     size_t best = 0;
-    for (size_t k = 1; k < labels_count(&f->classes); k++)
-        best = row[k] > row[best] ? k : best;
+    double highest = row[0];
+    for (size_t k = 1; k < labels_count(&f->classes); k++) {
+        best += (k - best) * (row[k] > highest);
+        highest = MAX(highest, row[k]);
+    }
     return best;
 }
 
@@ -38,4 +41,31 @@ typedef struct {
     size_t count;
     const double *actual;  /* values, or class numbers */
     const double *outputs; /* count x output_width, row by row */
+    /* Optional: class numbers that stand in for the largest output. With them, `outputs` may be NULL. */
+    const double *predicted;
+    /* Optional: the classes, followed by the labels in `actual` that the model never saw. */
+    const labels *all_labels;
 } outcomes;
+
+static inline const labels *outcomes_labels(const outcomes *o) {
+    return o->all_labels ? o->all_labels : &o->format->classes;
+}
+
+/* Curves and areas judge one class against the rest: the positive one of two, or else each in turn. */
+static inline size_t judged_count(const output_format *f) {
+    return output_is_binary(f) ? 1 : labels_count(&f->classes);
+}
+
+static inline size_t judged_class(const output_format *f, size_t index) {
+    return output_is_binary(f) ? f->positive : index;
+}
+
+/* The mean of the values that are not NaN; NaN if there are none. */
+static inline double mean_of_defined(const double *values, size_t count) {
+    double sum = 0, defined = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += isnan(values[i]) ? 0 : values[i];
+        defined += !isnan(values[i]);
+    }
+    return defined > 0 ? sum / defined : NAN;
+}

@@ -1,6 +1,5 @@
 #include "core/metrics/ranking.h"
 
-#include "core/base/json.h"
 #include "core/math/sort.h"
 
 status ranking_build(ctx *cx, const outcomes *o, size_t label, arena *keep, ranking *out) {
@@ -30,86 +29,43 @@ status ranking_build(ctx *cx, const outcomes *o, size_t label, arena *keep, rank
     return OK;
 }
 
-double ranking_auc(const ranking *r) {
-    uint64_t twice_area = 0;
-    for (size_t i = 1; i < r->points; i++)
-        twice_area += (uint64_t)(r->false_positives[i] - r->false_positives[i - 1]) *
-                      ((uint64_t)r->true_positives[i] + r->true_positives[i - 1]);
-    return r->positives && r->negatives
-               ? (double)twice_area / (2 * (double)r->positives * (double)r->negatives)
-               : NAN;
+static void move_point(ranking *r, size_t from, size_t to) {
+    r->thresholds[to] = r->thresholds[from];
+    r->true_positives[to] = r->true_positives[from];
+    r->false_positives[to] = r->false_positives[from];
 }
 
-double ranking_average_precision(const ranking *r) {
-    double sum = 0;
-    for (size_t i = 1; i < r->points; i++) {
-        double found = r->true_positives[i];
-        sum += (found - r->true_positives[i - 1]) * found / (found + r->false_positives[i]);
+void ranking_keep_corners(ranking *r) {
+    if (r->points <= 3)
+        return;
+    const uint32_t *tp = r->true_positives, *fp = r->false_positives;
+    uint32_t tp_step = tp[2] - tp[1], fp_step = fp[2] - fp[1];
+    size_t kept = 2;
+    for (size_t i = 2; i + 1 < r->points; i++) {
+        uint32_t next_tp_step = tp[i + 1] - tp[i], next_fp_step = fp[i + 1] - fp[i];
+        move_point(r, i, kept);
+        kept += (next_tp_step != tp_step) | (next_fp_step != fp_step);
+        tp_step = next_tp_step;
+        fp_step = next_fp_step;
     }
-    return r->positives ? sum / (double)r->positives : NAN;
+    move_point(r, r->points - 1, kept);
+    r->points = kept + 1;
 }
 
-static bool is_corner(const ranking *r, size_t i) {
-    if (i <= 1 || i + 1 == r->points)
-        return true;
-    const uint32_t *tp = r->true_positives + i, *fp = r->false_positives + i;
-    return tp[1] - tp[0] != tp[0] - tp[-1] || fp[1] - fp[0] != fp[0] - fp[-1];
-}
-
-/* Picks the points that scikit-learn keeps and then, if they are too many, ones evenly spaced
- * along the curve, always with both ends. */
-static size_t choose_points(const ranking *r, size_t max_points, uint32_t *chosen) {
-    size_t count = 0, kept = 1;
-    for (uint32_t i = 0; i < r->points; i++)
-        if (is_corner(r, i))
-            chosen[count++] = i;
-    if (count <= max_points)
-        return count;
-    double spacing = 2 / (double)(max_points - 1), next = spacing;
-    for (size_t i = 1; i + 1 < count && kept + 1 < max_points; i++) {
-        double travelled = r->true_positives[chosen[i]] / (double)MAX(r->positives, 1) +
-                           r->false_positives[chosen[i]] / (double)MAX(r->negatives, 1);
+void ranking_thin(ranking *r, size_t max_points) {
+    if (r->points <= max_points)
+        return;
+    double steps = (double)(max_points - 1) / ((r->positives > 0) + (r->negatives > 0)), next = 1;
+    double per_positive = steps / (double)MAX(r->positives, 1),
+           per_negative = steps / (double)MAX(r->negatives, 1);
+    size_t kept = 1;
+    for (size_t i = 1; i + 1 < r->points && kept + 1 < max_points; i++) {
+        double travelled = r->true_positives[i] * per_positive + r->false_positives[i] * per_negative;
         if (travelled >= next) {
-            chosen[kept++] = chosen[i];
-            next = (floor(travelled / spacing) + 1) * spacing;
+            move_point(r, i, kept++);
+            next = floor(travelled) + 1;
         }
     }
-    chosen[kept++] = chosen[count - 1];
-    return kept;
-}
-
-static status describe_curve(ctx *cx, const outcomes *o, size_t label, size_t max_points, cJSON *into) {
-    SCRATCH(tmp, cx);
-    ranking r;
-    TRY(ranking_build(cx, o, label, tmp, &r));
-    uint32_t *chosen = TRY_RAW(cx, tmp, uint32_t, r.points);
-    size_t count = choose_points(&r, max_points, chosen);
-    double *fpr = TRY_RAW(cx, tmp, double, 3 * count), *tpr = fpr + count, *thresholds = tpr + count;
-    for (size_t i = 0; i < count; i++) {
-        fpr[i] = r.false_positives[chosen[i]] / (double)r.negatives;
-        tpr[i] = r.true_positives[chosen[i]] / (double)r.positives;
-        thresholds[i] = r.thresholds[chosen[i]];
-    }
-    json_set(into, "positive", label_to_json(&o->format->classes, label));
-    json_set_number(into, "auc", ranking_auc(&r));
-    TRY(json_set_reals(cx, into, "fpr", fpr, count));
-    TRY(json_set_reals(cx, into, "tpr", tpr, count));
-    return json_set_reals(cx, into, "thresholds", thresholds, count);
-}
-
-status roc_describe(ctx *cx, const outcomes *o, size_t max_points, cJSON *into) {
-    json_set_number(into, "auc", NAN);
-    cJSON *curves = json_set(into, "curves", cJSON_CreateArray());
-    double sum = 0, defined = 0;
-    for (size_t label = 0; label < output_width(o->format); label++) {
-        if (output_is_binary(o->format) && label != o->format->positive)
-            continue;
-        cJSON *curve = json_append(curves, cJSON_CreateObject());
-        TRY(describe_curve(cx, o, label, max_points, curve));
-        double auc = json_number(curve, "auc");
-        sum += isnan(auc) ? 0 : auc;
-        defined += !isnan(auc);
-    }
-    json_set_number(into, "auc", sum / defined);
-    return OK;
+    move_point(r, r->points - 1, kept);
+    r->points = kept + 1;
 }

@@ -1,4 +1,4 @@
-/* How well one class's output ranks its rows above the rest: the source of ROC and precision-recall. */
+/* What each cut in one class's output would accept: the source of every curve over thresholds. */
 #pragma once
 
 #include "core/metrics/outcomes.h"
@@ -13,9 +13,8 @@ typedef struct {
 
 status ranking_build(ctx *, const outcomes *, size_t label, arena *keep, ranking *out);
 
-/* Both are NaN where undefined. Ties count half in the area. */
-double ranking_auc(const ranking *);
-double ranking_average_precision(const ranking *);
+/* Keeps the points that scikit-learn's roc_curve keeps. */
+void ranking_keep_corners(ranking *);
 
-/* {auc, curves: [{positive, auc, fpr, tpr, thresholds}]}. Curves are thinned; the areas are exact. */
-status roc_describe(ctx *, const outcomes *, size_t max_points, cJSON *into);
+/* Keeps at most `max_points`, evenly spaced along the ROC curve and always with both ends. */
+void ranking_thin(ranking *, size_t max_points);

@@ -3,7 +3,8 @@
 #include "core/base/clock.h"
 #include "core/base/pool.h"
 #include "core/estimators/registry.h"
-#include "core/metrics/metrics.h"
+#include "core/metrics/baseline.h"
+#include "core/pipeline/giveaway.h"
 
 const param_spec training_params[] = {
     {TEXT(training_options, name), .doc = "The model's name. Without one, fitd makes one up."},
@@ -94,7 +95,8 @@ static status score(ctx *cx, const training *t, arena *keep, model *m, cJSON *me
     m->held_out.outputs = TRY_COPY(cx, keep, double, test->outputs, test->count *output_width(test->format));
     json_set(metrics, "train", metrics_to_json(&s.metrics[TRAIN]));
     json_set(metrics, "test", test->count ? metrics_to_json(&s.metrics[TEST]) : cJSON_CreateNull());
-    return OK;
+    TRY(giveaway_review(cx, &t->problem, t->split.train));
+    return baseline_review(cx, s.outcomes, s.metrics, metrics);
 }
 
 static cJSON *describe_split(const training *t) {
