@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wshadow=local -Wformat=2 -Wvla -Wno-unused-parameter 
 PROJECT_CPPFLAGS := -I. -D_GNU_SOURCE
 PROJECT_CFLAGS := -std=gnu2x -pthread -fno-math-errno -fno-trapping-math $(WARNINGS) $(SANITIZER_$(SANITIZE))
 HARDENING := -fstack-protector-strong -fstack-clash-protection
-LIBRARIES := -lmicrohttpd -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lz -lstdc++ -lm
+LIBRARIES := -lmicrohttpd -lgnutls -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lz -lstdc++ -lm
 TEST_LIBRARIES = $(shell pkg-config --libs check) -lcurl
 
 # Each NAME.simd.c is compiled once for each vector width; see core/math/simd.h.

@@ -1,6 +1,8 @@
 /* Storing, listing and deleting datasets. */
 #include "api/datasets.h"
 
+#include "api/idempotency.h"
+
 status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
     const table *data = d->entry->value;
     JSON_OWNED *summary = cJSON_CreateObject();
@@ -8,7 +10,7 @@ status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_las
     json_set(summary, "columns", table_describe_columns(data));
     json_set(summary, "warnings", warnings_take(&ex->warnings));
     TRY(draft_write(&ex->cx, d));
-    TRY(draft_publish(&ex->cx, d, &(publication){.name = name, .summary = summary, .keep_last = keep_last}));
+    TRY(publish_once(ex, d, (publication){.name = name, .summary = summary, .keep_last = keep_last}));
     JSON_OWNED *document = version_to_json(&d->collection->shelf, &d->entry->info);
     json_merge(document, json_move(&summary));
     return reply_json(ex, document);

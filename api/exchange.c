@@ -3,9 +3,12 @@
 #include <assert.h>
 #include <ctype.h>
 
+#include "api/routes.h"
 #include "core/base/clock.h"
 
 static const char JSON_TYPE[] = "application/json";
+
+const char *const scope_names[] = {"none", "predict", "read", "write"};
 
 void exchange_start(exchange *ex, service *s) {
     budget *memory = &s->engine->budget;
@@ -48,14 +51,14 @@ bool exchange_wants_csv(const exchange *ex) {
 }
 
 status exchange_require(exchange *ex, scope needed) {
-    static const char *const names[] = {"none", "predict", "read", "write"};
-    if (ex->granted >= needed)
+    scope granted = ex->caller ? ex->caller->granted : SCOPE_NONE;
+    if (granted >= needed)
         return OK;
-    if (ex->granted == SCOPE_NONE)
+    if (granted == SCOPE_NONE)
         return fail(&ex->cx, E_UNAUTHORIZED,
                     "This needs a valid token. Send it as \"Authorization: Bearer TOKEN\".");
-    return fail(&ex->cx, E_FORBIDDEN, "This needs a token with the %s scope; yours has %s.", names[needed],
-                names[ex->granted]);
+    return fail(&ex->cx, E_FORBIDDEN, "This needs a token with the %s scope; yours has %s.",
+                scope_names[needed], scope_names[granted]);
 }
 
 void reply_header(exchange *ex, const char *name, const char *value) {
@@ -133,6 +136,12 @@ void reply_warnings(exchange *ex) {
         json_write(&ex->reply, ex->warnings.items);
     else
         buffer_text(&ex->reply, "[]");
+}
+
+void exchange_abandon(exchange *ex) {
+    if (ex->route->scope != SCOPE_WRITE)
+        atomic_store(&ex->control.cancelled, true);
+    waiters_release(&exchange_engine(ex)->jobs.waiters, &ex->waiter);
 }
 
 void exchange_wait(exchange *ex, int64_t job_id, double seconds, handler then) {

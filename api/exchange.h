@@ -1,19 +1,35 @@
 /* One request and its reply, as plain data. The server fills in the first and sends the second. */
 #pragma once
 
+#include "api/traffic.h"
 #include "core/jobs/engine.h"
 
 /* Each may do all that those before it may. */
 typedef enum { SCOPE_NONE, SCOPE_PREDICT, SCOPE_READ, SCOPE_WRITE } scope;
 
-/* What all requests share. */
+extern const char *const scope_names[];
+
+/* The holder of a token. */
+typedef struct {
+    scope granted;
+    char owner[88];   /* for the log; empty on a daemon with no tokens */
+    char account[96]; /* what sets its idempotency keys apart: the named owner, or else the token */
+} caller;
+
+/* What all requests share. The caller sets the first two and zeroes the rest. */
 typedef struct {
     engine *engine;
     size_t max_upload;
     atomic_bool draining; /* the daemon is stopping */
+    atomic_bool tokens_broken;
+    traffic traffic;
+    _Alignas(64) atomic_size_t connections; /* what changes often keeps off the line that all requests read */
+    atomic_size_t deferred;
+    pthread_mutex_t claims_lock;
+    struct claim *claims; /* see idempotency.h */
 } service;
 
-enum { MAX_SEGMENTS = 8, MAX_REPLY_HEADERS = 12 };
+enum { MAX_SEGMENTS = 8, MAX_REPLY_HEADERS = 16 };
 
 /* About how much a streamed reply should produce at a time. */
 enum { REPLY_PIECE = 32768 };
@@ -34,7 +50,7 @@ struct exchange {
     cJSON *query_text; /* an object of decoded strings; NULL if there is no query */
     const char *(*header)(const exchange *, const char *name); /* NULL if absent */
     span body;
-    scope granted;
+    const caller *caller; /* NULL without a valid token */
 
     /* From routing. */
     const struct route *route;
@@ -54,7 +70,11 @@ struct exchange {
      * an HTTP thread, so each call must be short. */
     handler continue_reply;
 
+    const char *changed; /* for the log: what the request made, such as "iris@2" */
+
     /* For a handler that goes on later. */
+    control control;
+    struct claim *claim; /* on its Idempotency-Key, while the handler runs */
     void *state;
     handler after_wait;
     waiter waiter;
@@ -93,6 +113,10 @@ void reply_failure(exchange *, status code);
 
 /* Adds the "warnings" member, and its leading comma, to a reply being written as text. */
 void reply_warnings(exchange *);
+
+/* For a deferred exchange whose client has gone: ends its wait, and cancels its work unless that is a
+ * change, which must not depend on who is still listening. Any thread may call it, and more than once. */
+void exchange_abandon(exchange *);
 
 /* Calls `then` once the job has ended or the time is up, holding no thread meanwhile. */
 void exchange_wait(exchange *, int64_t job, double seconds, handler then);

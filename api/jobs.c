@@ -1,6 +1,9 @@
 /* Starting, watching and cancelling jobs. */
 #include "api/jobs.h"
 
+#include "api/idempotency.h"
+#include "core/base/clock.h"
+
 static const param_spec wait_params[] = {
     {REAL(wait_query, wait, 0), .range = BETWEEN(0, 3600), .doc = "Seconds to wait for the job to end."},
     {0},
@@ -27,22 +30,31 @@ static bool is_unfinished(const cJSON *document) {
 static status answer_submission(exchange *ex) {
     const submit_query *q = ex->query;
     JSON_OWNED *document = NULL;
-    const char *location;
     TRY(read_awaited(ex, &document));
-    TRY(arena_format(&ex->cx, &ex->memory, &location, "/v1/jobs/%ld", ex->waiter.job));
-    reply_header(ex, "Location", location);
+    reply_header(ex, "Location", ex->changed);
     if (q->waiting.wait > 0 && !is_unfinished(document))
         ex->code = has_status(document, JOB_SUCCEEDED) ? 200 : 422;
     return reply_json(ex, document);
 }
 
+static status queue_once(exchange *ex, const job_kind *kind, cJSON **request, int64_t *id) {
+    const submit_query *q = ex->query;
+    const receipt *proof;
+    TRY(claim_next_job(ex, &proof, id));
+    if (*id)
+        return OK;
+    status submitted = jobs_submit(&ex->cx, &exchange_engine(ex)->jobs, kind, json_move(request),
+                                   q->retention.keep_last, proof, id);
+    /* Work that cannot fit is refused with the same code whether that shows now or while it runs. */
+    return submitted == E_MEMORY || submitted == E_TOO_LARGE ? E_INVALID : submitted;
+}
+
 status submit_job(exchange *ex, const job_kind *kind, cJSON *request) {
     const submit_query *q = ex->query;
+    JSON_OWNED *owned = request;
     int64_t id;
-    status submitted =
-        jobs_submit(&ex->cx, &exchange_engine(ex)->jobs, kind, request, q->retention.keep_last, &id);
-    /* Work that cannot fit is refused with the same code whether that shows now or while it runs. */
-    TRY(submitted == E_MEMORY || submitted == E_TOO_LARGE ? E_INVALID : submitted);
+    TRY(queue_once(ex, kind, &owned, &id));
+    TRY(arena_format(&ex->cx, &ex->memory, &ex->changed, "/v1/jobs/%ld", id));
     exchange_wait(ex, id, q->waiting.wait, answer_submission);
     return OK;
 }
@@ -53,9 +65,22 @@ static int64_t named_job(const exchange *ex) {
     return number_read(span_of(ex->arguments[0]), &id) && number_is_whole(id) && id > 0 ? (int64_t)id : 0;
 }
 
+/* A wait that there was no room for, or that a stop cut short, must not pass for one that ran out: a
+ * client that polls in a loop would spin. */
+static status read_after_wait(exchange *ex, cJSON **out) {
+    bool early = clock_seconds() < ex->waiter.deadline;
+    TRY(read_awaited(ex, out));
+    if (!early || !is_unfinished(*out))
+        return OK;
+    return fail(&ex->cx, E_BUSY, "%s Job %ld has not ended; ask again shortly.",
+                atomic_load(&ex->service->draining) ? "The daemon is stopping."
+                                                    : "Too many requests are waiting.",
+                ex->waiter.job);
+}
+
 static status answer_with_job(exchange *ex) {
     JSON_OWNED *document = NULL;
-    TRY(read_awaited(ex, &document));
+    TRY(read_after_wait(ex, &document));
     return reply_json(ex, document);
 }
 
@@ -70,7 +95,7 @@ const endpoint get_job_endpoint = {
 
 static status answer_with_result(exchange *ex) {
     JSON_OWNED *document = NULL;
-    TRY(read_awaited(ex, &document));
+    TRY(read_after_wait(ex, &document));
     if (is_unfinished(document))
         return fail(&ex->cx, E_CONFLICT, "Job %ld is still %s. Ask again with ?wait=SECONDS.", ex->waiter.job,
                     json_text(document, "status"));

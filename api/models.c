@@ -1,6 +1,4 @@
 /* Training, listing, promoting and deleting models. */
-#include "api/models.h"
-
 #include "api/jobs.h"
 #include "core/estimators/registry.h"
 
@@ -41,19 +39,19 @@ const endpoint list_models_endpoint = {
     QUERY(list_query, list_params),
 };
 
-status reply_with_model(exchange *ex, const version_info *info) {
-    collection *models = &exchange_engine(ex)->models;
-    const entry *loaded;
-    TRY(collection_open(&ex->cx, models, info->id, &ex->memory, &loaded));
-    JSON_OWNED *document = version_to_json(&models->shelf, info);
-    TRY(model_describe(&ex->cx, loaded->value, document));
+static status reply_with_model(exchange *ex, const version_info *info, const model *m) {
+    JSON_OWNED *document = version_to_json(&exchange_engine(ex)->models.shelf, info);
+    TRY(model_describe(&ex->cx, m, document));
     return reply_json(ex, document);
 }
 
 static status get_model(exchange *ex) {
+    collection *models = &exchange_engine(ex)->models;
     version_info info;
-    TRY(collection_resolve(&ex->cx, &exchange_engine(ex)->models, ex->arguments[0], &info));
-    return reply_with_model(ex, &info);
+    const entry *loaded;
+    TRY(collection_resolve(&ex->cx, models, ex->arguments[0], &info));
+    TRY(collection_open(&ex->cx, models, info.id, &ex->memory, &loaded));
+    return reply_with_model(ex, &info, loaded->value);
 }
 
 const endpoint get_model_endpoint = {.summary = "A model's settings, metrics and fitted attributes.",
@@ -66,7 +64,8 @@ static status promote_model(exchange *ex) {
     /* Loaded first: a version that cannot be used is not promoted, and no prediction waits for it. */
     TRY(open_model(ex, &loaded));
     TRY(collection_promote(&ex->cx, models, loaded->info.id, &info));
-    return reply_with_model(ex, &info);
+    ex->changed = loaded->info.id;
+    return reply_with_model(ex, &info, loaded->value);
 }
 
 const endpoint promote_model_endpoint = {.summary = "Point the bare name at this version.",

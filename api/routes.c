@@ -1,12 +1,13 @@
 #include "api/routes.h"
 
+#include "api/idempotency.h"
 #include "api/inflate.h"
 #include "core/base/clock.h"
 
 static const size_t MAX_DOCUMENT = 4 * MIB;
 
 const route routes[] = {
-#define ROUTE(method, path, scope, name) {#method, path, SCOPE_##scope, &name##_endpoint},
+#define ROUTE(method, path, scope, name) {#method, path, SCOPE_##scope, &name##_endpoint, #name},
 #include "api/routes.def"
 #undef ROUTE
 };
@@ -34,19 +35,35 @@ static bool match_path(exchange *ex, const char *pattern) {
     return *pattern == '\0';
 }
 
-static status refuse_method(exchange *ex) {
+/* Sets the Allow header, or fails if no route has the path. */
+static status list_methods(exchange *ex, const char **allowed) {
     BUFFER(methods, &ex->cx);
     for (const route *r = routes; r < routes + route_count; r++)
         if (match_path(ex, r->path) && !strstr(buffer_string(&methods), r->method))
-            buffer_format(&methods, "%s%s", methods.size ? ", " : "", r->method);
+            buffer_format(&methods, "%s, %s", r->method, text_equal(r->method, "GET") ? "HEAD, " : "");
+    TRY(buffer_status(&ex->cx, &methods));
     if (methods.size == 0)
-        return fail(&ex->cx, E_NOT_FOUND,
-                    "There is no such route. The API is under /v1/datasets, /v1/models and /v1/jobs.");
+        return fail(&ex->cx, E_NOT_FOUND, "There is no such route. GET /openapi.json lists them.");
+    TRY(arena_format(&ex->cx, &ex->memory, allowed, "%sOPTIONS", buffer_string(&methods)));
+    reply_header(ex, "Allow", *allowed);
+    return OK;
+}
+
+static status refuse_method(exchange *ex) {
     const char *allowed;
-    TRY(arena_text(&ex->cx, &ex->memory, methods.data, methods.size, &allowed));
-    reply_header(ex, "Allow", allowed);
+    TRY(list_methods(ex, &allowed));
     return fail(&ex->cx, E_NOT_ALLOWED, "This route takes %s, not %.16s.", allowed, ex->method);
 }
+
+/* A browser's preflight passes for any path, so that the page can then read the real request's 404. */
+static status answer_options(exchange *ex) {
+    ex->code = 204;
+    status listed = list_methods(ex, &(const char *){0});
+    return ex->header(ex, "Access-Control-Request-Method") ? OK : listed;
+}
+
+const route options_route = {"OPTIONS", "*", SCOPE_NONE,
+                             &(const endpoint){.handle = answer_options, .is_quick = always_quick}};
 
 static status parse_query(exchange *ex) {
     const endpoint *e = ex->route->endpoint;
@@ -67,6 +84,10 @@ status api_route(exchange *ex) {
     for (const route *r = routes; !ex->route && r < routes + route_count; r++)
         if (r->method[0] == method[0] && match_path(ex, r->path) && text_equal(r->method, method))
             ex->route = r;
+    if (!ex->route && text_equal(method, "OPTIONS")) {
+        ex->route = &options_route;
+        return OK;
+    }
     if (!ex->route)
         return refuse_method(ex);
     TRY(exchange_require(ex, ex->route->scope));
@@ -118,6 +139,7 @@ static void finish(void *argument) {
     if (ex->after_wait)
         run(ex, ex->after_wait);
     ex->cx.pool = NULL;
+    ex->cx.control = NULL;
     ex->finished(ex);
 }
 
@@ -127,13 +149,17 @@ static void wake(void *ex) {
 
 static status inflate_and_handle(exchange *ex) {
     TRY(body_inflate(ex));
-    return ex->route->endpoint->handle(ex);
+    return claim_handle(ex);
 }
 
 static void begin(void *argument) {
     exchange *ex = argument;
     ex->cx.pool = exchange_engine(ex)->lane;
+    ex->cx.control = &ex->control;
+    if (!claim_acquire(ex))
+        return; /* it begins again when the request that it repeats has been handled */
     run(ex, inflate_and_handle);
+    claim_release(ex);
     ex->waiter.wake = wake;
     ex->waiter.argument = ex;
     if (!ex->after_wait || ex->waiter.deadline <= clock_seconds() ||

@@ -28,6 +28,7 @@ typedef struct route {
     const char *method, *path;
     scope scope;
     const endpoint *endpoint;
+    const char *name;
 } route;
 
 #define ROUTE(method, path, scope, name) extern const endpoint name##_endpoint;
@@ -36,6 +37,9 @@ typedef struct route {
 
 extern const route routes[];
 extern const size_t route_count;
+
+/* Answers OPTIONS on every path. It is not in the table. */
+extern const route options_route;
 
 /* Needs only the head of the request: finds the route, and checks the scope and the query. */
 status api_route(exchange *);

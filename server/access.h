@@ -1,11 +1,19 @@
 /* Who is asking, and whether a browser is being made to ask for someone else. */
 #pragma once
 
-#include "api/exchange.h"
+#include "server/tokens.h"
 
 typedef struct {
-    const char *token; /* NULL leaves the daemon open, to this machine only */
+    keyring keyring;     /* with no tokens the daemon is open, to this machine only */
+    const char *origins; /* of the web pages that may call it, with commas between; may be NULL */
 } access_policy;
 
-/* Sets the scope that the request is granted, or refuses it outright. */
-status access_check(const access_policy *, exchange *);
+/* Checks the origins and reads the tokens. Call access_close afterwards, even if this fails. */
+status access_open(ctx *, access_policy *);
+void access_close(access_policy *);
+
+/* Adds the headers that let a listed origin read the reply, be it an error, or refuses a foreign one. */
+status access_check_origin(const access_policy *, exchange *);
+
+/* Sets the exchange's caller, or refuses it outright. `held` is as for keyring_identify. */
+status access_identify(access_policy *, token_set **held, exchange *);

@@ -39,6 +39,20 @@ static const param_spec settings[] = {
      .doc = "Budget for jobs, uploads and caches. By default 75% of RAM or of the cgroup limit."},
     {SIZE(max_upload), .fallback = {FORM_TEXT, .text = "8G"},
      .doc = "The largest body, also after decompression."},
+    {TEXT(config, tokens), .doc = "A file with lines of SCOPE TOKEN [OWNER], read again whenever it changes. "
+                                  "The scopes are predict, read and write."},
+    {TEXT(config, cors_origin), .doc = "An origin whose web pages may call fitd, such as "
+                                       "https://app.example.com. Repeat it, or put commas between several."},
+    {TEXT(config, tls_cert), .doc = "A PEM certificate chain. With --tls-key, fitd serves HTTPS only."},
+    {TEXT(config, tls_key), .doc = "The certificate's PEM key."},
+    {WHOLE(config, max_connections, 4096), .range = BETWEEN(1, 20000),
+     .doc = "Connections beyond this many get a 503."},
+    {REAL(config, client_timeout, 30), .range = ABOVE_UP_TO(0, 86400),
+     .doc = "Seconds for a request's headers to arrive, and the longest pause in its body."},
+    {REAL(config, stop_delay, 0), .range = BETWEEN(0, 3600),
+     .doc = "Seconds to go on serving after SIGTERM, with /readyz false, while load balancers catch up."},
+    {CHOICE(config, log_format, LOG_TEXT), .words = log_format_names,
+     .doc = "The form of each line of the log."},
     {CHOICE(config, log_level, LOG_INFO), .words = log_level_names,
      .doc = "The least severe lines to log. Successful reads and predictions are at debug."},
     {CHOICE(config, simd, SIMD_AVX512), .words = simd_level_names,
@@ -67,6 +81,16 @@ static const char *variable(const char *name) {
     return value && *value ? value : NULL;
 }
 
+/* The last of a repeated flag wins, except that origins add up. */
+static status set_flag(ctx *cx, cJSON *flags, const param_spec *spec, const char *value) {
+    SCRATCH(tmp, cx);
+    const char *earlier = json_text(flags, spec->name);
+    if (earlier && spec->offset == offsetof(config, cors_origin))
+        TRY(arena_format(cx, tmp, &value, "%s,%s", earlier, value));
+    json_set(flags, spec->name, param_from_text(spec, value));
+    return OK;
+}
+
 static status read_flags(ctx *cx, int argc, char **argv, cJSON *given, config *out) {
     char names[SETTING_COUNT][NAME_SIZE];
     struct option options[SETTING_COUNT + 3] = {[SETTING_COUNT] = {"help", no_argument, NULL, 'h'},
@@ -78,7 +102,7 @@ static status read_flags(ctx *cx, int argc, char **argv, cJSON *given, config *o
         if (found == 'h' || found == 'V')
             out->action = found == 'h' ? ACTION_HELP : ACTION_VERSION;
         else if (found == 0)
-            json_set(given, settings[index].name, param_from_text(&settings[index], optarg ? optarg : ""));
+            TRY(set_flag(cx, given, &settings[index], optarg ? optarg : ""));
         else
             return fail(cx, E_INVALID, "%.80s %s. See fitd --help.", argv[optind - 1],
                         found == ':' ? "needs a value" : "is not an option");
@@ -91,10 +115,10 @@ status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
     *out = (config){.token = variable("token")};
     cJSON *given = cJSON_CreateObject();
     TRY(json_keep(cx, keep, given));
-    for (const param_spec *spec = settings; spec->name; spec++)
-        if (variable(spec->name))
-            json_set(given, spec->name, param_from_text(spec, variable(spec->name)));
     TRY(read_flags(cx, argc, argv, given, out));
+    for (const param_spec *spec = settings; spec->name; spec++)
+        if (variable(spec->name) && !json_get(given, spec->name))
+            json_set(given, spec->name, param_from_text(spec, variable(spec->name)));
     if (out->action != ACTION_SERVE || params_parse(cx, settings, given, keep, out) == OK)
         return OK;
     return fail(cx, E_INVALID, "--%s: %s", flag_name(cx->error.field, (char[NAME_SIZE]){0}),
@@ -116,9 +140,10 @@ void config_write_help(buffer *out) {
         JSON_OWNED *fallback = param_default(spec);
         if (cJSON_IsString(fallback))
             buffer_format(out, "      Default: %s\n", fallback->valuestring);
+        if (cJSON_IsNumber(fallback))
+            buffer_format(out, "      Default: %s\n", NUMBER_TEXT(fallback->valuedouble));
     }
     buffer_text(
-        out,
-        "  --help, --version\n\n"
-        "FITD_TOKEN sets a token that every request must then send as \"Authorization: Bearer TOKEN\".\n");
+        out, "  --help, --version\n\n"
+             "FITD_TOKEN sets one write token. Requests send theirs as \"Authorization: Bearer TOKEN\".\n");
 }

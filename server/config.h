@@ -7,7 +7,10 @@ typedef struct {
     const char *listen, *data;
     param_value workers;
     size_t memory, max_upload;
-    int log_level, simd;
+    const char *tokens, *cors_origin, *tls_cert, *tls_key;
+    size_t max_connections;
+    double client_timeout, stop_delay;
+    int log_level, log_format, simd;
     const char *token; /* from FITD_TOKEN only: a flag would show in the process list */
     enum { ACTION_SERVE, ACTION_HELP, ACTION_VERSION } action;
 } config;

@@ -1,6 +1,8 @@
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "api/version.h"
@@ -13,17 +15,20 @@
 #include "server/machine.h"
 
 /* Kubernetes sends SIGKILL 30 seconds after SIGTERM. */
-enum { GRACE_SECONDS = 20, MAX_CONNECTIONS = 4096, MAX_HTTP_THREADS = 16, EXIT_USAGE = 2 };
+enum { GRACE_SECONDS = 20, MAX_HTTP_THREADS = 16, TEND_MILLISECONDS = 200, EXIT_USAGE = 2 };
 
 static atomic_int stop_signal;
+static int stop_event; /* wakes the main thread, whichever thread takes the signal */
 
 static void on_stop_signal(int number) {
     if (atomic_exchange(&stop_signal, number))
         _exit(128 + number); /* asked twice; what was acknowledged is safe */
+    eventfd_write(stop_event, 1);
 }
 
 /* OpenBLAS starts threads before main, so signals cannot be blocked everywhere and waited for. */
 static void catch_signals(void) {
+    stop_event = eventfd(0, EFD_CLOEXEC);
     struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
@@ -31,55 +36,67 @@ static void catch_signals(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static void wait_for_stop_signal(void) {
-    while (!atomic_load(&stop_signal))
-        sleep(1); /* a signal cuts this short, unless another thread takes it */
+static void tend_until_signal(ctx *cx, http_server *server) {
+    while (!atomic_load(&stop_signal)) {
+        http_tend(cx, server);
+        poll(&(struct pollfd){.fd = stop_event, .events = POLLIN}, 1, TEND_MILLISECONDS);
+    }
 }
 
-static status serve_until_stopped(ctx *cx, const config *settings, engine *core, int listener,
-                                  size_t open_files) {
+static status serve_until_stopped(ctx *cx, const config *settings, engine *core, http_options options) {
     service api = {.engine = core, .max_upload = settings->max_upload};
-    access_policy access = {.token = settings->token};
-    http_options options = {.service = &api,
-                            .access = &access,
-                            .listener = listener,
-                            .threads = MIN(machine_processors(), MAX_HTTP_THREADS),
-                            .max_connections = MIN(MAX_CONNECTIONS, open_files / 3)};
+    options.service = &api;
     http_server server = {0};
     TRY(http_start(cx, options, &server));
     char address[128];
-    listener_describe(listener, address, sizeof address);
+    listener_describe(options.listener, address, sizeof address);
     log_line(LOG_INFO,
-             "fitd %s is listening on http://%s (data in %s, %zu workers, %zu MiB, %s vectors, OpenBLAS %s)",
-             fitd_version, address, settings->data, core->options.workers, settings->memory / MIB,
-             simd_level_names[simd_in_use], linalg_kernel_name());
+             "fitd %s is listening on %s://%s (data in %s, %zu workers, %zu MiB, %s vectors, OpenBLAS %s)",
+             fitd_version, options.tls.key ? "https" : "http", address, settings->data, core->options.workers,
+             settings->memory / MIB, simd_level_names[simd_in_use], linalg_kernel_name());
 
-    wait_for_stop_signal();
-    log_line(LOG_INFO, "Stopping. Unfinished jobs will run again at the next start.");
+    tend_until_signal(cx, &server);
     atomic_store(&api.draining, true);
+    log_line(LOG_INFO, "Stopping. Unfinished jobs will run again at the next start.");
     jobs_interrupt(&core->jobs);
-    http_stop(&server, GRACE_SECONDS);
+    http_stop(&server, settings->stop_delay, GRACE_SECONDS);
+    traffic_free(&api.traffic);
     return OK;
+}
+
+/* Comes before the data folder is opened, so that a mistake in these settings leaves nothing behind. */
+static status prepare_http(ctx *cx, const config *settings, access_policy *access, arena *keep,
+                           http_options *out) {
+    size_t open_files = machine_prepare();
+    *out = (http_options){.access = access,
+                          .threads = MIN(machine_processors(), MAX_HTTP_THREADS),
+                          .max_connections = MIN(settings->max_connections, open_files / 3),
+                          .patience = settings->client_timeout};
+    TRY(access_open(cx, access));
+    TRY(tls_read(cx, settings->tls_cert, settings->tls_key, keep, &out->tls));
+    return listener_open(cx, settings->listen, keyring_guards(&access->keyring), &out->listener);
 }
 
 static status serve(ctx *cx, const config *settings) {
     static engine core;
     log_set_level((log_level)settings->log_level);
+    log_set_format((log_format)settings->log_format);
     simd_in_use = MIN(simd_in_use, (simd_level)settings->simd);
-    size_t open_files = machine_prepare();
     catch_signals();
     TRY(linalg_start(cx));
-    int listener;
-    TRY(listener_open(cx, settings->listen, settings->token != NULL, &listener));
+    SCRATCH(tmp, cx);
+    CLEANUP(access_close) access_policy access = {{settings->tokens, settings->token}, settings->cors_origin};
+    http_options http;
+    TRY(prepare_http(cx, settings, &access, tmp, &http));
     engine_options options = {.folder = settings->data,
                               .memory = settings->memory,
                               .workers =
                                   (size_t)param_number_or(settings->workers, (double)machine_processors())};
     status result = engine_start(cx, options, &core);
     if (result == OK)
-        result = serve_until_stopped(cx, settings, &core, listener, open_files);
+        result = serve_until_stopped(cx, settings, &core, http);
     engine_stop(&core);
-    close(listener);
+    close(http.listener);
     return result;
 }
 

@@ -4,9 +4,9 @@
 
 #include "api/routes.h"
 #include "core/base/clock.h"
-#include "core/base/log.h"
 
-/* A client that is still sending cannot read a refusal, so this much of its body is let through first. */
+/* A client that is still sending cannot read a refusal, so up to this much of its body is let through
+ * first. That earns it no more time. */
 static const size_t MOST_DISCARDED = 256 * MIB;
 
 static const char *find_header(const exchange *ex, const char *name) {
@@ -14,12 +14,30 @@ static const char *find_header(const exchange *ex, const char *name) {
 }
 
 static void resume(exchange *ex) {
-    MHD_resume_connection(((request *)ex)->connection);
+    request *r = (request *)ex;
+    if (!ex->continue_reply)
+        spool_free(&r->body); /* closing a large one would hold up the HTTP thread */
+    MHD_resume_connection(r->connection);
+}
+
+static client *client_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+void *request_begin(void *server, const char *target, struct MHD_Connection *connection) {
+    client *c = client_of(connection);
+    double now = clock_seconds();
+    if (c)
+        client_set_busy(c, now);
+    if (c && !c->surplus)
+        client_set_deadline(c, now + ((http_server *)server)->options.patience);
+    return NULL;
 }
 
 static request *create_request(http_server *server, struct MHD_Connection *connection, const char *method,
                                const char *path) {
-    request *r = calloc(1, sizeof *r);
+    client *c = client_of(connection);
+    request *r = c ? calloc(1, sizeof *r) : NULL;
     if (!r)
         return NULL;
     engine *core = server->options.service->engine;
@@ -29,24 +47,32 @@ static request *create_request(http_server *server, struct MHD_Connection *conne
     r->exchange.finished = resume;
     r->server = server;
     r->connection = connection;
+    r->client = c;
     r->path = path;
-    r->started = clock_seconds();
+    r->started = atomic_load_explicit(&c->busy_since, memory_order_relaxed);
     r->body = spool_make(&core->budget, core->options.folder);
-    atomic_fetch_add(&server->requests, 1);
     return r;
+}
+
+/* Probes are let through, or a busy daemon would be taken for a dead one and restarted. */
+static status check_room(request *r) {
+    exchange *ex = &r->exchange;
+    if (!r->client->surplus || (ex->route->scope == SCOPE_NONE && ex->route->endpoint->is_quick))
+        return OK;
+    return fail(&ex->cx, E_BUSY, "More than %zu connections are open. Try again shortly.",
+                r->server->options.max_connections);
 }
 
 static status admit(request *r, size_t *announced) {
     exchange *ex = &r->exchange;
-    const http_options *options = &r->server->options;
+    access_policy *access = r->server->options.access;
+    request_choose_id(r);
+    status origin = access_check_origin(access, ex);
     TRY(request_read_head(r, announced));
-    if (atomic_load(&r->server->connections) > options->max_connections) {
-        reply_header(ex, "Connection", "close");
-        return fail(&ex->cx, E_BUSY, "More than %zu connections are open. Try again shortly.",
-                    options->max_connections);
-    }
-    TRY(access_check(options->access, ex));
+    TRY(origin);
+    TRY(access_identify(access, &r->client->tokens, ex));
     TRY(api_route(ex));
+    TRY(check_room(r));
     if (*announced > api_body_limit(ex))
         return api_refuse_body(ex);
     return *announced ? spool_expect(&ex->cx, &r->body, *announced) : OK;
@@ -65,36 +91,55 @@ static enum MHD_Result on_head(request *r) {
     return r->refusal != OK && (at_once || find_header(&r->exchange, "Expect")) ? refuse(r) : MHD_YES;
 }
 
+/* Each byte earns a little more time, but no more than the longest pause can be saved up. */
+static void extend_deadline(request *r, size_t bytes) {
+    double earned =
+        atomic_load_explicit(&r->client->deadline, memory_order_relaxed) + (double)bytes / SLOWEST_RATE;
+    client_set_deadline(r->client, fmin(earned, clock_seconds() + r->server->options.patience));
+}
+
 static enum MHD_Result on_piece(request *r, span piece) {
     exchange *ex = &r->exchange;
     if (r->refusal == OK)
         r->refusal = r->body.size + piece.size > api_body_limit(ex) ? api_refuse_body(ex)
                                                                     : spool_add(&ex->cx, &r->body, piece);
-    if (r->refusal == OK)
+    if (r->refusal == OK) {
+        extend_deadline(r, piece.size);
         return MHD_YES;
+    }
     spool_free(&r->body);
     return (r->discarded += piece.size) <= MOST_DISCARDED ? MHD_YES : MHD_NO;
+}
+
+static void end_suspension(request *r) {
+    if (!r->suspended)
+        return;
+    r->suspended = false;
+    client_defer(&r->server->clients, r->client, NULL);
+    atomic_fetch_sub(&r->exchange.service->deferred, 1);
+}
+
+/* A quarter of the connections are kept for requests that are answered at once. */
+static enum MHD_Result defer(request *r) {
+    exchange *ex = &r->exchange;
+    size_t most = r->server->options.max_connections - r->server->options.max_connections / 4;
+    r->suspended = true;
+    if (atomic_fetch_add(&ex->service->deferred, 1) >= most || atomic_load(&r->server->closing)) {
+        end_suspension(r);
+        r->refusal = fail(&ex->cx, E_BUSY, "Too many requests are waiting. Try again shortly.");
+        return refuse(r);
+    }
+    client_defer(&r->server->clients, r->client, ex);
+    MHD_suspend_connection(r->connection);
+    api_answer_later(ex);
+    return MHD_YES;
 }
 
 static enum MHD_Result on_body_end(request *r) {
     exchange *ex = &r->exchange;
     if (r->refusal != OK || (r->refusal = spool_contents(&ex->cx, &r->body, &ex->body)) != OK)
         return refuse(r);
-    if (api_answer_now(ex))
-        return request_respond(r);
-    atomic_fetch_add(&r->server->suspended, 1);
-    r->suspended = true;
-    if (atomic_load(&r->server->closing))
-        return MHD_NO;
-    MHD_suspend_connection(r->connection);
-    api_answer_later(ex);
-    return MHD_YES;
-}
-
-static void end_suspension(request *r) {
-    if (r->suspended)
-        atomic_fetch_sub(&r->server->suspended, 1);
-    r->suspended = false;
+    return api_answer_now(ex) ? request_respond(r) : defer(r);
 }
 
 enum MHD_Result request_advance(void *server, struct MHD_Connection *connection, const char *path,
@@ -114,32 +159,22 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
     return request_respond(r);
 }
 
-static void log_request(const request *r) {
-    const exchange *ex = &r->exchange;
-    if (!r->answered) {
-        log_line(LOG_INFO, "%.16s %.200s was abandoned by its client.", ex->method, r->path);
-        return;
-    }
-    bool changes = ex->route && ex->route->scope == SCOPE_WRITE;
-    log_level level = ex->code == 500 || ex->code == 507 ? LOG_ERROR
-                      : ex->code >= 400 || changes       ? LOG_INFO
-                                                         : LOG_DEBUG;
-    if (log_enabled(level))
-        log_line(level, "%.16s %.200s %u %.1f ms%s%s", ex->method, r->path, ex->code,
-                 1e3 * (clock_seconds() - r->started), level == LOG_ERROR ? ": " : "",
-                 level == LOG_ERROR ? ex->cx.error.message : "");
-}
-
 void request_end(void *server, struct MHD_Connection *connection, void **state,
                  enum MHD_RequestTerminationCode reason) {
     request *r = *state;
     if (!r)
         return;
     *state = NULL;
-    log_request(r);
+    exchange *ex = &r->exchange;
+    double now = clock_seconds();
     end_suspension(r);
-    exchange_end(&r->exchange);
+    if (!r->answered)
+        ex->code = CODE_ABANDONED;
+    traffic_count(&ex->service->traffic, ex->route, ex->code, now - r->started);
+    request_log(r, now - r->started);
+    client_set_deadline(r->client, now + IDLE_SECONDS);
+    client_set_busy(r->client, INFINITY);
+    exchange_end(ex);
     spool_free(&r->body);
-    atomic_fetch_sub(&r->server->requests, 1);
     free(r);
 }

@@ -29,7 +29,7 @@ static status split_path(exchange *ex, const char *path) {
 typedef struct {
     exchange *ex;
     status result;
-    size_t query_items, length_headers, coding_headers;
+    size_t query_items, length_headers, coding_headers, host_headers;
     const char *length, *coding;
 } head_reader;
 
@@ -50,6 +50,11 @@ static enum MHD_Result read_item(void *argument, enum MHD_ValueKind kind, const 
     head_reader *h = argument;
     if (kind == MHD_GET_ARGUMENT_KIND && *key) {
         h->result = add_query_item(h, key, value);
+    } else if (kind == MHD_HEADER_KIND && strpbrk(key, " \t")) {
+        h->result =
+            fail(&h->ex->cx, E_MALFORMED, "A header's name holds white space. Put a colon right after it.");
+    } else if (kind == MHD_HEADER_KIND && strcasecmp(key, "Host") == 0 && h->host_headers++) {
+        h->result = fail(&h->ex->cx, E_MALFORMED, "There are two Host headers. Send one.");
     } else if (kind == MHD_HEADER_KIND && strcasecmp(key, "Content-Length") == 0) {
         h->length_headers++;
         h->length = value;
@@ -65,8 +70,7 @@ status request_read_head(request *r, size_t *announced) {
     head_reader h = {.ex = ex};
     MHD_get_connection_values(r->connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, read_item, &h);
     TRY(h.result);
-    /* A proxy in front might settle the ambiguity the other way, and so be fooled about where requests end.
-     */
+    /* A proxy in front might settle the ambiguity the other way, and mistake where requests end. */
     if (h.length_headers + h.coding_headers > 1 || (h.coding && strcasecmp(h.coding, "chunked") != 0))
         return fail(&ex->cx, E_MALFORMED,
                     "Send one Content-Length, or \"Transfer-Encoding: chunked\", and not both.");

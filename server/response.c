@@ -1,5 +1,10 @@
 /* Hands an exchange's reply to libmicrohttpd. */
+#include "core/base/clock.h"
 #include "server/request.h"
+
+static void allow_time_for(const request *r, size_t bytes) {
+    client_set_deadline(r->client, clock_seconds() + IDLE_SECONDS + (double)bytes / SLOWEST_RATE);
+}
 
 static ssize_t read_stream(void *argument, uint64_t position, char *out, size_t room) {
     request *r = argument;
@@ -15,16 +20,20 @@ static ssize_t read_stream(void *argument, uint64_t position, char *out, size_t 
     size_t count = MIN(room, ex->reply.size - r->streamed);
     memcpy(out, ex->reply.data + r->streamed, count);
     r->streamed += count;
+    allow_time_for(r, count);
     return (ssize_t)count;
 }
 
 static struct MHD_Response *create_response(request *r) {
     exchange *ex = &r->exchange;
-    /* To HEAD, libmicrohttpd would send a stream's closing chunk, which corrupts the connection. */
-    if (ex->continue_reply && !text_equal(ex->method, "HEAD"))
-        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, REPLY_PIECE, read_stream, r, NULL);
-    return MHD_create_response_from_buffer(ex->continue_reply ? 0 : ex->reply.size, ex->reply.data,
-                                           MHD_RESPMEM_PERSISTENT);
+    if (!ex->continue_reply)
+        return MHD_create_response_from_buffer(ex->reply.size, ex->reply.data, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *stream =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, REPLY_PIECE, read_stream, r, NULL);
+    /* To HEAD, libmicrohttpd would still send the closing chunk. This has it close the connection instead. */
+    if (stream && text_equal(ex->method, "HEAD"))
+        MHD_set_response_options(stream, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    return stream;
 }
 
 enum MHD_Result request_respond(request *r) {
@@ -36,12 +45,13 @@ enum MHD_Result request_respond(request *r) {
         MHD_add_response_header(response, "Content-Type", ex->content_type);
         MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     }
-    if (atomic_load(&ex->service->draining))
+    if (r->client->surplus || atomic_load(&ex->service->draining))
         MHD_add_response_header(response, "Connection", "close");
     for (size_t i = 0; i < ex->header_count; i++)
         MHD_add_response_header(response, ex->headers[i].name, ex->headers[i].value);
     enum MHD_Result queued = MHD_queue_response(r->connection, ex->code, response);
     MHD_destroy_response(response);
+    allow_time_for(r, ex->reply.size);
     r->answered = true;
     return queued;
 }

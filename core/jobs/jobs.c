@@ -22,12 +22,17 @@ typedef struct job {
     warning_list warnings;
     arena plan_memory;
     void *plan; /* NULL until prepared */
-    atomic_bool started;
+    double queued_at;
+    _Atomic double started_at; /* by clock_seconds; 0 until then */
     bool ended;
     /* An ending that could not be stored, as on a full disk, is kept here and shown in its place. */
     bool unrecorded;
     failure error;
 } job;
+
+static bool has_started(const job *j) {
+    return atomic_load(&j->started_at) > 0;
+}
 
 static void drop_plan(job *j) {
     arena_free(&j->plan_memory);
@@ -105,7 +110,7 @@ static job *find_job(const job_queue *q, int64_t id) {
 }
 
 /* With the ending lock, once the ending is stored or known to be unstorable. */
-static void mark_ended(job *j, const failure *unrecorded) {
+static void mark_ended(job *j, job_status ending, const failure *unrecorded) {
     job_queue *q = j->queue;
     unpin(j);
     LOCK(&q->lock);
@@ -114,6 +119,8 @@ static void mark_ended(job *j, const failure *unrecorded) {
     if (unrecorded)
         j->error = *unrecorded;
     q->unfinished--;
+    q->endings.counts[ending]++;
+    q->endings.run_seconds += has_started(j) ? clock_seconds() - atomic_load(&j->started_at) : 0;
     waiters_wake(&q->waiters, j->record.id);
 }
 
@@ -168,7 +175,7 @@ static status deliver(ctx *cx, delivery *d, draft *stored) {
         TRY(record_ending(cx, j->queue->catalog, j->record.id, JOB_SUCCEEDED, buffer_string(&d->result),
                           NULL));
     }
-    mark_ended(j, NULL);
+    mark_ended(j, JOB_SUCCEEDED, NULL);
     return OK;
 }
 
@@ -192,12 +199,12 @@ static void end_in_failure(ctx *cx, job *j) {
     job_queue *q = j->queue;
     failure error = cx->error;
     if (error.code == E_CANCELLED && atomic_load(&q->stopping)) {
-        if (atomic_load(&j->started))
+        if (has_started(j))
             status_ignore(job_record_requeue(cx, q->catalog, j->record.id));
         return;
     }
     log_line(LOG_INFO, "Job %ld failed: %s", j->record.id, error.message);
-    mark_ended(j,
+    mark_ended(j, JOB_FAILED,
                record_ending(cx, q->catalog, j->record.id, JOB_FAILED, NULL, &error) == OK ? NULL : &error);
 }
 
@@ -224,7 +231,7 @@ static void run_job(void *argument) {
     double start = clock_seconds();
     status result = ctx_poll(&cx);
     if (result == OK && (result = job_record_start(&cx, q->catalog, j->record.id)) == OK) {
-        atomic_store(&j->started, true);
+        atomic_store(&j->started_at, start);
         result = perform(&cx, j);
     }
     drop_plan(j);
@@ -247,6 +254,7 @@ static void enqueue(job **owned) {
     if (q->unfinished++ >= parallel_width(&(ctx){.pool = q->pool}))
         drop_plan(j);
     atomic_store(&j->control.cancelled, atomic_load(&q->stopping));
+    j->queued_at = clock_seconds();
     j->next = q->jobs;
     q->jobs = j;
     j->work = (pool_work){.run = run_job, .argument = j};
@@ -262,7 +270,7 @@ static status check_room(ctx *cx, job_queue *q) {
 }
 
 status jobs_submit(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, size_t keep_last,
-                   int64_t *id) {
+                   const receipt *proof, int64_t *id) {
     CLEANUP(free_job) job *j = NULL;
     TRY(create_job(cx, q, kind, request, &j));
     TRY(check_room(cx, q));
@@ -275,6 +283,8 @@ status jobs_submit(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, 
     job_record record = {.kind = kind->name, .request = buffer_string(&text), .keep_last = keep_last};
     TRY_TRANSACTION(t, cx, q->catalog, DURABLE);
     TRY(job_record_insert(cx, &t, &record));
+    if (proof)
+        TRY(receipt_write(cx, &t, proof, record.id, span_of("")));
     TRY(transaction_commit(cx, &t));
     j->record = (job_record){.id = record.id, .keep_last = keep_last};
     *id = record.id;
@@ -345,7 +355,7 @@ status jobs_cancel(ctx *cx, job_queue *q, int64_t id) {
         TRY(record_ending(cx, q->catalog, id, JOB_CANCELLED, NULL,
                           &(failure){E_CANCELLED, .message = "The job was cancelled."}));
         atomic_store(&j->control.cancelled, true);
-        mark_ended(j, NULL);
+        mark_ended(j, JOB_CANCELLED, NULL);
         return OK;
     }
     JSON_OWNED *document = NULL;
@@ -362,6 +372,18 @@ bool jobs_wait(job_queue *q, waiter *w) {
     return j && !j->ended && waiters_add(&q->waiters, w);
 }
 
+job_tally jobs_tally(job_queue *q) {
+    LOCK(&q->lock);
+    job_tally tally = q->endings;
+    double now = clock_seconds();
+    for (const job *j = q->jobs; j; j = j->next) {
+        tally.counts[has_started(j) ? JOB_RUNNING : JOB_QUEUED] += !j->ended;
+        if (!j->ended && !has_started(j))
+            tally.longest_wait = fmax(tally.longest_wait, now - j->queued_at);
+    }
+    return tally;
+}
+
 static void bring_up_to_date(job_queue *q, cJSON *document) {
     const char *id = json_text(document, "id");
     LOCK(&q->lock);
@@ -371,8 +393,7 @@ static void bring_up_to_date(job_queue *q, cJSON *document) {
         json_set_text(document, "error", j->error.message);
         json_set_text(document, "code", status_name(j->error.code));
     } else if (j && !json_text(document, "finished_at")) {
-        json_set_text(document, "status",
-                      job_status_names[atomic_load(&j->started) ? JOB_RUNNING : JOB_QUEUED]);
+        json_set_text(document, "status", job_status_names[has_started(j) ? JOB_RUNNING : JOB_QUEUED]);
         json_set_number(document, "progress", atomic_load(&j->control.progress));
     }
 }

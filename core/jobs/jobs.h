@@ -7,8 +7,15 @@
 #include "core/jobs/job_kinds.h"
 #include "core/jobs/waiters.h"
 #include "core/store/job_records.h"
+#include "core/store/receipts.h"
 
 enum { MAX_UNFINISHED_JOBS = 1000 };
+
+typedef struct {
+    size_t counts[JOB_CANCELLED + 1]; /* by job_status; the endings count from start-up */
+    double run_seconds;               /* of the jobs that have ended */
+    double longest_wait;              /* of those still queued */
+} job_tally;
 
 /* The caller sets the first fields and zeroes the rest. */
 typedef struct {
@@ -17,10 +24,11 @@ typedef struct {
     database *catalog;
     collection *models, *datasets;
 
-    pthread_mutex_t lock;        /* guards `jobs`, `unfinished` and each job's `ended` */
+    pthread_mutex_t lock;        /* guards `jobs`, the counts and each job's `ended` */
     pthread_mutex_t ending_lock; /* lets a job end only one way, and keeps it alive meanwhile */
     struct job *jobs;
     size_t unfinished;
+    job_tally endings;
     atomic_bool stopping;
     waiters waiters;
 } job_queue;
@@ -33,14 +41,17 @@ status jobs_start(ctx *, job_queue *);
 void jobs_interrupt(job_queue *);
 void jobs_free(job_queue *);
 
-/* Takes `request`, whether or not it succeeds. */
-status jobs_submit(ctx *, job_queue *, const job_kind *, cJSON *request, size_t keep_last, int64_t *id);
+/* Takes `request`, whether or not it succeeds. `proof`, unless NULL, is stored with the job and its id. */
+status jobs_submit(ctx *, job_queue *, const job_kind *, cJSON *request, size_t keep_last,
+                   const receipt *proof, int64_t *id);
 
 /* A job that has already been cancelled stays so; one that ended otherwise is a conflict. */
 status jobs_cancel(ctx *, job_queue *, int64_t id);
 
 /* False, with nothing done, if there is nothing to wait for or no room to wait. */
 bool jobs_wait(job_queue *, waiter *);
+
+job_tally jobs_tally(job_queue *);
 
 /* The documents of job_records.h, brought up to date. */
 status jobs_read(ctx *, job_queue *, int64_t id, cJSON **out);

@@ -6,15 +6,20 @@
 
 enum { MAX_WAITERS = 1024 };
 
+static void wake_one(waiters *w, waiter **link) {
+    waiter *one = *link;
+    *link = one->next;
+    w->count--;
+    one->wake(one->argument);
+}
+
 /* With the lock held: wakes those of `job` and those due by `now`. Returns the next deadline. */
 static double wake_due(waiters *w, int64_t job, double now) {
     double next = INFINITY;
     for (waiter **link = &w->first; *link;) {
         waiter *one = *link;
         if (one->job == job || one->deadline <= now) {
-            *link = one->next;
-            w->count--;
-            one->wake(one->argument);
+            wake_one(w, link);
         } else {
             next = fmin(next, one->deadline);
             link = &one->next;
@@ -70,4 +75,14 @@ bool waiters_add(waiters *w, waiter *one) {
 void waiters_wake(waiters *w, int64_t job) {
     LOCK(&w->lock);
     wake_due(w, job, -INFINITY);
+}
+
+void waiters_release(waiters *w, const waiter *wanted) {
+    LOCK(&w->lock);
+    for (waiter **link = &w->first; *link; link = &(*link)->next) {
+        if (*link == wanted) {
+            wake_one(w, link);
+            return;
+        }
+    }
 }

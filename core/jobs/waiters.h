@@ -31,3 +31,6 @@ void waiters_stop(waiters *);
 bool waiters_add(waiters *, waiter *);
 
 void waiters_wake(waiters *, int64_t job);
+
+/* Ends one wait early, if it is in progress. */
+void waiters_release(waiters *, const waiter *);

@@ -1,0 +1,66 @@
+/* Exporting and importing models. The file is the stored form, so it needs nothing else to work. */
+#include "api/idempotency.h"
+#include "api/listing.h"
+#include "core/pipeline/foreign.h"
+
+static status export_model(exchange *ex) {
+    const entry *loaded;
+    const char *disposition;
+    TRY(open_model(ex, &loaded));
+    TRY(model_save(&ex->cx, loaded->value, &ex->reply));
+    TRY(arena_format(&ex->cx, &ex->memory, &disposition, "attachment; filename=\"%s.fitd\"",
+                     loaded->info.id));
+    reply_header(ex, "Content-Disposition", disposition);
+    ex->content_type = "application/octet-stream";
+    return OK;
+}
+
+const endpoint export_model_endpoint = {.summary = "The model as one self-contained, checksummed file.",
+                                        .handle = export_model};
+
+typedef struct {
+    const char *name;
+    bool promote;
+    retention_query retention;
+} import_query;
+
+static const param_spec import_params[] = {
+    {TEXT(import_query, name), .doc = "The model's name. Without one, fitd makes one up."},
+    {FLAG(import_query, promote, false),
+     .doc = "Point the bare name at the new version. The first always is."},
+    {GROUP(import_query, retention, retention_params)},
+    {0},
+};
+
+static status import_model(exchange *ex) {
+    ctx *cx = &ex->cx;
+    const import_query *q = ex->query;
+    collection *models = &exchange_engine(ex)->models;
+    TRY(name_check(cx, q->name));
+    TRY_DRAFT(stored, cx, models);
+    model *m;
+    status read = model_load_foreign(cx, ex->body, &stored.entry->memory, &m);
+    if (read == E_DAMAGED)
+        return fail(cx, E_DAMAGED, "%s Send an exported file unchanged, as with curl --data-binary @FILE.",
+                    cx->error.message);
+    TRY(read);
+    stored.entry->value = m;
+    /* Described first: a model that cannot be is not stored. */
+    JSON_OWNED *description = cJSON_CreateObject();
+    TRY(model_describe(cx, m, description));
+    TRY(draft_write(cx, &stored));
+    TRY(publish_once(
+        ex, &stored,
+        (publication){q->name, m->summary, .promote = q->promote, .keep_last = q->retention.keep_last}));
+    JSON_OWNED *document = version_to_json(&models->shelf, &stored.entry->info);
+    json_merge(document, json_move(&description));
+    return reply_json(ex, document);
+}
+
+const endpoint import_model_endpoint = {
+    .summary = "Store an exported file as a new version of a model.",
+    .handle = import_model,
+    .code = 201,
+    QUERY(import_query, import_params),
+    .body = BODY_BULK,
+};

@@ -1,0 +1,77 @@
+/* GET /metrics. Every label comes from a fixed list, so no request can add a series. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "api/routes.h"
+#include "api/version.h"
+
+static void write_family(buffer *out, const char *name, const char *help) {
+    buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+                  strstr(name, "_total") ? "counter" : "gauge");
+}
+
+static void write_single(buffer *out, const char *name, const char *help, double value) {
+    write_family(out, name, help);
+    buffer_format(out, "%s %s\n", name, NUMBER_TEXT(value));
+}
+
+static void write_jobs(buffer *out, job_queue *queue) {
+    job_tally tally = jobs_tally(queue);
+    write_family(out, "fitd_jobs", "Jobs that have not ended.");
+    for (job_status s = JOB_QUEUED; s <= JOB_RUNNING; s++)
+        buffer_format(out, "fitd_jobs{status=\"%s\"} %zu\n", job_status_names[s], tally.counts[s]);
+    write_family(out, "fitd_jobs_finished_total", "Jobs that have ended.");
+    for (job_status s = JOB_SUCCEEDED; s <= JOB_CANCELLED; s++)
+        buffer_format(out, "fitd_jobs_finished_total{status=\"%s\"} %zu\n", job_status_names[s],
+                      tally.counts[s]);
+    write_single(out, "fitd_job_run_seconds_total", "Time that the ended jobs ran for.", tally.run_seconds);
+    write_single(out, "fitd_job_queue_oldest_seconds", "How long the oldest queued job has waited.",
+                 tally.longest_wait);
+}
+
+static double resident_bytes(void) {
+    char line[128] = "", *second;
+    FILE *file = fopen("/proc/self/statm", "re");
+    bool read = file && fgets(line, sizeof line, file);
+    if (file)
+        fclose(file);
+    return read && (second = strchr(line, ' ')) ? strtod(second, NULL) * (double)sysconf(_SC_PAGESIZE) : NAN;
+}
+
+static double processor_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static status prometheus(exchange *ex) {
+    service *s = ex->service;
+    engine *core = exchange_engine(ex);
+    buffer *out = &ex->reply;
+    ex->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    write_family(out, "fitd_build_info", "Always 1.");
+    buffer_format(out, "fitd_build_info{version=\"%s\"} 1\n", fitd_version);
+    traffic_write(&s->traffic, out);
+    write_single(out, "fitd_http_connections", "Open connections.", (double)atomic_load(&s->connections));
+    write_single(out, "fitd_http_requests_waiting",
+                 "Requests that are with another thread, or waiting for a job.",
+                 (double)atomic_load(&s->deferred));
+    write_jobs(out, &core->jobs);
+    write_single(out, "fitd_workers", "Threads that run jobs.", (double)core->options.workers);
+    write_single(out, "fitd_memory_used_bytes", "Charged to the budget, caches included.",
+                 (double)atomic_load(&core->budget.used));
+    write_single(out, "fitd_memory_limit_bytes", "The budget.", (double)core->budget.limit);
+    write_single(out, "fitd_tokens_file_broken",
+                 "1 while the token file is unusable, and older tokens apply.",
+                 atomic_load(&s->tokens_broken));
+    write_single(out, "process_resident_memory_bytes", "Resident memory.", resident_bytes());
+    write_single(out, "process_cpu_seconds_total", "Processor time used.", processor_seconds());
+    return OK;
+}
+
+/* Quick, so that it still answers when the lane is swamped. */
+const endpoint prometheus_endpoint = {.summary =
+                                          "Request, job and memory series in Prometheus's text format.",
+                                      .handle = prometheus,
+                                      .is_quick = always_quick};

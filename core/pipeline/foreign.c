@@ -1,0 +1,102 @@
+#include "core/pipeline/foreign.h"
+
+#include "core/estimators/registry.h"
+
+enum { MAX_SUMMARY_MEMBERS = 64 };
+
+/* What the daemon adds to a summary to make the model's document. */
+static const char *const reserved[] = {"id", "name", "version", "created_at", "promoted", "fitted"};
+
+/* Members that clients rely on, and that cannot be worked out again from the pipeline. */
+static const struct {
+    const char *name;
+    int types;
+} required[] = {
+    {"params", cJSON_Object},  {"target", cJSON_String},      {"features", cJSON_Array},
+    {"steps", cJSON_Array},    {"split", cJSON_Object},       {"metrics", cJSON_Object},
+    {"warnings", cJSON_Array}, {"fit_seconds", cJSON_Number},
+};
+
+static status refuse_member(ctx *cx, const char *name) {
+    return fail(cx, E_DAMAGED, "The model's description is not valid at \"%.80s\".", name);
+}
+
+/* Lower case only, since some JSON readers would take "ID" for "id". */
+static bool may_be_member(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (text_same_name(name, reserved[i]))
+            return false;
+    return *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+}
+
+static bool holds_only(const cJSON *parent, int types) {
+    const cJSON *child;
+    cJSON_ArrayForEach(child, parent)
+        if (!(child->type & types))
+            return false;
+    return true;
+}
+
+static status check_contents(ctx *cx, const cJSON *summary) {
+    const cJSON *metrics = json_get(summary, "metrics"), *item;
+    if (!json_get(metrics, "train") || !json_get(metrics, "test") ||
+        !holds_only(metrics, cJSON_Object | cJSON_NULL))
+        return refuse_member(cx, "metrics");
+    cJSON_ArrayForEach(item, metrics)
+        if (!holds_only(item, cJSON_Number | cJSON_NULL))
+            return refuse_member(cx, "metrics");
+    cJSON_ArrayForEach(item, json_get(summary, "warnings"))
+        if (!json_text(item, "code") || !json_text(item, "message"))
+            return refuse_member(cx, "warnings");
+    return holds_only(json_get(summary, "steps"), cJSON_Object) ? OK : refuse_member(cx, "steps");
+}
+
+static status check_summary(ctx *cx, const cJSON *summary) {
+    size_t count = 0;
+    const cJSON *member;
+    cJSON_ArrayForEach(member, summary)
+        if (!may_be_member(member->string) || ++count > MAX_SUMMARY_MEMBERS)
+            return refuse_member(cx, member->string);
+    for (size_t i = 0; i < COUNT_OF(required); i++)
+        if (!(member = json_get(summary, required[i].name)) || !(member->type & required[i].types))
+            return refuse_member(cx, required[i].name);
+    return check_contents(cx, summary);
+}
+
+/* Where the summary and the pipeline could disagree, the pipeline is what predicts. */
+static void restate_facts(const pipeline *p, cJSON *summary) {
+    json_set_text(summary, "estimator", p->learner.estimator->name);
+    json_set_text(summary, "task", estimator_task(p->learner.estimator));
+    cJSON *features = json_set(summary, "features", cJSON_CreateArray());
+    for (size_t j = 0; j < p->inputs.schema.count; j++)
+        json_append(features, cJSON_CreateString(p->inputs.schema.columns[j].name));
+    format_describe(&p->format, summary);
+}
+
+/* A request's keys match ignoring case and underscores, so every spelling must go. */
+static void forget_datasets(cJSON *object) {
+    for (cJSON *member = cJSON_IsObject(object) ? object->child : NULL, *next; member; member = next) {
+        next = member->next;
+        if (text_same_name(member->string, "split"))
+            forget_datasets(member);
+        else if (text_same_name(member->string, "dataset") || text_same_name(member->string, "test_dataset"))
+            cJSON_Delete(cJSON_DetachItemViaPointer(object, member));
+    }
+}
+
+status model_load_foreign(ctx *cx, span bytes, arena *keep, model **out) {
+    TRY(model_load(cx, bytes, keep, out));
+    /* Nothing else has seen the model yet. */
+    cJSON *summary = (cJSON *)(*out)->summary, *request = (cJSON *)(*out)->request;
+    TRY(check_summary(cx, summary));
+    restate_facts(&(*out)->pipeline, summary);
+    const char *dataset = json_text(summary, "dataset");
+    cJSON *origin = cJSON_CreateObject();
+    json_set_text(origin, "dataset", dataset ? dataset : json_text(json_get(summary, "imported"), "dataset"));
+    json_set(summary, "imported", origin);
+    json_set_text(summary, "dataset", NULL);
+    if (json_get(json_get(summary, "split"), "test_dataset"))
+        json_set_text(json_get(summary, "split"), "test_dataset", NULL);
+    forget_datasets(request);
+    return OK;
+}
