@@ -219,7 +219,7 @@ static status model_residuals(exchange *ex) {
                     j.entry->info.id);
     TRY(judgement_outcomes(ex, &j, q->curve.rows, &o));
     TRY(residuals_describe(&ex->cx, &o, q->bins, j.document));
-    if (ex->granted >= SCOPE_READ)
+    if (exchange_scope(ex) >= SCOPE_READ)
         TRY(residuals_list(&ex->cx, &o, q->curve.max_points, j.document));
     else
         ctx_warn(&ex->cx, "rows_withheld", "The targets of single rows are listed only for the read scope.");

@@ -51,7 +51,7 @@ bool exchange_wants_csv(const exchange *ex) {
 }
 
 status exchange_require(exchange *ex, scope needed) {
-    scope granted = ex->caller ? ex->caller->granted : SCOPE_NONE;
+    scope granted = exchange_scope(ex);
     if (granted >= needed)
         return OK;
     if (granted == SCOPE_NONE)

@@ -89,6 +89,10 @@ static inline engine *exchange_engine(const exchange *ex) {
     return ex->service->engine;
 }
 
+static inline scope exchange_scope(const exchange *ex) {
+    return ex->caller ? ex->caller->granted : SCOPE_NONE;
+}
+
 /* The body as a JSON object, for the caller to delete. */
 status exchange_document(exchange *, cJSON **out);
 

@@ -92,13 +92,25 @@ int connect_to(const fitd *d) {
     return connection;
 }
 
-const char *send_raw(const fitd *d, const char *text) {
+int begin_raw(const fitd *d, const char *text) {
     int connection = connect_to(d);
+    send_more(connection, text);
+    return connection;
+}
+
+void send_more(int connection, const char *text) {
     ck_assert_int_eq(send(connection, text, strlen(text), MSG_NOSIGNAL), (ssize_t)strlen(text));
+}
+
+const char *finish_raw(int connection) {
     BUFFER(reply, test_cx);
     char piece[4096];
     for (ssize_t size; (size = read(connection, piece, sizeof piece)) > 0;)
         buffer_add(&reply, piece, (size_t)size);
     close(connection);
     return kept(&reply).data;
+}
+
+const char *send_raw(const fitd *d, const char *text) {
+    return finish_raw(begin_raw(d, text));
 }

@@ -34,5 +34,12 @@ const cJSON *train(fitd *, const char *request);
 /* A raw connection, for what no client library would send. */
 int connect_to(const fitd *);
 
-/* Sends `text` on a new connection, and gives all that comes back before the daemon closes it. */
+/* A new connection on which `text` has been sent. */
+int begin_raw(const fitd *, const char *text);
+void send_more(int connection, const char *text);
+
+/* All that comes back before the daemon closes the connection. */
+const char *finish_raw(int connection);
+
+/* begin_raw, then finish_raw. */
 const char *send_raw(const fitd *, const char *text);

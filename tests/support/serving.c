@@ -1,0 +1,45 @@
+#include "tests/support/serving.h"
+
+#include <math.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+
+#include "core/base/random.h"
+
+fitd *with_iris(fitd *d) {
+    upload_sample(d, "iris");
+    train(d, IRIS_TRAINING);
+    return d;
+}
+
+const char *start_endless_job(fitd *d) {
+    BUFFER(csv, test_cx);
+    rng noise = {1};
+    buffer_text(&csv, "a,b,y\n");
+    for (size_t i = 0; i < 20000; i++)
+        buffer_format(&csv, "%zu,%.3f,%zu\n", rng_below(&noise, 900), rng_uniform(&noise),
+                      rng_below(&noise, 900));
+    upload(d, "name=noise", buffer_span(&csv));
+    const cJSON *job =
+        ask(d, 202, "POST", "/v1/models",
+            "{'name':'noise','dataset':'noise','target':'y','estimator':'LogisticRegression'}");
+    return format("/v1/jobs/%s", text_at(job, "id"));
+}
+
+double series_value(fitd *d, const char *series) {
+    const char *line = quoted("\n%s ", series);
+    const char *found = strstr(send_request(d, "GET", "/metrics", (span){0}, NULL).body.data, line);
+    return found ? strtod(found + strlen(line), NULL) : NAN;
+}
+
+long status_of(fitd *d, const char *method, const char *path) {
+    return send_request(d, method, path, (span){0}, NULL).code;
+}
+
+void edit_database(const fitd *d, const char *name, const char *sql) {
+    sqlite3 *connection;
+    ck_assert_int_eq(sqlite3_open(format("%s/%s.db", d->folder, name), &connection), SQLITE_OK);
+    ck_assert_msg(sqlite3_exec(connection, sql, NULL, NULL, NULL) == SQLITE_OK, "%s",
+                  sqlite3_errmsg(connection));
+    sqlite3_close(connection);
+}

@@ -1,0 +1,29 @@
+/* For tests of the daemon as a service: a model to serve, and things that take a while. */
+#pragma once
+
+#include <unistd.h>
+
+#include "core/base/clock.h"
+#include "tests/support/client.h"
+
+#define IRIS_TRAINING "{'name':'iris','dataset':'iris','target':'species','estimator':'LogisticRegression'}"
+#define ONE_FLOWER "{'rows':[[5.1,3.5,1.4,0.2]]}"
+
+/* Polls until the condition holds. The deadline only turns a hang into a message. */
+#define EVENTUALLY(condition)                                                                                \
+    for (double deadline_ = clock_seconds() + 40; !(condition); usleep(5000))                                \
+    ck_assert_msg(clock_seconds() < deadline_, "Never came true: %s", #condition)
+
+/* Uploads the iris sample, and trains the model "iris" on it. */
+fitd *with_iris(fitd *);
+
+/* Starts a job that runs far longer than any test, and gives its path. */
+const char *start_endless_job(fitd *);
+
+/* A series of /metrics, named with its labels, in which ' stands for ". NaN if it is absent. */
+double series_value(fitd *, const char *series);
+
+long status_of(fitd *, const char *method, const char *path);
+
+/* Runs SQL on one of the stopped daemon's databases: "catalog" or "datasets". */
+void edit_database(const fitd *, const char *name, const char *sql);
