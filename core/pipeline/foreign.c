@@ -37,14 +37,16 @@ static bool holds_only(const cJSON *parent, int types) {
     return true;
 }
 
+static bool is_metric_set(const cJSON *set) {
+    return cJSON_IsObject(set) && holds_only(set, cJSON_Number | cJSON_NULL);
+}
+
 static status check_contents(ctx *cx, const cJSON *summary) {
     const cJSON *metrics = json_get(summary, "metrics"), *item;
-    if (!json_get(metrics, "train") || !json_get(metrics, "test") ||
+    const cJSON *train = json_get(metrics, "train"), *test = json_get(metrics, "test");
+    if (!is_metric_set(train) || !(cJSON_IsNull(test) || is_metric_set(test)) ||
         !holds_only(metrics, cJSON_Object | cJSON_NULL))
         return refuse_member(cx, "metrics");
-    cJSON_ArrayForEach(item, metrics)
-        if (!holds_only(item, cJSON_Number | cJSON_NULL))
-            return refuse_member(cx, "metrics");
     cJSON_ArrayForEach(item, json_get(summary, "warnings"))
         if (!json_text(item, "code") || !json_text(item, "message"))
             return refuse_member(cx, "warnings");
