@@ -18,6 +18,9 @@ typedef struct {
     size_t classes;        /* 0 for regression */
     const labels *labels;  /* the classes' names */
     uint64_t seed;         /* already combined with "random_state" */
+    /* Where classes without weight were left out: how many, and the number that each of the rest had. */
+    size_t classes_left_out;
+    const uint32_t *original_classes;
 } samples;
 
 static inline double sample_weight(const samples *s, size_t i) {

@@ -121,6 +121,8 @@ static status renumber_classes(ctx *cx, const learner *l, arena *keep, samples *
         y[i] = renumbered[(size_t)s->y[i]];
     s->y = y;
     s->labels = names;
+    s->classes_left_out = s->classes - l->known_count;
+    s->original_classes = l->known;
     s->classes = l->known_count;
     return OK;
 }
