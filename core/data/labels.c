@@ -79,6 +79,35 @@ uint32_t labels_find_json(const labels *l, const cJSON *value) {
     return cJSON_IsString(value) ? labels_find(l, span_of(value->valuestring)) : NOT_FOUND;
 }
 
+static size_t default_positive(const labels *l, const double *codes, row_set rows) {
+    if (l->numeric)
+        return 1;
+    for (size_t k = 0; k < 2; k++) {
+        const char *name = dictionary_text(&l->names, k);
+        if (strcasecmp(name, "yes") == 0 || strcasecmp(name, "true") == 0)
+            return k;
+    }
+    size_t in_second = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        in_second += codes[row_at(rows, i)] == 1;
+    return 2 * in_second <= rows.count;
+}
+
+status labels_choose_positive(ctx *cx, const labels *l, const cJSON *given, const double *codes, row_set rows,
+                              size_t *out) {
+    bool binary = labels_count(l) == 2;
+    if (!given || cJSON_IsNull(given)) {
+        *out = binary ? default_positive(l, codes, rows) : 0;
+        return OK;
+    }
+    if (!binary)
+        return fail_at(cx, "positive", "\"positive\" is only for a target with exactly two classes.");
+    if ((*out = labels_find_json(l, given)) == NOT_FOUND)
+        return fail_at(cx, "positive", "\"positive\" must be one of the classes: \"%.80s\" or \"%.80s\".",
+                       dictionary_text(&l->names, 0), dictionary_text(&l->names, 1));
+    return OK;
+}
+
 void labels_write_json(buffer *out, const labels *l, size_t label) {
     span name = l->names.texts[label];
     if (l->numeric)

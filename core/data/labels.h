@@ -22,6 +22,11 @@ status labels_encode(ctx *, const column *c, row_set rows, size_t most, arena *k
 uint32_t labels_find(const labels *, span text);
 uint32_t labels_find_json(const labels *, const cJSON *value);
 
+/* Of two classes, the positive one: the one that `given` names or, if that is NULL or null, the larger
+ * number, "yes" or "true", or else the rarer among the `codes` of `rows`. */
+status labels_choose_positive(ctx *, const labels *, const cJSON *given, const double *codes, row_set rows,
+                              size_t *out);
+
 void labels_write_json(buffer *, const labels *, size_t label);
 cJSON *label_to_json(const labels *, size_t label);
 cJSON *labels_to_json(const labels *);

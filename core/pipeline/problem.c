@@ -79,34 +79,6 @@ static status choose_task(ctx *cx, const problem_options *o, const estimator *ch
     return OK;
 }
 
-static size_t default_positive(const problem *p) {
-    if (p->classes.numeric)
-        return 1;
-    for (size_t k = 0; k < 2; k++) {
-        const char *name = dictionary_text(&p->classes.names, k);
-        if (strcasecmp(name, "yes") == 0 || strcasecmp(name, "true") == 0)
-            return k;
-    }
-    size_t in_second = 0;
-    for (size_t i = 0; i < p->rows.count; i++)
-        in_second += p->y[row_at(p->rows, i)] == 1;
-    return 2 * in_second <= p->rows.count;
-}
-
-static status choose_positive(ctx *cx, param_value given, problem *p) {
-    bool binary = labels_count(&p->classes) == 2;
-    if (!param_is_set(given)) {
-        p->positive = binary ? default_positive(p) : 0;
-        return OK;
-    }
-    if (!binary)
-        return fail_at(cx, "positive", "\"positive\" is only for a target with exactly two classes.");
-    if ((p->positive = labels_find_json(&p->classes, given.json)) == NOT_FOUND)
-        return fail_at(cx, "positive", "\"positive\" must be one of the classes: \"%.80s\" or \"%.80s\".",
-                       dictionary_text(&p->classes.names, 0), dictionary_text(&p->classes.names, 1));
-    return OK;
-}
-
 static status encode_classes(ctx *cx, arena *keep, problem *p) {
     double *codes = TRY_RAW(cx, keep, double, p->data->rows);
     for (size_t row = 0; p->target->missing && row < p->data->rows; row++)
@@ -151,7 +123,7 @@ status problem_build(ctx *cx, const problem_options *o, const table *data, const
     out->y = out->target->values;
     if (out->task == CLASSIFIER)
         TRY(encode_classes(cx, keep, out));
-    TRY(choose_positive(cx, o->positive, out));
+    TRY(labels_choose_positive(cx, &out->classes, o->positive.json, out->y, out->rows, &out->positive));
     if (o->weights) {
         const column *weights;
         TRY(table_find(cx, data, o->weights, "weights", &weights));

@@ -1,0 +1,110 @@
+#include "core/metrics/areas.h"
+#include "core/metrics/metrics.h"
+#include "core/metrics/outside.h"
+#include "core/metrics/ranking.h"
+#include "tests/support/fitting.h"
+
+/* Scores on `steps` levels, so that few steps make many ties. The last of many classes never occurs. */
+static outcomes random_outcomes(size_t rows, size_t classes, size_t steps, uint64_t seed) {
+    output_format *f = NEW(output_format, 1);
+    *f = (output_format){.positive = classes == 2 ? seed % 2 : 0};
+    uint32_t id;
+    for (size_t k = 0; k < classes; k++)
+        MUST(dictionary_add(test_cx, &f->classes.names, test_memory, span_of(format("c%zu", k)), &id));
+    rng r = {seed};
+    double *actual = NEW(double, rows), *outputs = NEW(double, rows *classes);
+    for (size_t i = 0; i < rows; i++)
+        actual[i] = (double)rng_below(&r, MAX(2, classes - 1));
+    for (size_t i = 0; i < rows * classes; i++)
+        outputs[i] = (double)rng_below(&r, steps) - 2;
+    return (outcomes){f, rows, actual, outputs};
+}
+
+static void areas_by_definition(const outcomes *o, size_t label, double *roc, double *precision) {
+    size_t width = output_width(o->format);
+    double wins = 0, pairs = 0, precisions = 0, members = 0;
+    for (size_t i = 0; i < o->count; i++) {
+        if (o->actual[i] != (double)label)
+            continue;
+        double own = o->outputs[i * width + label], accepted = 0, found = 0;
+        for (size_t j = 0; j < o->count; j++) {
+            double other = o->outputs[j * width + label];
+            bool member = o->actual[j] == (double)label;
+            accepted += other >= own;
+            found += member && other >= own;
+            pairs += !member;
+            wins += member ? 0 : (own > other) + 0.5 * (own == other);
+        }
+        precisions += found / accepted;
+        members++;
+    }
+    *roc = wins / pairs;
+    *precision = precisions / members;
+}
+
+LOOP_TEST(areas_match_their_definitions, 4) {
+    static const size_t class_counts[] = {2, 2, 3, 37}, row_counts[] = {1, 2, 17, 600},
+                        steps[] = {1, 5, 100000};
+    for (size_t n = 0; n < COUNT_OF(row_counts) * COUNT_OF(steps); n++) {
+        outcomes o = random_outcomes(row_counts[n / 3], class_counts[_i], steps[n % 3], (uint64_t)_i);
+        areas a;
+        MUST(areas_compute(test_cx, &o, test_memory, &a));
+        for (size_t k = 0; k < a.count; k++) {
+            double roc, precision;
+            areas_by_definition(&o, judged_class(o.format, k), &roc, &precision);
+            ASSERT_CLOSE(a.roc[k], roc, 1e-12);
+            ASSERT_CLOSE(a.precision[k], precision, 1e-12);
+        }
+    }
+}
+
+LOOP_TEST(a_guess_scores_as_its_outputs_would, 2) {
+    size_t classes = 2 + 2 * (size_t)_i;
+    outcomes o = random_outcomes(90, classes, 2, 3);
+    output_format f = *o.format;
+    f.probabilities = true;
+    const double guess[] = {0.2, 0.5, 0.2, 0.1};
+    double *outputs = NEW(double, o.count *classes);
+    for (size_t i = 0; i < o.count * classes; i++)
+        outputs[i] = guess[i % classes];
+    o = (outcomes){&f, o.count, o.actual, outputs};
+    metric_set quick, slow;
+    MUST(metrics_of_guess(test_cx, &o, guess, &quick));
+    MUST(metrics_compute(test_cx, &o, &slow));
+    for (metric m = 0; m < METRIC_COUNT; m++) {
+        double alone;
+        MUST(metric_compute(test_cx, &o, m, &alone));
+        ASSERT_CLOSE(quick.values[m], slow.values[m], 1e-12);
+        ASSERT_CLOSE(alone, slow.values[m], 0);
+    }
+}
+
+TEST(thinning_keeps_both_ends_and_leaves_no_gaps) {
+    outcomes o = random_outcomes(5000, 2, 1000000, 1);
+    ranking r;
+    MUST(ranking_build(test_cx, &o, 1, test_memory, &r));
+    ranking_thin(&r, 50);
+    ck_assert(r.points > 45 && r.points <= 50 && r.true_positives[0] == 0);
+    ck_assert_uint_eq(r.true_positives[r.points - 1] + r.false_positives[r.points - 1], 5000);
+    for (size_t i = 1; i < r.points; i++)
+        ck_assert_uint_lt(r.true_positives[i] - r.true_positives[i - 1], 100);
+}
+
+TEST(a_cut_or_altered_metrics_body_fails_cleanly) {
+    const char *body =
+        quoted("{'actual':['a','b\\n',1],'scores':[[1,0,0],[0,1,0],[0,0,1]],'classes':['a','b\\n',1]}");
+    size_t size = strlen(body), accepted = 0;
+    outcomes o;
+    MUST(outside_read(test_cx, span_of(body), test_memory, &o));
+    for (size_t at = 0; at < size; at++) {
+        accepted += outside_read(test_cx, (span){body, at}, test_memory, &o) == OK;
+        for (const char *c = "[]{\",0n\\"; *c; c++) {
+            char *altered = copy_bytes(NEW(char, size), body, size);
+            altered[at] = *c;
+            metric_set set;
+            if (outside_read(test_cx, (span){altered, size}, test_memory, &o) == OK)
+                MUST(metrics_compute(test_cx, &o, &set));
+        }
+    }
+    ck_assert_uint_eq(accepted, 0);
+}
