@@ -1,0 +1,16 @@
+/* From decision values to probabilities. */
+#pragma once
+
+#include "core/base/common.h"
+
+/* The first class of a pair has probability 1 / (1 + exp(a * decision + b)). */
+typedef struct {
+    double a, b;
+} sigmoid;
+
+/* The first `firsts` of the `count` rows are of the first class. */
+sigmoid sigmoid_fit(const double *decisions, const double *weights, size_t firsts, size_t count);
+
+/* The class probabilities that agree best with each pair's. `scratch` holds classes x (classes + 1). */
+void couple_probabilities(const sigmoid *, const double *decisions, size_t classes, double *scratch,
+                          double *out);

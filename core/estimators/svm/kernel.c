@@ -1,0 +1,184 @@
+#include "core/estimators/svm/kernel.h"
+
+#include "core/base/pool.h"
+#include "core/estimators/svm/loops.h"
+#include "core/math/kernels.h"
+
+/* A non-zero of a sparse row costs about as much as this many dense columns. */
+enum { SPARSE_COST = 12, ALWAYS_DENSE_WIDTH = 64 };
+
+static bool is_better_sparse(const design *x) {
+    size_t width = 0, entries = 0;
+    for (const feature *f = x->features; f < x->features + x->count; f++) {
+        width += f->kind == FEATURE_NUMBER ? 0 : f->width;
+        entries += f->kind == FEATURE_ONE_HOT ? x->rows.count : 0;
+        for (size_t i = 0; f->kind == FEATURE_SPARSE && i < x->rows.count; i++)
+            entries += f->sparse->starts[row_at(x->rows, i) + 1] - f->sparse->starts[row_at(x->rows, i)];
+    }
+    return width > ALWAYS_DENSE_WIDTH && width * x->rows.count > SPARSE_COST * entries;
+}
+
+status point_layout_choose(ctx *cx, const design *x, bool centered, arena *keep, point_layout *out) {
+    bool sparse = is_better_sparse(x);
+    size_t room = sparse ? x->count : x->width, count = 0;
+    uint32_t *columns = TRY_RAW(cx, keep, uint32_t, room);
+    double *center = TRY_RAW(cx, keep, double, room);
+    for (const feature *f = x->features; f < x->features + x->count; f++) {
+        for (uint32_t j = 0; j < f->width && (!sparse || f->kind == FEATURE_NUMBER); j++) {
+            columns[count] = f->offset + j;
+            center[count++] = centered && f->kind == FEATURE_NUMBER ? f->mean : 0;
+        }
+    }
+    *out = (point_layout){x->width, count, columns, center};
+    return OK;
+}
+
+status point_layout_persist(archive *ar, point_layout *l) {
+    if (ar->loading)
+        l->width = ar->width;
+    TRY(archive_size(ar, &l->dense_width, l->width));
+    TRY(archive_array(ar, &l->dense_columns, l->dense_width));
+    for (size_t j = 0; j < l->dense_width; j++)
+        TRY(archive_require(ar, l->dense_columns[j] < l->width, "a column"));
+    return archive_array(ar, &l->center, l->dense_width);
+}
+
+static status select_numbers(ctx *cx, const design *x, arena *keep, design *out) {
+    uint32_t *chosen = TRY_RAW(cx, keep, uint32_t, x->count);
+    size_t count = 0;
+    for (uint32_t j = 0; j < x->count; j++)
+        if (x->features[j].kind == FEATURE_NUMBER)
+            chosen[count++] = j;
+    return design_select(cx, x, chosen, count, keep, out);
+}
+
+enum { FILL_ROWS = 256 };
+
+typedef struct {
+    design x;
+    double *out;
+} filling;
+
+static status fill_rows(ctx *cx, void *argument, size_t index) {
+    const filling *f = argument;
+    design slice = design_slice(&f->x, index * FILL_ROWS, FILL_ROWS);
+    design_fill(&slice, f->out + index * FILL_ROWS * slice.width, slice.width, 1);
+    return OK;
+}
+
+status points_read(ctx *cx, const point_layout *l, const design *x, arena *keep, point_set *out) {
+    SCRATCH(tmp, cx);
+    *out = (point_set){.count = x->rows.count, .width = l->dense_width};
+    out->dense = TRY_RAW(cx, keep, double, size_product(out->count, out->width));
+    filling work = {*x, out->dense};
+    if (l->dense_width < l->width) {
+        TRY(select_numbers(cx, x, tmp, &work.x));
+        TRY(design_compress(cx, x, false, keep, &out->sparse));
+    }
+    if (work.x.width != l->dense_width)
+        return fail(cx, E_DAMAGED, "The stored data is damaged: the model does not match its columns.");
+    return parallel_for(cx, divide_up(out->count, FILL_ROWS), fill_rows, &work);
+}
+
+static status sparse_persist(archive *ar, sparse_matrix *m) {
+    TRY(archive_array(ar, &m->starts, m->rows + 1));
+    for (size_t i = 0; i < m->rows; i++)
+        TRY(archive_require(ar, m->starts[i] <= m->starts[i + 1], "a sparse row"));
+    TRY(archive_array(ar, &m->indices, m->starts[m->rows]));
+    for (size_t at = 0; at < m->starts[m->rows]; at++)
+        TRY(archive_require(ar, m->indices[at] < m->width, "a sparse index"));
+    return archive_array(ar, &m->values, m->starts[m->rows]);
+}
+
+status points_persist(archive *ar, const point_layout *l, point_set *p) {
+    TRY(archive_size(ar, &p->count, MAX_ROWS));
+    if (ar->loading)
+        *p = (point_set){p->count, l->dense_width, .sparse = {.rows = p->count, .width = l->width}};
+    TRY(archive_array(ar, &p->dense, size_product(p->count, p->width)));
+    return l->dense_width < l->width ? sparse_persist(ar, &p->sparse) : OK;
+}
+
+status points_prepare(ctx *cx, const point_layout *l, const kernel_function *kernel, arena *keep,
+                      point_set *p) {
+    p->norms = TRY_RAW(cx, keep, double, p->count);
+    for (size_t i = 0; i < p->count; i++) {
+        double *row = p->dense + i * p->width;
+        kernels()->add_scaled(row, -1, l->center, p->width);
+        p->norms[i] = kernel->by_differences ? 0 : kernels()->dot(row, row, p->width);
+        if (p->sparse.starts) {
+            const double *values = p->sparse.values + p->sparse.starts[i];
+            p->norms[i] += kernels()->dot(values, values, p->sparse.starts[i + 1] - p->sparse.starts[i]);
+        }
+    }
+    return OK;
+}
+
+void point_add_scaled(double *row, double scale, const point_layout *l, const point_set *p, size_t point) {
+    for (size_t j = 0; j < p->width; j++)
+        row[l->dense_columns[j]] += scale * p->dense[point * p->width + j];
+    if (p->sparse.starts)
+        sparse_add_scaled(row, scale, &p->sparse, point);
+}
+
+static status transpose(ctx *cx, const sparse_matrix *m, row_set rows, arena *keep, sparse_matrix *out) {
+    /* Each column's cursor, starts[j + 1], begins at its start and so ends up at the next column's. */
+    size_t *starts = TRY_NEW(cx, keep, size_t, m->width + 2);
+    for (size_t i = 0; i < rows.count; i++)
+        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++)
+            starts[m->indices[at] + 2]++;
+    for (size_t j = 2; j < m->width + 2; j++)
+        starts[j] += starts[j - 1];
+    uint32_t *indices = TRY_RAW(cx, keep, uint32_t, starts[m->width + 1]);
+    double *values = TRY_RAW(cx, keep, double, starts[m->width + 1]);
+    for (uint32_t i = 0; i < rows.count; i++) {
+        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++) {
+            size_t to = starts[m->indices[at] + 1]++;
+            indices[to] = i;
+            values[to] = m->values[at];
+        }
+    }
+    *out = (sparse_matrix){m->width, rows.count, starts, indices, values};
+    return OK;
+}
+
+status points_pack(ctx *cx, const point_set *p, const uint32_t *ids, size_t count, arena *keep,
+                   packed_points *out) {
+    row_set chosen = {.index = ids, .count = count};
+    size_t padded = round_up(count, PANEL);
+    *out = (packed_points){count, p->width, TRY_NEW(cx, keep, double, size_product(padded, p->width)),
+                           TRY_NEW(cx, keep, double, padded)};
+    for (size_t i = 0; i < count; i++) {
+        const double *from = p->dense + row_at(chosen, i) * p->width;
+        double *to = out->panels + i / PANEL * PANEL * p->width + i % PANEL;
+        for (size_t j = 0; j < p->width; j++)
+            to[j * PANEL] = from[j];
+        out->norms[i] = p->norms[row_at(chosen, i)];
+    }
+    return p->sparse.starts ? transpose(cx, &p->sparse, chosen, keep, &out->by_column) : OK;
+}
+
+/* The first entry of row `row` whose index is at least `least`. */
+static size_t first_entry_from(const sparse_matrix *m, size_t row, size_t least) {
+    size_t low = m->starts[row], length = m->starts[row + 1] - low;
+    for (; length > 1; length -= length / 2)
+        low += m->indices[low + length / 2 - 1] < least ? length / 2 : 0;
+    return low + (length && m->indices[low] < least);
+}
+
+static void start_with_sparse_products(const kernel_request *r, size_t q) {
+    const sparse_matrix *query = &r->queries->sparse, *targets = &r->targets->by_column;
+    double *row = r->rows[q], factor = r->kernel->by_differences ? -2 : 1;
+    memset(row, 0, round_up(r->count, PANEL) * sizeof *row);
+    for (size_t at = query->starts[r->ids[q]]; at < query->starts[r->ids[q] + 1]; at++) {
+        size_t j = query->indices[at], end = targets->starts[j + 1], last = r->first + r->count;
+        double value = factor * query->values[at];
+        for (size_t t = first_entry_from(targets, j, r->first); t < end && targets->indices[t] < last; t++)
+            row[targets->indices[t] - r->first] += value * targets->values[t];
+    }
+}
+
+void kernel_evaluate(const kernel_request *r) {
+    for (size_t q = 0; r->queries->sparse.starts && q < r->query_count; q++)
+        start_with_sparse_products(r, q);
+    svm_loops()->evaluate(r);
+}

@@ -1,0 +1,239 @@
+#include "core/estimators/svm/loops.h"
+
+#include "core/math/vec.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* A tile of TILE_ROWS queries by TILE_VECS vectors of targets fills the registers. */
+enum { TILE_ROWS = 6, TILE_VECS = 2, PANEL_VECS = PANEL / LANES };
+
+INLINE void multiply_tile(const kernel_request *r, size_t first_query, size_t at, size_t rows, size_t vecs,
+                          bool by_differences) {
+    size_t width = r->targets->width;
+    const double *targets = r->targets->panels + (r->first + at) / PANEL * PANEL * width + at % PANEL;
+    const double *queries[TILE_ROWS];
+    vec sums[TILE_ROWS][PANEL_VECS];
+    UNROLLED for (size_t q = 0; q < rows; q++) {
+        queries[q] = r->queries->dense + r->ids[first_query + q] * width;
+        UNROLLED for (size_t v = 0; v < vecs; v++) {
+            sums[q][v] = (vec){0};
+        }
+    }
+    for (size_t j = 0; j < width; j++) {
+        UNROLLED for (size_t q = 0; q < rows; q++) {
+            UNROLLED for (size_t v = 0; v < vecs; v++) {
+                vec target = vec_load(targets + j * PANEL + v * LANES), gap = target - queries[q][j];
+                sums[q][v] += by_differences ? gap * gap : target * queries[q][j];
+            }
+        }
+    }
+    bool adds = r->queries->sparse.starts != NULL;
+    UNROLLED for (size_t q = 0; q < rows; q++) {
+        double *out = r->rows[first_query + q] + at;
+        UNROLLED for (size_t v = 0; v < vecs; v++) {
+            if (adds)
+                sums[q][v] += vec_load(out + v * LANES);
+            vec_store(out + v * LANES, sums[q][v]);
+        }
+    }
+}
+
+INLINE void multiply(const kernel_request *r, size_t first_query, size_t rows, bool by_differences) {
+    size_t vecs = rows == 1 ? PANEL_VECS : TILE_VECS;
+    for (size_t at = 0; at < round_up(r->count, PANEL); at += vecs * LANES)
+        multiply_tile(r, first_query, at, rows, vecs, by_differences);
+}
+
+/* 2^x for x up to about 0, within 1e-15. It is here because a library call for each vector would cost
+ * more than the products. The polynomial interpolates (2^f - 1) / f at the Chebyshev points of
+ * [-1/2, 1/2]. Results stay above 2^-500, since denormal numbers are slow; NaN counts as far away. */
+INLINE void powers_of_two(vec x[static PANEL_VECS]) {
+    static const double terms[] = {7.088237907737494e-09,
+                                   1.0207768355030567e-07,
+                                   1.3215364560892335e-06,
+                                   1.5252664252329843e-05,
+                                   0.00015403530564324087,
+                                   0.0013333558212920594,
+                                   0.00961812910754204,
+                                   0.055504108664601044,
+                                   0.24022650695910186,
+                                   0.6931471805599464,
+                                   1};
+    const double rounder = 0x1.8p52 + 1023; /* leaves a biased exponent in the low bits */
+    typedef uint64_t vec_bits __attribute__((vector_size(VEC_BYTES)));
+    vec whole[PANEL_VECS], fraction[PANEL_VECS];
+    UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+        vec bounded = vec_max(x[v], vec_all(-500));
+        whole[v] = bounded + rounder;
+        fraction[v] = bounded - (whole[v] - rounder);
+        x[v] = vec_all(terms[0]);
+    }
+    UNROLLED for (size_t t = 1; t < COUNT_OF(terms); t++) {
+        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+            x[v] = x[v] * fraction[v] + terms[t];
+        }
+    }
+    UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+        x[v] *= (vec)((vec_bits)whole[v] << 52);
+    }
+}
+
+static void finish_rbf(const kernel_request *r, size_t q) {
+    double scale = -M_LOG2E * r->kernel->gamma, factor = r->kernel->by_differences ? 1 : -2;
+    double own = r->queries->norms[r->ids[q]], *row = r->rows[q];
+    const double *norms = r->targets->norms + r->first;
+    for (size_t at = 0, count = r->count; at < count; at += PANEL) {
+        vec x[PANEL_VECS];
+        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+            vec squared = vec_load(norms + at + v * LANES) + own + factor * vec_load(row + at + v * LANES);
+            x[v] = scale * vec_abs(squared);
+        }
+        powers_of_two(x);
+        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+            vec_store(row + at + v * LANES, x[v]);
+        }
+    }
+}
+
+static void finish_sigmoid(kernel_function k, double *row, size_t count) {
+    for (size_t at = 0; at < count; at += PANEL) {
+        vec argument[PANEL_VECS], x[PANEL_VECS];
+        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+            argument[v] = k.gamma * vec_load(row + at + v * LANES) + k.coef0;
+            x[v] = -2 * M_LOG2E * vec_abs(argument[v]);
+        }
+        powers_of_two(x);
+        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+            vec size = (1 - x[v]) / (1 + x[v]);
+            vec_store(row + at + v * LANES, vec_select(argument[v] < 0, -size, size));
+        }
+    }
+}
+
+static void finish_poly(kernel_function k, double *row, size_t count) {
+    for (size_t at = 0; at < count; at += PANEL) {
+        vec base[PANEL_VECS], power[PANEL_VECS];
+        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+            base[v] = k.gamma * vec_load(row + at + v * LANES) + k.coef0;
+            power[v] = k.degree & 1 ? base[v] : vec_all(1);
+        }
+        for (size_t left = k.degree / 2; left; left /= 2) {
+            UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+                base[v] *= base[v];
+                if (left & 1)
+                    power[v] *= base[v];
+            }
+        }
+        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
+            vec_store(row + at + v * LANES, power[v]);
+        }
+    }
+}
+
+INLINE size_t multiply_some(const kernel_request *r, size_t first_query, bool by_differences) {
+    size_t left = r->query_count - first_query;
+    if (left >= TILE_ROWS) {
+        multiply(r, first_query, TILE_ROWS, by_differences);
+        return TILE_ROWS;
+    }
+    multiply(r, first_query, 1, by_differences);
+    return 1;
+}
+
+static void evaluate(const kernel_request *r) {
+    const kernel_function *k = r->kernel;
+    for (size_t q = 0; q < r->query_count;) {
+        size_t end = q + (k->by_differences ? multiply_some(r, q, true) : multiply_some(r, q, false));
+        for (; q < end; q++) {
+            if (k->kind == KERNEL_RBF)
+                finish_rbf(r, q);
+            else if (k->kind == KERNEL_POLY)
+                finish_poly(*k, r->rows[q], r->count);
+            else if (k->kind == KERNEL_SIGMOID)
+                finish_sigmoid(*k, r->rows[q], r->count);
+        }
+    }
+}
+
+static void combine(double *out, size_t outputs, const double *values, const double *weights, size_t count) {
+    enum { VECS = COMBINE_STEP / LANES, WAYS = 4 };
+    for (size_t k = 0; k < outputs; k += COMBINE_STEP) {
+        vec sums[WAYS][VECS] = {0};
+        size_t i = 0;
+        for (; i + WAYS <= count; i += WAYS)
+            for (size_t way = 0; way < WAYS; way++)
+                for (size_t v = 0; v < VECS; v++)
+                    sums[way][v] += values[i + way] * vec_load(weights + (i + way) * outputs + k + v * LANES);
+        for (; i < count; i++)
+            for (size_t v = 0; v < VECS; v++)
+                sums[0][v] += values[i] * vec_load(weights + i * outputs + k + v * LANES);
+        for (size_t v = 0; v < VECS; v++)
+            vec_store(out + k + v * LANES,
+                      vec_load(out + k + v * LANES) + (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]));
+    }
+}
+
+/* The greatest value so far in each lane, and the position of the vector that it came in. */
+typedef struct {
+    vec value, position;
+} leaders;
+
+INLINE void challenge(leaders *l, vec value, double position) {
+    l->position = vec_select(value > l->value, vec_all(position), l->position);
+    l->value = vec_max(value, l->value);
+}
+
+/* From two sets of leaders, which took turns so that neither waited for the other. */
+INLINE size_t winner(const leaders l[static 2], double *value) {
+    double position = 0;
+    *value = -INFINITY;
+    for (size_t i = 0; i < 2 * LANES; i++) {
+        bool better = l[i / LANES].value[i % LANES] > *value;
+        position = better ? l[i / LANES].position[i % LANES] + (double)i : position;
+        *value = better ? l[i / LANES].value[i % LANES] : *value;
+    }
+    return (size_t)position;
+}
+
+static slope_extremes move(const slope_view *view, double step, const double *up, const double *down) {
+    const slope_view s = *view;
+    leaders rises[2] = {{vec_all(-INFINITY)}, {vec_all(-INFINITY)}};
+    vec falls[2] = {vec_all(-INFINITY), vec_all(-INFINITY)};
+    for (int first = 0; first < (int)s.count; first += 2 * LANES) {
+        UNROLLED for (size_t turn = 0; turn < 2; turn++) {
+            size_t at = (size_t)first + turn * LANES;
+            vec gradient = vec_load(s.gradient + at) + step * (vec_load(up + at) - vec_load(down + at));
+            vec_store(s.gradient + at, gradient);
+            challenge(&rises[turn], -gradient - vec_load(s.rise + at), first);
+            falls[turn] = vec_max(gradient + vec_load(s.fall + at), falls[turn]);
+        }
+    }
+    slope_extremes found = {.greatest_fall = -INFINITY};
+    found.riser = winner(rises, &found.least_rise);
+    found.least_rise = -found.least_rise;
+    vec fall = vec_max(falls[0], falls[1]);
+    for (size_t lane = 0; lane < LANES; lane++)
+        found.greatest_fall = MAX(found.greatest_fall, fall[lane]);
+    return found;
+}
+
+static size_t choose_partner(const slope_view *view, const slope_extremes *e, const double *row,
+                             double least_curvature) {
+    const slope_view s = *view;
+    leaders best[2] = {{vec_all(-INFINITY)}, {vec_all(-INFINITY)}};
+    double own = s.diagonal[e->riser], rise = e->least_rise, gain;
+    for (int first = 0; first < (int)s.count; first += 2 * LANES) {
+        UNROLLED for (size_t turn = 0; turn < 2; turn++) {
+            size_t at = (size_t)first + turn * LANES;
+            vec slope = vec_load(s.gradient + at) + vec_load(s.fall + at) - rise;
+            vec curvature = own + vec_load(s.diagonal + at) - 2 * vec_load(row + at);
+            challenge(&best[turn], slope * vec_abs(slope) / vec_max(curvature, vec_all(least_curvature)),
+                      first);
+        }
+    }
+    return winner(best, &gain);
+}
+
+SIMD_TABLE(svm_loop_table, svm_loops) = {
+    .evaluate = evaluate, .combine = combine, .move = move, .choose_partner = choose_partner};

@@ -1,0 +1,235 @@
+/* Support vector classification: for each pair of classes, minimises C times the weighted hinge loss,
+ * plus |w|^2 / 2 in the kernel's feature space (Cortes and Vapnik, 1995). The pairs then vote. */
+#include <float.h>
+
+#include "core/base/pool.h"
+#include "core/base/random.h"
+#include "core/estimators/svm/calibration.h"
+#include "core/estimators/svm/trainer.h"
+
+enum { FOLDS = 5 };
+
+typedef struct {
+    svm_params svm;
+    bool probability, break_ties;
+} svc_params;
+
+typedef struct {
+    machine machine;
+    bool break_ties;
+    sigmoid *sigmoids; /* for each pair; NULL without probabilities */
+} svc_model;
+
+static const param_spec specs[] = {
+    {GROUP(svc_params, svm, svm_specs)},
+    {FLAG(svc_params, probability, false),
+     .doc = "Give probabilities, calibrated by five-fold cross-validation, in place of scores."},
+    {FLAG(svc_params, break_ties, false),
+     .doc = "Settle a tied vote by the decision values. If false, the first of the tied classes wins."},
+    {CLASS_WEIGHT_PARAM},
+    {RANDOM_STATE_PARAM},
+    {INERT("decision_function_shape", FORM_WORD), .words = WORDS("ovr", "ovo")},
+    {0},
+};
+
+static unsigned tags_for(const void *params) {
+    return TAKES_SPARSE | (((const svc_params *)params)->probability ? HAS_PROBABILITIES | RANDOMISED : 0);
+}
+
+typedef struct {
+    const svc_params *params;
+    svc_model *model;
+    trainer trainer;
+} fitting;
+
+/* The rows of two classes, with those of the first in front. */
+typedef struct {
+    fitting *fitting;
+    size_t index, first, second;
+    size_t firsts, count;
+    uint32_t *folds;   /* for each row */
+    double *decisions; /* for each row, from the machine that did not see it */
+} class_pair;
+
+static class_pair pair_at(fitting *f, size_t index) {
+    const class_groups *g = &f->trainer.groups;
+    size_t first = 0, left = index;
+    for (; left >= g->count - 1 - first; first++)
+        left -= g->count - 1 - first;
+    size_t second = first + 1 + left;
+    return (class_pair){
+        f, index, first, second, group_size(g, first), group_size(g, first) + group_size(g, second)};
+}
+
+static uint32_t pair_point(const class_pair *c, size_t i) {
+    const size_t *starts = c->fitting->trainer.groups.starts;
+    return (uint32_t)(i < c->firsts ? starts[c->first] + i : starts[c->second] + i - c->firsts);
+}
+
+static status pose_problem(ctx *cx, const class_pair *c, arena *keep, dual_problem *p) {
+    TRY(dual_allocate(cx, c->count, 0, keep, p));
+    for (size_t i = 0; i < c->count; i++) {
+        p->ids[i] = pair_point(c, i);
+        double bound = c->fitting->params->svm.C * c->fitting->trainer.groups.weights[p->ids[i]];
+        p->high[i] = i < c->firsts ? bound : 0;
+        p->low[i] = i < c->firsts ? 0 : -bound;
+        p->gradient[i] = i < c->firsts ? -1 : 1;
+    }
+    return OK;
+}
+
+static double decision_of(const class_pair *c, const dual_problem *p, size_t i, double intercept) {
+    return p->gradient[i] + (i < c->firsts ? 1 : -1) + intercept;
+}
+
+/* Held-out rows stay in the problem with no room to move, so their gradients are their decisions. */
+static status predict_fold(ctx *cx, void *argument, size_t fold) {
+    const class_pair *c = argument;
+    SCRATCH(tmp, cx);
+    dual_problem p;
+    TRY(pose_problem(cx, c, tmp, &p));
+    for (size_t i = 0; i < c->count; i++)
+        if (c->folds[i] == fold)
+            p.low[i] = p.high[i] = 0;
+    dual_settings settings = c->fitting->trainer.settings;
+    settings.sharers = MIN(parallel_width(cx), FOLDS * settings.sharers);
+    TRY(dual_solve(cx, &settings, &p, NULL, &(dual_outcome){0}));
+    double intercept = dual_intercept(&p);
+    for (size_t i = 0; i < c->count; i++)
+        if (c->folds[i] == fold)
+            c->decisions[i] = decision_of(c, &p, i, intercept);
+    return OK;
+}
+
+/* A class too small to be in every fold is calibrated on the `solved` problem's own decisions. */
+static status calibrate(ctx *cx, class_pair *c, const dual_problem *solved) {
+    SCRATCH(tmp, cx);
+    const trainer *t = &c->fitting->trainer;
+    double *weights = TRY_RAW(cx, tmp, double, c->count), intercept = dual_intercept(solved);
+    c->decisions = TRY_RAW(cx, tmp, double, c->count);
+    c->folds = TRY_RAW(cx, tmp, uint32_t, c->count);
+    for (size_t i = 0; i < c->count; i++) {
+        weights[i] = t->groups.weights[solved->ids[i]];
+        c->decisions[i] = decision_of(c, solved, i, intercept);
+        c->folds[i] = i % FOLDS;
+    }
+    if (MIN(c->firsts, c->count - c->firsts) >= FOLDS) {
+        rng random = rng_stream(t->samples->seed, c->index);
+        rng_shuffle(&random, c->folds, c->firsts);
+        rng_shuffle(&random, c->folds + c->firsts, c->count - c->firsts);
+        TRY(parallel_steps(cx, FOLDS, predict_fold, c));
+    }
+    c->fitting->model->sigmoids[c->index] = sigmoid_fit(c->decisions, weights, c->firsts, c->count);
+    return OK;
+}
+
+static status fit_pair(ctx *cx, void *argument, size_t index) {
+    fitting *f = argument;
+    SCRATCH(tmp, cx);
+    class_pair c = pair_at(f, index);
+    dual_problem p;
+    TRY(pose_problem(cx, &c, tmp, &p));
+    double share = f->params->probability ? 1.0 / FOLDS : 1;
+    ctx solving = ctx_stage(cx, 0, share), calibrating = ctx_stage(cx, share, 1);
+    TRY(ctx_adopt(cx, &solving, trainer_solve(&solving, &f->trainer, index, &p)));
+    size_t rivals = machine_rivals(&f->model->machine);
+    for (size_t i = 0; i < c.count; i++)
+        f->trainer.dual_coef[p.ids[i] * rivals + (i < c.firsts ? c.second - 1 : c.first)] = p.coef[i];
+    return f->params->probability ? ctx_adopt(cx, &calibrating, calibrate(&calibrating, &c, &p)) : OK;
+}
+
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+    SCRATCH(tmp, cx);
+    fitting f = {params, model};
+    svc_model *m = model;
+    TRY(trainer_start(cx, &f.params->svm, s, 1, keep, tmp, &m->machine, &f.trainer));
+    m->break_ties = f.params->break_ties;
+    if (f.params->probability)
+        m->sigmoids = TRY_NEW(cx, keep, sigmoid, machine_functions(&m->machine));
+    TRY(parallel_steps(cx, machine_functions(&m->machine), fit_pair, &f));
+    return trainer_finish(cx, &f.trainer, keep);
+}
+
+/* A class's score is its votes, plus its summed decision values squeezed into (-1/3, 1/3). */
+static void count_votes(const svc_model *m, const double *decisions, double *confidence, double *out) {
+    size_t classes = m->machine.classes, winner = 0, best = 0;
+    memset(out, 0, classes * sizeof *out);
+    memset(confidence, 0, classes * sizeof *confidence);
+    for (size_t a = 0; a < classes; a++) {
+        for (size_t b = a + 1; b < classes; b++, decisions++) {
+            out[*decisions > 0 ? a : b]++;
+            confidence[a] += *decisions;
+            confidence[b] -= *decisions;
+        }
+        winner = out[a] > out[winner] ? a : winner;
+    }
+    for (size_t k = 0; k < classes; k++) {
+        out[k] += confidence[k] / (3 * (fabs(confidence[k]) + 1));
+        best = out[k] > out[best] ? k : best;
+    }
+    /* The first of equal outputs is the prediction, so the first of the tied classes draws level. */
+    if (!m->break_ties)
+        out[winner] = out[best];
+}
+
+static void read_decisions(const void *model, const double *decisions, double *scratch, double *out) {
+    const svc_model *m = model;
+    if (m->sigmoids) {
+        couple_probabilities(m->sigmoids, decisions, m->machine.classes, scratch, out);
+    } else if (m->machine.classes > 2) {
+        count_votes(m, decisions, scratch, out);
+    } else {
+        out[0] = decisions[0] == 0 ? -DBL_MIN : decisions[0]; /* a draw goes to the second class */
+        out[1] = -out[0];
+    }
+}
+
+static status predict(ctx *cx, const void *model, const design *x, double *out) {
+    const svc_model *m = model;
+    return machine_predict(cx, &m->machine, x, read_decisions, m, out);
+}
+
+static status persist(archive *ar, void *model) {
+    svc_model *m = model;
+    bool calibrated = m->sigmoids != NULL;
+    TRY(machine_persist(ar, &m->machine));
+    TRY(archive_flag(ar, &m->break_ties));
+    TRY(archive_flag(ar, &calibrated));
+    return calibrated ? archive_array(ar, &m->sigmoids, machine_functions(&m->machine)) : OK;
+}
+
+static status describe(ctx *cx, const void *model, cJSON *fitted) {
+    const svc_model *m = model;
+    SCRATCH(tmp, cx);
+    size_t count = m->sigmoids ? machine_functions(&m->machine) : 0;
+    double *a = TRY_RAW(cx, tmp, double, count), *b = TRY_RAW(cx, tmp, double, count);
+    for (size_t i = 0; i < count; i++) {
+        a[i] = m->sigmoids[i].a;
+        b[i] = m->sigmoids[i].b;
+    }
+    TRY(json_set_reals(cx, fitted, "probA", a, count));
+    TRY(json_set_reals(cx, fitted, "probB", b, count));
+    return machine_describe(cx, &m->machine, fitted);
+}
+
+const estimator svc_estimator = {
+    .name = "SVC",
+    .summary = "A support vector classifier, with a linear, polynomial, RBF or sigmoid kernel.",
+    .differences = SVM_DIFFERENCES
+    " Scores are always one a class, as with \"ovr\"; where votes tie and `break_ties` is "
+    "false, the predicted class's score is raised to equal the best. With `probability`, the "
+    "prediction is the likeliest class, whereas scikit-learn still counts votes, so rows near "
+    "a boundary can differ. Calibration uses stratified folds and respects the weights; a "
+    "class of under five rows is calibrated without folds.",
+    .kind = CLASSIFIER,
+    .tags = TAKES_SPARSE,
+    .tags_for = tags_for,
+    .version = 1,
+    .params = specs,
+    .params_size = sizeof(svc_params),
+    .model_size = sizeof(svc_model),
+    .fit = fit,
+    .predict = predict,
+    .persist = persist,
+    .describe = describe,
+};
