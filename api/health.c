@@ -10,8 +10,10 @@ const endpoint health_endpoint = {
     .summary = "Whether the process is alive.", .handle = health, .is_quick = always_quick};
 
 static status readiness(exchange *ex) {
-    return atomic_load(&ex->service->draining) ? fail(&ex->cx, E_BUSY, "The daemon is stopping.")
-                                               : health(ex);
+    if (atomic_load(&ex->service->draining))
+        return fail(&ex->cx, E_BUSY, "The daemon is stopping.");
+    TRY(replication_check_fresh(&ex->cx, &exchange_engine(ex)->replication));
+    return health(ex);
 }
 
 const endpoint readiness_endpoint = {

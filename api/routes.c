@@ -35,14 +35,23 @@ static bool match_path(exchange *ex, const char *pattern) {
     return *pattern == '\0';
 }
 
+static bool is_offered(const exchange *ex, const route *r) {
+    return r->scope != SCOPE_WRITE || engine_is_writer(exchange_engine(ex));
+}
+
 /* Sets the Allow header, or fails if no route has the path. */
 static status list_methods(exchange *ex, const char **allowed) {
     BUFFER(methods, &ex->cx);
-    for (const route *r = routes; r < routes + route_count; r++)
-        if (match_path(ex, r->path) && !strstr(buffer_string(&methods), r->method))
+    bool exists = false;
+    for (const route *r = routes; r < routes + route_count; r++) {
+        if (!match_path(ex, r->path))
+            continue;
+        exists = true;
+        if (is_offered(ex, r) && !strstr(buffer_string(&methods), r->method))
             buffer_format(&methods, "%s, %s", r->method, text_equal(r->method, "GET") ? "HEAD, " : "");
+    }
     TRY(buffer_status(&ex->cx, &methods));
-    if (methods.size == 0)
+    if (!exists)
         return fail(&ex->cx, E_NOT_FOUND, "There is no such route. GET /openapi.json lists them.");
     TRY(arena_format(&ex->cx, &ex->memory, allowed, "%sOPTIONS", buffer_string(&methods)));
     reply_header(ex, "Allow", *allowed);
@@ -91,6 +100,12 @@ status api_route(exchange *ex) {
     if (!ex->route)
         return refuse_method(ex);
     TRY(exchange_require(ex, ex->route->scope));
+    if (!is_offered(ex, ex->route)) {
+        TRY(list_methods(ex, &(const char *){0}));
+        return fail(&ex->cx, E_NOT_ALLOWED,
+                    "This fitd is read-only: it serves models, as a replica or from files. Send changes to "
+                    "the writer.");
+    }
     ex->code = ex->route->endpoint->code ? ex->route->endpoint->code : 200;
     return parse_query(ex);
 }

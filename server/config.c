@@ -39,6 +39,14 @@ static const param_spec settings[] = {
      .doc = "Budget for jobs, uploads and caches. By default 75% of RAM or of the cgroup limit."},
     {SIZE(max_upload), .fallback = {FORM_TEXT, .text = "8G"},
      .doc = "The largest body, also after decompression."},
+    {FLAG(config, replica, false),
+     .doc = "Serve, read-only, the catalog.db that `litestream restore -f` keeps in the data folder."},
+    {REAL(config, max_lag, 30), .range = ABOVE(0),
+     .doc = "A replica is ready only while its copy is at most this many seconds old."},
+    {TEXT(config, models), .doc = "Serve, read-only and with no data folder, the exported NAME.fitd and "
+                                  "NAME@VERSION.fitd files of this folder."},
+    {TEXT(config, model_name),
+     .doc = "With --models: the name to serve them under, whatever the files are called."},
     {TEXT(config, tokens), .doc = "A file with lines of SCOPE TOKEN [OWNER], read again whenever it changes. "
                                   "The scopes are predict, read and write."},
     {TEXT(config, cors_origin), .doc = "An origin whose web pages may call fitd, such as "
@@ -107,6 +115,13 @@ static status read_flags(ctx *cx, int argc, char **argv, cJSON *given, config *o
             return fail(cx, E_INVALID, "%.80s %s. See fitd --help.", argv[optind - 1],
                         found == ':' ? "needs a value" : "is not an option");
     }
+    if (out->action == ACTION_SERVE && optind < argc && text_equal(argv[optind], "backup")) {
+        if (optind + 2 != argc)
+            return fail(cx, E_INVALID, "Name one folder to back up into: fitd backup DIR.");
+        out->action = ACTION_BACKUP;
+        out->backup_folder = argv[optind + 1];
+        return OK;
+    }
     return optind == argc ? OK
                           : fail(cx, E_INVALID, "\"%.80s\" is not an option. See fitd --help.", argv[optind]);
 }
@@ -119,14 +134,19 @@ status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
     for (const param_spec *spec = settings; spec->name; spec++)
         if (variable(spec->name) && !json_get(given, spec->name))
             json_set(given, spec->name, param_from_text(spec, variable(spec->name)));
-    if (out->action != ACTION_SERVE || params_parse(cx, settings, given, keep, out) == OK)
+    if (out->action == ACTION_HELP || out->action == ACTION_VERSION)
         return OK;
-    return fail(cx, E_INVALID, "--%s: %s", flag_name(cx->error.field, (char[NAME_SIZE]){0}),
-                cx->error.message);
+    if (params_parse(cx, settings, given, keep, out) != OK)
+        return fail(cx, E_INVALID, "--%s: %s", flag_name(cx->error.field, (char[NAME_SIZE]){0}),
+                    cx->error.message);
+    if (out->replica && out->models)
+        return fail(cx, E_INVALID, "Choose either --replica or --models.");
+    return out->model_name && !out->models ? fail(cx, E_INVALID, "--model-name needs --models.") : OK;
 }
 
 void config_write_help(buffer *out) {
     buffer_text(out, "Usage: fitd [OPTION]...\n"
+                     "       fitd backup DIR [--data FOLDER]    copies a data folder, even one in use\n"
                      "Trains and serves classical machine learning models over HTTP.\n"
                      "Each option can also be set by the environment variable beside it.\n\n");
     for (const param_spec *spec = settings; spec->name; spec++) {

@@ -4,7 +4,9 @@
 #include "core/base/params.h"
 
 typedef struct {
-    const char *listen, *data;
+    const char *listen, *data, *models, *model_name;
+    bool replica;
+    double max_lag;
     param_value workers;
     size_t memory, max_upload;
     const char *tokens, *cors_origin, *tls_cert, *tls_key;
@@ -12,7 +14,8 @@ typedef struct {
     double client_timeout, stop_delay;
     int log_level, log_format, simd;
     const char *token; /* from FITD_TOKEN only: a flag would show in the process list */
-    enum { ACTION_SERVE, ACTION_HELP, ACTION_VERSION } action;
+    enum { ACTION_SERVE, ACTION_BACKUP, ACTION_HELP, ACTION_VERSION } action;
+    const char *backup_folder;
 } config;
 
 status config_read(ctx *, int argc, char **argv, arena *keep, config *out);

@@ -9,6 +9,7 @@
 #include "core/base/log.h"
 #include "core/math/linalg.h"
 #include "core/math/simd.h"
+#include "core/store/backup.h"
 #include "server/config.h"
 #include "server/http.h"
 #include "server/listener.h"
@@ -39,6 +40,7 @@ static void catch_signals(void) {
 static void tend_until_signal(ctx *cx, http_server *server) {
     while (!atomic_load(&stop_signal)) {
         http_tend(cx, server);
+        replication_tend(&server->options.service->engine->replication);
         poll(&(struct pollfd){.fd = stop_event, .events = POLLIN}, 1, TEND_MILLISECONDS);
     }
 }
@@ -52,7 +54,8 @@ static status serve_until_stopped(ctx *cx, const config *settings, engine *core,
     listener_describe(options.listener, address, sizeof address);
     log_line(LOG_INFO,
              "fitd %s is listening on %s://%s (data in %s, %zu workers, %zu MiB, %s vectors, OpenBLAS %s)",
-             fitd_version, options.tls.key ? "https" : "http", address, settings->data, core->options.workers,
+             fitd_version, options.tls.key ? "https" : "http", address,
+             settings->models ? settings->models : settings->data, core->options.workers,
              settings->memory / MIB, simd_level_names[simd_in_use], linalg_kernel_name());
 
     tend_until_signal(cx, &server);
@@ -77,6 +80,22 @@ static status prepare_http(ctx *cx, const config *settings, access_policy *acces
     return listener_open(cx, settings->listen, keyring_guards(&access->keyring), &out->listener);
 }
 
+static engine_options engine_options_from(const config *settings) {
+    const char *temporary = getenv("TMPDIR");
+    return (engine_options){.role = settings->models    ? STORE_IN_MEMORY
+                                    : settings->replica ? STORE_REPLICA
+                                                        : STORE_WRITER,
+                            .folder = !settings->models ? settings->data
+                                      : temporary       ? temporary
+                                                        : P_tmpdir,
+                            .model_folder = settings->models,
+                            .model_name = settings->model_name,
+                            .max_lag = settings->max_lag,
+                            .memory = settings->memory,
+                            .workers =
+                                (size_t)param_number_or(settings->workers, (double)machine_processors())};
+}
+
 static status serve(ctx *cx, const config *settings) {
     static engine core;
     log_set_level((log_level)settings->log_level);
@@ -88,11 +107,7 @@ static status serve(ctx *cx, const config *settings) {
     CLEANUP(access_close) access_policy access = {{settings->tokens, settings->token}, settings->cors_origin};
     http_options http;
     TRY(prepare_http(cx, settings, &access, tmp, &http));
-    engine_options options = {.folder = settings->data,
-                              .memory = settings->memory,
-                              .workers =
-                                  (size_t)param_number_or(settings->workers, (double)machine_processors())};
-    status result = engine_start(cx, options, &core);
+    status result = engine_start(cx, engine_options_from(settings), &core);
     if (result == OK)
         result = serve_until_stopped(cx, settings, &core, http);
     engine_stop(&core);
@@ -106,6 +121,8 @@ static status run(ctx *cx, int argc, char **argv) {
     TRY(config_read(cx, argc, argv, tmp, &settings));
     if (settings.action == ACTION_SERVE)
         return serve(cx, &settings);
+    if (settings.action == ACTION_BACKUP)
+        return backup_folder(cx, settings.data, settings.backup_folder);
     BUFFER(text, cx);
     if (settings.action == ACTION_HELP)
         config_write_help(&text);

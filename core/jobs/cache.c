@@ -115,6 +115,13 @@ void cache_forget(cache *c, const char *name, const char *deleted_id) {
         remove_entry(c, deleted);
 }
 
+void cache_survey(cache *c, buffer *infos) {
+    LOCK(&c->lock);
+    atomic_fetch_add(&c->changes, 1);
+    for (const entry *e = c->entries; e; e = e->next)
+        buffer_add(infos, &e->info, sizeof e->info);
+}
+
 bool cache_evict(cache *c) {
     LOCK(&c->lock);
     entry *oldest = NULL;

@@ -52,5 +52,8 @@ bool cache_link(cache *, entry *, int kind, unsigned changes);
 /* Call after changing a name in the store. `deleted_id`, unless NULL, is a version that is gone. */
 void cache_forget(cache *, const char *name, const char *deleted_id);
 
+/* Appends the version_info of every entry. Lookups that are under way then check again before linking. */
+void cache_survey(cache *, buffer *infos);
+
 /* Drops the entry that has been unused longest. False if every one is in use. */
 bool cache_evict(cache *);

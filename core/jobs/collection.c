@@ -99,6 +99,23 @@ status collection_open(ctx *cx, collection *c, const char *text, arena *holder, 
     return hold(cx, e, holder, out);
 }
 
+status collection_refresh(ctx *cx, collection *c) {
+    BUFFER(list, cx);
+    LOCK(&c->lock);
+    cache_survey(&c->cache, &list);
+    TRY(buffer_status(cx, &list));
+    const version_info *cached = (const version_info *)list.data;
+    for (size_t i = 0; i < list.size / sizeof *cached; i++) {
+        version_info now = {0};
+        status found = collection_resolve(cx, c, cached[i].id, &now);
+        TRY(found == E_NOT_FOUND ? OK : found);
+        /* A writer restored from an older backup can give the same id to another model. */
+        bool same = found == OK && text_equal(now.created_at, cached[i].created_at);
+        cache_forget(&c->cache, cached[i].name, same ? NULL : cached[i].id);
+    }
+    return OK;
+}
+
 /* The version is already out of sight, so a failure only leaves its space for the next start to free. */
 static void erase(const collection *c, budget *memory, int64_t key) {
     ctx cx = {.budget = memory};

@@ -43,6 +43,9 @@ status collection_open(ctx *, collection *, const char *ref, arena *holder, cons
 /* The same without touching the store: `*out` is NULL if it is not cached. */
 status collection_peek(ctx *, collection *, const char *ref, arena *holder, const entry **out);
 
+/* For a shelf that another process has changed: drops from the cache whatever may no longer be true. */
+status collection_refresh(ctx *, collection *);
+
 /* A new version on its way in: draft_start, build `entry->value` in `entry->memory`, draft_write,
  * then draft_publish. One that is not published is erased at the end of its block. */
 typedef struct {

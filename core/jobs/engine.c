@@ -1,6 +1,7 @@
 #include "core/jobs/engine.h"
 
 #include "core/base/log.h"
+#include "core/jobs/model_folder.h"
 
 /* Beyond one for each processor, so that a few long uploads leave threads for short requests. */
 enum { SPARE_LANE_THREADS = 8 };
@@ -11,18 +12,35 @@ static bool reclaim(void *owner) {
     return cache_evict(&e->datasets.cache) || cache_evict(&e->models.cache);
 }
 
-static void start_collection(ctx *cx, collection *c, const collection_kind *kind, database *db) {
-    collection_start(c, kind, db);
+static void sweep(ctx *cx, const collection *c) {
     if (shelf_sweep(cx, &c->shelf) != OK)
-        log_line(LOG_WARNING, "Could not clear away an unfinished %s: %s", kind->noun, cx->error.message);
+        log_line(LOG_WARNING, "Could not clear away an unfinished %s: %s", c->kind->noun, cx->error.message);
+}
+
+static status take_up_role(ctx *cx, engine *e) {
+    const engine_options *o = &e->options;
+    if (o->role == STORE_IN_MEMORY) {
+        ctx loading = {.budget = &e->budget, .pool = e->lane};
+        return ctx_adopt(cx, &loading,
+                         model_folder_load(&loading, o->model_folder, o->model_name, &e->models, &e->held));
+    }
+    e->replication =
+        (replication){&e->models, &e->budget, .follows = o->role == STORE_REPLICA, .max_lag = o->max_lag};
+    TRY(replication_start(cx, &e->replication));
+    if (o->role == STORE_REPLICA)
+        return OK;
+    sweep(cx, &e->models);
+    sweep(cx, &e->datasets);
+    return jobs_start(cx, &e->jobs);
 }
 
 status engine_start(ctx *cx, engine_options options, engine *e) {
     e->options = options;
     e->budget = (budget){.limit = options.memory, .reclaim = reclaim, .owner = e};
-    TRY(store_open(cx, options.folder, &e->store));
-    start_collection(cx, &e->models, &model_collection, e->store.catalog);
-    start_collection(cx, &e->datasets, &dataset_collection, e->store.datasets);
+    e->held = arena_make(&e->budget);
+    TRY(store_open(cx, options.folder, options.role, &e->store));
+    collection_start(&e->models, &model_collection, e->store.catalog);
+    collection_start(&e->datasets, &dataset_collection, e->store.datasets);
     unsigned width = (unsigned)options.workers;
     TRY(pool_start(cx, (pool_options){"fitd-worker", width, width, .background = true}, &e->workers));
     TRY(pool_start(cx, (pool_options){"fitd-lane", width + SPARE_LANE_THREADS, width}, &e->lane));
@@ -31,14 +49,16 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     e->jobs.catalog = e->store.catalog;
     e->jobs.models = &e->models;
     e->jobs.datasets = &e->datasets;
-    return jobs_start(cx, &e->jobs);
+    return take_up_role(cx, e);
 }
 
 void engine_stop(engine *e) {
+    replication_stop(&e->replication);
     jobs_interrupt(&e->jobs);
     pool_stop(e->lane);
     pool_stop(e->workers);
     jobs_free(&e->jobs);
+    arena_free(&e->held);
     collection_stop(&e->models);
     collection_stop(&e->datasets);
     store_close(&e->store);

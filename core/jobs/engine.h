@@ -2,9 +2,13 @@
 #pragma once
 
 #include "core/jobs/jobs.h"
+#include "core/jobs/replication.h"
 
 typedef struct {
-    const char *folder;
+    store_role role;
+    const char *folder;                    /* of the databases, and for large bodies on their way in */
+    const char *model_folder, *model_name; /* for STORE_IN_MEMORY: see model_folder.h */
+    double max_lag;                        /* for STORE_REPLICA: how many seconds old its copy may be */
     size_t workers, memory;
 } engine_options;
 
@@ -17,6 +21,8 @@ typedef struct {
     pool *workers; /* jobs, at low priority */
     pool *lane;    /* uploads, big batches and waits on the store: none queues behind training */
     job_queue jobs;
+    replication replication;
+    arena held; /* the models of `model_folder` */
 } engine;
 
 /* Call engine_stop afterwards, even if this fails. */
@@ -24,3 +30,7 @@ status engine_start(ctx *, engine_options, engine *);
 
 /* Waits for the threads. Unfinished jobs run again at the next start. */
 void engine_stop(engine *);
+
+static inline bool engine_is_writer(const engine *e) {
+    return e->options.role == STORE_WRITER;
+}

@@ -18,6 +18,12 @@ int64_t migrations_latest(void) {
     return latest;
 }
 
+status migrations_mark(ctx *cx, transaction *t, int64_t version) {
+    char pragma[64];
+    text_format(pragma, sizeof pragma, "PRAGMA user_version = %ld", version);
+    return sql_script(cx, t->db->writer, pragma);
+}
+
 status migrations_apply(ctx *cx, database *db, const char *name, int64_t version) {
     for (const embedded_file *file = embedded_migrations; file->name; file++) {
         if (number_of(file) <= version)
@@ -26,9 +32,7 @@ status migrations_apply(ctx *cx, database *db, const char *name, int64_t version
         TRY_TRANSACTION(t, cx, db, DURABLE);
         if (span_starts(target, name) || span_starts(target, "both"))
             TRY(sql_script(cx, db->writer, file->contents.data));
-        char pragma[64];
-        text_format(pragma, sizeof pragma, "PRAGMA user_version = %ld", number_of(file));
-        TRY(sql_script(cx, db->writer, pragma));
+        TRY(migrations_mark(cx, &t, number_of(file)));
         TRY(transaction_commit(cx, &t));
     }
     return OK;

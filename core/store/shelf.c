@@ -133,6 +133,14 @@ status shelf_promote(ctx *cx, transaction *t, const version_info *info) {
                      SQL_VALUES(sql_integer(info->version), sql_text(info->name)));
 }
 
+status shelf_skip_to(ctx *cx, const shelf *s, const reference *ref) {
+    TRY_TRANSACTION(t, cx, s->db, DEFERRED);
+    TRY(sql_write(cx, &t,
+                  "INSERT INTO names VALUES (?1, ?2, NULL) ON CONFLICT DO UPDATE SET last_version = ?2",
+                  SQL_VALUES(sql_text(ref->name), sql_integer(ref->version - 1))));
+    return transaction_commit(cx, &t);
+}
+
 status shelf_withdraw(ctx *cx, transaction *t, const version_info *info) {
     TRY(sql_write(cx, t, "UPDATE versions SET name = NULL, summary = NULL WHERE key = ?",
                   SQL_VALUES(sql_integer(info->key))));

@@ -38,6 +38,9 @@ status shelf_publish(ctx *, const shelf *, transaction *, int64_t key, const cha
                      const cJSON *summary, version_info *out);
 status shelf_promote(ctx *, transaction *, const version_info *);
 
+/* Makes `ref`'s version the next of its name. */
+status shelf_skip_to(ctx *, const shelf *, const reference *ref);
+
 /* Hides a version for good. Its space is then freed with shelf_erase. */
 status shelf_withdraw(ctx *, transaction *, const version_info *);
 status shelf_erase(ctx *, const shelf *, int64_t key);

@@ -1,5 +1,19 @@
 #include "core/store/sql.h"
 
+enum { BUSY_TIMEOUT_MS = 5000 };
+
+status sql_connect(ctx *cx, const char *path, int flags, sqlite3 **out) {
+    int result = sqlite3_open_v2(path, out, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    if (result != SQLITE_OK)
+        return fail(cx, E_STORAGE, "Cannot open %s: %s.", path, sqlite3_errstr(result));
+    sqlite3_busy_timeout(*out, BUSY_TIMEOUT_MS);
+    return OK;
+}
+
+void sql_disconnect(sqlite3 **connection) {
+    sqlite3_close(*connection);
+}
+
 status sql_check(ctx *cx, sqlite3 *connection, int result) {
     switch (result & 0xff) {
     case SQLITE_OK:
@@ -50,8 +64,15 @@ status sql_query(ctx *cx, sqlite3 *connection, const char *sql, const sql_value 
 
 status sql_read(ctx *cx, database *db, const char *sql, const sql_value *values, sql_row_visitor visit,
                 void *argument) {
+    if (!db)
+        return fail(cx, E_CONFLICT, "This fitd only serves models, and holds no datasets. Ask the writer.");
     LOCK(&db->reader_lock);
-    return sql_query(cx, db->reader, sql, values, visit, argument);
+    if (db->reader)
+        return sql_query(cx, db->reader, sql, values, visit, argument);
+    /* A connection that stayed open would miss small writes to a followed copy, and its replacement. */
+    CLEANUP(sql_disconnect) sqlite3 *copy = NULL;
+    TRY(litestream_open_copy(cx, db->followed, &copy));
+    return sql_query(cx, copy, sql, values, visit, argument);
 }
 
 status sql_take_integer(ctx *cx, sqlite3_stmt *row, void *integer) {

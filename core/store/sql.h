@@ -1,6 +1,7 @@
 /* Connections and statements, for the files of this folder only. */
 #pragma once
 
+#include <limits.h>
 #include <sqlite3.h>
 
 #include "core/base/text.h"
@@ -11,7 +12,21 @@ struct database {
     sqlite3 *writer, *reader;
     pthread_mutex_t writer_lock, reader_lock;
     durability durability; /* what the writer is set to */
+    size_t page_size;
+    char followed[PATH_MAX]; /* on a replica, which keeps no connection: the path of its copy */
 };
+
+status sql_connect(ctx *, const char *path, int flags, sqlite3 **out);
+void sql_disconnect(sqlite3 **);
+
+/* Creates the folder if need be, and takes it for this process until `*lock` is closed. */
+status store_lock_folder(ctx *, const char *folder, int *lock);
+
+/* Leaves the writer's checkpoints to Litestream whenever that is attached. */
+void litestream_share_checkpoints(database *);
+
+/* E_BUSY until the copy is one that is safe to read. */
+status litestream_open_copy(ctx *, const char *path, sqlite3 **out);
 
 typedef struct {
     enum { SQL_END, SQL_NULL, SQL_INTEGER, SQL_TEXT, SQL_BLOB } type;
@@ -67,3 +82,6 @@ int64_t migrations_latest(void);
 
 /* Applies, each in a transaction, the migrations above `version`. `name` is "catalog" or "datasets". */
 status migrations_apply(ctx *, database *, const char *name, int64_t version);
+
+/* Records the schema's version. */
+status migrations_mark(ctx *, transaction *, int64_t version);

@@ -11,9 +11,14 @@ typedef struct {
     database *datasets; /* apart, so that a large upload delays no job and no replica */
 } store;
 
-/* Creates or upgrades the folder. One that another daemon holds, or a newer fitd wrote, is refused untouched.
- */
-status store_open(ctx *, const char *folder, store *out);
+/* Only a writer has datasets. */
+typedef enum {
+    STORE_WRITER,    /* creates or upgrades the folder; refuses, untouched, one that is in use or newer */
+    STORE_REPLICA,   /* only reads a catalog.db that Litestream keeps current, once it is there */
+    STORE_IN_MEMORY, /* touches no file */
+} store_role;
+
+status store_open(ctx *, const char *folder, store_role, store *out);
 void store_close(store *);
 
 typedef enum {

@@ -1,20 +1,10 @@
 /* From an upload to predictions, across restarts, and what is said of bad requests on the way. */
 #include <stdlib.h>
 
-#include "tests/support/client.h"
-
-#define IRIS_REQUEST "{'name':'iris','dataset':'iris','target':'species','estimator':'LogisticRegression'}"
-#define IRIS_ROW "{'rows':[[5.1,3.5,1.4,0.2]]}"
-
-static fitd *with_iris_model(void) {
-    fitd *d = fitd_start(NULL);
-    upload_sample(d, "iris");
-    train(d, IRIS_REQUEST);
-    return d;
-}
+#include "tests/support/serving.h"
 
 TEST(a_table_goes_from_upload_to_predictions) {
-    fitd *d = with_iris_model();
+    fitd *d = with_iris(fitd_start(NULL));
     ASSERT_JSON(at(get(d, "/v1/datasets/iris/rows?offset=149"), "rows"), "[[5.9,3,5.1,1.8,'virginica']]");
     const cJSON *model = get(d, "/v1/models/iris");
     ck_assert_str_eq(text_at(model, "dataset"), "iris@1");
@@ -22,7 +12,7 @@ TEST(a_table_goes_from_upload_to_predictions) {
     ASSERT_CLOSE(number_at(get(d, "/v1/models/iris/confusion"), "accuracy"),
                  number_at(model, "metrics.test.accuracy"), 0);
     ck_assert_uint_eq(count_at(get(d, "/v1/models/iris/roc"), "curves"), 3);
-    const cJSON *by_position = ask(d, 200, "POST", "/v1/models/iris/predict", IRIS_ROW);
+    const cJSON *by_position = ask(d, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER);
     ASSERT_JSON(at(by_position, "predictions"), "['setosa']");
     const cJSON *from_csv =
         ask(d, 200, "POST", "/v1/models/iris/predict?keep=id",
@@ -32,21 +22,21 @@ TEST(a_table_goes_from_upload_to_predictions) {
 }
 
 TEST(what_was_acknowledged_survives_a_kill) {
-    fitd *d = with_iris_model();
-    const char *before = json_string(ask(d, 200, "POST", "/v1/models/iris/predict", IRIS_ROW));
-    const char *job = text_at(ask(d, 202, "POST", "/v1/models", IRIS_REQUEST), "id");
+    fitd *d = with_iris(fitd_start(NULL));
+    const char *before = json_string(ask(d, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER));
+    const char *job = text_at(ask(d, 202, "POST", "/v1/models", IRIS_TRAINING), "id");
     fitd_kill(d);
     ck_assert(fitd_launch(d));
-    ck_assert_str_eq(json_string(ask(d, 200, "POST", "/v1/models/iris/predict", IRIS_ROW)), before);
+    ck_assert_str_eq(json_string(ask(d, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER)), before);
     ck_assert_str_eq(text_at(get(d, format("/v1/jobs/%s?wait=30", job)), "result.id"), "iris@2");
     ck_assert_uint_eq(count_at(get(d, "/v1/models"), "items"), 2);
 }
 
 TEST(a_model_outlives_its_dataset) {
-    fitd *d = with_iris_model();
+    fitd *d = with_iris(fitd_start(NULL));
     ask(d, 204, "DELETE", "/v1/datasets/iris@1", NULL);
     ask(d, 404, "GET", "/v1/datasets/iris", NULL);
-    ask(d, 200, "POST", "/v1/models/iris/predict", IRIS_ROW);
+    ask(d, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER);
     get(d, "/v1/models/iris/roc");
     ck_assert_str_eq(text_at(upload_sample(d, "iris"), "id"), "iris@2");
 }
@@ -93,7 +83,7 @@ TEST(a_second_daemon_on_the_same_folder_is_refused) {
 }
 
 TEST(a_database_from_a_newer_fitd_is_refused_untouched) {
-    fitd *d = with_iris_model();
+    fitd *d = with_iris(fitd_start(NULL));
     fitd_stop(d);
     const char *path = format("%s/catalog.db", d->folder);
     ck_assert_int_eq(system(format("sqlite3 %s 'PRAGMA user_version = 9999'", path)), 0);
