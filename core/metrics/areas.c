@@ -1,6 +1,6 @@
 /* Both areas depend only on where the other rows fall among a class's own. So only a class's own
  * scores are sorted, which is one sort of the rows however many classes there are, and the others
- * are placed among them by binary search. */
+ * are placed among them by a table of equal slices, then a binary search within the slice. */
 #include "core/metrics/areas.h"
 
 #include "core/base/pool.h"
@@ -18,6 +18,8 @@ typedef struct {
     double *scores;
     uint32_t *own;    /* how many of its rows have each score */
     uint32_t *others; /* [2i]: other rows between scores i - 1 and i; [2i + 1]: those equal to score i */
+    double slices_per_unit;
+    uint32_t *slice_starts; /* the first score in or after each of `rungs` slices, and then the end */
 } ladder;
 
 typedef struct {
@@ -26,6 +28,17 @@ typedef struct {
     size_t group;    /* judged classes for each task */
     areas *out;
 } area_work;
+
+static status collect_positive_scores(ctx *cx, const outcomes *o, arena *keep, ladder *l) {
+    size_t label = o->format->positive, members = 0;
+    double *scores = TRY_RAW(cx, keep, double, o->count + 1);
+    for (size_t i = 0; i < o->count; i++) {
+        scores[members] = o->outputs[2 * i + label];
+        members += (uint32_t)o->actual[i] == label;
+    }
+    *l = (ladder){.label = label, .members = members, .scores = scores};
+    return OK;
+}
 
 static status collect_own_scores(ctx *cx, const outcomes *o, arena *keep, ladder *ladders) {
     size_t width = output_width(o->format), classes = labels_count(outcomes_labels(o));
@@ -45,44 +58,75 @@ static status collect_own_scores(ctx *cx, const outcomes *o, arena *keep, ladder
     return OK;
 }
 
+/* Never decreases as the value grows, even where the range is empty or overflows and NaN comes up. */
+static uint32_t slice_of(const ladder *l, double value) {
+    return (uint32_t)MIN((value - l->scores[0]) * l->slices_per_unit, (double)(uint32_t)(l->rungs - 1));
+}
+
+static void merge_ties(ladder *l) {
+    size_t rung = 0, first = 0;
+    for (size_t i = 0; i < l->members; i++) {
+        double score = l->scores[i];
+        bool last = score != l->scores[i + 1];
+        l->scores[rung] = score;
+        l->own[rung] = (uint32_t)(i + 1 - first);
+        first = last ? i + 1 : first;
+        rung += last;
+    }
+    l->rungs = rung;
+    l->scores[rung] = INFINITY;
+}
+
 static status build_ladder(ctx *cx, ladder *l, arena *keep) {
     TRY(sort_reals(cx, l->scores, NULL, l->members));
-    l->own = TRY_NEW(cx, keep, uint32_t, l->members);
-    for (size_t i = 0; i < l->members; i++) {
-        l->rungs += i == 0 || l->scores[i] != l->scores[l->rungs - 1];
-        l->scores[l->rungs - 1] = l->scores[i];
-        l->own[l->rungs - 1]++;
-    }
-    l->scores[l->rungs] = INFINITY;
+    l->scores[l->members] = INFINITY;
+    l->own = TRY_RAW(cx, keep, uint32_t, l->members);
+    merge_ties(l);
+    if (l->rungs == 0)
+        return OK;
     l->others = TRY_NEW(cx, keep, uint32_t, 2 * (l->rungs + 1));
+    l->slice_starts = TRY_NEW(cx, keep, uint32_t, l->rungs + 1);
+    l->slices_per_unit = (double)l->rungs / (l->scores[l->rungs - 1] - l->scores[0]);
+    for (uint32_t i = 0; i < l->rungs; i++)
+        l->slice_starts[slice_of(l, l->scores[i]) + 1] = i + 1;
+    for (size_t s = 1; s <= l->rungs; s++)
+        l->slice_starts[s] = MAX(l->slice_starts[s], l->slice_starts[s - 1]);
     return OK;
 }
 
-static void place_some(const ladder *l, const double values[static IN_FLIGHT]) {
+/* Counts the first `count` values. All search a window of the same length, so that nothing branches. */
+static void place_some(const ladder *l, const double values[static IN_FLIGHT], size_t count) {
     const double *scores = l->scores;
-    size_t at[IN_FLIGHT] = {0};
-    for (size_t left = l->rungs + 1; left > 1; left -= left / 2) {
-        size_t half = left / 2;
+    size_t at[IN_FLIGHT], window = 1;
+    for (size_t i = 0; i < IN_FLIGHT; i++) {
+        const uint32_t *slice = l->slice_starts + slice_of(l, values[i]);
+        at[i] = slice[0];
+        window = MAX(window, slice[1] - at[i] + 1);
+    }
+    for (size_t i = 0; i < IN_FLIGHT; i++)
+        at[i] = MIN(at[i], l->rungs + 1 - window);
+    for (; window > 1; window -= window / 2) {
+        size_t half = window / 2;
 #pragma GCC unroll 16
         for (size_t i = 0; i < IN_FLIGHT; i++)
             at[i] += half & -(size_t)(scores[at[i] + half - 1] < values[i]);
     }
-    for (size_t i = 0; i < IN_FLIGHT; i++)
+    for (size_t i = 0; i < count; i++)
         l->others[2 * at[i] + (scores[at[i]] <= values[i])]++;
 }
 
-/* Rows below all of the class's own are left out, and land in others[0], which is never read. */
+/* Rows below all of the class's own need no place. */
 static void place_block(const outcomes *o, size_t first, const ladder *l) {
     size_t width = output_width(o->format), end = MIN(first + BLOCK, o->count), count = 0;
-    double values[BLOCK + IN_FLIGHT], lowest = l->scores[0], label = (double)l->label;
+    double values[BLOCK + IN_FLIGHT], lowest = l->scores[0];
     for (size_t i = first; i < end; i++) {
         double value = values[count] = o->outputs[i * width + l->label];
-        count += (value >= lowest) & (o->actual[i] != label);
+        count += (value >= lowest) & ((uint32_t)o->actual[i] != l->label);
     }
-    while (count % IN_FLIGHT)
-        values[count++] = -INFINITY;
+    for (size_t i = 0; i < IN_FLIGHT; i++)
+        values[count + i] = lowest;
     for (size_t i = 0; i < count; i += IN_FLIGHT)
-        place_some(l, values + i);
+        place_some(l, values + i, MIN(IN_FLIGHT, count - i));
 }
 
 static void sum_areas(const ladder *l, size_t rows, double *roc, double *precision) {
@@ -122,6 +166,7 @@ status areas_compute(ctx *cx, const outcomes *o, arena *keep, areas *out) {
     *out = (areas){count, TRY_RAW(cx, keep, double, count), TRY_RAW(cx, keep, double, count)};
     area_work work = {.o = o, .group = clamp_size(count / 4, 1, LINE), .out = out};
     work.ladders = TRY_NEW(cx, tmp, ladder, labels_count(outcomes_labels(o)));
-    TRY(collect_own_scores(cx, o, tmp, work.ladders));
+    TRY(output_is_binary(o->format) ? collect_positive_scores(cx, o, tmp, work.ladders + o->format->positive)
+                                    : collect_own_scores(cx, o, tmp, work.ladders));
     return parallel_for(cx, divide_up(count, work.group), judge_group, &work);
 }

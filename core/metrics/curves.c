@@ -11,11 +11,15 @@ typedef struct drawing {
     status (*draw)(ctx *, const struct drawing *, size_t label, cJSON *curve);
     size_t max_points, bins;
     bin_strategy strategy;
+    areas *areas; /* optional: computed meanwhile, in `keep` */
+    arena *keep;
     cJSON **curves;
 } drawing;
 
 static status draw_one(ctx *cx, void *argument, size_t index) {
     const drawing *d = argument;
+    if (index == judged_count(d->o->format))
+        return areas_compute(cx, d->o, d->keep, d->areas);
     return d->draw(cx, d, judged_class(d->o->format, index), d->curves[index]);
 }
 
@@ -28,7 +32,7 @@ static status draw_all(ctx *cx, drawing d, cJSON *into) {
         d.curves[i] = json_append(list, cJSON_CreateObject());
         json_set(d.curves[i], "positive", label_to_json(&format->classes, judged_class(format, i)));
     }
-    return parallel_for(cx, judged_count(format), draw_one, &d);
+    return parallel_for(cx, judged_count(format) + (d.areas != NULL), draw_one, &d);
 }
 
 /* Gives each curve its area, and the whole their mean. */
@@ -70,10 +74,9 @@ static status draw_roc(ctx *cx, const drawing *d, size_t label, cJSON *curve) {
 
 status roc_describe(ctx *cx, const outcomes *o, size_t max_points, cJSON *into) {
     SCRATCH(tmp, cx);
-    areas a;
-    TRY(areas_compute(cx, o, tmp, &a));
+    areas a = {0};
     json_set_number(into, "auc", NAN); /* so that it comes before the long lists */
-    TRY(draw_all(cx, (drawing){o, draw_roc, .max_points = max_points}, into));
+    TRY(draw_all(cx, (drawing){o, draw_roc, .max_points = max_points, .areas = &a, .keep = tmp}, into));
     set_areas("auc", a.roc, a.count, into);
     return OK;
 }
@@ -100,10 +103,10 @@ static status draw_precision_recall(ctx *cx, const drawing *d, size_t label, cJS
 
 status precision_recall_describe(ctx *cx, const outcomes *o, size_t max_points, cJSON *into) {
     SCRATCH(tmp, cx);
-    areas a;
-    TRY(areas_compute(cx, o, tmp, &a));
+    areas a = {0};
     json_set_number(into, "average_precision", NAN);
-    TRY(draw_all(cx, (drawing){o, draw_precision_recall, .max_points = max_points}, into));
+    TRY(draw_all(cx, (drawing){o, draw_precision_recall, .max_points = max_points, .areas = &a, .keep = tmp},
+                 into));
     set_areas("average_precision", a.precision, a.count, into);
     return OK;
 }

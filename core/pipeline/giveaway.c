@@ -114,14 +114,15 @@ static status replace_by_ranks(ctx *cx, const probe *pr, double *values, size_t 
 /* Whether the `count` pairs lie on a line, or on any curve that only rises or only falls. */
 static status moves_with_target(ctx *cx, const probe *pr, size_t count, bool screening, bool *found) {
     double linear = correlation(pr->x, pr->paired_y, count);
-    *found = linear > 0.6;
-    if (screening)
+    *found = false;
+    if (screening && !(linear > 0.4))
         return OK;
     TRY(replace_by_ranks(cx, pr, pr->x, count));
     TRY(replace_by_ranks(cx, pr, pr->paired_y, count));
     double ranked = correlation(pr->x, pr->paired_y, count);
+    double least = screening ? 0.98 : LEAST_CORRELATION;
     /* One shared outlier is enough for a linear correlation, so the ranks must roughly agree too. */
-    *found = ranked >= LEAST_CORRELATION || (linear >= LEAST_CORRELATION && ranked > 0.9);
+    *found = ranked >= least || (linear >= least && ranked > 0.9);
     return OK;
 }
 

@@ -1,3 +1,5 @@
+#include <float.h>
+
 #include "core/metrics/areas.h"
 #include "core/metrics/metrics.h"
 #include "core/metrics/outside.h"
@@ -54,6 +56,25 @@ LOOP_TEST(areas_match_their_definitions, 4) {
             areas_by_definition(&o, judged_class(o.format, k), &roc, &precision);
             ASSERT_CLOSE(a.roc[k], roc, 1e-12);
             ASSERT_CLOSE(a.precision[k], precision, 1e-12);
+        }
+    }
+}
+
+TEST(areas_survive_scores_of_every_magnitude) {
+    static const double extremes[] = {-DBL_MAX,        -1, -0.0,   0, DBL_TRUE_MIN, 1e-300,
+                                      1 - DBL_EPSILON, 1,  DBL_MAX};
+    for (size_t first = 0; first + 2 <= COUNT_OF(extremes); first++) {
+        for (size_t count = 2; first + count <= COUNT_OF(extremes); count++) {
+            outcomes o = random_outcomes(60, 2, count, first);
+            double *outputs = NEW(double, 2 * o.count), roc, precision;
+            for (size_t i = 0; i < 2 * o.count; i++)
+                outputs[i] = extremes[first + (size_t)(o.outputs[i] + 2)];
+            o.outputs = outputs;
+            areas a;
+            MUST(areas_compute(test_cx, &o, test_memory, &a));
+            areas_by_definition(&o, o.format->positive, &roc, &precision);
+            ASSERT_CLOSE(a.roc[0], roc, 1e-12);
+            ASSERT_CLOSE(a.precision[0], precision, 1e-12);
         }
     }
 }
