@@ -172,6 +172,23 @@ status params_parse(ctx *cx, const param_spec *table, const cJSON *given, arena 
     return OK;
 }
 
+status params_respell(ctx *cx, const param_spec *table, cJSON *given) {
+    for (cJSON *member = cJSON_IsObject(given) ? given->child : NULL; member; member = member->next) {
+        const param_spec *spec = params_find(table, member->string);
+        if (spec && spec->members)
+            TRY(params_respell(cx, spec->members, member));
+        if (!spec || text_equal(spec->name, member->string))
+            continue;
+        size_t size = strlen(spec->name) + 1;
+        char *key = cJSON_malloc(size);
+        if (!key)
+            return fail_out_of_memory(cx, size);
+        cJSON_free(member->string);
+        member->string = memcpy(key, spec->name, size);
+    }
+    return OK;
+}
+
 static cJSON *value_to_json(const param_spec *spec, const param_value *value) {
     if (value->form == FORM_WORD)
         return cJSON_CreateString(spec->words[value->word]);

@@ -132,6 +132,9 @@ const param_spec *params_find(const param_spec *table, const char *name);
  * `keep` is only for rows with a `parse` function. */
 status params_parse(ctx *, const param_spec *table, const cJSON *given, arena *keep, void *out);
 
+/* Spells the keys of `given` as the table does, in nested objects too, so that json_get finds them. */
+status params_respell(ctx *, const param_spec *table, cJSON *given);
+
 /* Every parameter that matters, with the value in effect. `given` must have passed params_parse. */
 cJSON *params_in_effect(const param_spec *table, const cJSON *given);
 

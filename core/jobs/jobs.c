@@ -274,6 +274,7 @@ status jobs_submit(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, 
     CLEANUP(free_job) job *j = NULL;
     TRY(create_job(cx, q, kind, request, &j));
     TRY(check_room(cx, q));
+    TRY(params_respell(cx, kind->params, request));
     TRY(name_check(cx, json_text(request, "name")));
     TRY(pin_datasets(cx, j));
     TRY(prepare(cx, j));
