@@ -1,12 +1,20 @@
 #include "core/jobs/job_kinds.h"
 
+#include "core/analysis/automatic.h"
+
 static status prepare_training(ctx *cx, const cJSON *request, training_data data, arena *keep, void **plan) {
     *plan = TRY_NEW(cx, keep, training, 1);
     return training_prepare(cx, request, data, keep, *plan);
 }
 
 static status run_training(ctx *cx, const void *plan, arena *model_memory, job_output *out) {
-    return training_run(cx, plan, model_memory, &out->model);
+    training t = *(const training *)plan;
+    if (t.recipe.learner.estimator)
+        return training_run(cx, &t, model_memory, &out->model);
+    SCRATCH(tmp, cx);
+    ctx choosing = ctx_stage(cx, 0, 0.7), fitting = ctx_stage(cx, 0.7, 1);
+    TRY(ctx_adopt(cx, &choosing, automatic_choose(&choosing, &t, tmp)));
+    return ctx_adopt(cx, &fitting, training_run(&fitting, &t, model_memory, &out->model));
 }
 
 const job_kind training_job = {

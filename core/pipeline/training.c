@@ -49,17 +49,12 @@ static status choose_test_set(ctx *cx, const table *separate, arena *keep, train
 status training_prepare(ctx *cx, const cJSON *request, training_data data, arena *keep, training *out) {
     *out = (training){.request = request};
     training_options *o = &out->options;
-    learner_config *config = &out->recipe.learner;
     TRY(params_parse(cx, training_params, request, keep, &out->options));
     TRY(recipe_parse(cx, request, keep, &out->recipe));
     TRY(under_field(cx, "split", params_parse(cx, split_params, o->split.json, keep, &out->split_options)));
     o->problem.group = out->split_options.group;
     o->problem.hash = out->split_options.hash;
-    TRY(problem_build(cx, &o->problem, data.data, config->estimator, keep, &out->problem));
-    if (!o->estimator)
-        TRY(learner_configure(
-            cx, out->problem.task == CLASSIFIER ? &logistic_regression_estimator : &ridge_estimator, NULL,
-            keep, config));
+    TRY(problem_build(cx, &o->problem, data.data, out->recipe.learner.estimator, keep, &out->problem));
     TRY(chain_check(cx, out->recipe.steps, &out->problem.features));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
     return choose_test_set(cx, data.test, keep, out);
@@ -123,6 +118,8 @@ static void describe_request(const training *t, const pipeline *fitted, cJSON *s
     json_set(summary, "steps", steps_to_json(t->recipe.steps));
     json_set(summary, "split", describe_split(t));
     format_describe(&fitted->format, summary);
+    if (t->choice)
+        json_merge(summary, cJSON_Duplicate(t->choice, true));
 }
 
 status training_run(ctx *cx, const training *t, arena *keep, model **out) {

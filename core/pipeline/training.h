@@ -27,10 +27,12 @@ typedef struct {
     problem problem; /* its `group` is the split's */
     split_options split_options;
     split split;
-    test_set test; /* what is held out: `split.test` of the problem's table, or the test dataset */
+    test_set test;       /* what is held out: `split.test` of the problem's table, or the test dataset */
+    const cJSON *choice; /* how the recipe was chosen, as members for the model's document; may be NULL */
 } training;
 
 status training_prepare(ctx *, const cJSON *request, training_data, arena *keep, training *out);
 
-/* Fits and scores. The ctx's warnings, those from preparing included, go into the model. */
+/* Fits and scores. The recipe must have an estimator by now.
+ * The ctx's warnings, those from preparing included, go into the model. */
 status training_run(ctx *, const training *, arena *keep, model **out);

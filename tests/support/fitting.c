@@ -2,6 +2,7 @@
 
 #include "core/data/read/columns.h"
 #include "core/data/read/csv.h"
+#include "core/jobs/job_kinds.h"
 
 const table *table_from_csv(const char *text) {
     row_source source;
@@ -60,9 +61,12 @@ status try_fit(ctx *cx, const table *data, const char *request, arena *keep, mod
     json_set_text(document, "dataset", "table@1");
     atomic_store(&cx->budget->refuse_in, armed);
     SCRATCH(tmp, cx);
-    training plan;
-    TRY(training_prepare(cx, document, (training_data){.data = data}, tmp, &plan));
-    return training_run(cx, &plan, keep, out);
+    void *plan;
+    job_output output = {0};
+    TRY(training_job.prepare(cx, document, (training_data){.data = data}, tmp, &plan));
+    TRY(training_job.run(cx, plan, keep, &output));
+    *out = output.model;
+    return OK;
 }
 
 const model *fit(const table *data, const char *request) {

@@ -1,0 +1,59 @@
+/* Fitting and scoring several recipes on the same folds, all in one parallel loop. */
+#pragma once
+
+#include "core/analysis/folds.h"
+#include "core/metrics/metrics.h"
+#include "core/pipeline/pipeline.h"
+
+/* Of candidates or sizes, times folds. */
+enum { MAX_FITS = 200000 };
+
+enum { ON_TRAIN, ON_TEST, SIDES };
+
+typedef struct {
+    metric_set metrics[SIDES];
+    size_t rows[SIDES];
+    double fit_seconds;
+    const failure *error;  /* NULL if it succeeded */
+    const cJSON *warnings; /* NULL if there are none */
+} fold_score;
+
+typedef struct {
+    recipe recipe;
+    size_t train_rows;    /* learn from only this many of each fold's rows; 0 for all */
+    const failure *error; /* that of its first failed fold; one set beforehand keeps it from running */
+    fold_score *scores;   /* one for each fold */
+} trial;
+
+typedef struct {
+    const problem *problem;
+    const folds *folds;
+    trial *trials;
+    size_t count;
+    const split *splits; /* optional: one for each fold, in place of the folds' own */
+    bool test_only;      /* leave the training rows unscored */
+} experiment;
+
+/* Refuses, at `field`, more than MAX_FITS. */
+status experiment_check_size(ctx *, size_t trials, const folds *, const char *field);
+
+/* A trial that fails does not stop the others. If all of them do, that is the first one's error. */
+status experiment_run(ctx *, const experiment *, arena *keep);
+
+/* Over the folds in which the metric is defined. */
+typedef struct {
+    double mean, std;
+    size_t folds;
+} metric_summary;
+
+metric_summary trial_summary(const experiment *, const trial *, size_t side, metric);
+
+/* The first trial that ties for the best mean on the test rows; NULL if none has one. A trial scored on
+ * fewer folds than another loses to it. */
+const trial *experiment_best(const experiment *, metric);
+
+/* Sets mean and std, each {train, test} of metrics, and fit_seconds, error and warnings. */
+void trial_describe(const experiment *, const trial *, cJSON *into);
+
+/* Warns of the metrics that the trial's means have to take from only some of the folds. */
+void trial_warn_undefined(ctx *, const experiment *, const trial *);

@@ -1,0 +1,31 @@
+/* What cross_validation, search and learning_curve share: a training request together with "cv". */
+#pragma once
+
+#include "core/analysis/analyses.h"
+#include "core/analysis/recipe_edit.h"
+#include "core/analysis/trials.h"
+
+typedef struct {
+    training_options training;
+    param_value cv;
+} validation_options;
+
+extern const param_spec validation_params[];
+
+typedef struct {
+    training training;
+    training_data data;
+    folds folds;
+} validation;
+
+typedef enum { ALL_ROWS, TRAINING_ROWS } validation_rows;
+
+/* `request` comes from training_request_copy; its "split" is brought into line with "cv". */
+status validation_prepare(ctx *, cJSON *request, param_value cv, validation_rows, training_data, arena *keep,
+                          validation *out);
+
+/* Starts the result, with the target, the estimator and the folds. */
+cJSON *validation_start_result(const job_kind *, const validation *, job_output *out);
+
+/* The request's recipe or, if that names no estimator, the one that fitd would choose. Describes it. */
+status validation_recipe(ctx *, const validation *, arena *keep, recipe *out, cJSON *result);
