@@ -36,7 +36,7 @@ build/lint/%.cc.ok: %.cc .clang-tidy
 	@touch $@
 
 lint-shell:
-	@shellcheck $(SHELL_FILES)
+	@shellcheck --external-sources $(SHELL_FILES)
 
 lint-python:
 	@flake8 tests

@@ -1,0 +1,135 @@
+{{- define "fitd.name" -}}
+{{ (contains "fitd" .Release.Name) | ternary .Release.Name (printf "%s-fitd" .Release.Name) | trunc 44 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "fitd.tokenSecret" -}}
+{{ .Values.existingTokenSecret | default (printf "%s-tokens" (include "fitd.name" .)) }}
+{{- end }}
+
+{{/* These take a list: the root context, then "writer" or "replica". */}}
+
+{{- define "fitd.labels" -}}
+app.kubernetes.io/name: fitd
+app.kubernetes.io/instance: {{ (index . 0).Release.Name | quote }}
+app.kubernetes.io/component: {{ index . 1 }}
+{{- end }}
+
+{{- define "fitd.pod" -}}
+{{- $root := index . 0 }}
+{{- $writer := eq (index . 1) "writer" }}
+{{- $values := $writer | ternary $root.Values.writer $root.Values.replicas -}}
+metadata:
+  labels: {{- include "fitd.labels" . | nindent 4 }}
+spec:
+  automountServiceAccountToken: false
+  enableServiceLinks: false
+  terminationGracePeriodSeconds: 60
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    runAsGroup: 65532
+    fsGroup: 65532
+    fsGroupChangePolicy: OnRootMismatch
+    seccompProfile: {type: RuntimeDefault}
+  imagePullSecrets: {{ toJson $root.Values.image.pullSecrets }}
+  nodeSelector: {{ toJson $values.nodeSelector }}
+  tolerations: {{ toJson $values.tolerations }}
+  {{- if $root.Values.litestream.enabled }}
+  # As a sidecar, Litestream stops after fitd does, and so sends its last writes.
+  initContainers:
+    {{- if $writer }}
+    - name: restore
+      command: [sh, /etc/litestream/restore.sh]
+      {{- include "fitd.litestream" $root | nindent 6 }}
+    - name: replicate
+      command: [litestream, replicate, -config, /etc/litestream/litestream.yml]
+    {{- else }}
+    - name: follow
+      command: [sh, /etc/litestream/follow.sh]
+    {{- end }}
+      restartPolicy: Always
+      {{- include "fitd.litestream" $root | nindent 6 }}
+  {{- end }}
+  containers:
+    - name: fitd
+      image: "{{ $root.Values.image.repository }}:{{ $root.Values.image.tag | default $root.Chart.AppVersion }}"
+      imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+      args:
+        - --tokens=/etc/fitd/tokens
+        - --stop-delay=5
+        {{- if not $writer }}
+        - --replica
+        - --max-lag={{ $values.maxLagSeconds }}
+        {{- end }}
+      env:
+        {{- range $name, $value := $root.Values.env }}
+        - {name: {{ quote $name }}, value: {{ quote $value }}}
+        {{- end }}
+      ports:
+        - {name: http, containerPort: 8080}
+      startupProbe:
+        httpGet: {path: /healthz, port: http}
+        periodSeconds: 1
+        failureThreshold: 600
+      livenessProbe:
+        httpGet: {path: /healthz, port: http}
+        timeoutSeconds: 5
+      readinessProbe:
+        httpGet: {path: /readyz, port: http}
+        periodSeconds: 2
+        timeoutSeconds: 2
+      resources: {{ toJson $values.resources }}
+      {{- include "fitd.confinement" . | nindent 6 }}
+      volumeMounts:
+        - {name: data, mountPath: /data}
+        - {name: tokens, mountPath: /etc/fitd, readOnly: true}
+  volumes:
+    - name: tokens
+      secret: {secretName: {{ include "fitd.tokenSecret" $root }}}
+    {{- if $root.Values.litestream.enabled }}
+    - name: litestream
+      configMap: {name: {{ include "fitd.name" $root }}-litestream}
+    - name: scratch
+      emptyDir: {}
+    {{- end }}
+    {{- if not $writer }}
+    - name: data
+      emptyDir: {}
+    {{- end }}
+{{- end }}
+
+{{- define "fitd.confinement" -}}
+securityContext:
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{- define "fitd.litestream" -}}
+image: {{ quote .Values.litestream.image }}
+env:
+  - {name: FITD_DATA, value: /data}
+  - {name: BACKUP_URL, value: {{ required "Set litestream.url." .Values.litestream.url | trimSuffix "/" | quote }}}
+{{- with .Values.litestream.existingSecret }}
+envFrom:
+  - secretRef: {name: {{ quote . }}}
+{{- end }}
+resources: {{ toJson .Values.litestream.resources }}
+{{ include "fitd.confinement" . }}
+volumeMounts:
+  - {name: data, mountPath: /data}
+  - {name: scratch, mountPath: /tmp}
+  - {name: litestream, mountPath: /etc/litestream, readOnly: true}
+{{- end }}
+
+{{- define "fitd.service" -}}
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "fitd.name" (index . 0) }}{{ if eq (index . 1) "replica" }}-replica{{ end }}
+  labels: {{- include "fitd.labels" . | nindent 4 }}
+spec:
+  selector: {{- include "fitd.labels" . | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+{{- end }}

@@ -1,0 +1,24 @@
+{{- $role := list . "writer" -}}
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: {{ include "fitd.name" . }}
+  labels: {{- include "fitd.labels" $role | nindent 4 }}
+spec:
+  replicas: 1 # a data folder has one writer
+  serviceName: {{ include "fitd.name" . }}
+  selector:
+    matchLabels: {{- include "fitd.labels" $role | nindent 6 }}
+  template: {{- include "fitd.pod" $role | nindent 4 }}
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+      spec:
+        accessModes: [ReadWriteOnce]
+        {{- with .Values.writer.storageClassName }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+        resources:
+          requests: {storage: {{ .Values.writer.storage }}}
+---
+{{ include "fitd.service" $role }}
