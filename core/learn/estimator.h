@@ -62,6 +62,8 @@ typedef struct {
     status (*persist)(archive *, void *model);
     /* Adds scikit-learn's fitted attributes, without their trailing underscores. */
     status (*describe)(ctx *, const void *model, cJSON *fitted);
+    /* Optional: the model's trees, for showing them; NULL if it has none. */
+    const struct tree_set *(*trees)(const void *model);
 } estimator;
 
 /* Rows for parameters that learner_fit applies itself, so they need no field. */

@@ -1,0 +1,198 @@
+/* Ranking each column once, so that no tree has to sort doubles. */
+#include "core/base/pool.h"
+#include "core/estimators/tree/cart_internal.h"
+#include "core/math/kernels.h"
+#include "core/math/sort.h"
+
+/* A sparse block's column is kept sparse if at most one row in this many has an entry. */
+enum { SPARSE_ENOUGH = 16 };
+
+typedef struct {
+    cart_data *data;
+    arena *keep;
+    const feature *feature;   /* of the sparse block being ranked */
+    sparse_matrix by_columns; /* its transpose */
+} ranking;
+
+/* Overwrites `values`. */
+static status rank_numbers(ctx *cx, double *values, size_t count, arena *keep, cart_column *out) {
+    SCRATCH(tmp, cx);
+    uint32_t *positions = TRY_RAW(cx, tmp, uint32_t, count), *ranks = TRY_NEW(cx, keep, uint32_t, count);
+    size_t present = 0, distinct = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        positions[present] = i;
+        values[present] = values[i];
+        present += !isnan(values[i]);
+    }
+    TRY(sort_reals(cx, values, positions, present));
+    for (size_t i = 0; i < present; i++) {
+        if (distinct == 0 || values[i] != values[distinct - 1])
+            values[distinct++] = values[i];
+        ranks[positions[i]] = (uint32_t)distinct;
+    }
+    double *by_rank = TRY_RAW(cx, keep, double, distinct + 1);
+    by_rank[MISSING_KEY] = NAN;
+    copy_bytes(by_rank + 1, values, distinct * sizeof *values);
+    *out = (cart_column){.ranks = ranks, .values = by_rank};
+    return OK;
+}
+
+static status take_numbers(ctx *cx, const ranking *r, double *values, cart_column *out) {
+    if (r->data->params->splitter == SPLITTER_BEST)
+        return rank_numbers(cx, values, r->data->rows, r->keep, out);
+    out->values = TRY_COPY(cx, r->keep, double, values, r->data->rows);
+    return OK;
+}
+
+static status rank_feature(ctx *cx, void *argument, size_t index) {
+    const ranking *r = argument;
+    const design *x = &r->data->samples->x;
+    const feature *f = &x->features[index];
+    if (f->kind == FEATURE_SPARSE)
+        return OK;
+    SCRATCH(tmp, cx);
+    double *values = TRY_RAW(cx, tmp, double, x->rows.count);
+    feature_read(f, x->rows, values);
+    if (f->kind == FEATURE_NUMBER)
+        return take_numbers(cx, r, values, &r->data->columns[f->offset]);
+    uint32_t *keys = TRY_RAW(cx, r->keep, uint32_t, x->rows.count);
+    for (size_t i = 0; i < x->rows.count; i++)
+        keys[i] = key_of_level(values[i]);
+    r->data->columns[f->offset] = (cart_column){.ranks = keys, .levels = f->levels, .is_category = true};
+    return OK;
+}
+
+static status rank_sparse_column(ctx *cx, void *argument, size_t index) {
+    const ranking *r = argument;
+    const sparse_matrix *m = &r->by_columns;
+    cart_column *out = &r->data->columns[r->feature->offset + index];
+    size_t first = m->starts[index], count = m->starts[index + 1] - first;
+    SCRATCH(tmp, cx);
+    if (count * SPARSE_ENOUGH > r->data->rows) {
+        double *values = TRY_NEW(cx, tmp, double, r->data->rows);
+        sparse_add_scaled(values, 1, m, index);
+        return take_numbers(cx, r, values, out);
+    }
+    double *values = TRY_NEW(cx, tmp, double, count + 1); /* the last stands for all the zeros */
+    copy_bytes(values, m->values + first, count * sizeof *values);
+    TRY(rank_numbers(cx, values, count + 1, r->keep, out));
+    out->entry_rows = m->indices + first;
+    out->entry_count = (uint32_t)count;
+    out->usual_rank = out->ranks[count];
+    return OK;
+}
+
+static status transpose(ctx *cx, const sparse_matrix *m, row_set rows, arena *keep, sparse_matrix *out) {
+    size_t *starts = TRY_NEW(cx, keep, size_t, m->width + 2), *next = starts + 1;
+    for (size_t i = 0; i < rows.count; i++)
+        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++)
+            next[m->indices[at] + 1]++;
+    for (size_t j = 0; j < m->width; j++)
+        next[j + 1] += next[j];
+    uint32_t *indices = TRY_RAW(cx, keep, uint32_t, next[m->width]);
+    double *values = TRY_RAW(cx, keep, double, next[m->width]);
+    for (uint32_t i = 0; i < rows.count; i++) {
+        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++) {
+            size_t to = next[m->indices[at]]++;
+            indices[to] = i;
+            values[to] = m->values[at];
+        }
+    }
+    *out = (sparse_matrix){m->width, rows.count, starts, indices, values};
+    return OK;
+}
+
+static status rank_columns(ctx *cx, cart_data *d, arena *keep) {
+    const design *x = &d->samples->x;
+    ranking r = {.data = d, .keep = keep};
+    d->columns = TRY_NEW(cx, keep, cart_column, x->width);
+    TRY(parallel_for(cx, x->count, rank_feature, &r));
+    for (r.feature = x->features; r.feature < x->features + x->count; r.feature++) {
+        if (r.feature->kind == FEATURE_CATEGORY)
+            d->most_levels = MAX(d->most_levels, r.feature->levels);
+        if (r.feature->kind != FEATURE_SPARSE)
+            continue;
+        d->has_sparse = true;
+        TRY(transpose(cx, r.feature->sparse, x->rows, keep, &r.by_columns));
+        TRY(parallel_for(cx, r.feature->width, rank_sparse_column, &r));
+    }
+    return OK;
+}
+
+/* Centring on the median keeps the digits that tell targets apart, and a power of two as the unit
+ * keeps their squares in range. */
+static status prepare_targets(ctx *cx, cart_data *d, arena *keep) {
+    const double *y = d->samples->y;
+    double *targets = TRY_COPY(cx, keep, double, y, d->rows);
+    value_summary range = kernels()->summarize(y, NULL, d->rows);
+    int exponent;
+    frexp(MAX(fabs(range.min), fabs(range.max)), &exponent);
+    d->target_unit = ldexp(1, MAX(exponent - 1, -1000));
+    double middle = quantile_of(targets, d->rows, 0.5) / d->target_unit;
+    for (size_t i = 0; i < d->rows; i++)
+        targets[i] = y[i] / d->target_unit - middle;
+    d->targets = targets;
+    return OK;
+}
+
+static status prepare_labels(ctx *cx, cart_data *d, arena *keep) {
+    uint16_t *labels = TRY_RAW(cx, keep, uint16_t, d->rows);
+    for (size_t i = 0; i < d->rows; i++)
+        labels[i] = (uint16_t)d->samples->y[i];
+    d->labels = labels;
+    d->target_unit = 1;
+    if (d->impurity != IMPURITY_ENTROPY)
+        return OK;
+    double *terms = TRY_NEW(cx, keep, double, d->rows + 1);
+    for (size_t n = 1; n <= d->rows; n++)
+        terms[n] = (double)n * log2((double)n);
+    d->entropy_terms = terms;
+    return OK;
+}
+
+status cart_prepare(ctx *cx, const samples *s, const cart_params *params, bool may_bin, arena *keep,
+                    const cart_data **out) {
+    if (s->x.width > MAX_TREE_INPUTS)
+        return fail(cx, E_TOO_LARGE, "A tree takes at most %d columns.", MAX_TREE_INPUTS);
+    cart_data *d = TRY_NEW(cx, keep, cart_data, 1);
+    *d = (cart_data){.samples = s,
+                     .params = params,
+                     .rows = s->x.rows.count,
+                     .width = s->x.width,
+                     .classes = s->classes,
+                     .may_bin = may_bin,
+                     .impurity = !s->classes         ? IMPURITY_SQUARED_ERROR
+                                 : params->criterion ? IMPURITY_ENTROPY
+                                                     : IMPURITY_GINI};
+    *out = d;
+    TRY(s->classes ? prepare_labels(cx, d, keep) : prepare_targets(cx, d, keep));
+    return rank_columns(cx, d, keep);
+}
+
+status cart_start_set(ctx *cx, const cart_data *d, size_t count, arena *keep, tree_set *out) {
+    *out = (tree_set){.count = count, .classes = d->classes, .impurity = d->impurity};
+    out->trees = TRY_NEW(cx, keep, tree, count);
+    return OK;
+}
+
+status cart_searcher_make(ctx *cx, const cart_data *d, arena *keep, cart_searcher *s) {
+    size_t rows = d->rows + ROW_PADDING, levels = MIN(d->most_levels + 1, d->rows);
+    s->keys = TRY_NEW(cx, keep, uint32_t, rows);
+    s->bins = TRY_NEW(cx, keep, uint32_t, rows);
+    s->bin_rows = TRY_RAW(cx, keep, uint32_t, histogram_room(rows) / 2);
+    s->sorted = TRY_RAW(cx, keep, uint64_t, rows);
+    s->spare = TRY_RAW(cx, keep, uint64_t, rows);
+    s->values = (double *)s->spare;
+    s->histogram = TRY_RAW(cx, keep, double, histogram_room(rows));
+    s->left = TRY_RAW(cx, keep, double, d->classes + ROW_PADDING);
+    s->terms = TRY_RAW(cx, keep, double, d->classes);
+    s->slot_of_key = TRY_NEW(cx, keep, uint32_t, d->most_levels + 1);
+    s->row_slots = TRY_RAW(cx, keep, uint32_t, d->most_levels ? rows : 0);
+    s->level_keys = TRY_RAW(cx, keep, uint32_t, levels);
+    s->level_order = TRY_RAW(cx, keep, uint32_t, levels);
+    s->level_ranks = TRY_RAW(cx, keep, uint32_t, levels);
+    s->level_weights = TRY_RAW(cx, keep, double, levels);
+    s->level_scores = TRY_RAW(cx, keep, double, levels);
+    s->best_keys = TRY_RAW(cx, keep, uint32_t, levels);
+    return OK;
+}

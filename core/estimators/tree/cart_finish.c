@@ -1,0 +1,136 @@
+/* From drafts to a tree: pruning, leaf values and importances. */
+#include "core/estimators/tree/cart_internal.h"
+
+/* Cost-complexity pruning (Breiman and others, 1984, chapter 10): a split stays only if it and those
+ * kept below it save more than alpha for each leaf that they add. */
+static status prune(ctx *cx, const cart_sketch *k) {
+    double unit = k->data->target_unit, alpha = k->data->params->ccp_alpha / unit / unit;
+    SCRATCH(tmp, cx);
+    double *savings = TRY_NEW(cx, tmp, double, k->draft_count);
+    for (size_t i = k->draft_count; i-- > 0;) {
+        tree_node *node = &k->drafts[i].node;
+        double saving =
+            node->skip ? k->drafts[i].gain - alpha + savings[i + node->skip] + savings[i + node->skip + 1]
+                       : 0;
+        if (saving > 0)
+            savings[i] = saving;
+        else
+            node->skip = 0;
+    }
+    return OK;
+}
+
+/* Gives each draft its place in the tree, or NOT_FOUND if it was pruned away. Returns how many remain. */
+static size_t place_drafts(const cart_sketch *k, uint32_t *places) {
+    uint32_t count = 0;
+    memset(places, 0xff, k->draft_count * sizeof *places);
+    places[0] = 0;
+    for (size_t i = 0; i < k->draft_count; i++) {
+        if (places[i] == NOT_FOUND)
+            continue;
+        size_t child = i + k->drafts[i].node.skip;
+        places[child] = places[child + (child > i)] = 0;
+        places[i] = count++;
+    }
+    return count;
+}
+
+typedef struct {
+    const cart_sketch *sketch;
+    buffer *shares;
+    double *class_weights;   /* zero between leaves */
+    uint32_t *certain_share; /* for each class, 1 + where the share that its pure leaves have in common is */
+} leaf_writer;
+
+/* Relative to the first row, so that the mean of equal targets is exactly that target. */
+static double write_mean(const cart_sketch *k, const uint32_t *rows, size_t count, tree_node *out) {
+    const cart_data *d = k->data;
+    const double *y = d->samples->y;
+    double origin = d->classes ? 0 : y[rows[0]], weight = 0, sum = 0, shrink = 1 / d->target_unit;
+    for (size_t i = 0; i < count; i++) {
+        weight += k->weights[rows[i]];
+        sum += k->weights[rows[i]] * (y[rows[i]] * shrink - origin * shrink);
+    }
+    out->value = origin + sum / weight * d->target_unit;
+    return weight;
+}
+
+static double write_shares(const leaf_writer *w, const uint32_t *rows, size_t count, tree_node *out) {
+    const cart_sketch *k = w->sketch;
+    const uint16_t *labels = k->data->labels;
+    double weight = 0;
+    for (size_t i = 0; i < count; i++) {
+        weight += k->weights[rows[i]];
+        w->class_weights[labels[rows[i]]] += k->weights[rows[i]];
+    }
+    uint32_t *certain =
+        w->class_weights[labels[rows[0]]] == weight ? &w->certain_share[labels[rows[0]]] : NULL;
+    bool reused = certain && *certain;
+    out->run.first = reused ? *certain - 1 : (uint32_t)(w->shares->size / sizeof(class_share));
+    out->run.count = reused;
+    for (size_t i = 0; i < count; i++) {
+        class_share share = {w->class_weights[labels[rows[i]]] / weight, labels[rows[i]]};
+        w->class_weights[share.label] = 0;
+        if (share.share > 0 && !reused) {
+            buffer_add(w->shares, &share, sizeof share);
+            out->run.count++;
+        }
+    }
+    if (certain)
+        *certain = out->run.first + 1;
+    return weight;
+}
+
+static leaf_record write_leaf(const leaf_writer *w, const cart_draft *draft, tree_node *out) {
+    const cart_sketch *k = w->sketch;
+    const uint32_t *rows = k->rows + draft->start;
+    *out = (tree_node){0};
+    double weight = k->data->classes > 2 ? write_shares(w, rows, draft->count, out)
+                                         : write_mean(k, rows, draft->count, out);
+    double unit = k->data->target_unit;
+    return (leaf_record){draft->count, (float)(weight * k->weight_unit),
+                         (float)(draft->impurity * unit * unit)};
+}
+
+static void normalise(double *values, size_t count) {
+    double total = 0;
+    for (size_t j = 0; j < count; j++)
+        total += values[j];
+    for (size_t j = 0; total > 0 && j < count; j++)
+        values[j] /= total;
+}
+
+status cart_finish(ctx *cx, const cart_sketch *k, double *importances, arena *keep, tree *out) {
+    const cart_data *d = k->data;
+    SCRATCH(tmp, cx);
+    BUFFER(shares, cx);
+    if (d->params->ccp_alpha > 0)
+        TRY(prune(cx, k));
+    uint32_t *places = TRY_RAW(cx, tmp, uint32_t, k->draft_count);
+    *out =
+        (tree){.node_count = place_drafts(k, places), .word_count = k->level_words->size / sizeof(uint32_t)};
+    out->nodes = TRY_RAW(cx, keep, tree_node, out->node_count);
+    leaf_record *leaves = TRY_RAW(cx, keep, leaf_record, tree_leaf_count(out));
+    out->leaves = leaves;
+    leaf_writer w = {k, &shares, TRY_NEW(cx, tmp, double, d->classes),
+                     TRY_NEW(cx, tmp, uint32_t, d->classes)};
+    memset(importances, 0, d->width * sizeof *importances);
+    for (size_t i = 0; i < k->draft_count; i++) {
+        const cart_draft *draft = &k->drafts[i];
+        if (places[i] == NOT_FOUND)
+            continue;
+        if (draft->node.skip) {
+            out->nodes[places[i]] = draft->node;
+            out->nodes[places[i]].skip = places[i + draft->node.skip] - places[i];
+            importances[node_input(&draft->node)] += draft->gain;
+        } else {
+            *leaves++ = write_leaf(&w, draft, &out->nodes[places[i]]);
+        }
+    }
+    normalise(importances, d->width);
+    TRY(buffer_status(cx, &shares));
+    out->share_count = shares.size / sizeof(class_share);
+    out->shares = TRY_COPY(cx, keep, class_share, shares.data, out->share_count);
+    out->level_words = TRY_COPY(cx, keep, uint32_t, k->level_words->data, out->word_count);
+    return OK;
+}

@@ -1,0 +1,405 @@
+/* Growing one tree. A node is searched, and its rows divided, as soon as it is made; it then waits in
+ * the frontier for its children. Nothing recurses, so depth costs no stack. */
+#include <float.h>
+
+#include "core/base/pool.h"
+#include "core/estimators/tree/cart_internal.h"
+#include "core/estimators/tree/frontier.h"
+
+enum {
+    SHARED_SEARCH = 8192, /* rows times columns, from which a lone tree's node uses every thread */
+    FINE_BINS = 5,        /* rows to a bin, up to which bins hide nothing that matters */
+    POLLED_ROWS = 4096,
+};
+
+/* A side lighter than this share of its node is lost in rounding. */
+static const double LIGHTEST_SIDE = 1e-10;
+
+struct cart_grower {
+    cart_sketch sketch;
+    arena *memory;
+    buffer level_words;
+    frontier frontier;
+    size_t max_depth, max_leaves, least_to_split;
+    cart_searcher searchers[POOL_MAX_WIDTH]; /* all but the first are made when first needed */
+    cart_node node;
+    double gain_unit; /* of the node's gains */
+    uint32_t *spare_rows, *position_of, *columns;
+    uint16_t *label_slots;
+    uint8_t *goes_right, *key_goes_right;
+    double *scaled_weights, *column_bars, *importances;
+    /* For the tree being grown. */
+    cart_order order;
+    size_t columns_per_split;
+    double least_leaf_weight;
+    uint64_t node_seed;
+};
+
+static size_t rows_meant(param_value value, size_t rows) {
+    return (size_t)(value.form == FORM_REAL ? ceil(value.number * (double)rows) : value.number);
+}
+
+static void set_limits(cart_grower *g, const cart_data *d) {
+    const cart_params *p = d->params;
+    g->node.least_rows = rows_meant(p->min_samples_leaf, d->rows);
+    /* A count of 1 is not allowed here, so 1 is the fraction. */
+    size_t to_split = p->min_samples_split.number == 1 ? d->rows : rows_meant(p->min_samples_split, d->rows);
+    g->least_to_split = MAX(to_split, 2 * g->node.least_rows);
+    g->max_depth = (size_t)param_number_or(p->max_depth, MAX_ROWS);
+    g->max_leaves =
+        MIN((size_t)param_number_or(p->max_leaf_nodes, MAX_ROWS), (size_t)1 << MIN(g->max_depth, 31));
+    g->max_leaves = clamp_size(d->rows / g->node.least_rows, 1, g->max_leaves);
+}
+
+static void release_words(void *words) {
+    buffer_free(words);
+}
+
+status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **out) {
+    cart_grower *g = TRY_NEW(cx, keep, cart_grower, 1);
+    size_t padded = d->rows + ROW_PADDING;
+    g->memory = keep;
+    g->level_words.budget = cx->budget;
+    TRY(arena_defer(cx, keep, release_words, &g->level_words));
+    set_limits(g, d);
+    g->sketch = (cart_sketch){.data = d, .level_words = &g->level_words};
+    g->sketch.drafts = TRY_RAW(cx, keep, cart_draft, 2 * g->max_leaves);
+    g->sketch.rows = TRY_RAW(cx, keep, uint32_t, padded);
+    g->frontier.items = TRY_RAW(cx, keep, frontier_item, g->max_leaves);
+    g->node.data = d;
+    g->node.weights = TRY_RAW(cx, keep, double, padded);
+    g->node.products = TRY_NEW(cx, keep, double, padded);
+    g->node.labels = TRY_RAW(cx, keep, uint16_t, padded);
+    g->node.class_weights = TRY_RAW(cx, keep, double, d->classes + ROW_PADDING);
+    g->node.position_of = g->position_of = TRY_NEW(cx, keep, uint32_t, d->has_sparse ? d->rows : 0);
+    g->spare_rows = TRY_RAW(cx, keep, uint32_t, padded);
+    g->goes_right = TRY_RAW(cx, keep, uint8_t, padded);
+    g->key_goes_right = TRY_RAW(cx, keep, uint8_t, d->most_levels + 1);
+    g->label_slots = TRY_NEW(cx, keep, uint16_t, d->classes);
+    g->scaled_weights = TRY_RAW(cx, keep, double, d->rows);
+    g->columns = TRY_RAW(cx, keep, uint32_t, d->width);
+    g->column_bars = TRY_RAW(cx, keep, double, d->width);
+    g->importances = TRY_RAW(cx, keep, double, d->width);
+    *out = g;
+    return cart_searcher_make(cx, d, keep, &g->searchers[0]);
+}
+
+const double *cart_importances(const cart_grower *g) {
+    return g->importances;
+}
+
+/* Targets are taken relative to the node's first, so a pure node has an impurity of exactly zero. */
+static void load_numbers(cart_grower *g) {
+    cart_node *node = &g->node;
+    const double *targets = node->data->targets, *weights = g->sketch.weights;
+    double origin = targets[node->rows[0]], weight = 0, sum = 0, squares = 0;
+    for (size_t i = 0; i < node->count; i++) {
+        double w = weights[node->rows[i]], target = targets[node->rows[i]] - origin;
+        weight += node->weights[i] = w;
+        sum += node->products[i] = w * target;
+        squares += w * target * target;
+    }
+    node->weight = weight;
+    node->sum = sum;
+    node->impurity = MAX(squares - sum * sum / weight, squares * DBL_EPSILON);
+    g->gain_unit = 1;
+}
+
+/* `labels` are 0 and 1, and `index` says where each row's is. */
+static inline void load_two_classes(cart_grower *g, const uint16_t *labels, const uint32_t *index) {
+    cart_node *node = &g->node;
+    const double *weights = g->sketch.weights;
+    double first = 0, second = 0;
+    for (size_t i = 0; i < node->count; i++) {
+        double w = node->weights[i] = weights[node->rows[i]], product = w * labels[index ? index[i] : i];
+        second += node->products[i] = product;
+        first += w - product;
+    }
+    node->classes = 0;
+    node->weight = first + second;
+    node->sum = second;
+    node->impurity = first * second / node->weight;
+    g->gain_unit = 2;
+}
+
+static void load_classes(cart_grower *g) {
+    cart_node *node = &g->node;
+    const cart_data *d = node->data;
+    uint16_t met[MAX_CLASSES], classes = 0;
+    for (size_t i = 0; i < node->count; i++) {
+        uint16_t label = d->labels[node->rows[i]], *slot = &g->label_slots[label];
+        if (*slot == 0) {
+            met[classes] = label;
+            node->class_weights[classes] = 0;
+            *slot = ++classes;
+        }
+        node->labels[i] = *slot - 1;
+        node->class_weights[*slot - 1] += node->weights[i] = g->sketch.weights[node->rows[i]];
+    }
+    memset(node->class_weights + classes, 0, ROW_PADDING * sizeof(double));
+    double weight = 0, terms = 0;
+    bool gini = d->impurity == IMPURITY_GINI;
+    for (size_t k = 0; k < classes; k++) {
+        double w = node->class_weights[k];
+        g->label_slots[met[k]] = 0;
+        weight += w;
+        terms += gini ? w * w : entropy_term(d, w);
+    }
+    node->classes = classes;
+    node->weight = weight;
+    node->impurity = classes == 1 ? 0 : gini ? weight - terms / weight : entropy_term(d, weight) - terms;
+    g->gain_unit = 1;
+    if (gini && classes == 2)
+        load_two_classes(g, node->labels, NULL);
+}
+
+static void load_node(cart_grower *g, const cart_draft *draft) {
+    cart_node *node = &g->node;
+    const cart_data *d = node->data;
+    node->rows = g->sketch.rows + draft->start;
+    node->count = draft->count;
+    if (!d->classes)
+        load_numbers(g);
+    else if (d->classes == 2 && d->impurity == IMPURITY_GINI)
+        load_two_classes(g, d->labels, node->rows);
+    else
+        load_classes(g);
+    memset(node->weights + node->count, 0, ROW_PADDING / 2 * sizeof(double));
+    memset(node->products + node->count, 0, ROW_PADDING / 2 * sizeof(double));
+    node->least_weight = MAX(g->least_leaf_weight, LIGHTEST_SIDE * node->weight);
+    for (uint32_t i = 0; d->has_sparse && i < node->count; i++)
+        g->position_of[node->rows[i]] = i;
+}
+
+/* Tries the column at `place` in this node's order, and counts it in `useful` if it offered a split. */
+static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher *s, size_t place,
+                                   bool may_bin, cart_split *best, bool *useful) {
+    const cart_node *node = &g->node;
+    const cart_column *c = &node->data->columns[g->columns[place]];
+    const cart_kernel_table *search = cart_kernels();
+    double bar = best->bar;
+    bool varies;
+    if (!c->is_category && node->data->params->splitter == SPLITTER_RANDOM) {
+        varies = search->search_at_random(s, node, c, rng_next(&(rng){g->node_seed + place}), best);
+    } else {
+        varies = search->read_ranks(s, node, c);
+        if (varies && c->is_category)
+            TRY(cart_search_levels(cx, s, node, c, rng_next(&(rng){g->node_seed + place}), best, &varies));
+        else if (varies)
+            search->search_keys(s, node, may_bin, best);
+    }
+    best->column = best->bar == bar ? best->column : g->columns[place];
+    *useful |= varies;
+    return node->count < POLLED_ROWS ? OK : ctx_poll(cx);
+}
+
+static const cart_split no_split = {.gain = NO_SPLIT, .bar = NO_SPLIT};
+
+static void draw_column(cart_grower *g, size_t place) {
+    size_t other = place + rng_below(&g->order.random, g->order.column_count - place);
+    SWAP(g->columns[place], g->columns[other]);
+}
+
+/* Goes past `columns_per_split` while no column has varied, and stops at a perfect split. */
+static status search_in_turn(ctx *cx, cart_grower *g, bool may_bin, size_t *drawn, cart_split *best) {
+    bool useful = false;
+    *best = no_split;
+    for (size_t place = 0; place < g->order.column_count && (place < g->columns_per_split || !useful) &&
+                           best->bar < g->node.impurity;
+         place++) {
+        if (place == *drawn)
+            draw_column(g, (*drawn)++);
+        TRY(search_column(cx, g, &g->searchers[0], place, may_bin, best, &useful));
+    }
+    return OK;
+}
+
+static status rate_column(ctx *cx, void *argument, size_t place) {
+    cart_grower *g = argument;
+    cart_searcher *s = &g->searchers[cx->slot];
+    if (!s->keys)
+        TRY(cart_searcher_make(cx, g->node.data, g->memory, s));
+    cart_split found = no_split;
+    bool useful = false;
+    TRY(search_column(cx, g, s, place, false, &found, &useful));
+    g->column_bars[place] = found.bar;
+    return OK;
+}
+
+/* Rates the columns on every thread, and then searches the winner again for the details. */
+static status search_together(ctx *cx, cart_grower *g, cart_split *best) {
+    size_t drawn = 0, winner = 0;
+    while (drawn < g->columns_per_split)
+        draw_column(g, drawn++);
+    TRY(parallel_for(cx, drawn, rate_column, g));
+    for (size_t place = 1; place < drawn; place++)
+        if (g->column_bars[place] > bar_above(&g->node, g->column_bars[winner]))
+            winner = place;
+    if (g->column_bars[winner] < 0)
+        return search_in_turn(cx, g, false, &drawn, best);
+    bool useful = false;
+    *best = no_split;
+    return search_column(cx, g, &g->searchers[0], winner, false, best, &useful);
+}
+
+static status search_node(ctx *cx, cart_grower *g, cart_split *best) {
+    const cart_node *node = &g->node;
+    g->node_seed = rng_next(&g->order.random);
+    if (g->order.alone && g->columns_per_split > 3 && node->count * g->columns_per_split >= SHARED_SEARCH &&
+        !node->data->has_sparse)
+        return search_together(cx, g, best);
+    size_t drawn = 0;
+    TRY(search_in_turn(cx, g, node->data->may_bin, &drawn, best));
+    /* A cut inside a bin can gain about as much impurity as the bin's rows hold. If that could beat what
+     * was found, a fine signal may be hiding there. */
+    double hidden = (double)best->coarseness * node->impurity / (double)node->count;
+    if (best->coarseness && best->bar < (best->coarseness > FINE_BINS ? hidden : 0))
+        return search_in_turn(cx, g, false, &drawn, best);
+    return OK;
+}
+
+/* Each of the next three fills `goes_right`, sets the threshold of a number, and says whether there are gaps.
+ */
+
+static bool divide_by_rank(cart_grower *g, const cart_column *c, cart_split *split, tree_node *out) {
+    const uint32_t *keys = g->searchers[0].keys;
+    cart_kernels()->read_ranks(&g->searchers[0], &g->node, c);
+    bool only_gaps = split->cut == MISSING_KEY; /* go right, as in scikit-learn */
+    split->missing_right |= only_gaps;
+    key_sides sides = cart_kernels()->divide_keys(keys, g->node.count, only_gaps ? MAX_ROWS : split->cut,
+                                                  split->missing_right, g->goes_right);
+    bool between = sides.last_left != MISSING_KEY && sides.first_right != UINT32_MAX;
+    out->threshold = key_of_number(
+        between ? threshold_between(c->values[sides.last_left], c->values[sides.first_right]) : INFINITY);
+    return sides.gaps;
+}
+
+static bool divide_by_value(cart_grower *g, const cart_column *c, const cart_split *split, tree_node *out) {
+    if (c->entry_rows)
+        cart_kernels()->read_ranks(&g->searchers[0], &g->node, c);
+    const uint32_t *index = c->entry_rows ? g->searchers[0].keys : g->node.rows;
+    uint8_t *restrict goes_right = g->goes_right;
+    double threshold = split->threshold;
+    bool gaps = false, missing_right = split->missing_right;
+    for (size_t i = 0, count = g->node.count; i < count; i++) {
+        double value = c->values[index[i]];
+        bool gap = isnan(value);
+        gaps |= gap;
+        goes_right[i] = (value > threshold) | (gap & missing_right);
+    }
+    out->threshold = key_of_number(threshold);
+    return gaps;
+}
+
+static bool divide_by_level(cart_grower *g, const cart_column *c, cart_split *split) {
+    const cart_searcher *s = &g->searchers[0];
+    bool gaps = false;
+    for (size_t place = 0; place < s->best_key_count; place++) {
+        g->key_goes_right[s->best_keys[place]] = place >= split->cut;
+        gaps |= s->best_keys[place] == MISSING_KEY;
+    }
+    for (size_t i = 0; i < g->node.count; i++)
+        g->goes_right[i] = g->key_goes_right[c->ranks[g->node.rows[i]]];
+    split->missing_right = gaps && g->key_goes_right[MISSING_KEY];
+    return gaps;
+}
+
+/* Keeps each side ascending, which is the order that columns are quick to read in. */
+static uint32_t partition_rows(cart_grower *g, uint32_t *rows, size_t count) {
+    const uint8_t *goes_right = g->goes_right;
+    uint32_t *spare = g->spare_rows;
+    size_t right = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+        rows[i - right] = spare[right] = row;
+        right += goes_right[i];
+    }
+    memcpy(rows + count - right, spare, right * sizeof *rows);
+    return (uint32_t)(count - right);
+}
+
+static status apply_split(ctx *cx, cart_grower *g, cart_split *split, cart_draft *draft) {
+    const cart_data *d = g->node.data;
+    const cart_column *c = &d->columns[split->column];
+    bool gaps = c->is_category                           ? divide_by_level(g, c, split)
+                : d->params->splitter == SPLITTER_RANDOM ? divide_by_value(g, c, split, &draft->node)
+                                                         : divide_by_rank(g, c, split, &draft->node);
+    draft->left_count = partition_rows(g, g->sketch.rows + draft->start, draft->count);
+    bool missing_right = gaps ? split->missing_right : 2 * draft->left_count <= draft->count;
+    draft->node.test = test_of_input(split->column, missing_right ? TEST_MISSING_RIGHT : 0);
+    if (!c->is_category)
+        return OK;
+    const cart_searcher *s = &g->searchers[0];
+    return node_list_levels(cx, &draft->node, s->best_keys + (missing_right ? 0 : split->cut),
+                            missing_right ? split->cut : s->best_key_count - split->cut, &g->level_words);
+}
+
+static status add_node(ctx *cx, cart_grower *g, uint32_t start, uint32_t count, uint32_t depth) {
+    const cart_data *d = g->node.data;
+    size_t index = g->sketch.draft_count++;
+    cart_draft *draft = &g->sketch.drafts[index];
+    *draft = (cart_draft){.start = start, .count = count, .depth = depth};
+    if (count == 1)
+        return OK;
+    load_node(g, draft);
+    draft->impurity = g->node.impurity * g->gain_unit / g->node.weight;
+    if (depth >= g->max_depth || count < g->least_to_split || g->node.impurity <= 0 ||
+        g->node.weight < 2 * g->least_leaf_weight)
+        return OK;
+    cart_split split;
+    TRY(search_node(cx, g, &split));
+    draft->gain = split.gain * g->gain_unit / g->sketch.total_weight;
+    if (split.gain == NO_SPLIT ||
+        draft->gain * d->target_unit * d->target_unit + DBL_EPSILON < d->params->min_impurity_decrease)
+        return OK;
+    TRY(apply_split(cx, g, &split, draft));
+    frontier_push(&g->frontier, index, draft->gain);
+    return OK;
+}
+
+/* Lists the rows that have weight, in a unit that keeps the fourth power of a total in range. */
+static uint32_t take_rows(cart_grower *g) {
+    cart_sketch *k = &g->sketch;
+    const double *given = g->order.weights;
+    uint32_t count = 0;
+    double largest = given ? 0 : 1, total = 0;
+    for (size_t row = 0; given && row < k->data->rows; row++)
+        largest = MAX(largest, given[row]);
+    k->weight_unit = largest > 1e-9 && largest < 1e9 ? 1 : largest;
+    for (uint32_t row = 0; row < k->data->rows; row++) {
+        double weight = !given ? 1 : k->weight_unit == 1 ? given[row] : given[row] / k->weight_unit;
+        total += g->scaled_weights[row] = weight;
+        k->rows[count] = row;
+        count += weight > 0;
+    }
+    k->weights = g->scaled_weights;
+    k->total_weight = total;
+    return count;
+}
+
+status cart_grow(ctx *cx, cart_grower *g, cart_order order, arena *keep, tree *out) {
+    const cart_data *d = g->node.data;
+    g->order = order;
+    g->order.column_count = order.columns ? order.column_count : d->width;
+    for (uint32_t j = 0; j < g->order.column_count; j++)
+        g->columns[j] = order.columns ? order.columns[j] : j;
+    g->columns_per_split =
+        MIN(amount_of(d->params->max_features, g->order.column_count), g->order.column_count);
+    g->sketch.draft_count = g->level_words.size = g->frontier.count = 0;
+    g->frontier.best_first = param_is_set(d->params->max_leaf_nodes);
+    uint32_t rows = take_rows(g);
+    g->least_leaf_weight = d->params->min_weight_fraction_leaf * g->sketch.total_weight;
+    TRY(add_node(cx, g, 0, rows, 0));
+    for (size_t leaves = 1; g->frontier.count && leaves < g->max_leaves; leaves++) {
+        TRY(ctx_poll(cx));
+        size_t index = frontier_pop(&g->frontier);
+        cart_draft *parent = &g->sketch.drafts[index];
+        parent->node.skip = (uint32_t)(g->sketch.draft_count - index);
+        if (order.alone && !g->frontier.best_first) /* depth first, the rows to the right are done */
+            ctx_progress(cx, 1 - (double)(parent->start + parent->count) / rows);
+        TRY(add_node(cx, g, parent->start, parent->left_count, parent->depth + 1));
+        TRY(add_node(cx, g, parent->start + parent->left_count, parent->count - parent->left_count,
+                     parent->depth + 1));
+    }
+    return cart_finish(cx, &g->sketch, g->importances, keep, out);
+}

@@ -1,0 +1,145 @@
+/* What the parts of the CART grower share. */
+#pragma once
+
+#include "core/estimators/tree/cart.h"
+#include "core/math/simd.h"
+
+typedef struct {
+    /* For each row: MISSING_KEY, a level's key, or 1 + how many distinct numbers are smaller. */
+    const uint32_t *ranks;
+    /* The number of each rank or, for a random splitter, which needs no `ranks`, of each row. */
+    const double *values;
+    size_t levels;
+    bool is_category;
+    /* A column of mostly zeros has ranks only for `entry_rows`; every other row has `usual_rank`. */
+    const uint32_t *entry_rows;
+    uint32_t entry_count, usual_rank;
+} cart_column;
+
+struct cart_data {
+    const samples *samples;
+    const cart_params *params;
+    size_t rows, width, classes, most_levels;
+    bool may_bin, has_sparse;
+    impurity_kind impurity;
+    cart_column *columns;
+    const uint16_t *labels;
+    const double *targets; /* y, less its middle and divided by `target_unit` */
+    double target_unit;
+    const double *entropy_terms; /* n log2 n, for n up to `rows` */
+};
+
+/* Arrays with an item for each of a node's rows have this many more, so vector loops need no tail. */
+enum { ROW_PADDING = 16 };
+
+/* The node being split. With two classes, Gini impurity is twice the variance of an indicator, so
+ * such a node is searched as a regression and has no `classes`. */
+typedef struct {
+    const cart_data *data;
+    size_t count;
+    const uint32_t *rows;
+    const uint32_t *position_of; /* with sparse columns: `rows[position_of[row]]` is `row`, if it is here */
+    double *weights, *products;  /* weight, and weight times target; padded with zeros */
+    uint16_t *labels;            /* renumbered to count only the classes that are here */
+    size_t classes;
+    double *class_weights; /* padded with zeros */
+    double weight, sum;
+    double impurity; /* times `weight`, in the units of a gain */
+    size_t least_rows;
+    double least_weight;
+} cart_node;
+
+#define NO_SPLIT (-1.0)
+
+/* The best so far. */
+typedef struct {
+    double gain;
+    double bar; /* what the next must beat */
+    uint32_t column;
+    uint32_t cut; /* larger ranks go right */
+    bool missing_right;
+    double threshold;  /* from a random splitter, in place of `cut` */
+    size_t coarseness; /* the most rows to a bin, on average, in any column tried */
+} cart_split;
+
+/* Gains that differ only by rounding are ties, and the first of them wins. */
+static inline double bar_above(const cart_node *node, double gain) {
+    return gain + 1e-12 * node->impurity;
+}
+
+/* One thread's memory for searching. */
+typedef struct {
+    uint32_t *keys, *bins, *bin_rows;
+    uint64_t *sorted, *spare;
+    double *values, *histogram;
+    double *left, *terms; /* for each class */
+    /* For the levels that are in the node, in the order first met. */
+    uint32_t *slot_of_key, *level_keys, *level_order, *level_ranks, *row_slots;
+    double *level_weights, *level_scores;
+    /* Of the best split, if it is on a category: the keys of the levels that go left, then the rest. */
+    uint32_t *best_keys;
+    size_t best_key_count;
+} cart_searcher;
+
+status cart_searcher_make(ctx *, const cart_data *, arena *keep, cart_searcher *out);
+
+/* How many doubles a searcher's histogram holds. */
+static inline size_t histogram_room(size_t rows) {
+    return 4 * rows + 64;
+}
+
+static inline double entropy_term(const cart_data *d, double weight) {
+    if (weight <= 0)
+        return 0;
+    bool listed = weight <= (double)d->rows && weight == (double)(int64_t)weight;
+    return listed ? d->entropy_terms[(int64_t)weight] : weight * log2(weight);
+}
+
+/* The keys on either side of a cut: MISSING_KEY and UINT32_MAX where there are none. */
+typedef struct {
+    uint32_t last_left, first_right;
+    bool gaps;
+} key_sides;
+
+/* Each search improves `best` if it can, without setting its column. Those that return a flag say
+ * whether the column varies in the node. */
+typedef struct {
+    /* Fills the searcher's `keys` with the ranks of the node's rows. */
+    bool (*read_ranks)(cart_searcher *, const cart_node *, const cart_column *);
+    /* Cuts the order of the searcher's `keys`. */
+    void (*search_keys)(cart_searcher *, const cart_node *, bool may_bin, cart_split *best);
+    /* Tries one threshold, `draw` of the way from the least value to the greatest. */
+    bool (*search_at_random)(cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
+                             cart_split *best);
+    /* The gain from sending these class weights, padded with zeros, to the left. */
+    double (*class_gain)(const cart_node *, const double *left);
+    key_sides (*divide_keys)(const uint32_t *keys, size_t count, uint32_t cut, bool missing_right,
+                             uint8_t *goes_right);
+} cart_kernel_table;
+
+SIMD_DECLARE(cart_kernel_table, cart_kernels)
+
+/* Splits the levels in the searcher's `keys` into two sets; `cut` is then how many go left. Sets
+ * `useful` unless the best is no better than chance. */
+status cart_search_levels(ctx *, cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
+                          cart_split *best, bool *useful);
+
+/* A node while its tree grows. Its rows stay together, however they are split later. */
+typedef struct {
+    tree_node node;
+    uint32_t start, count, left_count, depth;
+    double gain, impurity;
+} cart_draft;
+
+typedef struct {
+    const cart_data *data;
+    cart_draft *drafts;
+    size_t draft_count;
+    uint32_t *rows;
+    const double *weights; /* by row */
+    double total_weight, weight_unit;
+    buffer *level_words;
+} cart_sketch;
+
+/* Prunes the drafts, and writes them out with their leaves' values. */
+status cart_finish(ctx *, const cart_sketch *, double *importances, arena *keep, tree *out);

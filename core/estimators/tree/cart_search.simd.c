@@ -1,0 +1,474 @@
+/* The best cut of one column in one node. Rows are counted into bins where the ranks span little, or
+ * where a forest allows it; otherwise they are sorted. Either way one pass tries each cut.
+ *
+ * For squared error the gain is (S_left W - S W_left)^2 / (W_left W_right W), where W is a total of
+ * weights and S of weighted targets. */
+#include "core/estimators/tree/cart_internal.h"
+#include "core/math/vec.h"
+
+typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
+typedef int32_t words __attribute__((vector_size(VEC_BYTES), aligned(4), may_alias));
+
+enum {
+    WORD_LANES = VEC_BYTES / 4,
+    POSITION_BITS = 7,
+    FEW_ROWS = 1 << POSITION_BITS, /* are sorted by counting */
+    TINY_NODE = 24,
+    FEWEST_BINS = 24,
+    MOST_BINS = 1024,
+    MOST_DIGIT_BITS = 11,
+};
+
+static bool read_sparse_ranks(cart_searcher *s, const cart_node *node, const cart_column *c) {
+    size_t found = 0;
+    for (size_t at = 0; at < c->entry_count; at++) {
+        size_t row = c->entry_rows[at], position = node->position_of[row];
+        if (position >= node->count || node->rows[position] != row)
+            continue;
+        for (size_t i = 0; found == 0 && i < node->count; i++)
+            s->keys[i] = c->usual_rank;
+        s->keys[position] = c->ranks[at];
+        found++;
+    }
+    for (size_t i = 1; found && i < node->count; i++)
+        if (s->keys[i] != s->keys[0])
+            return true;
+    return false;
+}
+
+static bool read_ranks(cart_searcher *s, const cart_node *node, const cart_column *c) {
+    if (c->entry_rows)
+        return read_sparse_ranks(s, node, c);
+    const uint32_t *restrict ranks = c->ranks, *restrict rows = node->rows;
+    uint32_t *restrict keys = s->keys;
+    uint32_t any = 0, all = UINT32_MAX;
+    for (size_t i = 0, count = node->count; i < count; i++) {
+        uint32_t key = keys[i] = ranks[rows[i]];
+        any |= key;
+        all &= key;
+    }
+    return any != all;
+}
+
+/* Sorted items are a key above a position. */
+static inline uint32_t item_key(uint64_t item) {
+    return (uint32_t)(item >> 32);
+}
+
+/* An item's place is the number of smaller ones: quadratic, but with no branch to mispredict. */
+static void sort_few(const uint32_t *keys, size_t count, uint64_t *sorted) {
+    int32_t tagged[FEW_ROWS + WORD_LANES], places[FEW_ROWS + WORD_LANES];
+    words positions;
+    for (int lane = 0; lane < WORD_LANES; lane++)
+        positions[lane] = lane;
+    for (size_t i = 0; i < count; i += WORD_LANES, positions += WORD_LANES)
+        *(words *)(tagged + i) =
+            (*(const words *)(keys + i) & (INT32_MAX >> POSITION_BITS)) << POSITION_BITS | positions;
+    for (size_t i = 0; i < count; i += WORD_LANES) {
+        words these = *(words *)(tagged + i), smaller = {0};
+#pragma GCC unroll 2
+        for (size_t j = 0; j < count; j++)
+            smaller -= these > tagged[j];
+        *(words *)(places + i) = smaller;
+    }
+    for (size_t i = 0; i < count; i++)
+        sorted[places[i]] = (uint64_t)keys[i] << 32 | i;
+}
+
+/* Of the keys that are not missing. */
+typedef struct {
+    uint32_t low, high;
+} key_range;
+
+static key_range range_of(const uint32_t *keys, size_t count) {
+    uint32_t low = UINT32_MAX, high = 0;
+    for (size_t i = 0; i < count; i++) {
+        low = MIN(low, keys[i] - 1);
+        high = MAX(high, keys[i]);
+    }
+    return (key_range){low + 1, high};
+}
+
+/* Bin 0 is for gaps. */
+static void assign_bins(cart_searcher *s, size_t count, uint32_t low, unsigned shift) {
+    const uint32_t *restrict keys = s->keys;
+    uint32_t *restrict bins = s->bins;
+    for (size_t i = 0; i < count; i++)
+        bins[i] = keys[i] == MISSING_KEY ? 0 : ((keys[i] - low) >> shift) + 1;
+}
+
+/* A least-significant-digit radix sort. */
+static void sort_many(cart_searcher *s, size_t count, key_range range) {
+    assign_bins(s, count, range.low, 0);
+    unsigned bits = 32 - (unsigned)__builtin_clz(range.high - range.low + 1);
+    unsigned passes = (unsigned)divide_up(bits, count > 1024 ? MOST_DIGIT_BITS : 8);
+    unsigned digit_bits = (unsigned)divide_up(bits, passes), mask = (1U << digit_bits) - 1;
+    uint64_t *from = passes % 2 ? s->spare : s->sorted, *to = passes % 2 ? s->sorted : s->spare;
+    const uint32_t *offsets = s->bins;
+    for (size_t i = 0; i < count; i++)
+        from[i] = (uint64_t)offsets[i] << 32 | i;
+    for (unsigned shift = 0; shift < bits; shift += digit_bits) {
+        uint32_t next[1 << MOST_DIGIT_BITS];
+        memset(next, 0, (mask + 1) * sizeof *next);
+        for (size_t i = 0; i < count; i++)
+            next[offsets[i] >> shift & mask]++;
+        for (uint32_t digit = 0, start = 0; digit <= mask; digit++) {
+            uint32_t size = next[digit];
+            next[digit] = start;
+            start += size;
+        }
+        for (size_t i = 0; i < count; i++)
+            to[next[from[i] >> (32 + shift) & mask]++] = from[i];
+        SWAP(from, to);
+    }
+}
+
+static inline bool weights_allow(const cart_node *node, double left) {
+    return left >= node->least_weight && node->weight - left >= node->least_weight;
+}
+
+static inline bool rows_allow(const cart_node *node, size_t left) {
+    return left >= node->least_rows && node->count - left >= node->least_rows;
+}
+
+static inline void take_cut(const cart_node *node, double gain, uint32_t cut, bool missing_right,
+                            cart_split *best) {
+    best->gain = gain;
+    best->bar = bar_above(node, gain);
+    best->cut = cut;
+    best->missing_right = missing_right;
+}
+
+/* The gain for squared error, times the node's weight, as a fraction so that few need dividing. */
+typedef struct {
+    double above, below;
+} fraction;
+
+static inline fraction variance_gain(double weight, double sum, double left_weight, double left_sum) {
+    double imbalance = left_sum * weight - sum * left_weight;
+    return (fraction){imbalance * imbalance, left_weight * (weight - left_weight)};
+}
+
+/* In both scans of sorted rows, those before `from` are gaps that go right. */
+static void scan_sorted_numbers(const cart_searcher *s, const cart_node *node, size_t from,
+                                cart_split *best) {
+    const uint64_t *sorted = s->sorted;
+    const double *weights = node->weights, *products = node->products;
+    double weight = node->weight, sum = node->sum, bar = best->bar * weight, left_weight = 0, left_sum = 0;
+    for (size_t i = from, end = node->count - 1; i < end; i++) {
+        uint32_t position = (uint32_t)sorted[i];
+        left_weight += weights[position];
+        left_sum += products[position];
+        fraction gain = variance_gain(weight, sum, left_weight, left_sum);
+        if (__builtin_expect(gain.above > bar * gain.below, 0) &&
+            item_key(sorted[i]) != item_key(sorted[i + 1]) && rows_allow(node, i + 1 - from) &&
+            weights_allow(node, left_weight)) {
+            take_cut(node, gain.above / (gain.below * weight), s->keys[position], from > 0, best);
+            bar = best->bar * weight;
+        }
+    }
+}
+
+static inline bool ends_run(const cart_searcher *s, const cart_node *node, size_t from, size_t i,
+                            double left) {
+    return item_key(s->sorted[i]) != item_key(s->sorted[i + 1]) && rows_allow(node, i + 1 - from) &&
+           weights_allow(node, left);
+}
+
+/* The gain is each side's sum of squared class weights over its weight, less the same for the node. */
+static void scan_sorted_gini(const cart_searcher *s, const cart_node *node, size_t from, cart_split *best) {
+    double *left = memset(s->left, 0, node->classes * sizeof *left);
+    double weight = node->weight, purity = weight - node->impurity, bar = best->bar + purity;
+    double left_weight = 0, left_squares = 0, right_squares = purity * weight;
+    for (size_t i = from, end = node->count - 1; i < end; i++) {
+        uint32_t position = (uint32_t)s->sorted[i], k = node->labels[position];
+        double w = node->weights[position], growth = w * (2 * left[k] + w);
+        left[k] += w;
+        left_weight += w;
+        left_squares += growth;
+        right_squares += growth - 2 * w * node->class_weights[k];
+        double right_weight = weight - left_weight, below = left_weight * right_weight;
+        double above = left_squares * right_weight + right_squares * left_weight;
+        if (__builtin_expect(above > bar * below, 0) && ends_run(s, node, from, i, left_weight)) {
+            take_cut(node, MAX(above / below - purity, 0), s->keys[position], from > 0, best);
+            bar = best->bar + purity;
+        }
+    }
+}
+
+static inline double both_terms(const cart_data *d, double left, double total) {
+    return entropy_term(d, left) + entropy_term(d, total - left);
+}
+
+static void scan_sorted_entropy(const cart_searcher *s, const cart_node *node, size_t from,
+                                cart_split *best) {
+    const cart_data *d = node->data;
+    double *left = memset(s->left, 0, node->classes * sizeof *left), left_weight = 0, class_terms = 0;
+    for (size_t k = 0; k < node->classes; k++)
+        class_terms += s->terms[k] = entropy_term(d, node->class_weights[k]);
+    for (size_t i = from, end = node->count - 1; i < end; i++) {
+        uint32_t position = (uint32_t)s->sorted[i], k = node->labels[position];
+        left[k] += node->weights[position];
+        left_weight += node->weights[position];
+        double terms = both_terms(d, left[k], node->class_weights[k]);
+        class_terms += terms - s->terms[k];
+        s->terms[k] = terms;
+        double gain = node->impurity + class_terms - both_terms(d, left_weight, node->weight);
+        if (gain > best->bar && ends_run(s, node, from, i, left_weight))
+            take_cut(node, MAX(gain, 0), s->keys[position], from > 0, best);
+    }
+}
+
+static void scan_sorted(const cart_searcher *s, const cart_node *node, cart_split *best) {
+    size_t gaps = 0;
+    while (item_key(s->sorted[gaps]) == MISSING_KEY)
+        gaps++;
+    for (size_t from = 0;; from = gaps) {
+        if (!node->classes)
+            scan_sorted_numbers(s, node, from, best);
+        else if (node->data->impurity == IMPURITY_GINI)
+            scan_sorted_gini(s, node, from, best);
+        else
+            scan_sorted_entropy(s, node, from, best);
+        if (from == gaps)
+            return;
+    }
+}
+
+/* The doubles in one bin. */
+static inline size_t bin_width(const cart_node *node) {
+    return node->classes ? round_up(node->classes, 4) : 2;
+}
+
+static inline double weigh_classes(const cart_node *node, const double *left, double *gain) {
+    quad weights = {0}, left_squares = {0}, right_squares = {0};
+    for (size_t k = 0; k < node->classes; k += 4) {
+        quad here = *(const quad *)(left + k), there = *(const quad *)(node->class_weights + k) - here;
+        weights += here;
+        left_squares += here * here;
+        right_squares += there * there;
+    }
+#define TOTAL(q) (((q)[0] + (q)[2]) + ((q)[1] + (q)[3]))
+    double left_weight = TOTAL(weights), right_weight = node->weight - left_weight;
+    if (node->data->impurity == IMPURITY_GINI) {
+        double above = TOTAL(left_squares) * right_weight + TOTAL(right_squares) * left_weight;
+        *gain = above / (left_weight * right_weight) - (node->weight - node->impurity);
+        return left_weight;
+    }
+    double total = node->impurity - both_terms(node->data, left_weight, node->weight);
+    for (size_t k = 0; k < node->classes; k++)
+        total += both_terms(node->data, left[k], node->class_weights[k]);
+    *gain = total;
+    return left_weight;
+}
+
+static double class_gain(const cart_node *node, const double *left) {
+    double gain;
+    return weights_allow(node, weigh_classes(node, left, &gain)) ? MAX(gain, 0) : NO_SPLIT;
+}
+
+typedef struct {
+    size_t count; /* with the one for gaps */
+    uint32_t low;
+    unsigned shift;
+} binning;
+
+static void fill_histogram(cart_searcher *s, const cart_node *node, binning b) {
+    size_t width = bin_width(node), count = node->count;
+    const uint32_t *bins = s->bins;
+    const double *weights = node->weights, *products = node->products;
+    double *histogram = memset(s->histogram, 0, b.count * width * sizeof *histogram);
+    assign_bins(s, count, b.low, b.shift);
+    if (node->classes)
+        for (size_t i = 0; i < count; i++)
+            histogram[bins[i] * width + node->labels[i]] += weights[i];
+    else
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            ((pair *)histogram)[bins[i]] += (pair){weights[i], products[i]};
+    if (node->least_rows == 1)
+        return;
+    memset(s->bin_rows, 0, b.count * sizeof *s->bin_rows);
+    for (size_t i = 0; i < count; i++)
+        s->bin_rows[bins[i]]++;
+    for (size_t bin = 1; bin < b.count; bin++)
+        s->bin_rows[bin] += s->bin_rows[bin - 1];
+}
+
+/* Takes the cut after `bin`, if the limits allow it. `from` is 1 when the gaps go right. */
+static inline void offer_bin(const cart_searcher *s, const cart_node *node, binning b, size_t from,
+                             size_t bin, double left_weight, double gain, cart_split *best) {
+    if (!weights_allow(node, left_weight) ||
+        (node->least_rows > 1 && !rows_allow(node, s->bin_rows[bin] - (from ? s->bin_rows[0] : 0))))
+        return;
+    take_cut(node, MAX(gain, 0), bin ? b.low + (uint32_t)(bin << b.shift) - 1 : MISSING_KEY, from > 0, best);
+}
+
+static void scan_bins_numbers(const cart_searcher *s, const cart_node *node, binning b, size_t from,
+                              cart_split *best) {
+    const double *histogram = s->histogram;
+    double weight = node->weight, sum = node->sum, bar = best->bar * weight, left_weight = 0, left_sum = 0;
+    for (size_t bin = from; bin + 1 < b.count; bin++) {
+        left_weight += histogram[2 * bin];
+        left_sum += histogram[2 * bin + 1];
+        fraction gain = variance_gain(weight, sum, left_weight, left_sum);
+        if (__builtin_expect(gain.above > bar * gain.below, 0)) {
+            offer_bin(s, node, b, from, bin, left_weight, gain.above / (gain.below * weight), best);
+            bar = best->bar * weight;
+        }
+    }
+}
+
+static void scan_bins_classes(const cart_searcher *s, const cart_node *node, binning b, size_t from,
+                              cart_split *best) {
+    size_t width = bin_width(node);
+    double *left = memset(s->left, 0, width * sizeof *left);
+    for (size_t bin = from; bin + 1 < b.count; bin++) {
+        for (size_t k = 0; k < width; k += 4)
+            *(quad *)(left + k) += *(const quad *)(s->histogram + bin * width + k);
+        double gain, left_weight = weigh_classes(node, left, &gain);
+        if (gain > best->bar)
+            offer_bin(s, node, b, from, bin, left_weight, gain, best);
+    }
+}
+
+static void search_bins(cart_searcher *s, const cart_node *node, key_range range, unsigned shift,
+                        cart_split *best) {
+    binning b = {((range.high - range.low) >> shift) + 2, range.low, shift};
+    fill_histogram(s, node, b);
+    bool gaps = false;
+    for (size_t k = 0; k < bin_width(node); k++)
+        gaps |= s->histogram[k] != 0;
+    for (size_t from = 0; from <= gaps; from++) {
+        if (node->classes)
+            scan_bins_classes(s, node, b, from, best);
+        else
+            scan_bins_numbers(s, node, b, from, best);
+    }
+    if (shift)
+        best->coarseness = MAX(best->coarseness, node->count / b.count + 1);
+}
+
+static void search_keys(cart_searcher *s, const cart_node *node, bool may_bin, cart_split *best) {
+    size_t count = node->count;
+    bool few = count <= FEW_ROWS && node->data->rows < INT32_MAX >> POSITION_BITS;
+    key_range range = {0};
+    if (!few || count > TINY_NODE) {
+        range = range_of(s->keys, count);
+        size_t spread = range.high - range.low, width = bin_width(node);
+        size_t wanted = MIN(MOST_BINS, count / MAX(2, width / 2));
+        unsigned shift = 0;
+        while (may_bin && wanted >= FEWEST_BINS && spread >> shift >= wanted)
+            shift++;
+        if (((spread >> shift) + 2) * width <= histogram_room(count)) {
+            search_bins(s, node, range, shift, best);
+            return;
+        }
+    }
+    if (few)
+        sort_few(s->keys, count, s->sorted);
+    else
+        sort_many(s, count, range);
+    scan_sorted(s, node, best);
+}
+
+/* Fills the searcher's `values`, padded with the first of them. False if they are plainly all the same. */
+static bool read_values(cart_searcher *s, const cart_node *node, const cart_column *c) {
+    double *restrict values = s->values;
+    if (c->entry_rows && !read_sparse_ranks(s, node, c))
+        return false;
+    const uint32_t *index = c->entry_rows ? s->keys : node->rows;
+    const double *restrict source = c->values;
+    for (size_t i = 0, count = node->count; i < count; i++)
+        values[i] = source[index[i]];
+    vec_store(values + node->count, vec_all(values[0]));
+    return true;
+}
+
+static inline vec_mask goes_left(vec values, double threshold, bool missing_right) {
+    return missing_right ? values <= threshold : ~(values > threshold);
+}
+
+static double gain_at_threshold(cart_searcher *s, const cart_node *node, double threshold,
+                                bool missing_right) {
+    vec weights = {0}, sums = {0};
+    vec_mask rows = {0};
+    double *left_weights = s->histogram;
+    for (size_t i = 0; i < node->count; i += LANES) {
+        vec_mask left = goes_left(vec_load(s->values + i), threshold, missing_right);
+        vec here = (vec)(left & (vec_mask)vec_load(node->weights + i));
+        weights += here;
+        rows -= here > 0;
+        sums += (vec)(left & (vec_mask)vec_load(node->products + i));
+        vec_store(left_weights + i, here);
+    }
+    size_t left_rows = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        left_rows += (size_t)rows[lane];
+    double left_weight = vec_sum(weights);
+    if (!rows_allow(node, left_rows) || !weights_allow(node, left_weight))
+        return NO_SPLIT;
+    if (!node->classes) {
+        fraction gain = variance_gain(node->weight, node->sum, left_weight, vec_sum(sums));
+        return gain.above / (gain.below * node->weight);
+    }
+    memset(s->left, 0, bin_width(node) * sizeof *s->left);
+    for (size_t i = 0; i < node->count; i++)
+        s->left[node->labels[i]] += left_weights[i];
+    return class_gain(node, s->left);
+}
+
+/* Geurts, Ernst and Wehenkel, 2006. Gaps go to a random side. */
+static bool search_at_random(cart_searcher *s, const cart_node *node, const cart_column *c, uint64_t draw,
+                             cart_split *best) {
+    if (!read_values(s, node, c))
+        return false;
+    vec lows = vec_all(INFINITY), highs = vec_all(-INFINITY);
+    vec_mask present = ~(vec_mask){0};
+    for (size_t i = 0; i < node->count; i += LANES) {
+        vec values = vec_load(s->values + i);
+        lows = vec_min(values, lows);
+        highs = vec_max(values, highs);
+        present &= values <= INFINITY;
+    }
+    double low = INFINITY, high = -INFINITY;
+    bool gaps = false;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        low = MIN(low, lows[lane]);
+        high = MAX(high, highs[lane]);
+        gaps |= !present[lane];
+    }
+    if (low > high || (low == high && !gaps))
+        return false;
+    double share = (double)(int64_t)(draw >> 11) * 0x1p-53, threshold = low * (1 - share) + high * share;
+    threshold = low == high ? INFINITY : threshold >= low && threshold < high ? threshold : low;
+    bool missing_right = gaps && (low == high || draw % 2);
+    double gain = gain_at_threshold(s, node, threshold, missing_right);
+    if (gain > best->bar) {
+        take_cut(node, gain, 0, missing_right, best);
+        best->threshold = threshold;
+    }
+    return true;
+}
+
+static key_sides divide_keys(const uint32_t *restrict keys, size_t count, uint32_t cut, bool missing_right,
+                             uint8_t *restrict goes_right) {
+    uint32_t last_left = MISSING_KEY, first_right = UINT32_MAX, least = UINT32_MAX, wrap = missing_right;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t key = keys[i], above = -(uint32_t)(key > cut);
+        last_left = MAX(last_left, key & ~above);
+        first_right = MIN(first_right, key | ~above);
+        least = MIN(least, key);
+        goes_right[i] = key - wrap > cut - wrap;
+    }
+    return (key_sides){last_left, first_right, least == MISSING_KEY};
+}
+
+SIMD_TABLE(cart_kernel_table, cart_kernels) = {
+    .read_ranks = read_ranks,
+    .search_keys = search_keys,
+    .search_at_random = search_at_random,
+    .class_gain = class_gain,
+    .divide_keys = divide_keys,
+};

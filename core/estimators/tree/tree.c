@@ -1,0 +1,133 @@
+#include "core/estimators/tree/tree.h"
+
+#include <stdlib.h>
+
+#include "core/base/pool.h"
+
+/* A bitmap this short is always worth its room. */
+enum { SHORT_BITMAP = 8 };
+
+double number_of_key(uint64_t key) {
+    uint64_t bits = key ^ ((uint64_t)((int64_t)~key >> 63) | (uint64_t)1 << 63);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static int compare_keys(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+status node_list_levels(ctx *cx, tree_node *node, uint32_t *keys, size_t count, buffer *words) {
+    uint32_t largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = MAX(largest, keys[i]);
+    bool as_bitmap = largest / 32 < MAX(2 * count, SHORT_BITMAP);
+    size_t first = words->size / sizeof *keys, length = as_bitmap ? largest / 32 + 1 : count;
+    if (first + length > UINT32_MAX)
+        return fail(cx, E_TOO_LARGE, "A tree lists too many levels. Limit it with \"max_depth\".");
+    uint32_t *room = (uint32_t *)buffer_room(words, length * sizeof *keys);
+    if (!room)
+        return buffer_status(cx, words);
+    if (as_bitmap) {
+        memset(room, 0, length * sizeof *room);
+        for (size_t i = 0; i < count; i++)
+            room[keys[i] / 32] |= 1U << keys[i] % 32;
+    } else {
+        qsort(keys, count, sizeof *keys, compare_keys);
+        memcpy(room, keys, count * sizeof *keys);
+    }
+    words->size += length * sizeof *keys;
+    node->run.first = (uint32_t)first;
+    node->run.count = (uint32_t)length;
+    node->test |= TEST_LEVELS | (as_bitmap ? TEST_BITMAP : 0);
+    return OK;
+}
+
+static void take_stock(tree_set *set) {
+    set->node_count = 0;
+    set->splits_levels = false;
+    for (const tree *t = set->trees; t < set->trees + set->count; t++) {
+        set->node_count += t->node_count;
+        set->splits_levels |= t->word_count > 0;
+    }
+}
+
+status tree_set_seal(ctx *cx, tree_set *set, size_t width, arena *keep) {
+    SCRATCH(tmp, cx);
+    uint32_t *renumbered = TRY_NEW(cx, tmp, uint32_t, width + 1), *inputs = TRY_RAW(cx, tmp, uint32_t, width);
+    size_t count = 0;
+    for (const tree *t = set->trees; t < set->trees + set->count && count < width; t++) {
+        for (const tree_node *node = t->nodes; node < t->nodes + t->node_count; node++) {
+            count += node->test && !renumbered[node->test >> TEST_FLAG_BITS];
+            renumbered[node->test >> TEST_FLAG_BITS] = node->test != 0;
+        }
+    }
+    for (uint32_t column = 0, input = 0; column < width; column++) {
+        if (renumbered[column + 1]) {
+            renumbered[column + 1] = test_of_input(input, 0);
+            inputs[input++] = column;
+        }
+    }
+    for (const tree *t = set->trees; t < set->trees + set->count && count < width; t++)
+        for (tree_node *node = t->nodes; node < t->nodes + t->node_count; node++)
+            node->test = renumbered[node->test >> TEST_FLAG_BITS] | (node->test % (1 << TEST_FLAG_BITS));
+    set->input_count = count;
+    set->inputs = TRY_COPY(cx, keep, uint32_t, inputs, count);
+    take_stock(set);
+    return OK;
+}
+
+/* Every step leads forwards and stays inside the tree, so a walk always ends. Written without
+ * branches, since leaves and splits alternate unpredictably. */
+static bool nodes_are_sound(const tree_set *set, const tree *t) {
+    bool sound = true;
+    size_t leaves = 0;
+    for (size_t i = 0; i < t->node_count; i++) {
+        const tree_node *node = &t->nodes[i];
+        size_t run_end = (size_t)node->run.first + node->run.count;
+        bool is_leaf = node->test == 0;
+        bool good_leaf = (node->skip == 0) & ((set->classes <= 2) | (run_end <= t->share_count));
+        bool good_levels = (t->word_count > 0) & (run_end <= t->word_count);
+        bool good_split = (node->skip > 0) & (i + node->skip + 1 < t->node_count) &
+                          (node_input(node) < set->input_count) & (!(node->test & TEST_LEVELS) | good_levels);
+        sound &= (is_leaf & good_leaf) | (!is_leaf & good_split);
+        leaves += is_leaf;
+    }
+    for (size_t i = 0; i < t->share_count; i++)
+        sound &= t->shares[i].label < set->classes;
+    return sound && 2 * leaves == t->node_count + 1;
+}
+
+static status check_tree(ctx *cx, void *argument, size_t index) {
+    const tree_set *set = argument;
+    return archive_require(&(archive){.cx = cx}, nodes_are_sound(set, &set->trees[index]), "a tree");
+}
+
+static status persist_tree(archive *ar, tree *t) {
+    TRY(archive_size(ar, &t->node_count, UINT32_MAX));
+    TRY(archive_size(ar, &t->word_count, UINT32_MAX));
+    TRY(archive_size(ar, &t->share_count, UINT32_MAX));
+    TRY(archive_array(ar, &t->nodes, t->node_count));
+    TRY(archive_array(ar, &t->level_words, t->word_count));
+    TRY(archive_array(ar, &t->shares, t->share_count));
+    return archive_array(ar, &t->leaves, tree_leaf_count(t));
+}
+
+status tree_set_persist(archive *ar, tree_set *set) {
+    TRY(archive_whole(ar, &set->impurity, IMPURITY_NONE));
+    TRY(archive_size(ar, &set->input_count, MIN(ar->width, MAX_TREE_INPUTS)));
+    TRY(archive_array(ar, &set->inputs, set->input_count));
+    for (size_t i = 0; i < set->input_count; i++)
+        TRY(archive_require(ar, set->inputs[i] < ar->width && (i == 0 || set->inputs[i - 1] < set->inputs[i]),
+                            "a tree's column"));
+    TRY(archive_size(ar, &set->count, MAX_TREES));
+    TRY(archive_list(ar, &set->trees, set->count));
+    for (size_t i = 0; i < set->count; i++)
+        TRY(persist_tree(ar, &set->trees[i]));
+    if (!ar->loading)
+        return OK;
+    take_stock(set);
+    return parallel_for(ar->cx, set->count, check_tree, set);
+}
