@@ -1,7 +1,6 @@
 #include "api/exchange.h"
 
 #include <assert.h>
-#include <ctype.h>
 
 #include "api/routes.h"
 #include "core/base/clock.h"
@@ -34,13 +33,6 @@ status exchange_document(exchange *ex, cJSON **out) {
         return fail(&ex->cx, E_INVALID, "The body must be a JSON object.");
     *out = json_move(&document);
     return OK;
-}
-
-bool exchange_has_json(const exchange *ex) {
-    size_t at = 0;
-    while (at < ex->body.size && isspace((unsigned char)ex->body.data[at]))
-        at++;
-    return at < ex->body.size && (ex->body.data[at] == '{' || ex->body.data[at] == '[');
 }
 
 bool exchange_wants_csv(const exchange *ex) {

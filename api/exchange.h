@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/traffic.h"
+#include "core/base/spool.h"
 #include "core/jobs/engine.h"
 
 /* Each may do all that those before it may. */
@@ -50,7 +51,8 @@ struct exchange {
     cJSON *query_text; /* an object of decoded strings; NULL if there is no query */
     const char *(*header)(const exchange *, const char *name); /* NULL if absent */
     span body;
-    const caller *caller; /* NULL without a valid token */
+    const spool *body_spool; /* what holds the body; may be NULL */
+    const caller *caller;    /* NULL without a valid token */
 
     /* From routing. */
     const struct route *route;
@@ -95,9 +97,6 @@ static inline scope exchange_scope(const exchange *ex) {
 
 /* The body as a JSON object, for the caller to delete. */
 status exchange_document(exchange *, cJSON **out);
-
-/* Whether the body starts as JSON does. curl sends no useful Content-Type, so that is not asked. */
-bool exchange_has_json(const exchange *);
 
 bool exchange_wants_csv(const exchange *);
 

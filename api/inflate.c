@@ -50,7 +50,9 @@ static status inflate_all(exchange *ex, z_stream *stream, span packed, spool *pl
                 "The body cannot be decompressed: %s. Send a whole gzip file with curl --data-binary, "
                 "or plain text with no Content-Encoding.",
                 stream->msg ? stream->msg : "it is cut short");
-        packed = span_from(packed, (size_t)((const char *)stream->next_in - packed.data));
+        span taken = {packed.data, (size_t)((const char *)stream->next_in - packed.data)};
+        spool_release(ex->body_spool, taken);
+        packed = span_from(packed, taken.size);
         if (plain->size + PIECE - stream->avail_out > api_body_limit(ex))
             return api_refuse_body(ex);
         TRY(spool_add(cx, plain, (span){piece, PIECE - stream->avail_out}));
@@ -70,6 +72,7 @@ status body_inflate_from(exchange *ex, span packed) {
     if (inflateInit2(&stream, has_header(packed) ? WINDOW_BITS + EITHER_HEADER : -WINDOW_BITS) != Z_OK)
         return fail_out_of_memory(cx, 1 << WINDOW_BITS);
     TRY(inflate_all(ex, &stream, packed, plain));
+    ex->body_spool = plain;
     return spool_contents(cx, plain, &ex->body);
 }
 

@@ -1,9 +1,7 @@
 /* POST /v1/models/{ref}/predict */
 #include "api/prediction.h"
+#include "api/table_body.h"
 #include "api/threshold.h"
-#include "core/data/read/columns.h"
-#include "core/data/read/csv.h"
-#include "core/data/read/json_rows.h"
 #include "core/pipeline/caveats.h"
 
 /* Up to here, handing the request to another thread would cost more than answering it. */
@@ -13,14 +11,16 @@ typedef struct {
     const char *keep;
     bool strict;
     threshold_query cut;
+    read_options reading;
 } predict_query;
 
 static const param_spec predict_params[] = {
     {TEXT(predict_query, keep),
      .doc = "Input columns to return beside the predictions, with commas between."},
     {FLAG(predict_query, strict, false),
-     .doc = "Refuse unseen levels and missing values instead of warning of them."},
+     .doc = "Refuse unseen levels, missing values and guesses about the file instead of warning of them."},
     {GROUP(predict_query, cut, threshold_params)},
+    {GROUP(predict_query, reading, read_params)},
     {0},
 };
 
@@ -91,7 +91,7 @@ static status wanted_keys(exchange *ex, const prediction *p, dictionary *out) {
 }
 
 static status read_source(exchange *ex, const row_source *source, prediction *p) {
-    TRY(columns_read(&ex->cx, source, &p->pipeline->inputs.schema, &ex->memory, &p->given));
+    TRY(columns_read(&ex->cx, source, &ex->memory, &p->given));
     for (kept_column *k = p->kept; k < p->kept + p->kept_count; k++)
         TRY(columns_pick(&ex->cx, source, span_of(k->name), "keep", &ex->memory, &k->cells));
     return OK;
@@ -107,25 +107,21 @@ static status read_dataset(exchange *ex, const char *ref, prediction *p) {
     return OK;
 }
 
-static status read_json(exchange *ex, prediction *p) {
+static status read_rows(exchange *ex, read_options options, prediction *p) {
     dictionary wanted;
     row_source source;
     cJSON *others;
     predict_body body = {0};
+    options.like = &p->pipeline->inputs.schema;
+    options.predicting = true;
+    TRY(table_body_prepare(ex, &options));
     TRY(wanted_keys(ex, p, &wanted));
-    TRY(json_rows_open(&ex->cx, ex->body, &wanted, p->pipeline->inputs.schema.count, &ex->memory, &source,
-                       &others));
+    TRY(source_open(&ex->cx, ex->body, &options, &wanted, &ex->memory, &source, &others));
     if (others)
         TRY(params_parse(&ex->cx, body_params, others, &ex->memory, &body));
     if (!source.scan == !body.dataset)
         return fail_at(&ex->cx, "rows", "Send either {\"rows\": [...]} or {\"dataset\": NAME}.");
     return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, &source, p);
-}
-
-static status read_csv(exchange *ex, prediction *p) {
-    row_source source;
-    TRY(csv_open(&ex->cx, ex->body, &ex->memory, &source));
-    return read_source(ex, &source, p);
 }
 
 static status predict(exchange *ex) {
@@ -136,19 +132,23 @@ static status predict(exchange *ex) {
     TRY(prediction_start(ex, loaded, &p));
     TRY(threshold_for(&ex->cx, q->cut, &p->pipeline->format, &p->threshold));
     TRY(name_kept_columns(ex, q->keep, p));
-    TRY(exchange_has_json(ex) ? read_json(ex, p) : read_csv(ex, p));
+    TRY(read_rows(ex, q->reading, p));
+    if (q->strict)
+        TRY(refuse_warnings(ex));
     TRY(prediction_run(ex, p, q->strict));
     return exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p);
 }
 
-/* A short body can still name a huge dataset, so only one that plainly starts with rows counts. */
+/* A short body can still name a huge dataset, or hold a compressed file. Escapes and other encodings could
+ * hide the word "dataset", so a body that does not plainly start with rows must be free of them. */
 static bool is_quick(exchange *ex) {
-    span start = {ex->body.data, MIN(ex->body.size, 24)};
-    bool has_rows = !exchange_has_json(ex) || start.data[0] == '[' ||
-                    memmem(start.data, start.size, "\"rows\"", 6) ||
-                    memmem(start.data, start.size, "\"columns\"", 9);
-    return has_rows && prediction_is_quick(ex, ex->arguments[0]) &&
-           !memmem(ex->body.data, ex->body.size, "\"dataset\"", 9);
+    span body = ex->body;
+    if (!prediction_is_quick(ex, ex->arguments[0]) || ((const predict_query *)ex->query)->reading.encoding)
+        return false;
+    return span_starts(body, "{\"rows\"")
+               ? !body_is_multipart(ex)
+               : !memmem(body.data, body.size, "\"dataset\"", 9) && !memchr(body.data, '\\', body.size) &&
+                     text_valid_length(body) == body.size && !body_is_multipart(ex);
 }
 
 const endpoint predict_endpoint = {

@@ -51,6 +51,7 @@ static request *create_request(http_server *server, struct MHD_Connection *conne
     r->path = path;
     r->started = atomic_load_explicit(&c->busy_since, memory_order_relaxed);
     r->body = spool_make(&core->budget, core->options.folder);
+    r->exchange.body_spool = &r->body;
     return r;
 }
 

@@ -7,6 +7,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "core/base/text_order.h"
+
+enum { MOST_TEXTS = 1 << 30 };
+
 typedef struct dictionary_slot {
     uint32_t hash;
     uint32_t entry; /* id + 1; 0 when empty */
@@ -46,10 +50,14 @@ static slot *probe(const dictionary *d, span text, uint32_t hash) {
     }
 }
 
-static status grow(ctx *cx, dictionary *d, arena *keep) {
-    if (d->capacity > UINT32_MAX / 4)
-        return fail(cx, E_TOO_LARGE, "There are more than %u distinct texts.", d->capacity);
-    dictionary larger = {.count = d->count, .capacity = d->capacity ? 2 * d->capacity : 4};
+status dictionary_reserve(ctx *cx, dictionary *d, arena *keep, size_t count) {
+    if (count <= d->capacity)
+        return OK;
+    if (count > MOST_TEXTS)
+        return fail(cx, E_TOO_LARGE, "There are more than %d distinct texts.", MOST_TEXTS);
+    dictionary larger = {.count = d->count, .capacity = 4};
+    while (larger.capacity < count)
+        larger.capacity *= 2;
     larger.texts = TRY_RAW(cx, keep, span, larger.capacity);
     larger.slots = TRY_NEW(cx, keep, slot, slot_count(&larger));
     copy_bytes(larger.texts, d->texts, d->count * sizeof(span));
@@ -66,19 +74,58 @@ static status grow(ctx *cx, dictionary *d, arena *keep) {
     return OK;
 }
 
-status dictionary_add(ctx *cx, dictionary *d, arena *keep, span text, uint32_t *id) {
-    if (d->count == d->capacity)
-        TRY(grow(cx, d, keep));
-    uint32_t hash = hash_of(text);
-    slot *s = probe(d, text, hash);
-    if (!s->entry) {
-        span *copy = &d->texts[d->count];
-        copy->size = text.size;
-        TRY(arena_text(cx, keep, text.data, text.size, &copy->data));
-        *s = (slot){.hash = hash, .entry = ++d->count};
+/* Replaces the borrowed texts from `first` on with copies. */
+static status copy_texts(ctx *cx, dictionary *d, arena *keep, size_t first) {
+    size_t size = 0;
+    for (size_t id = first; id < d->count; id++)
+        size += d->texts[id].size + 1;
+    char *copy = size ? TRY_RAW(cx, keep, char, size) : NULL;
+    for (span *text = d->texts + first; copy && text < d->texts + d->count; text++) {
+        text->data = copy_bytes(copy, text->data, text->size);
+        copy += text->size;
+        *copy++ = '\0';
     }
-    *id = s->entry - 1;
     return OK;
+}
+
+static status add_borrowed(ctx *cx, dictionary *d, arena *keep, const span *texts, size_t count,
+                           uint32_t *ids) {
+    enum { AHEAD = 16 }; /* slots are fetched this many texts early, to overlap their cache misses */
+    uint32_t hashes[AHEAD];
+    for (size_t from = 0; from < count; from += AHEAD) {
+        size_t batch = MIN(AHEAD, count - from);
+        for (size_t k = 0; k < batch; k++) {
+            hashes[k] = hash_of(texts[from + k]);
+            if (d->slots)
+                __builtin_prefetch(&d->slots[hashes[k] & (slot_count(d) - 1)]);
+        }
+        for (size_t k = 0; k < batch; k++) {
+            if (d->count == d->capacity)
+                TRY(dictionary_reserve(cx, d, keep, d->count + 1));
+            slot *s = probe(d, texts[from + k], hashes[k]);
+            if (!s->entry) {
+                d->texts[d->count] = texts[from + k];
+                *s = (slot){.hash = hashes[k], .entry = ++d->count};
+            }
+            if (ids)
+                ids[from + k] = s->entry - 1;
+        }
+    }
+    return OK;
+}
+
+status dictionary_add_all(ctx *cx, dictionary *d, arena *keep, const span *texts, size_t count,
+                          uint32_t *ids) {
+    size_t known = d->count;
+    status added = add_borrowed(cx, d, keep, texts, count, ids);
+    added = added == OK ? copy_texts(cx, d, keep, known) : added;
+    if (added != OK)
+        *d = (dictionary){0}; /* other threads may go on adding, and must not meet borrowed texts */
+    return added;
+}
+
+status dictionary_add(ctx *cx, dictionary *d, arena *keep, span text, uint32_t *id) {
+    return dictionary_add_all(cx, d, keep, &text, 1, id);
 }
 
 uint32_t dictionary_find(const dictionary *d, span text) {
@@ -126,24 +173,14 @@ status dictionary_index_case(ctx *cx, dictionary *d, arena *keep) {
     return OK;
 }
 
-typedef struct {
-    span text;
-    uint32_t id;
-} numbered_text;
-
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(((const numbered_text *)a)->text.data, ((const numbered_text *)b)->text.data);
-}
-
 status dictionary_sort(ctx *cx, dictionary *d, uint32_t *new_ids) {
     SCRATCH(tmp, cx);
-    numbered_text *sorted = TRY_RAW(cx, tmp, numbered_text, d->count);
-    for (uint32_t id = 0; id < d->count; id++)
-        sorted[id] = (numbered_text){d->texts[id], id};
-    qsort(sorted, d->count, sizeof *sorted, compare_texts);
+    uint32_t *order = TRY_RAW(cx, tmp, uint32_t, d->count);
+    TRY(text_order(cx, d->texts, d->count, order));
+    const span *unsorted = TRY_COPY(cx, tmp, span, d->texts, d->count);
     for (uint32_t id = 0; id < d->count; id++) {
-        d->texts[id] = sorted[id].text;
-        new_ids[sorted[id].id] = id;
+        d->texts[id] = unsorted[order[id]];
+        new_ids[order[id]] = id;
     }
     for (size_t i = 0; i < slot_count(d); i++)
         if (d->slots[i].entry)

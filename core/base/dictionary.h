@@ -21,6 +21,12 @@ static inline const char *dictionary_text(const dictionary *d, size_t id) {
 /* Gives the text's id, copying it into `keep` if it is new. */
 status dictionary_add(ctx *, dictionary *, arena *keep, span text, uint32_t *id);
 
+/* The same for many texts, and faster. `ids` may be NULL. */
+status dictionary_add_all(ctx *, dictionary *, arena *keep, const span *texts, size_t count, uint32_t *ids);
+
+/* Makes room for `count` texts in all, which saves growing step by step. */
+status dictionary_reserve(ctx *, dictionary *, arena *keep, size_t count);
+
 uint32_t dictionary_find(const dictionary *, span text);
 
 /* How requests name things: an exact match wins, then a unique match that ignores case. */

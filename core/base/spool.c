@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const size_t MOST_IN_MEMORY = 4 * MIB;
+static const size_t MOST_IN_MEMORY = 4 * MIB, RELEASED_AT_ONCE = 4 * MIB;
 
 static status disk_failure(ctx *cx) {
     bool full = errno == ENOSPC || errno == EDQUOT;
@@ -66,6 +66,18 @@ status spool_contents(ctx *cx, spool *s, span *out) {
     s->mapping = mapping;
     *out = (span){mapping, s->size};
     return OK;
+}
+
+void spool_release(const spool *s, span part) {
+    size_t offset = s && s->mapping ? (uintptr_t)part.data - (uintptr_t)s->mapping : SIZE_MAX;
+    if (offset == SIZE_MAX || offset > s->size || part.size > s->size - offset)
+        return;
+    /* Each call interrupts the other threads, so whole stretches go at once, as reading leaves them. */
+    size_t from = offset / RELEASED_AT_ONCE * RELEASED_AT_ONCE,
+           to = (offset + part.size) / RELEASED_AT_ONCE * RELEASED_AT_ONCE;
+    from -= from ? RELEASED_AT_ONCE : 0; /* another thread may have been behind */
+    if (to > offset)
+        madvise((char *)s->mapping + from, to - from, MADV_DONTNEED);
 }
 
 void spool_free(spool *s) {

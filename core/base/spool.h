@@ -24,4 +24,8 @@ status spool_add(ctx *, spool *, span piece);
 /* All of it, valid until spool_free. Nothing can be added afterwards. */
 status spool_contents(ctx *, spool *, span *out);
 
+/* Says that `part` of the contents will not be read again soon, so that it stops counting as resident.
+ * It stays readable. Does nothing for a NULL spool, or for bytes that are not in its file. */
+void spool_release(const spool *, span part);
+
 void spool_free(spool *);

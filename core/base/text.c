@@ -59,6 +59,15 @@ void text_format(char *out, size_t size, const char *format, ...) {
 }
 
 char *text_fold(span text) {
+    uint8_t all = 0;
+    for (size_t i = 0; i < text.size; i++)
+        all |= (uint8_t)text.data[i];
+    if (all < 0x80) { /* many times faster than the tables */
+        char *lowered = strndup(text.size ? text.data : "", text.size);
+        for (char *c = lowered; c && *c; c++)
+            *c = (char)tolower(*c);
+        return lowered;
+    }
     utf8proc_uint8_t *folded = NULL;
     utf8proc_map((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size, &folded,
                  UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);

@@ -23,6 +23,10 @@ static inline bool span_is(span s, const char *text) {
     return s.size == strlen(text) && memcmp(s.data, text, s.size) == 0;
 }
 
+static inline bool span_equal(span a, span b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 static inline bool span_starts(span s, const char *prefix) {
     return s.size >= strlen(prefix) && memcmp(s.data, prefix, strlen(prefix)) == 0;
 }

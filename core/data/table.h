@@ -5,6 +5,7 @@
 
 #include "core/base/dictionary.h"
 #include "core/base/number.h"
+#include "core/data/file_form.h"
 #include "core/data/rows.h"
 #include "core/math/sparse.h"
 
@@ -46,6 +47,7 @@ typedef struct {
     size_t rows, count;
     column *columns;
     dictionary names; /* ids are positions; may be empty in a table that is not looked up by name */
+    file_form form;
 } table;
 
 /* Fills `names` from the columns. Fails if two share a name. */

@@ -18,6 +18,7 @@ status table_persist_schema(archive *ar, table *t) {
         if (c->type == COLUMN_SPARSE)
             TRY(archive_size(ar, &c->sparse.width, MAX_SPARSE_WIDTH));
     }
+    TRY(file_form_persist(ar, &t->form));
     return ar->loading ? table_index(ar->cx, t, ar->keep) : OK;
 }
 

@@ -90,7 +90,8 @@ status table_view(ctx *cx, const table *t, row_set rows, arena *keep, table *out
     *out = (table){.rows = rows.count,
                    .count = t->count,
                    .columns = TRY_COPY(cx, keep, column, t->columns, t->count),
-                   .names = t->names};
+                   .names = t->names,
+                   .form = t->form};
     if (rows.index)
         return gather_columns(cx, out, rows, false, keep);
     for (column *c = out->columns; c < out->columns + out->count; c++) {
@@ -108,5 +109,6 @@ status table_copy(ctx *cx, const table *t, row_set rows, arena *keep, table *out
     *out = (table){
         .rows = rows.count, .count = t->count, .columns = TRY_COPY(cx, keep, column, t->columns, t->count)};
     TRY(gather_columns(cx, out, rows, true, keep));
+    TRY(file_form_copy(cx, &t->form, keep, &out->form));
     return table_index(cx, out, keep);
 }

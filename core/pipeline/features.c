@@ -118,7 +118,8 @@ status features_choose(ctx *cx, const problem_options *o, arena *keep, problem *
     SCRATCH(tmp, cx);
     bool *left_out = TRY_NEW(cx, tmp, bool, p->data->count);
     TRY(mark_excluded(cx, o, p->data, left_out));
-    p->features = (table){.rows = p->data->rows, .columns = TRY_RAW(cx, keep, column, p->data->count)};
+    p->features = (table){
+        .rows = p->data->rows, .form = p->data->form, .columns = TRY_RAW(cx, keep, column, p->data->count)};
     if (param_is_set(o->features))
         TRY(take_listed_features(cx, o->features.json, left_out, tmp, p));
     else

@@ -44,6 +44,7 @@ status inputs_fit(ctx *cx, const table *features, column_profile *profiles, aren
         if (from->type == COLUMN_CATEGORY)
             TRY(keep_seen_levels(cx, from, profiles[j].level_counts, keep, to, &out->ranges[j].typical));
     }
+    TRY(file_form_copy(cx, &features->form, keep, &out->schema.form));
     TRY(index_levels(cx, &out->schema, keep));
     return table_index(cx, &out->schema, keep);
 }

@@ -1,14 +1,11 @@
 #include "tests/support/fitting.h"
 
-#include "core/data/read/columns.h"
-#include "core/data/read/csv.h"
+#include "core/data/read/read.h"
 #include "core/jobs/job_kinds.h"
 
 const table *table_from_csv(const char *text) {
-    row_source source;
     table *t = NEW(table, 1);
-    MUST(csv_open(test_cx, span_of(text), test_memory, &source));
-    MUST(columns_infer(test_cx, &source, test_memory, t));
+    MUST(table_read(test_cx, span_of(text), &(read_options){0}, test_memory, t));
     return t;
 }
 

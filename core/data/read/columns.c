@@ -1,220 +1,266 @@
-/* Every column is first read as numbers. One that turns out to be text switches to levels from that
- * part on, and the parts that were already read as numbers are read again, so no spelling is lost. */
+/* Each column is read in the first way that no cell has ruled out: as numbers, as dates, or as text.
+ * When a cell rules one out, the parts that were read in it are read again, so no spelling is lost and
+ * the order in which threads take the parts does not matter. */
 #include "core/data/read/columns.h"
 
-#include <ctype.h>
-
 #include "core/base/pool.h"
+#include "core/data/read/decimal.h"
+#include "core/data/read/plan.h"
+#include "core/data/read/sparse_cells.h"
 
+/* One column's cells in one part. */
 typedef struct {
-    size_t position; /* in the source */
+    const cell *cells;
+    size_t stride, first, count;
     double *values;
-    atomic_bool is_text;
-    atomic_size_t missing;
-    pthread_mutex_t levels_lock;
-} column_builder;
+} stripe;
 
-typedef struct {
-    const row_source *source;
-    bool inferring;
-    table *out;
-    column_builder *builders;
-    bool *read_as_text; /* parts x columns */
-    arena *keep;
-} reading;
-
-static bool is_missing_marker(span text) {
-    static const char *const markers[] = {"", "NA", "N/A", "NaN", "null", "None", "?", "#N/A"};
-    for (size_t i = 0; i < COUNT_OF(markers); i++)
-        if (text.size == strlen(markers[i]) &&
-            (text.size == 0 || strncasecmp(text.data, markers[i], text.size) == 0))
+static bool is_listed(const marker_list *markers, span text) {
+    for (size_t i = 0; i < markers->count; i++)
+        if (span_equal(markers->texts[i], text))
             return true;
     return false;
 }
 
-bool cell_to_number(span text, double *value) {
-    if (number_read(text, value))
-        return true;
-    text = span_trim(text);
-    if (number_read(span_starts(text, "+") && !span_starts(text, "+-") ? span_from(text, 1) : text, value))
-        return true;
+verdict reading_value(const reading *r, const column_builder *b, cell c, notation way, double *value) {
+    span text = trim_blanks(cell_text(c));
     *value = NAN;
-    return is_missing_marker(text);
+    if (!text.size || is_listed(&r->markers, text))
+        return c.kind == CELL_ABSENT && r->options->predicting ? UNREADABLE : READ_PLAINLY;
+    bool literal = c.kind == CELL_LITERAL && !is_date_notation(way);
+    verdict read = read_value(text, literal ? NOTATION_POINT : way, value);
+    if (!read) {
+        *value = NAN;
+        return is_missing_marker(text) ? READ_MARKER : UNREADABLE;
+    }
+    if (type_is_guessed(b) && cell_is_code(text, *value))
+        return UNREADABLE;
+    return literal ? READ_PLAINLY : read;
 }
 
-bool cell_is_code(span text, double value) {
-    if (text.size > 1 && text.data[0] == '0' && isdigit((unsigned char)text.data[1]))
-        return true;
-    if (!(fabs(value) >= LARGEST_EXACT_WHOLE))
-        return false;
-    for (size_t i = 1; i < text.size; i++)
-        if (!isdigit((unsigned char)text.data[i]))
-            return false;
+static inline verdict verdict_on_decimals(cell c, int decimals, double value) {
+    bool could_group = decimals == 3 && fabs(value) >= 1 && fabs(value) < 1000;
+    return c.kind == CELL_LITERAL ? READ_PLAINLY : could_group ? READ_AMBIGUOUS : READ_UNIQUELY;
+}
+
+static size_t blank_listed_numbers(const marker_list *markers, stripe s) {
+    size_t blanked = 0;
+    for (size_t k = 0; k < markers->count; k++) {
+        for (size_t i = 0; !isnan(markers->numbers[k]) && i < s.count; i++) {
+            blanked += s.values[i] == markers->numbers[k];
+            s.values[i] = s.values[i] == markers->numbers[k] ? NAN : s.values[i];
+        }
+    }
+    return blanked;
+}
+
+/* False at the first cell that `way` cannot read. */
+static bool read_values(const reading *r, column_builder *b, notation way, stripe s, uint32_t *missing) {
+    unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed), verdicts = known;
+    bool numbers = !is_date_notation(way);
+    char mark = way == NOTATION_COMMA ? ',' : '.';
+    size_t gaps = 0;
+    for (size_t i = 0; i < s.count; i++) {
+        const cell *c = &s.cells[i * s.stride];
+        int decimals = numbers ? decimal_read(cell_text(*c), mark, &s.values[i]) : NOT_PLAIN;
+        if (decimals == NOT_PLAIN) {
+            verdict read = reading_value(r, b, *c, way, &s.values[i]);
+            if (!read)
+                return false;
+            verdicts |= read;
+            gaps += isnan(s.values[i]) != 0;
+        } else if (!(verdicts & READ_UNIQUELY) && decimals) {
+            verdicts |= verdict_on_decimals(*c, decimals, s.values[i]);
+        }
+    }
+    if (verdicts != known)
+        atomic_fetch_or(&b->verdicts[way], verdicts);
+    *missing = (uint32_t)(gaps + (numbers ? blank_listed_numbers(&r->markers, s) : 0));
     return true;
 }
 
-/* Returns how many cells were read before one that is not a number. */
-static size_t read_numbers(const reading *r, const cell *cells, size_t rows, double *values) {
-    size_t width = r->source->width;
-    for (size_t i = 0; i < rows; i++) {
-        cell c = cells[i * width];
-        if (!cell_to_number(cell_text(c), &values[i]) ||
-            (r->inferring && cell_is_code(cell_text(c), values[i])))
-            return i;
-    }
-    return rows;
+static status refuse_cell(ctx *cx, const reading *r, size_t j, size_t row, cell_kind kind) {
+    if (kind == CELL_ABSENT)
+        return fail_at(cx, "rows", "Row %zu has no \"%.80s\". Send it, as null if it is unknown.", row + 1,
+                       r->out->columns[j].name);
+    return fail_at(cx, "rows",
+                   "Row %zu holds a list or object in \"%.80s\", where a single value belongs. Send flat "
+                   "records, as in [{\"a\": 1, \"b\": \"x\"}].",
+                   row + 1, r->out->columns[j].name);
 }
 
-static status read_levels(ctx *cx, const reading *r, size_t j, const cell *cells, size_t rows,
-                          double *values) {
-    LOCK(&r->builders[j].levels_lock);
-    for (size_t i = 0; i < rows; i++) {
-        span text = span_trim(cell_text(cells[i * r->source->width]));
-        uint32_t level = 0;
-        if (text.size)
-            TRY(dictionary_add(cx, &r->out->columns[j].levels, r->keep, text, &level));
-        values[i] = text.size ? (double)level : NAN;
+static status read_levels(ctx *cx, const reading *r, size_t j, stripe s, uint32_t *missing) {
+    enum { BATCH = 256 };
+    span texts[BATCH];
+    uint32_t ids[BATCH], rows[BATCH];
+    size_t present = 0;
+    for (size_t from = 0; from < s.count; from += BATCH) {
+        size_t count = 0;
+        for (size_t i = from; i < MIN(from + BATCH, s.count); i++) {
+            cell c = s.cells[i * s.stride];
+            if (c.kind == CELL_NESTED || (c.kind == CELL_ABSENT && r->options->predicting))
+                return refuse_cell(cx, r, j, s.first + i, c.kind);
+            s.values[i] = NAN;
+            texts[count] = trim_blanks(cell_text(c));
+            rows[count] = (uint32_t)i;
+            count += texts[count].size && !is_listed(&r->markers, texts[count]);
+        }
+        {
+            LOCK(&r->builders[j].levels_lock);
+            TRY(dictionary_add_all(cx, &r->out->columns[j].levels, r->keep, texts, count, ids));
+        }
+        for (size_t k = 0; k < count; k++)
+            s.values[rows[k]] = ids[k];
+        present += count;
     }
+    *missing = (uint32_t)(s.count - present);
     return OK;
 }
 
-static status check_present(ctx *cx, const reading *r, size_t j, const cell *cells, size_t first,
-                            size_t rows) {
-    for (size_t i = 0; i < rows; i++)
-        if (cells[i * r->source->width].kind == CELL_ABSENT)
-            return fail_at(cx, "rows", "Row %zu has no \"%.80s\". Send it, as null if it is unknown.",
-                           first + i + 1, r->out->columns[j].name);
-    return OK;
+static bool is_stale(const reading *r, size_t part, size_t j) {
+    unsigned ways = r->builders[j].ways;
+    return ways && ways != WAY(AS_SPARSE) &&
+           r->outcomes[part * r->out->count + j].way != (unsigned)__builtin_ctz(ways);
 }
 
-static status read_column_part(ctx *cx, const reading *r, size_t part, size_t j, const cell *cells) {
+static status read_stripe(ctx *cx, const reading *r, size_t part, size_t j, const cell *cells) {
     const row_source *source = r->source;
     column_builder *b = &r->builders[j];
-    size_t first = source->part_starts[part], rows = source->part_starts[part + 1] - first;
-    cells += b->position;
-    if (!r->inferring)
-        TRY(check_present(cx, r, j, cells, first, rows));
-    if (!atomic_load(&b->is_text)) {
-        size_t read = read_numbers(r, cells, rows, b->values + first);
-        if (read == rows)
-            return OK;
-        if (!r->inferring)
-            return fail_at(
-                cx, "rows",
-                "Column \"%.80s\" takes numbers, but %s %zu has \"%.*s\". Send a number, or leave it empty.",
-                r->out->columns[j].name, source->unit, source->position_of(source, first + read),
-                SPAN_EXCERPT(cell_text(cells[read * source->width])));
-        atomic_store(&b->is_text, true);
+    part_outcome *outcome = &r->outcomes[part * r->out->count + j];
+    size_t first = source->part_starts[part];
+    stripe s = {cells + b->position, source->width, first, source->part_starts[part + 1] - first,
+                b->values + first};
+    for (unsigned ways; (ways = b->ways); atomic_fetch_and(&b->ways, ~WAY(outcome->way))) {
+        outcome->way = (uint32_t)__builtin_ctz(ways);
+        if (outcome->way == AS_TEXT)
+            return read_levels(cx, r, j, s, &outcome->missing);
+        if (read_values(r, b, outcome->way, s, &outcome->missing))
+            break;
     }
-    r->read_as_text[part * r->out->count + j] = true;
-    return read_levels(cx, r, j, cells, rows, b->values + first);
+    return OK;
 }
 
 static status read_part(ctx *cx, void *argument, size_t part) {
     const reading *r = argument;
     SCRATCH(tmp, cx);
-    const cell *cells;
-    TRY(r->source->scan(cx, r->source, part, tmp, &cells));
-    for (size_t j = 0; j < r->out->count; j++)
-        TRY(read_column_part(cx, r, part, j, cells));
-    return OK;
-}
-
-static status reread_part(ctx *cx, void *argument, size_t part) {
-    const reading *r = argument;
-    SCRATCH(tmp, cx);
     const cell *cells = NULL;
-    for (size_t j = 0; j < r->out->count; j++) {
-        if (!atomic_load(&r->builders[j].is_text) || r->read_as_text[part * r->out->count + j])
+    /* Parts start at different columns, so that threads seldom want the same column's levels. */
+    size_t count = r->out->count, start = cx->slot * count / parallel_width(cx);
+    for (size_t k = 0; k < count; k++) {
+        size_t j = start + k < count ? start + k : start + k - count;
+        if (!is_stale(r, part, j))
             continue;
         if (!cells)
             TRY(r->source->scan(cx, r->source, part, tmp, &cells));
-        TRY(read_column_part(cx, r, part, j, cells));
+        TRY(read_stripe(cx, r, part, j, cells));
     }
+    if (cells && r->source->release)
+        r->source->release(r->source, part);
     return OK;
+}
+
+static status read_until_steady(ctx *cx, reading *r) {
+    for (;;) {
+        bool stale = false;
+        for (size_t part = 0; part < r->source->parts && !stale; part++)
+            for (size_t j = 0; j < r->out->count; j++)
+                stale |= is_stale(r, part, j);
+        if (!stale)
+            return OK;
+        TRY(parallel_for(cx, r->source->parts, read_part, r));
+    }
+}
+
+status reading_find(ctx *cx, const reading *r, size_t j, notation way, verdict wanted, size_t *row,
+                    span *text) {
+    const row_source *source = r->source;
+    for (size_t part = 0; part < source->parts; part++) {
+        if (source->part_starts[part + 1] <= *row)
+            continue;
+        SCRATCH(tmp, cx);
+        const cell *cells;
+        TRY(source->scan(cx, source, part, tmp, &cells));
+        for (; *row < source->part_starts[part + 1]; ++*row) {
+            cell c = cells[(*row - source->part_starts[part]) * source->width + r->builders[j].position];
+            verdict read = reading_value(r, &r->builders[j], c, way, &(double){0});
+            if (read != wanted && !(read & wanted))
+                continue;
+            if (c.kind == CELL_ABSENT || c.kind == CELL_NESTED)
+                return refuse_cell(cx, r, j, *row, c.kind);
+            text->size = c.size;
+            return arena_text(cx, r->keep, c.data, c.size, &text->data);
+        }
+    }
+    *text = span_of("");
+    return OK;
+}
+
+static void count_missing(const reading *r) {
+    for (size_t j = 0; j < r->out->count; j++)
+        r->out->columns[j].missing = 0;
+    for (size_t part = 0; part < r->source->parts; part++)
+        for (size_t j = 0; j < r->out->count; j++)
+            r->out->columns[j].missing += r->outcomes[part * r->out->count + j].missing;
+}
+
+/* "None" and "NA" are missing only among numbers or dates. A column of nothing else is a category. */
+static void take_lone_markers_as_levels(const reading *r) {
+    for (size_t j = 0; j < r->out->count; j++) {
+        column_builder *b = &r->builders[j];
+        if (type_is_guessed(b) && r->out->columns[j].missing == r->out->rows &&
+            b->verdicts[NOTATION_POINT] & READ_MARKER)
+            b->ways = WAY(AS_TEXT);
+    }
 }
 
 static status finish_column(ctx *cx, void *argument, size_t j) {
     const reading *r = argument;
+    const column_builder *b = &r->builders[j];
     column *c = &r->out->columns[j];
-    double *values = r->builders[j].values;
-    for (size_t i = 0; i < r->out->rows; i++)
-        c->missing += isnan(values[i]) != 0;
-    if (!atomic_load(&r->builders[j].is_text))
-        return OK;
-    c->type = COLUMN_CATEGORY;
+    unsigned way = way_in_use(b);
+    if (way == AS_SPARSE)
+        return sparse_read(cx, r->source, b->position, b->like, r->keep, c);
+    c->type = way == AS_TEXT ? COLUMN_CATEGORY : is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER;
+    return way == AS_TEXT ? levels_finish(cx, r, j) : OK;
+}
+
+static status finish_columns(ctx *cx, reading *r) {
+    bool slow = false;
+    for (size_t j = 0; j < r->out->count; j++)
+        slow |= way_in_use(&r->builders[j]) >= AS_TEXT;
+    if (slow)
+        return parallel_for(cx, r->out->count, finish_column, r);
+    for (size_t j = 0; j < r->out->count; j++)
+        TRY(finish_column(cx, r, j));
+    return OK;
+}
+
+status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) {
     SCRATCH(tmp, cx);
-    uint32_t *sorted = TRY_RAW(cx, tmp, uint32_t, c->levels.count);
-    TRY(dictionary_sort(cx, &c->levels, sorted));
-    for (size_t i = 0; i < r->out->rows; i++)
-        values[i] = isnan(values[i]) ? NAN : (double)sorted[(size_t)values[i]];
-    return OK;
-}
-
-static status start_reading(ctx *cx, const row_source *source, size_t count, arena *keep, table *out,
-                            reading *r) {
-    if (source->rows > MAX_ROWS)
-        return fail(cx, E_TOO_LARGE, "The table has %zu rows; the limit is %zu.", source->rows, MAX_ROWS);
-    *out = (table){.rows = source->rows, .count = count, .columns = TRY_NEW(cx, keep, column, count)};
-    *r = (reading){
-        .source = source, .out = out, .keep = keep, .builders = TRY_NEW(cx, keep, column_builder, count)};
-    r->read_as_text = TRY_NEW(cx, keep, bool, source->parts *count);
-    double *values;
-    size_t stride;
-    TRY(table_allocate_values(cx, source->rows, count, keep, &values, &stride));
-    for (size_t j = 0; j < count; j++)
-        out->columns[j].values = r->builders[j].values = values + j * stride;
-    return OK;
-}
-
-status columns_infer(ctx *cx, const row_source *source, arena *keep, table *out) {
-    reading r;
-    TRY(start_reading(cx, source, source->width, keep, out, &r));
-    r.inferring = true;
-    for (size_t j = 0; j < out->count; j++) {
-        r.builders[j].position = j;
-        TRY(arena_text(cx, keep, source->names.texts[j].data, source->names.texts[j].size,
-                       &out->columns[j].name));
-    }
-    TRY(parallel_for(cx, source->parts, read_part, &r));
-    TRY(parallel_for(cx, source->parts, reread_part, &r));
-    TRY(parallel_for(cx, out->count, finish_column, &r));
-    return table_index(cx, out, keep);
-}
-
-static status find_position(ctx *cx, const row_source *source, span name, const char *field,
-                            size_t *position) {
-    *position = dictionary_match(&source->names, name);
-    suggestion nearest = {.typed = name.data};
-    if (*position >= source->width)
-        return fail_at(cx, field, "The rows have no column \"%.*s\".%s", SPAN_EXCERPT(name),
-                       *position == NOT_FOUND ? dictionary_hint(&source->names, &nearest) : "");
-    return OK;
-}
-
-status columns_read(ctx *cx, const row_source *source, const table *schema, arena *keep, table *out) {
-    reading r;
-    TRY(start_reading(cx, source, schema->count, keep, out, &r));
-    out->names = schema->names;
-    bool in_order = source->names.texts == schema->names.texts;
-    for (size_t j = 0; j < out->count; j++) {
-        out->columns[j].name = schema->columns[j].name;
-        out->columns[j].type = schema->columns[j].type;
-        atomic_init(&r.builders[j].is_text, schema->columns[j].type == COLUMN_CATEGORY);
-        r.builders[j].position = j;
-        if (!in_order)
-            TRY(find_position(cx, source, schema->names.texts[j], "rows", &r.builders[j].position));
-    }
-    TRY(parallel_for(cx, source->parts, read_part, &r));
+    reading r = {.source = source, .options = source->options, .out = out, .keep = keep};
+    TRY(plan_columns(cx, &r, r.options->predicting ? keep : tmp));
+    TRY(read_until_steady(cx, &r));
     for (size_t j = 0; j < out->count; j++)
-        TRY(finish_column(cx, &r, j));
-    return OK;
+        if (!r.builders[j].ways)
+            return notations_refuse(cx, &r, j);
+    count_missing(&r);
+    take_lone_markers_as_levels(&r);
+    TRY(notations_settle(cx, &r));
+    TRY(read_until_steady(cx, &r));
+    count_missing(&r);
+    TRY(finish_columns(cx, &r));
+    if (r.options->predicting)
+        return OK;
+    for (size_t j = 0; j < out->count; j++)
+        if (out->columns[j].type == COLUMN_CATEGORY)
+            TRY(levels_review(cx, &r, j));
+    return plan_finish_dataset(cx, &r);
 }
 
 status columns_pick(ctx *cx, const row_source *source, span name, const char *field, arena *keep,
                     const cell **out) {
     size_t position;
-    TRY(find_position(cx, source, name, field, &position));
+    TRY(plan_find_position(cx, source, &source->names, name, field, &position));
     cell *picked = TRY_RAW(cx, keep, cell, source->rows);
     for (size_t part = 0; part < source->parts; part++) {
         SCRATCH(tmp, cx);

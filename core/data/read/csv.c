@@ -1,184 +1,165 @@
-/* Cuts CSV text into cells. A first, quick pass finds where rows start; parts are then scanned in parallel.
- */
+/* Parts are cut at line ends and counted in parallel, on the guess that no cut falls inside quotes.
+ * Where one does, the part before it runs past the cut, and the next is counted again from there. */
 #include "core/data/read/csv.h"
 
-static const size_t PART_BYTES = 256 * KIB;
+#include "core/base/pool.h"
+#include "core/data/read/csv_layout.h"
+
+enum { PART_BYTES = 1 << 17, LARGEST_PART = 1 << 22, FEWEST_ROWS = 32 };
 
 typedef struct {
-    span text;
-    const size_t *part_offsets; /* where each part starts, then the end */
+    const char *from, *to;
+    size_t rows, filler;
+    csv_fault fault;
+    csv_row at_fault;
+} csv_part;
+
+typedef struct {
+    csv_layout layout;
+    char delimiter;
+    row_content least_kept; /* rows with less in them are passed over */
+    csv_part *parts;
+    const spool *body;
 } csv_file;
 
-typedef struct {
-    const char *start, *at, *end;
-} cursor;
-
-static bool is_line_end(char c) {
-    return c == '\n' || c == '\r';
+static const char *end_of(const csv_file *file) {
+    return file->layout.data.data + file->layout.data.size;
 }
 
-static size_t line_at(const char *start, const char *at) {
-    size_t line = 1;
-    for (const char *c = start; c < at; c++)
-        line += *c == '\r' || (*c == '\n' && (c == start || c[-1] != '\r'));
-    return line;
+static void release_text(const csv_file *file, const csv_part *p) {
+    spool_release(file->body, (span){p->from, (size_t)(p->to - p->from)});
 }
 
-static bool skip_blank_lines(cursor *c) {
-    while (c->at < c->end && is_line_end(*c->at))
-        c->at++;
-    return c->at < c->end;
-}
-
-static status undouble_quotes(ctx *cx, span *text, arena *keep) {
-    char *plain = TRY_RAW(cx, keep, char, text->size);
-    size_t size = 0;
-    for (size_t i = 0; i < text->size; i += 1 + (text->data[i] == '"'))
-        plain[size++] = text->data[i];
-    *text = (span){plain, size};
+/* Counts the rows that start before `to`, and moves `to` to where the last one ends. */
+static status count_part(ctx *cx, void *argument, size_t index) {
+    const csv_file *file = argument;
+    csv_part p = {.from = file->parts[index].from, .to = file->parts[index].to};
+    bool quoted = p.from < p.to && memchr(p.from, '"', (size_t)(p.to - p.from));
+    /* Without quotes, only line ends matter. */
+    csv_cursor c = csv_cursor_at(p.from, end_of(file), quoted ? file->delimiter : '\n');
+    while (c.at < p.to && !(p.fault = csv_read_row(cx, &c, NULL, NULL, 0, &p.at_fault))) {
+        row_content content = csv_row_content(p.at_fault.text, file->delimiter);
+        p.rows += content >= file->least_kept;
+        p.filler += content == ROW_FILLER;
+    }
+    p.to = p.fault ? p.to : c.at;
+    file->parts[index] = p;
+    release_text(file, &p);
     return OK;
 }
 
-/* With a NULL `keep`, only moves past it. */
-static status read_quoted(ctx *cx, cursor *c, arena *keep, span *out) {
-    const char *open = c->at, *close = open;
-    bool doubled = false;
-    while ((close = memchr(close + 1, '"', (size_t)(c->end - close - 1))) && close + 1 < c->end &&
-           close[1] == '"') {
-        close++;
-        doubled = true;
+static status find_parts(ctx *cx, csv_file *file, arena *keep, row_source *out) {
+    size_t step = clamp_size(FEWEST_ROWS * file->layout.row_bytes, PART_BYTES, LARGEST_PART);
+    csv_part *parts = file->parts = TRY_NEW(cx, keep, csv_part, file->layout.data.size / step + 1);
+    for (const char *at = file->layout.data.data, *end = end_of(file); at < end;
+         at = parts[out->parts++].to) {
+        parts[out->parts] = (csv_part){at, line_after(at + MIN(step, (size_t)(end - at)), end)};
+        release_text(file, &parts[out->parts]);
     }
-    if (close)
-        for (c->at = close + 1; c->at < c->end && *c->at == ' ';)
-            c->at++;
-    if (!close || (c->at < c->end && *c->at != ',' && !is_line_end(*c->at)))
-        return fail(cx, E_MALFORMED,
-                    "The quote opened on line %zu is not closed at the end of its cell. Close it, and "
-                    "write a quote inside a cell as two.",
-                    line_at(c->start, open));
-    *out = (span){open + 1, (size_t)(close - open - 1)};
-    return doubled && keep ? undouble_quotes(cx, out, keep) : OK;
-}
-
-/* Reads one row, stores its first `width` cells, and counts them all. */
-static status read_row(ctx *cx, cursor *c, arena *keep, cell *cells, size_t width, size_t *count) {
-    for (*count = 0;; c->at++) {
-        while (c->at < c->end && *c->at == ' ')
-            c->at++;
-        span text = {c->at};
-        if (c->at < c->end && *c->at == '"') {
-            TRY(read_quoted(cx, c, keep, &text));
-        } else {
-            while (c->at < c->end && *c->at != ',' && !is_line_end(*c->at))
-                c->at++;
-            text = span_trim((span){text.data, (size_t)(c->at - text.data)});
+    TRY(parallel_for(cx, out->parts, count_part, file));
+    size_t *starts = TRY_NEW(cx, keep, size_t, out->parts + 1);
+    for (size_t i = 0; i < out->parts; i++) {
+        if (i && parts[i].from != parts[i - 1].to) {
+            parts[i].from = parts[i - 1].to;
+            TRY(count_part(cx, file, i));
         }
-        if (text.size > MAX_CELL_BYTES)
-            return fail(cx, E_TOO_LARGE, "A cell on line %zu is longer than %d bytes.",
-                        line_at(c->start, c->at), MAX_CELL_BYTES);
-        if (*count < width)
-            cells[*count] = (cell){text.data, (uint32_t)text.size, CELL_TEXT};
-        ++*count;
-        if (c->at == c->end || *c->at != ',')
-            return OK;
+        TRY(csv_refuse(cx, file->layout.start, parts[i].fault, &parts[i].at_fault));
+        starts[i + 1] = out->rows += parts[i].rows;
+        out->form.shape.filler_rows += parts[i].filler;
     }
-}
-
-static status skip_row(ctx *cx, cursor *c) {
-    size_t count;
-    return read_row(cx, c, NULL, NULL, 0, &count);
-}
-
-static cursor part_cursor(const csv_file *file, size_t part) {
-    const char *start = file->text.data;
-    return (cursor){start, start + file->part_offsets[part], start + file->part_offsets[part + 1]};
-}
-
-static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
-    cursor c = part_cursor(source->state, part);
-    size_t rows = source->part_starts[part + 1] - source->part_starts[part], count;
-    cell *cells = TRY_RAW(cx, keep, cell, rows * source->width);
-    for (size_t i = 0; i < rows; i++) {
-        skip_blank_lines(&c);
-        const char *row = c.at;
-        TRY(read_row(cx, &c, keep, cells + i * source->width, source->width, &count));
-        if (count != source->width)
-            return fail(cx, E_INVALID,
-                        "Line %zu has %zu cells, but the header has %zu. Quote any cell that holds a comma.",
-                        line_at(c.start, row), count, source->width);
-    }
-    *out = cells;
-    return OK;
-}
-
-static size_t line_of(const row_source *source, size_t row) {
-    size_t part = 0;
-    while (source->part_starts[part + 1] <= row)
-        part++;
-    cursor c = part_cursor(source->state, part);
-    ctx unused = {0};
-    for (size_t i = source->part_starts[part]; skip_blank_lines(&c) && i < row; i++)
-        status_ignore(skip_row(&unused, &c));
-    return line_at(c.start, c.at);
-}
-
-static status read_header(ctx *cx, cursor *c, arena *keep, row_source *out) {
-    SCRATCH(tmp, cx);
-    cursor ahead = *c;
-    TRY(read_row(cx, &ahead, NULL, NULL, 0, &out->width));
-    if (out->width > MAX_COLUMNS)
-        return fail(cx, E_TOO_LARGE, "The header has %zu columns; the limit is %d.", out->width, MAX_COLUMNS);
-    cell *cells = TRY_NEW(cx, tmp, cell, out->width);
-    TRY(read_row(cx, c, tmp, cells, out->width, &out->width));
-    for (size_t j = 0; j < out->width; j++) {
-        char made_up[32];
-        text_format(made_up, sizeof made_up, "column_%zu", j + 1);
-        span name = cells[j].size ? cell_text(cells[j]) : span_of(made_up);
-        uint32_t id;
-        TRY(dictionary_add(cx, &out->names, keep, name, &id));
-        if (id != j)
-            return fail(cx, E_INVALID, "Columns %u and %zu are both named \"%.*s\"; rename one.", id + 1,
-                        j + 1, SPAN_EXCERPT(name));
-    }
-    return OK;
-}
-
-static status find_parts(ctx *cx, cursor *c, arena *keep, csv_file *file, row_source *out) {
-    size_t most = file->text.size / PART_BYTES + 2;
-    size_t *offsets = TRY_RAW(cx, keep, size_t, most), *starts = TRY_RAW(cx, keep, size_t, most);
-    for (; skip_blank_lines(c); out->rows++) {
-        size_t offset = (size_t)(c->at - c->start);
-        if (out->parts == 0 || offset - offsets[out->parts - 1] >= PART_BYTES) {
-            offsets[out->parts] = offset;
-            starts[out->parts++] = out->rows;
-        }
-        TRY(skip_row(cx, c));
-    }
-    offsets[out->parts] = file->text.size;
-    starts[out->parts] = out->rows;
-    file->part_offsets = offsets;
     out->part_starts = starts;
     return OK;
 }
 
+static status refuse_width(ctx *cx, const row_source *source, const csv_row *row) {
+    const csv_file *file = source->state;
+    return fail(cx, E_INVALID, "Line %zu has %zu cell%s, but the %s has %zu. %s",
+                line_number(file->layout.start, row->text.data), row->count, row->count == 1 ? "" : "s",
+                source->form.shape.has_header ? "header" : "first row", source->width,
+                row->count > source->width
+                    ? "Quote any cell that holds the delimiter, or pass delimiter= or skip=."
+                    : "Complete or remove the line; skip= and footer= leave out notes.");
+}
+
+/* `cells` has room for the layout's most. */
+static status fit_width(ctx *cx, const row_source *source, const csv_row *row, row_content content,
+                        cell *cells) {
+    const csv_layout *layout = &((const csv_file *)source->state)->layout;
+    bool fits = row->count >= layout->fewest && row->count <= layout->most;
+    for (size_t j = source->width; fits && j < row->count; j++)
+        fits = cells[j].size == 0;
+    if (!fits && content == ROW_DATA)
+        return refuse_width(cx, source, row);
+    for (size_t j = row->count; j < source->width; j++)
+        cells[j] = (cell){"", 0, CELL_TEXT};
+    return OK;
+}
+
+static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
+    const csv_file *file = source->state;
+    const csv_part *p = &file->parts[part];
+    csv_cursor c = csv_cursor_at(p->from, p->to, file->delimiter);
+    cell *cells = TRY_RAW(cx, keep, cell, p->rows * source->width + file->layout.most);
+    *out = cells;
+    for (size_t i = 0; i < p->rows;) {
+        csv_row row;
+        csv_fault fault = csv_read_row(cx, &c, keep, cells, file->layout.most, &row);
+        if (fault)
+            return csv_refuse(cx, file->layout.start, fault, &row);
+        row_content content = csv_row_content(row.text, file->delimiter);
+        if (content < file->least_kept)
+            continue;
+        if (row.count != source->width)
+            TRY(fit_width(cx, source, &row, content, cells));
+        cells += source->width;
+        i++;
+    }
+    return OK;
+}
+
+static void release(const row_source *source, size_t part) {
+    const csv_file *file = source->state;
+    release_text(file, &file->parts[part]);
+}
+
+static size_t line_of(const row_source *source, size_t row) {
+    const csv_file *file = source->state;
+    size_t part = 0;
+    while (source->part_starts[part + 1] <= row)
+        part++;
+    csv_cursor c = csv_cursor_at(file->parts[part].from, end_of(file), file->delimiter);
+    csv_row found = {{c.at}};
+    for (size_t i = source->part_starts[part]; i <= row && !csv_read_row(NULL, &c, NULL, NULL, 0, &found);)
+        i += csv_row_content(found.text, file->delimiter) >= file->least_kept;
+    return line_number(file->layout.start, found.text.data);
+}
+
+/* In a file of one column, a blank line is a missing value. A request's row of bare separators is one
+ * whose values are all missing, unless the training file was padded with such rows. */
+static row_content least_kept(const row_source *source) {
+    if (source->width == 1)
+        return ROW_EMPTY;
+    return source->options->predicting && !remembered_form(source->options)->shape.filler_rows ? ROW_FILLER
+                                                                                               : ROW_DATA;
+}
+
 status csv_open(ctx *cx, span text, arena *keep, row_source *out) {
-    if (span_starts(text, "\xEF\xBB\xBF"))
-        text = span_from(text, 3);
-    size_t valid = text_valid_length(text);
-    if (valid < text.size)
-        return fail(cx, E_MALFORMED, "Line %zu is not UTF-8 text. Save the file as UTF-8.",
-                    line_at(text.data, text.data + valid));
     csv_file *file = TRY_NEW(cx, keep, csv_file, 1);
-    file->text = text;
-    *out = (row_source){.scan = scan, .unit = "line", .position_of = line_of, .state = file};
-    cursor c = {text.data, text.data, text.data + text.size};
-    if (!skip_blank_lines(&c))
-        return fail(cx, E_MALFORMED, "The body is empty. Send a table, as in curl --data-binary @table.csv.");
-    TRY(read_header(cx, &c, keep, out));
-    TRY(find_parts(cx, &c, keep, file, out));
-    if (out->rows == 0)
-        return fail(cx, E_INVALID,
-                    "There are no data rows after line 1. If you sent the file with curl -d, which strips "
-                    "line ends, use --data-binary.");
+    TRY(csv_find_layout(cx, text, keep, out, &file->layout));
+    file->delimiter = (char)out->form.shape.delimiter;
+    file->least_kept = least_kept(out);
+    file->body = out->options->body;
+    out->scan = scan;
+    out->release = release;
+    out->unit = "line";
+    out->position_of = line_of;
+    out->state = file;
+    out->form.names = out->names;
+    TRY(find_parts(cx, file, keep, out));
+    bool passed_over =
+        file->layout.trailing_filler || (out->form.shape.filler_rows && file->least_kept == ROW_DATA);
+    if (out->options->predicting && passed_over)
+        ctx_warn(cx, "blank_rows",
+                 "Rows that hold only separators were passed over, and have no prediction.");
     return OK;
 }

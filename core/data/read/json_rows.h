@@ -1,12 +1,10 @@
-/* Reads rows out of JSON text without making a node for each value. */
 #pragma once
 
 #include "core/data/read/source.h"
 
-/* A prediction request: {"rows": [...], "columns": [...]}, or just the list of rows.
+/* A list of rows, JSON Lines, or {"rows": [...], "columns": [...]}. Rows are all objects or all arrays.
+ * Fills in a source whose `options` are set; with no rows member, its `scan` stays NULL.
  *
- * Of rows that are objects, only the keys in `wanted` are read. Rows that are arrays follow "columns"
- * or else the first `positional` of `wanted`. Any other member of the body comes back in `others`,
- * which lives in `keep` and is NULL if there are none. With no rows member, `out->scan` is NULL. */
-status json_rows_open(ctx *, span text, const dictionary *wanted, size_t positional, arena *keep,
-                      row_source *out, cJSON **others);
+ * With `wanted`, only those keys are read, and arrays follow "columns" or else the columns of `like`.
+ * Members beside "rows" come back in `others`, which lives in `keep` and is NULL if there are none. */
+status json_rows_open(ctx *, span text, const dictionary *wanted, arena *keep, row_source *, cJSON **others);

@@ -79,6 +79,9 @@ status libsvm_open(ctx *cx, span text, arena *keep, row_source *out) {
     libsvm_file *file = TRY_NEW(cx, keep, libsvm_file, 1);
     *file = (libsvm_file){text, parts};
     *out = (row_source){.width = 2,
+                        .sparse = true,
+                        .options = out->options,
+                        .form = out->form,
                         .part_starts = starts,
                         .scan = scan,
                         .unit = "line",

@@ -2,5 +2,6 @@
 
 #include "core/data/read/source.h"
 
-/* Lines of "LABEL INDEX:VALUE ...", as the columns "label" and "features". `text` must outlive the source. */
+/* Lines of "LABEL INDEX:VALUE ...", as the columns "label" and "features". Fills in a source whose
+ * `options` are set. `text` must outlive it. */
 status libsvm_open(ctx *, span text, arena *keep, row_source *out);

@@ -1,0 +1,69 @@
+#include "core/data/read/read.h"
+
+#include <ctype.h>
+
+#include "core/data/read/csv.h"
+#include "core/data/read/decode.h"
+#include "core/data/read/json_cursor.h"
+#include "core/data/read/json_rows.h"
+#include "core/data/read/libsvm.h"
+
+/* A header may start with a bracket too, as in "[id],name". */
+static bool starts_as_json(json_cursor c) {
+    if (json_accept(&c, '['))
+        return !isalpha((uint8_t)json_peek(&c)) || span_starts((span){c.at, (size_t)(c.end - c.at)}, "null");
+    return json_peek(&c) == '{';
+}
+
+/* A number, then two pairs such as 3:0.5 that cannot be times of day. */
+static bool starts_as_libsvm(json_cursor c) {
+    span rest = {c.at, MIN((size_t)(c.end - c.at), 256)}, word, index;
+    double number;
+    if (!span_split(&rest, ' ', &word) || !read_number(word, NOTATION_POINT, &number))
+        return false;
+    for (int pairs = 0; pairs < 2; pairs++) {
+        if (!span_split(&rest, ' ', &word) || !span_split(&word, ':', &index) || !word.size)
+            return false;
+        for (size_t i = 0; i < word.size; i++)
+            word.size = (uint8_t)word.data[i] < ' ' ? i : word.size;
+        if (!(span_is(index, "qid") || number_read(index, &number)) || !number_read(word, &number))
+            return false;
+    }
+    return true;
+}
+
+static int guess_format(json_cursor c, const read_options *options) {
+    const table *like = options->like;
+    if (options->delimiter)
+        return FORMAT_CSV;
+    if (starts_as_json(c))
+        return FORMAT_JSON;
+    bool sparse = like ? like->columns[like->count - 1].type == COLUMN_SPARSE : starts_as_libsvm(c);
+    return sparse ? FORMAT_LIBSVM : FORMAT_CSV;
+}
+
+status source_open(ctx *cx, span bytes, const read_options *options, const dictionary *wanted, arena *keep,
+                   row_source *out, cJSON **others) {
+    span text;
+    *out = (row_source){.options = options};
+    *others = NULL;
+    TRY(decode_text(cx, bytes, options, keep, &text, &out->form.encoding));
+    json_cursor start = json_cursor_over(cx, text, keep);
+    if (!json_peek(&start))
+        return fail(cx, E_MALFORMED, "The body is empty. Send a table, as in curl --data-binary @table.csv.");
+    int format = options->format ? options->format : guess_format(start, options);
+    if (format == FORMAT_JSON || format == FORMAT_JSONL)
+        return json_rows_open(cx, text, wanted, keep, out, others);
+    return format == FORMAT_LIBSVM ? libsvm_open(cx, text, keep, out) : csv_open(cx, text, keep, out);
+}
+
+status table_read(ctx *cx, span bytes, const read_options *options, arena *keep, table *out) {
+    SCRATCH(tmp, cx);
+    row_source source;
+    cJSON *others;
+    TRY(source_open(cx, bytes, options, NULL, tmp, &source, &others));
+    if (!source.rows || !source.width)
+        return fail(cx, E_INVALID,
+                    "The JSON holds no rows. Send a list of records, as in [{\"a\": 1, \"b\": \"x\"}].");
+    return columns_read(cx, &source, keep, out);
+}

@@ -1,0 +1,48 @@
+/* One cell's text as a number, a date or a missing value. */
+#pragma once
+
+#include "core/data/table.h"
+
+/* What a notation makes of a cell. They are bits, so that a column can collect its cells'. */
+typedef enum {
+    UNREADABLE = 0,
+    READ_PLAINLY = 1 << 0,    /* the rival notation reads the same: 12, or 2024-01-02 */
+    READ_UNIQUELY = 1 << 1,   /* the rival cannot read it: 0.5, or 31/01/2024 */
+    READ_AMBIGUOUS = 1 << 2,  /* the rival reads something else: 1,234, or 01/02/2024 */
+    READ_WITH_COMMA = 1 << 3, /* added to READ_AMBIGUOUS for 1,234 but not for 1.234 */
+    READ_MARKER = 1 << 4,     /* a word for missing, such as NA */
+} verdict;
+
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline notation rival_of(notation way) {
+    return way % 2 ? way + 1 : way - 1;
+}
+
+static inline bool is_date_notation(notation way) {
+    return way == NOTATION_DAY_FIRST || way == NOTATION_MONTH_FIRST;
+}
+
+/* span_trim that also takes no-break spaces and byte order marks. */
+span trim_blanks(span);
+
+/* Signs, exponents, grouped thousands, and negatives as accountants write them. */
+verdict read_number(span text, notation, double *value);
+
+/* To seconds since 1970. A time with no offset counts as UTC. */
+verdict read_date(span text, notation, double *value);
+
+static inline verdict read_value(span text, notation way, double *value) {
+    return is_date_notation(way) ? read_date(text, way, value) : read_number(text, way, value);
+}
+
+/* NA, n/a, NaN, null and their like. */
+bool is_missing_marker(span text);
+
+/* A cell as a number with a decimal point, which is NaN for a blank or a marker. False if it is neither. */
+bool cell_to_number(span text, double *value);
+
+/* Whether reading the cell as a number would lose digits, as in 007 or a 19-digit id. */
+bool cell_is_code(span text, double value);

@@ -1,0 +1,195 @@
+/* Files as people save them, read as datasets. */
+#include "tests/support/reading.h"
+
+static const char CLEAN[] =
+    "day:date,city:category,price:number 2023-01-15|Köln|1250.5 2023-02-20|Paris|980.25";
+
+/* Each is the table above, read with this warning or with none. */
+static const struct {
+    const char *text, *warning;
+} FORMS[] = {
+    {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25"},
+    {"\ufeffday,city,price\r\n2023-01-15,Köln,1250.5\r\n2023-02-20,Paris,980.25\r\n"},
+    {"day,city,price\r2023-01-15,Köln,1250.5\r\r\n2023-02-20,Paris,980.25\n"},
+    {"day\tcity\tprice\n2023-01-15\tKöln\t1.2505e3\n\t\t\n2023-02-20\tParis\t+980.25\n"},
+    {"day|city|price|\n2023/01/15|Köln|1250.5|\n2023/02/20|Paris|980.25|\n"},
+    {"day,city,price\n2023-01-15,Köln,1250.5,\n2023-02-20,Paris,980.25,\n"},
+    {",day,,city,price\n,2023-01-15,,Köln,1250.5\n,2023-02-20,,Paris,980.25\n"},
+    {"sep=;\nday;city;price\n15.01.2023;Köln;1.250,5\n20.02.2023;Paris;980,25\n;;\n"},
+    {"day;city;price\n15 Jan 2023;Ko\u0308ln;1\u00a0250,50\nFebruary 20th, 2023;Paris\u00a0;980,25\n"},
+    {"\"day\" , \"city\" , \"price\"\n\n\"1/15/23\", \"Köln\" ,\"1,250.5\"\n  \n\"2/20/23\", Paris , "
+     "980.25\n"},
+    {"Sales, by \"city\"\n\nday,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n",
+     "title_skipped"},
+    {"\"Sales\" report,,\nExported:,today,\nday,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25",
+     "title_skipped"},
+    {"day,city,price\n,,(EUR)\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n", "units_row"},
+    {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n\nTotal,,2230.75\n", "totals_row"},
+    {"[{\"day\":\"2023-01-15\",\"city\":\"K\\u00f6ln\",\"price\":1250.5},{\"price\":\"980.25\",\"city\":"
+     "\"Paris\",\"day\":\"2023-02-20\"}]"},
+    {"{\"day\":\"2023-01-15\",\"city\":\"Köln\",\"price\":1250.5}\r\n\n{\"day\":\"2023-02-20\",\"city\":"
+     "\"Paris\",\"price\":9.8025e2}\n"},
+    {"{\"rows\":[[\"2023-01-15\",\"Köln\",1250.5],[\"2023-02-20\",\"Paris\",980.25]],\"columns\":[\"day\","
+     "\"city\",\"price\"]}"},
+};
+
+LOOP_TEST(another_form_reads_as_the_clean_file, COUNT_OF(FORMS)) {
+    const table *t = must_read("", FORMS[_i].text);
+    ck_assert_str_eq(table_text(t), CLEAN);
+    ck_assert_str_eq(warning_codes(), FORMS[_i].warning ? FORMS[_i].warning : "");
+    ck_assert_str_eq(table_text(must_read_request(t, FORMS[_i].text)), CLEAN);
+}
+
+static const struct {
+    const char *options, *text, *table, *warnings;
+} READINGS[] = {
+    {"", "1,a\n2,b\n", "column_1:number,column_2:category 1|a 2|b", "no_header"},
+    {"", "1,5;2,5;\n3,5;4;\n", "column_1:number,column_2:number 1.5|2.5 3.5|4", "no_header"},
+    {"", "1,,,\n2,3,4,5\n6,7,8,9\n",
+     "column_1:number,column_2:number,column_3:number,column_4:number 1||| 2|3|4|5 6|7|8|9", "no_header"},
+    {"columns=n,s", "1,a\n2,b\n", "n:number,s:category 1|a 2|b", ""},
+    {"columns=n,s", "x,y\n2,b\n", "n:number,s:category 2|b", ""},
+    {"header=true", "1,2\n3,4\n", "1:number,2:number 3|4", ""},
+    {"header=false", "a,b\nc,d\n", "column_1:category,column_2:category a|b c|d", ""},
+    {"skip=1&footer=1", "p,q\na,b\n1,2\nSource: us\n\n", "a:number,b:number 1|2", ""},
+    {"footer=0", "a,b\nShell,1\nTotal,2\n", "a:category,b:number Shell|1 Total|2", ""},
+    {"", "a,b\nTotal,1\nShell,1\nTotal,2\n", "a:category,b:number Total|1 Shell|1 Total|2", ""},
+    {"delimiter=space", " a  b\n1   \"x y\" \n", "a:number,b:category 1|x y", ""},
+    {"", ",x\n0,5\n1,6\n", "column_1:number,x:number 0|5 1|6", ""},
+    {"", "a,a,a.1\n1,2,3\n", "a:number,a.2:number,a.1:number 1|2|3", "repeated_name"},
+    {"", "x\n1\n\n\"\"\n3\n\n", "x:number 1   3", ""},
+    {"", "x\n1,5\n2\n2,25\n", "x:number 1.5 2 2.25", "decimal_assumed"},
+    {"", "[id],b\n1,5\" nail\n2,\"a \"\"b\"\"\nc\"\n", "[id]:number,b:category 1|5\" nail 2|a \"b\"\nc", ""},
+    {"", "a,b,c\n01,None,1\n1,NA,n/a\n001,Mild,#N/A\n",
+     "a:category,b:category,c:number 01|None|1 1|NA| 001|Mild|", ""},
+    {"", "a,b\n9007199254740993,None\n1,\n", "a:category,b:category 9007199254740993|None 1|", ""},
+    {"na=-999,none", "a,b\n-999.0,none\n1,x\n", "a:number,b:category | 1|x", ""},
+    {"types=a:number,b:category", "a,b\n007,1.50\n", "a:number,b:category 7|1.50", ""},
+    {"", "a,b\n\u22125,(2.5)\n3-,\"1,23,456\"\n", "a:number,b:number -5|-2.5 -3|123456", ""},
+    {"", "a,b\n1.234,1\n", "a:number,b:number 1.234|1", ""},
+    {"", "a;b\n1.234;0,5\n", "a:number,b:number 1234|0.5", "decimal_assumed"},
+    {"decimal=comma", "a;b\n1,234;1\n", "a:number,b:number 1.234|1", ""},
+    {"date_order=mdy", "a,b\n01/02/2024,1\n", "a:date,b:number 2024-01-02|1", ""},
+    {"", "a,b\n01/02/2024,13/02/2024\n", "a:date,b:date 2024-02-01|2024-02-13", "date_order_assumed"},
+    {"", "t\n2024-02-29T23:30:00-05:30\n2024-03-01 1:05 PM\n\"Tue, 5 Mar 2024 06:07:08.25 GMT\"\n1969-12\n",
+     "t:date 2024-03-01T05:00:00 2024-03-01T13:05:00 2024-03-05T06:07:08.250 1969-12-01", ""},
+    {"", "a,b\n2023-02-29,1.2.10\nx,1.3.10\n", "a:category,b:category 2023-02-29|1.2.10 x|1.3.10", ""},
+    {"", "a,b\n1,yes\n2,Yes\nmany,no\n", "a:category,b:category 1|yes 2|Yes many|no",
+     "mixed_column case_twins"},
+    {"", "a,b\n$5,1\n$7.50,2\n", "a:category,b:number $5|1 $7.50|2", "numbers_with_units"},
+    {"encoding=windows-1252", "a,b\n\x80 \xe9,1\n", "a:category,b:number € é|1", ""},
+    {"", "[{\"a\":1},{\"b\":true,\"a\":null}]", "a:number,b:category 1| |true", ""},
+    {"", "[1,\"x\"]\n[2,\"y\"]\n", "column_1:number,column_2:category 1|x 2|y", ""},
+    {"", "+1 qid:3 4:2 1:0.5 # note\n\n-1\n", "label:number,features:sparse 1|{\"1\":0.5,\"4\":2} -1|{}", ""},
+};
+
+LOOP_TEST(a_file_is_read_as_meant, COUNT_OF(READINGS)) {
+    const table *t = must_read(READINGS[_i].options, READINGS[_i].text);
+    ck_assert_str_eq(table_text(t), READINGS[_i].table);
+    ck_assert_str_eq(warning_codes(), READINGS[_i].warnings);
+}
+
+static const struct {
+    const char *options, *text, *cause;
+} REFUSALS[] = {
+    {"", " \n", "empty"},
+    {"", "a,b\n", "no data rows after line 1"},
+    {"", "a,b1,23,4", "--data-binary"},
+    {"", "a,b\n1,2\n\n3\n4,5\n", "Line 4 has 1 cell,"},
+    {"", "a,b,c\r\nx,1,\r\nSmith, J,2,\r\ny,3,\r\n", "Line 3 has 4 cells"},
+    {"", "a,b\n1,2,3\n4,5,6\n", "Line 2 has 3 cells"},
+    {"", "1,2\n3,4,5\n6,7,8\n", "Line 2 has 3 cells"},
+    {"", "a,b\n1,\"x\n2,y\n", "opened on line 2"},
+    {"", "\"a,b\n1,2\n3,4\n", "opened on line 1"},
+    {"", "a,b\n1,K\xf6ln\n", "Line 2 is not UTF-8"},
+    {"encoding=windows-1252", "a\n\x81\n", "Line 2 is not windows-1252"},
+    {"encoding=UTF-8//IGNORE", "a\n1\n", "not known"},
+    {"", "PK\3\4", "workbook"},
+    {"", "%PDF-1.7\n1,2\n", "PDF"},
+    {"", "a;b\n1;1,234\n", "line 2 has \"1,234\". Pass decimal="},
+    {"", "a,b\n1,01/01/2024\n1,01/02/2024\n", "line 3 has \"01/02/2024\". Pass date_order="},
+    {"types=b:number", "a;b\n1;0,5\n1;x\n", "line 3 has \"x\""},
+    {"types=b:text", "a,b\n1,2\n", "NAME:TYPE"},
+    {"types=sise:date", "a,size\n1,2\n", "Did you mean \"size\""},
+    {"columns=a", "1,2\n3,4\n", "1 names"},
+    {"", "[]", "no rows"},
+    {"", "[{\"a\":1},]", "expected a row"},
+    {"", "[{\"a\":1,\"a\":2}]", "twice"},
+    {"", "{\"data\":[{\"a\":1}]}", "list or object in \"data\""},
+    {"format=libsvm", "1 1:2\n1 2:x\n", "line 2"},
+    {"format=libsvm", "1 2:1 2:3\n", "twice"},
+    {"format=libsvm", "1 99999999999:1\n", "limit"},
+};
+
+LOOP_TEST(a_refusal_names_its_cause, COUNT_OF(REFUSALS)) {
+    table t;
+    ck_assert(table_read(test_cx, span_of(REFUSALS[_i].text), options_of(REFUSALS[_i].options), test_memory,
+                         &t) != OK);
+    ASSERT_CONTAINS(test_cx->error.message, REFUSALS[_i].cause);
+}
+
+TEST(utf16_is_known_by_its_mark) {
+    static const char text[] = "\xff\xfe"
+                               "a\0\t\0b\0\r\0\n\0\xf6\0\t\0"
+                               "1\0";
+    table t;
+    MUST(table_read(test_cx, (span){text, sizeof text - 1}, options_of(""), test_memory, &t));
+    ck_assert_str_eq(table_text(&t), "a:category,b:number ö|1");
+    MUST_FAIL(table_read(test_cx, (span){text + 2, sizeof text - 3}, options_of(""), test_memory, &t),
+              E_MALFORMED, "encoding=UTF-16LE");
+}
+
+/* Several parts long. */
+static const char *long_file(const char *last_row) {
+    BUFFER(text, test_cx);
+    buffer_text(&text, "code;size;note\n");
+    for (int i = 0; i < 20000; i++)
+        buffer_format(&text, "%de0;%d.000;\"%d\n\"\";\n\"\n", i, i % 900 + 1, i % 7);
+    return format("%s%s", buffer_string(&text), last_row);
+}
+
+TEST(the_last_row_decides_a_type_and_loses_no_spelling) {
+    const table *t = must_read("", long_file("007;0,5;x\n"));
+    char scratch[CELL_TEXT_SIZE];
+    ck_assert_uint_eq(t->rows, 20001);
+    ck_assert_str_eq(column_text(&t->columns[0], t->columns[0].values[12], scratch).data, "12e0");
+    ASSERT_CLOSE(t->columns[1].values[12], 13000, 0);
+    ck_assert_uint_eq(t->columns[2].levels.count, 8);
+    for (size_t id = 1; id < t->columns[0].levels.count; id++)
+        if (strcmp(dictionary_text(&t->columns[0].levels, id - 1),
+                   dictionary_text(&t->columns[0].levels, id)) >= 0)
+            ck_abort_msg("level %zu is out of order", id);
+}
+
+TEST(a_stray_word_far_down_is_named) {
+    table t;
+    MUST_FAIL(table_read(test_cx, span_of(long_file("about 7;1;x\n")), options_of(""), test_memory, &t),
+              E_INVALID, "\"code\" holds numbers, but line 60002 has \"about 7\"");
+}
+
+/* A training file, and a request too short to show how it is written. */
+static const struct {
+    const char *options, *file, *request, *rows;
+} REQUESTS[] = {
+    {"", "a;b\n0,5;31/01/2024\n", "a;b\n1.234;01/02/2024", " 1234|2024-02-01"},
+    {"", "a;b\n0,5;x\n", "a,b\n1.234,x", " 1.234|x"},
+    {"", "a;b\n0,5;x\n", "[[1.234,\"x\"],[\"1,234\",\"x\"]]", " 1.234|x 1.234|x"},
+    {"", "a,b\n\"1,000.5\",1/31/2024\n", "{\"b\":\"1/2/2024\",\"A\":\"1,234\"}", " 1234|2024-01-02"},
+    {"columns=a,b", "1,x\n2,y\n", "3,z", " 3|z"},
+    {"columns=a,b", "p,q\n1,x\n", "p,q\n3,z", " 3|z"},
+    {"header=false", "p,q\nr,s\n", "t,u", " t|u"},
+    {"skip=1&footer=1", "9,9\n1,2\n3,4\n0,0\n", "9,9\n1,2\n0,0\n", " 1|2"},
+    {"skip=1&footer=1", "9,9\n1,2\n3,4\n0,0\n", "1,2\n3,4\n", " 1|2 3|4"},
+    {"na=-9,unknown", "a,b\n1,x\n", "[[-9,\"unknown\"]]", " |"},
+    {"encoding=latin1", "a,b\n1,\xe9\n", "a,b\n1,\xe8\n", " 1|è"},
+    {"encoding=latin1", "a,b\n1,\xe9\n", "a,b\n1,è\n", " 1|è"},
+    {"delimiter=:", "a:b\n1:2\n", "b:a\n3:4\n", " 4|3"},
+    {"", "a,b\n1,x\n", "a,b\n1,x\n,\n2,Total\n,\n", " 1|x | 2|Total"},
+    {"", "a,b\n1,x\n", "note,b,a\n,007,007\n", " 7|007"},
+};
+
+LOOP_TEST(a_request_is_read_as_its_training_file_was, COUNT_OF(REQUESTS)) {
+    const table *t = must_read(REQUESTS[_i].options, REQUESTS[_i].file);
+    ck_assert_str_eq(strchr(table_text(must_read_request(t, REQUESTS[_i].request)), ' '), REQUESTS[_i].rows);
+    ck_assert_str_eq(table_text(must_read_request(t, REQUESTS[_i].file)), table_text(t));
+}
