@@ -13,11 +13,12 @@ enum { MAX_CLASSES = 1000 };
  * classifier has two classes or more, each with at least one row. */
 typedef struct {
     design x;
-    const double *y;       /* a value or class number for each row of x */
-    const double *weights; /* for each row of x; NULL when all are 1 */
-    size_t classes;        /* 0 for regression */
-    const labels *labels;  /* the classes' names */
-    uint64_t seed;         /* already combined with "random_state" */
+    const double *y;             /* a value or class number for each row of x */
+    const double *weights;       /* for each row of x; NULL when all are 1 */
+    const double *given_weights; /* the same before class weights; learner_fit sets it */
+    size_t classes;              /* 0 for regression */
+    const labels *labels;        /* the classes' names */
+    uint64_t seed;               /* already combined with "random_state" */
     /* Where classes without weight were left out: how many, and the number that each of the rest had. */
     size_t classes_left_out;
     const uint32_t *original_classes;

@@ -87,10 +87,12 @@ static status drop_weightless_rows(ctx *cx, arena *keep, samples *s) {
         at += s->weights[i] > 0;
     }
     row_set positions = {.index = kept, .count = count};
-    double *y, *weights;
+    double *y, *weights, *given_weights;
     TRY(rows_pick(cx, positions, s->y, keep, &y));
     TRY(rows_pick(cx, positions, s->weights, keep, &weights));
+    TRY(rows_pick(cx, positions, s->given_weights, keep, &given_weights));
     s->y = y;
+    s->given_weights = s->given_weights == s->weights ? weights : given_weights;
     s->weights = weights;
     return rows_compose(cx, s->x.rows, positions, keep, &s->x.rows);
 }
@@ -134,6 +136,7 @@ static bool has_model(const learner *l) {
 status learner_fit(ctx *cx, const learner_config *config, const samples *given, arena *keep, learner *out) {
     SCRATCH(tmp, cx);
     samples s = *given;
+    s.given_weights = s.weights;
     *out = (learner){
         .estimator = config->estimator, .tags = config->tags, .width = s.x.width, .classes = s.classes};
     double random_state = json_number(config->in_effect, "random_state");

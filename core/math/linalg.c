@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/pool.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 
@@ -24,35 +25,157 @@ const char *linalg_kernel_name(void) {
     return openblas_get_corename();
 }
 
-double cholesky_factor(cholesky *c, size_t size, double *matrix, double *scale, double damping) {
-    *c = (cholesky){.size = size, .factor = matrix, .scale = scale};
-    if (size == 0)
-        return 1;
+static void scale_to_unit_diagonal(cholesky *c, size_t size, double *matrix, double *scale, double damping) {
+    *c = (cholesky){.size = size, .stride = size, .factor = matrix, .scale = scale};
     for (size_t j = 0; j < size; j++) {
         double *column = matrix + j * size;
-        scale[j] = column[j] > 0 ? 1 / sqrt(column[j]) : 0;
+        scale[j] = column[j] > 0 ? 1 / sqrt(column[j]) : column[j] * 0;
         for (size_t i = 0; i < j; i++)
-            column[i] *= scale[i] * scale[j];
+            column[i] = column[i] * scale[i] * scale[j];
         column[j] = 1 + damping;
     }
+}
+
+double cholesky_factor(cholesky *c, size_t size, double *matrix, double *scale, double damping) {
+    scale_to_unit_diagonal(c, size, matrix, scale, damping);
+    if (size == 0)
+        return 1;
     int n = (int)size;
     double norm = LAPACKE_dlansy(LAPACK_COL_MAJOR, '1', 'U', n, matrix, n), reciprocal_condition = 0;
-    if (!isfinite(norm) || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, matrix, n) != 0)
+    if (!isfinite(norm) || norm < 0 || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, matrix, n) != 0)
         return 0;
     LAPACKE_dpocon(LAPACK_COL_MAJOR, 'U', n, matrix, n, norm, &reciprocal_condition);
     return reciprocal_condition;
 }
 
+enum { PANEL = 192 };
+
+/* One step of the blocked factorisation: the panel of rows from `first`, and the columns after it. */
+typedef struct {
+    double *matrix;
+    size_t size, first;
+} elimination;
+
+static status solve_panel(ctx *cx, void *argument, size_t task) {
+    const elimination *e = argument;
+    size_t from = e->first + (task + 1) * PANEL;
+    double *rows = e->matrix + e->first;
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, PANEL,
+                (int)MIN(PANEL, e->size - from), 1, rows + e->first * e->size, (int)e->size,
+                rows + from * e->size, (int)e->size);
+    return OK;
+}
+
+/* The tallest columns go first, which evens out the threads' shares. */
+static status update_panel(ctx *cx, void *argument, size_t task) {
+    const elimination *e = argument;
+    size_t next = e->first + PANEL, from = (divide_up(e->size, PANEL) - 1 - task) * PANEL;
+    int n = (int)e->size, count = (int)MIN(PANEL, e->size - from);
+    double *columns = e->matrix + from * e->size;
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)(from - next), count, PANEL, -1,
+                e->matrix + next * e->size + e->first, n, columns + e->first, n, 1, columns + next, n);
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, count, PANEL, -1, columns + e->first, n, 1,
+                columns + from, n);
+    return OK;
+}
+
+static status factor_in_panels(ctx *cx, double *matrix, size_t size, bool *definite) {
+    *definite = true;
+    for (elimination e = {matrix, size, 0}; *definite && e.first < size; e.first += PANEL) {
+        *definite = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)MIN(PANEL, size - e.first),
+                                        matrix + e.first * (size + 1), (int)size) == 0;
+        size_t later = *definite ? divide_up(size - e.first, PANEL) - 1 : 0;
+        TRY(parallel_for(cx, later, solve_panel, &e));
+        TRY(parallel_for(cx, later, update_panel, &e));
+    }
+    return OK;
+}
+
+void mirror_triangle(double *matrix, size_t size, bool downwards) {
+    enum { TILE = 16 };
+    size_t from_step = downwards ? 1 : size, to_step = downwards ? size : 1;
+    for (size_t first = 0; first < size; first += TILE)
+        for (size_t j = first; j < size; j++)
+            for (size_t i = first; i < MIN(first + TILE, j); i++)
+                matrix[i * to_step + j * from_step] = matrix[i * from_step + j * to_step];
+}
+
+status cholesky_factor_damped(ctx *cx, cholesky *c, size_t size, double *matrix, double *scale) {
+    for (size_t j = 0; j < size; j++)
+        if (!isfinite(matrix[j * (size + 1)]))
+            return fail_overflowed(cx);
+    scale_to_unit_diagonal(c, size, matrix, scale, 0);
+    mirror_triangle(matrix, size, true);
+    for (int exponent = -14; exponent <= 0; exponent += 2) {
+        for (size_t j = 0; j < size; j++)
+            matrix[j * (size + 1)] = 1 + pow(10, exponent);
+        bool definite;
+        TRY(factor_in_panels(cx, matrix, size, &definite));
+        if (definite)
+            return OK;
+        mirror_triangle(matrix, size, false);
+    }
+    return fail_overflowed(cx);
+}
+
 void cholesky_solve(const cholesky *c, double *vector) {
-    int n = (int)c->size;
-    if (n == 0)
-        return;
-    for (size_t i = 0; i < c->size; i++)
-        vector[i] *= c->scale[i];
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, n, c->factor, n, vector, 1);
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, n, c->factor, n, vector, 1);
-    for (size_t i = 0; i < c->size; i++)
-        vector[i] *= c->scale[i];
+    kernels()->multiply(vector, vector, c->scale, c->size);
+    for (size_t j = 0; j < c->size; j++) {
+        const double *column = c->factor + j * c->stride;
+        vector[j] = (vector[j] - kernels()->dot(column, vector, j)) / column[j];
+    }
+    for (size_t j = c->size; j-- > 0;) {
+        const double *column = c->factor + j * c->stride;
+        vector[j] /= column[j];
+        kernels()->add_scaled(vector, -vector[j], column, j);
+    }
+    kernels()->multiply(vector, vector, c->scale, c->size);
+}
+
+/* Closing the gap leaves one entry below each later diagonal, which plane rotations clear. */
+void cholesky_remove(cholesky *c, size_t index) {
+    c->size--;
+    for (size_t j = index; j < c->size; j++) {
+        memcpy(c->factor + j * c->stride, c->factor + (j + 1) * c->stride, (j + 2) * sizeof *c->factor);
+        c->scale[j] = c->scale[j + 1];
+    }
+    for (size_t j = index; j < c->size; j++) {
+        double *corner = c->factor + j * (c->stride + 1), length = hypot(corner[0], corner[1]);
+        cblas_drot((int)(c->size - j), corner, (int)c->stride, corner + 1, (int)c->stride, corner[0] / length,
+                   corner[1] / length);
+    }
+}
+
+typedef struct {
+    const double *matrix;
+    size_t rows, columns, stride, parts;
+    double *first, *later; /* the parts' products */
+} self_product;
+
+static status multiply_part(ctx *cx, void *argument, size_t part) {
+    enum { COLUMNS_AT_ONCE = 512 };
+    const self_product *p = argument;
+    size_t start = p->columns * part / p->parts, end = p->columns * (part + 1) / p->parts;
+    double *out = part ? p->later + (part - 1) * p->rows * p->rows : p->first;
+    memset(out, 0, p->rows * p->rows * sizeof *out);
+    for (size_t j = start; j < end; j += COLUMNS_AT_ONCE) {
+        TRY(ctx_poll(cx));
+        cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)p->rows, (int)MIN(COLUMNS_AT_ONCE, end - j),
+                    1, p->matrix + j * p->stride, (int)p->stride, 1, out, (int)p->rows);
+    }
+    return OK;
+}
+
+status multiply_by_transpose(ctx *cx, const double *matrix, size_t rows, size_t columns, size_t stride,
+                             double *out) {
+    SCRATCH(tmp, cx);
+    size_t parts = rows * columns < 20000 ? 1 : columns < 16 * rows ? 2 : 8;
+    self_product p = {matrix, rows, columns, stride, parts, out};
+    p.later = TRY_RAW(cx, tmp, double, (parts - 1) * rows * rows);
+    TRY(parallel_for(cx, parts, multiply_part, &p));
+    for (size_t part = 1; part < parts; part++)
+        kernels()->add_scaled(out, 1, p.later + (part - 1) * rows * rows, rows * rows);
+    return OK;
 }
 
 static status check_lapack(ctx *cx, int info) {

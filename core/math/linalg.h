@@ -11,7 +11,7 @@ const char *linalg_kernel_name(void);
 
 /* A symmetric positive definite matrix, scaled to a unit diagonal and factorised. */
 typedef struct {
-    size_t size;
+    size_t size, stride;
     double *factor, *scale;
 } cholesky;
 
@@ -20,8 +20,26 @@ typedef struct {
  * condition number after scaling, or 0 if the matrix is not positive definite. */
 double cholesky_factor(cholesky *, size_t size, double *matrix, double *scale, double damping);
 
+/* The same for a matrix that may be singular, with the least damping that works, and in parallel.
+ * The lower triangle is overwritten too. Fails only if the matrix has overflowed. */
+status cholesky_factor_damped(ctx *, cholesky *, size_t size, double *matrix, double *scale);
+
 /* Replaces `vector` by the solution. */
 void cholesky_solve(const cholesky *, double *vector);
+
+/* Makes it the factor of the matrix without row and column `index`, in quadratic time. */
+void cholesky_remove(cholesky *, size_t index);
+
+/* Copies the upper triangle to the lower, or back. */
+void mirror_triangle(double *matrix, size_t size, bool downwards);
+
+/* The upper triangle of `matrix` times its transpose, in parallel. */
+status multiply_by_transpose(ctx *, const double *matrix, size_t rows, size_t columns, size_t stride,
+                             double *out);
+
+/* The error for arithmetic that has left the range of doubles. */
+#define fail_overflowed(cx)                                                                                  \
+    fail(cx, E_NUMERIC, "The fit overflowed. Scale the features, for example with a StandardScaler step.")
 
 typedef struct {
     size_t rows, columns;

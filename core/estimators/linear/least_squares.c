@@ -1,18 +1,28 @@
-/* Minimises the weighted sum of (y - x . w - b)^2, plus alpha |w|^2 (Bjorck, Numerical Methods for
+/* Minimises the weighted sum of (y - x . w - b)^2, plus penalties (Bjorck, Numerical Methods for
  * Least Squares Problems, 1996, chapter 2).
  *
  * The normal equations take one pass over the rows and are used wherever their condition number
- * shows them to be safe. Otherwise the matrix is reduced by QR and solved by SVD. */
+ * shows them to be safe. Otherwise the matrix is reduced by QR and solved by SVD. Matrices too
+ * large for either, and most L1 penalties, go to the iterative solvers. */
 #include "core/estimators/linear/least_squares.h"
 
 #include <cblas.h>
 #include <float.h>
 #include <lapacke.h>
 
+#include "core/estimators/linear/descent.h"
+#include "core/estimators/linear/hessian.h"
+#include "core/estimators/linear/sag.h"
 #include "core/math/kernels.h"
 #include "core/math/linalg.h"
 
-enum { MOST_SPARSE_FACTORISED = 1024, MOST_FACTORISED = 8192, QR_PANEL = 32, FEW_ENTRIES = 100000 };
+enum {
+    MOST_DESCENDED_AT_ONCE = 256,
+    MOST_SWEEPS = 100000,
+    MOST_FACTORISED = 8192,
+    QR_PANEL = 32,
+    FEW_ENTRIES = 100000
+};
 
 /* Reciprocal condition numbers: above the first the normal equations are accurate as they are,
  * and above the second they are after refinement. */
@@ -23,36 +33,34 @@ typedef struct {
     double alpha;
     const double *y; /* less its mean, when there is an intercept */
     double *solution;
+    solver_report *report;
 } problem;
 
 static const double *weights_from(const problem *p, size_t first) {
     return p->data.samples->weights ? p->data.samples->weights + first : NULL;
 }
 
-/* The sums are X'Wy and then X'WX. */
-static status add_normal_equations(ctx *cx, const linear_block *b, const void *argument, double *sums) {
-    const problem *p = argument;
-    const double *weights = weights_from(p, b->first), *y = p->y + b->first;
-    if (weights)
-        kernels()->multiply(b->scratch, y, weights, b->rows);
-    block_accumulate(b, weights ? b->scratch : y, sums);
-    block_add_gram(b, b->rows, weights, 1, b->scratch, sums + p->data.size, p->data.size);
+/* X'WX and then X'Wy. */
+static status normal_equations(ctx *cx, const problem *p, arena *keep, double **gram) {
+    const linear_data *d = &p->data;
+    *gram = TRY_RAW(cx, keep, double, d->size *(d->size + 1));
+    TRY(linear_gram(cx, d, (gram_request){.columns = d->size, .weights = d->samples->weights, .y = p->y},
+                    *gram));
+    ctx_progress(cx, 0.5);
     return OK;
 }
 
 /* A category's indicators add up to the intercept's column, and in the shortest solution their
  * coefficients add up to zero. Penalising that sum changes nothing but removes the singularity. */
 static void pin_indicator_sums(const linear_data *d, double *gram) {
-    for (const feature *f = d->x.features; d->intercept && f < d->x.features + d->x.count; f++) {
-        if (f->kind != FEATURE_ONE_HOT)
-            continue;
-        double *corner = gram + (1 + f->offset) * (d->size + 1), least = INFINITY;
-        for (size_t j = 0; j < f->width; j++)
-            least = corner[j * (d->size + 1)] > 0 ? fmin(least, corner[j * (d->size + 1)]) : least;
-        for (size_t j = 0; j < f->width; j++)
+    for (size_t c = 0; has_free_intercept(d) && c < d->category_count; c++) {
+        column_range levels = d->categories[c];
+        double *corner = gram + levels.first * (d->size + 1), least = INFINITY;
+        for (size_t j = 0; j < levels.count; j++)
+            least = fmin(least, corner[j * (d->size + 1)]);
+        for (size_t j = 0; j < levels.count; j++)
             for (size_t i = 0; i <= j; i++)
-                if (corner[i * (d->size + 1)] > 0 && corner[j * (d->size + 1)] > 0)
-                    corner[j * d->size + i] += least;
+                corner[j * d->size + i] += least;
     }
 }
 
@@ -63,9 +71,9 @@ static double column_noise(const linear_data *d, size_t j, double total_weight) 
 
 static status refine(ctx *cx, const problem *p, const cholesky *factor) {
     SCRATCH(tmp, cx);
-    objective o = {.data = &p->data, .y = p->y, .loss = losses()->squared, .outputs = 1, .l2 = p->alpha};
-    double value, *gradient = TRY_RAW(cx, tmp, double, p->data.size);
-    TRY(objective_evaluate(cx, &o, p->solution, (second_order){0}, &value, gradient));
+    objective o = {.data = &p->data, .y = p->y, .outputs = 1, .penalty = {.l2 = p->alpha}};
+    double value, *gradient = TRY_RAW(cx, tmp, double, p->data.size + 1);
+    TRY(objective_evaluate(cx, &o, p->solution, &value, gradient, TRY_RAW(cx, tmp, double, p->data.rows)));
     cholesky_solve(factor, gradient);
     kernels()->add_scaled(p->solution, -1, gradient, p->data.size);
     return OK;
@@ -74,19 +82,17 @@ static status refine(ctx *cx, const problem *p, const cholesky *factor) {
 static status try_normal_equations(ctx *cx, const problem *p, bool *solved) {
     const linear_data *d = &p->data;
     SCRATCH(tmp, cx);
-    linear_pass pass = {.visit = add_normal_equations,
-                        .argument = p,
-                        .sum_count = d->size * (d->size + 1),
-                        .scratch_size = d->dense * d->block_rows};
-    double *sums = TRY_RAW(cx, tmp, double, pass.sum_count), *gram = sums + d->size;
-    TRY(linear_pass_run(cx, d, &pass, sums));
-    ctx_progress(cx, 0.5);
+    double *gram;
+    TRY(normal_equations(cx, p, tmp, &gram));
+    const double *sums = gram + d->size * d->size;
+    p->report->rank = d->size - 1 - (has_free_intercept(d) ? d->category_count : 0);
     pin_indicator_sums(d, gram);
     double needed = REFINABLE;
     for (size_t j = 1; j < d->size; j++) {
         double *diagonal = &gram[j * (d->size + 1)], noise = column_noise(d, j, gram[0]);
         /* Squares of tiny values underflow, and would pass for a constant column. */
         bool underflowed = *diagonal < DBL_MIN / DBL_EPSILON && sums[j] != 0;
+        p->report->rank -= *diagonal == 0;
         *diagonal += p->alpha;
         needed = fmax(needed, underflowed && p->alpha == 0 ? INFINITY
                               : *diagonal > 0              ? 100 * noise * noise / *diagonal
@@ -105,7 +111,12 @@ static status try_normal_equations(ctx *cx, const problem *p, bool *solved) {
 
 /* Rows of the matrix with y as a last column, each times the square root of its weight. */
 static void fill_weighted(const problem *p, size_t first, size_t rows, double *out) {
-    linear_data_fill(&p->data, first, rows, out, rows);
+    const linear_data *d = &p->data;
+    linear_data_gather(d, rows_slice(d->samples->x.rows, first, rows), out, rows);
+    memset(out + d->dense * rows, 0, (d->size - d->dense) * rows * sizeof *out);
+    for (size_t i = 0; d->sparse.rows && i < rows; i++)
+        for (size_t at = d->sparse.starts[first + i]; at < d->sparse.starts[first + i + 1]; at++)
+            out[d->sparse.indices[at] * rows + i] = d->sparse.values[at];
     memcpy(out + p->data.size * rows, p->y + first, rows * sizeof *out);
     const double *weights = weights_from(p, first);
     for (size_t i = 0; weights && i < rows; i++)
@@ -171,7 +182,7 @@ typedef struct {
 } centred;
 
 static centred centred_part(const problem *p, const reduced *r) {
-    size_t skipped = p->data.intercept;
+    size_t skipped = has_free_intercept(&p->data);
     return (centred){.rows = r->stride - skipped,
                      .columns = p->data.size - 1,
                      .stride = r->stride,
@@ -185,7 +196,8 @@ static status try_dual_equations(ctx *cx, const problem *p, const centred *c, bo
     int m = (int)c->rows, n = (int)c->columns;
     double *gram = TRY_RAW(cx, tmp, double, c->rows * c->rows), *dual = TRY_NEW(cx, tmp, double, c->rows);
     double *residual = TRY_RAW(cx, tmp, double, c->rows), *coef = p->solution + 1;
-    cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, m, n, 1, c->matrix, (int)c->stride, 0, gram, m);
+    TRY(multiply_by_transpose(cx, c->matrix, c->rows, c->columns, c->stride, gram));
+    p->report->rank = c->rows;
     for (size_t i = 0; i < c->rows; i++)
         gram[i * (c->rows + 1)] += p->alpha;
     cholesky factor;
@@ -207,7 +219,7 @@ static status solve_by_svd(ctx *cx, const problem *p, const reduced *r) {
     SCRATCH(tmp, cx);
     centred c = centred_part(p, r);
     bool wide = c.rows < c.columns;
-    size_t extra = p->alpha > 0 ? MIN(c.rows, c.columns) : 0, rank;
+    size_t extra = p->alpha > 0 ? MIN(c.rows, c.columns) : 0;
     size_t rows = c.rows + (wide ? 0 : extra), columns = c.columns + (wide ? extra : 0);
     double *matrix = TRY_NEW(cx, tmp, double, size_product(rows, columns)),
            *target = TRY_NEW(cx, tmp, double, rows);
@@ -227,7 +239,7 @@ static status solve_by_svd(ctx *cx, const problem *p, const reduced *r) {
         norms[j] = hypot(norms[j], sqrt(p->alpha));
     }
     TRY(solve_least_norm(cx, &(least_squares_system){rows, columns, matrix, target, norms, noise}, solution,
-                         &rank));
+                         &p->report->rank));
     memcpy(p->solution + 1, solution, c.columns * sizeof *solution);
     return OK;
 }
@@ -247,31 +259,81 @@ static status solve_directly(ctx *cx, const problem *p) {
         TRY(try_dual_equations(cx, p, &c, &solved));
     if (!solved)
         TRY(solve_by_svd(cx, p, &r));
-    if (d->intercept) {
+    if (has_free_intercept(d)) {
         double explained = cblas_ddot((int)c.columns, r.values + r.stride, (int)r.stride, p->solution + 1, 1);
         p->solution[0] = (r.values[d->size * r.stride] - explained) / r.values[0];
     }
     return OK;
 }
 
-status least_squares_fit(ctx *cx, const samples *s, double alpha, bool intercept, const stopping_rule *rule,
-                         arena *keep, linear_model *out) {
+/* A tall, narrow table needs only one pass, even with an L1 penalty. */
+static status descend_on_normal_equations(ctx *cx, const problem *p, const objective *o,
+                                          const stopping_rule *rule) {
+    const linear_data *d = &p->data;
+    SCRATCH(tmp, cx);
+    double *gram, value = objective_at_zero(o);
+    TRY(normal_equations(cx, p, tmp, &gram));
+    const double *moments = gram + d->size * d->size;
+    descent m = {.size = d->size,
+                 .free = 1,
+                 .penalty = o->penalty,
+                 .point = p->solution,
+                 .gradient = TRY_NEW(cx, tmp, double, d->size),
+                 .enough = precision_wanted(rule, 1e-18) * value,
+                 .most_sweeps = iteration_limit(rule, MOST_SWEEPS)};
+    kernels()->add_scaled(m.gradient, -1, moments, d->size);
+    for (size_t j = 1; j < d->size; j++)
+        gram[j * (d->size + 1)] += o->penalty.l2;
+    TRY(descend_on_gram(cx, gram, &m));
+    value += (kernels()->dot(m.point, m.gradient, d->size) - kernels()->dot(m.point, moments, d->size)) / 2 +
+             objective_l1_term(o, m.point);
+    p->report->iterations = m.sweeps;
+    p->report->converged = m.solved;
+    p->report->gap = duality_gap(o, m.point, value, m.gradient);
+    return OK;
+}
+
+/* Sparse columns are left to conjugate gradients unless factorising costs only so many passes. */
+static bool suits_factorising(const objective *o) {
+    const linear_data *d = o->data;
+    double side = (double)MIN(d->rows, d->size), allowance = 2e7 + 40 * pass_cost(d, 1);
+    if (side > MOST_FACTORISED)
+        return false;
+    if (d->size < 2 * d->dense)
+        return true;
+    return (d->rows < d->size ? side * side * (double)d->size / 12
+                              : hessian_cost(o, HESSIAN_WHOLE, d->rows)) < allowance;
+}
+
+static status solve(ctx *cx, problem *p, const least_squares_options *options, arena *keep) {
+    objective o = {.data = &p->data, .y = p->y, .outputs = 1, .penalty = options->penalty};
+    const linear_data *d = &p->data;
+    if (options->method != BY_FASTEST)
+        return sag_minimise(cx, &o, options->method == BY_SAGA, &options->stopping, p->solution, p->report);
+    if (is_smooth(o.penalty) && suits_factorising(&o))
+        return solve_directly(cx, p);
+    if (!is_smooth(o.penalty) && d->size <= MOST_DESCENDED_AT_ONCE && d->rows >= 4 * d->size &&
+        d->rows * d->size >= FEW_ENTRIES)
+        return descend_on_normal_equations(cx, p, &o, &options->stopping);
+    TRY(linear_data_pack(cx, keep, &p->data));
+    return newton_minimise(cx, &o, &options->stopping, p->solution, p->report);
+}
+
+status least_squares_fit(ctx *cx, const samples *s, const least_squares_options *options, arena *keep,
+                         linear_model *out) {
     SCRATCH(tmp, cx);
     size_t rows = s->x.rows.count;
+    value_summary targets = kernels()->summarize(s->y, NULL, rows);
+    double y_mean = options->intercept ? fmin(fmax(targets.sum / (double)rows, targets.min), targets.max) : 0;
     double *y = TRY_RAW(cx, tmp, double, rows);
-    double y_mean = intercept ? kernels()->summarize(s->y, NULL, rows).sum / (double)rows : 0;
     rows_gather(rows_all(rows), s->y, NAN, y_mean, y);
-    problem p = {.alpha = alpha, .y = y};
-    TRY(linear_data_build(cx, s, intercept, tmp, &p.data));
     TRY(linear_model_start(cx, s, keep, out));
-    if (p.data.size - p.data.dense > MOST_SPARSE_FACTORISED || MIN(rows, p.data.size) > MOST_FACTORISED) {
-        objective o = {.data = &p.data, .y = y, .loss = losses()->squared, .outputs = 1, .l2 = alpha};
-        TRY(newton_fit(cx, &o, rule, 0, out));
-    } else {
-        p.solution = TRY_NEW(cx, tmp, double, p.data.size);
-        TRY(solve_directly(cx, &p));
-        linear_data_export(&p.data, p.solution, 0, out);
-    }
+    problem p = {.alpha = options->penalty.l2, .y = y, .report = &out->report};
+    TRY(linear_data_build(cx, s, free_intercept(options->intercept), tmp, &p.data));
+    p.solution = TRY_NEW(cx, tmp, double, p.data.size);
+    out->report.rank = SIZE_MAX;
+    TRY(solve(cx, &p, options, tmp));
+    linear_data_export(&p.data, p.solution, 1, 0, out);
     out->intercept[0] += y_mean;
     return linear_model_finish(cx, out);
 }

@@ -2,7 +2,14 @@
 
 #include "core/estimators/linear/newton.h"
 
-/* Minimises the weighted sum of (y - x . w - b)^2, plus alpha |w|^2. Where several solutions fit
- * equally well it gives the shortest. `rule` matters only for matrices too large to factorise. */
-status least_squares_fit(ctx *, const samples *, double alpha, bool intercept, const stopping_rule *rule,
-                         arena *keep, linear_model *out);
+typedef struct {
+    penalty penalty;
+    bool intercept;
+    enum { BY_FASTEST, BY_SAG, BY_SAGA } method;
+    stopping_rule stopping; /* for the iterative methods */
+} least_squares_options;
+
+/* Minimises half the weighted sum of (y - x . w - b)^2, plus the penalty. Where several unpenalised
+ * solutions fit equally well it gives the shortest. */
+status least_squares_fit(ctx *, const samples *, const least_squares_options *, arena *keep,
+                         linear_model *out);

@@ -1,166 +1,171 @@
 #include "core/estimators/linear/linear_data.h"
 
-#include <cblas.h>
-
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
 
-status linear_data_build(ctx *cx, const samples *s, bool intercept, arena *keep, linear_data *out) {
-    uint32_t *order = TRY_RAW(cx, keep, uint32_t, s->x.count);
-    size_t numbers = 0;
-    for (uint32_t j = 0; j < s->x.count; j++)
-        if (s->x.features[j].kind == FEATURE_NUMBER)
-            order[numbers++] = j;
-    for (size_t j = 0, next = numbers; j < s->x.count; j++)
-        if (s->x.features[j].kind != FEATURE_NUMBER)
-            order[next++] = (uint32_t)j;
-    *out = (linear_data){.samples = s,
-                         .order = order,
-                         .intercept = intercept,
-                         .rows = s->x.rows.count,
-                         .size = 1 + s->x.width,
-                         .dense = 1 + numbers};
-    TRY(design_select(cx, &s->x, order, s->x.count, keep, &out->x));
-    out->shift = TRY_NEW(cx, keep, double, out->dense);
-    for (size_t j = 0; intercept && j < numbers; j++)
-        out->shift[j + 1] = out->x.features[j].mean;
-    /* About 256 KiB a block, and an odd number of cache lines a column. */
-    out->block_rows = (clamp_size(4096 / out->dense, 16, 128) | 1) * 8;
-    return numbers < s->x.count ? design_compress(cx, &out->x, false, keep, &out->sparse) : OK;
+/* About 256 KiB a block, an odd number of cache lines a column, and several blocks to share out. */
+static size_t choose_block_rows(const linear_data *d) {
+    size_t lines = clamp_size(4096 / d->dense, 8, 128);
+    return (MIN(lines, MAX(8, d->rows / 64)) | 1) * 8;
 }
 
-void linear_data_export(const linear_data *d, const double *solution, size_t k, linear_model *m) {
-    for (size_t j = 0; j < d->x.count; j++) {
-        const feature *here = &d->x.features[j], *there = &d->samples->x.features[d->order[j]];
-        memcpy(m->coef + k * m->width + there->offset, solution + 1 + here->offset,
-               here->width * sizeof *solution);
+/* Numbers the sparse columns that hold anything, after the dense ones. */
+static status add_sparse_columns(ctx *cx, arena *keep, linear_data *d) {
+    const design *x = &d->samples->x;
+    SCRATCH(tmp, cx);
+    TRY(design_compress(cx, x, false, keep, &d->sparse));
+    uint32_t *column_of = TRY_NEW(cx, tmp, uint32_t, x->width), *indices = (uint32_t *)d->sparse.indices;
+    size_t entries = sparse_entries(d);
+    for (size_t at = 0; at < entries; at++)
+        column_of[indices[at]] = 1;
+    d->categories = TRY_RAW(cx, keep, column_range, x->count);
+    for (const feature *f = x->features; f < x->features + x->count; f++) {
+        size_t first = d->size;
+        for (uint32_t j = f->offset; j < f->offset + f->width; j++) {
+            if (column_of[j]) {
+                column_of[j] = (uint32_t)d->size;
+                d->origin[d->size++] = j;
+            }
+        }
+        if (f->kind == FEATURE_ONE_HOT)
+            d->categories[d->category_count++] = (column_range){first, d->size - first};
     }
-    m->intercept[k] = d->intercept ? solution[0] - kernels()->dot(d->shift, solution, d->dense) : 0;
+    for (size_t at = 0; at < entries; at++)
+        indices[at] = column_of[indices[at]];
+    d->sparse.width = d->size;
+    return OK;
 }
 
-static void fill_dense(const linear_data *d, size_t first, size_t count, double *out, size_t stride) {
-    row_set rows = rows_slice(d->x.rows, first, count);
-    for (size_t i = 0; i < count; i++)
-        out[i] = d->intercept;
+status linear_data_build(ctx *cx, const samples *s, intercept_rule intercept, arena *keep, linear_data *out) {
+    *out = (linear_data){
+        .samples = s, .intercept = intercept, .rows = s->x.rows.count, .dense = 1, .block_step = 1};
+    out->numbers = TRY_NEW(cx, keep, const feature *, s->x.count + 1);
+    out->shift = TRY_NEW(cx, keep, double, s->x.count + 1);
+    out->origin = TRY_RAW(cx, keep, uint32_t, s->x.width + 1);
+    out->origin[0] = 0;
+    for (const feature *f = s->x.features; f < s->x.features + s->x.count; f++) {
+        if (f->kind != FEATURE_NUMBER)
+            continue;
+        out->numbers[out->dense] = f;
+        out->shift[out->dense] = has_free_intercept(out) ? f->mean : 0;
+        out->origin[out->dense++] = f->offset;
+    }
+    out->size = out->dense;
+    out->block_rows = choose_block_rows(out);
+    return out->dense <= s->x.count ? add_sparse_columns(cx, keep, out) : OK;
+}
+
+void linear_data_gather(const linear_data *d, row_set rows, double *out, size_t stride) {
+    enum { AHEAD = 2, LONGEST_PREFETCHED = 1024, LINE = 8 };
+    for (size_t i = 0; i < rows.count; i++)
+        out[i] = d->intercept.constant;
+    /* A short stretch of each column is over before the processor would think to read ahead. */
+    size_t low = row_at(rows, 0), high = row_at(rows, rows.count - 1);
+    bool prefetch = high - low < MIN(LONGEST_PREFETCHED, LINE * rows.count);
     for (size_t j = 1; j < d->dense; j++) {
-        const feature *f = &d->x.features[j - 1];
-        rows_gather(rows, f->values, f->fill, d->shift[j], out + j * stride);
+        for (size_t row = low; prefetch && j + AHEAD < d->dense && row < high + LINE; row += LINE)
+            __builtin_prefetch(d->numbers[j + AHEAD]->values + MIN(row, high));
+        rows_gather(rows, d->numbers[j]->values, d->numbers[j]->fill, d->shift[j], out + j * stride);
     }
 }
 
-void linear_data_fill(const linear_data *d, size_t first, size_t count, double *out, size_t stride) {
-    fill_dense(d, first, count, out, stride);
-    design rest = design_slice(&d->x, first, count);
-    rest.features += d->dense - 1;
-    rest.count -= d->dense - 1;
-    design_fill(&rest, out + stride, 1, stride);
+/* Each task takes a stretch of memory of its own, so that threads do not wait on one page fault. */
+static size_t blocks_per_task(const linear_data *d) {
+    return clamp_size(d->rows / d->block_rows / 8, divide_up(32768, d->dense * d->block_rows), 64);
 }
 
-void block_multiply(const linear_block *b, const double *coef, double *out) {
-    const linear_data *d = b->data;
-    for (size_t i = 0; i < b->rows; i++)
-        out[i] = d->sparse.rows ? sparse_dot(&d->sparse, b->first + i, coef + 1) : 0;
-    kernels()->add_columns(out, b->columns, coef, d->dense, b->rows);
-}
-
-void block_accumulate(const linear_block *b, const double *amounts, double *sums) {
-    const linear_data *d = b->data;
-    kernels()->dot_columns(sums, b->columns, d->dense, amounts, b->rows);
-    for (size_t i = 0; d->sparse.rows && i < b->rows; i++)
-        sparse_add_scaled(sums + 1, amounts[i], &d->sparse, b->first + i);
-}
-
-void block_accumulate_squares(const linear_block *b, const double *amounts, double *sums) {
-    const sparse_matrix *sparse = &b->data->sparse;
-    for (size_t j = 0; j < b->data->dense; j++)
-        sums[j] += kernels()->weighted_squares(b->columns[j], amounts, b->rows);
-    for (size_t i = 0; sparse->rows && i < b->rows; i++)
-        for (size_t at = sparse->starts[b->first + i]; at < sparse->starts[b->first + i + 1]; at++)
-            sums[1 + sparse->indices[at]] += amounts[i] * sparse->values[at] * sparse->values[at];
-}
-
-static void add_sparse_gram(const linear_block *b, size_t i, double weight, double *dense_row, double *gram,
-                            size_t stride) {
-    const sparse_matrix *sparse = &b->data->sparse;
-    for (size_t j = 0; j < b->data->dense; j++)
-        dense_row[j] = b->columns[j][i];
-    size_t start = sparse->starts[b->first + i];
-    for (size_t at = start; at < sparse->starts[b->first + i + 1]; at++) {
-        double *column = gram + (1 + (size_t)sparse->indices[at]) * stride,
-               amount = weight * sparse->values[at];
-        kernels()->add_scaled(column, amount, dense_row, b->data->dense);
-        for (size_t earlier = start; earlier <= at; earlier++)
-            column[1 + sparse->indices[earlier]] += amount * sparse->values[earlier];
-    }
-}
-
-void block_add_gram(const linear_block *b, size_t rows, const double *weights, double scale, double *spare,
-                    double *gram, size_t gram_stride) {
-    const linear_data *d = b->data;
-    if (weights) {
-        /* The first column holds the square roots until the others have used them. */
-        for (size_t i = 0; i < rows; i++)
-            spare[i] = sqrt(weights[i]);
-        for (size_t j = d->dense; j-- > 0;)
-            kernels()->multiply(spare + j * d->block_rows, spare, b->columns[j], rows);
-    }
-    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)d->dense, (int)rows, scale,
-                weights ? spare : b->columns[0], (int)d->block_rows, 1, gram, (int)gram_stride);
-    for (size_t i = 0; d->sparse.rows && i < rows; i++)
-        add_sparse_gram(b, i, weights ? scale * weights[i] : scale, spare, gram, gram_stride);
-}
-
-typedef struct {
-    const linear_data *data;
-    const linear_pass *pass;
-    size_t parts;
-    double *sums, *later_sums; /* of the first part, and of the others */
-} pass_work;
-
-static double *sums_of(const pass_work *w, size_t part) {
-    return part ? w->later_sums + (part - 1) * round_up(w->pass->sum_count, 16) : w->sums;
-}
-
-static status run_part(ctx *cx, void *argument, size_t part) {
-    const pass_work *w = argument;
-    const linear_data *d = w->data;
-    SCRATCH(tmp, cx);
-    double *dense = TRY_RAW(cx, tmp, double, d->dense * d->block_rows), *sums = sums_of(w, part);
-    linear_block block = {.data = d, .scratch = TRY_RAW(cx, tmp, double, w->pass->scratch_size)};
-    block.columns = TRY_RAW(cx, tmp, const double *, d->dense);
-    for (size_t j = 0; j < d->dense; j++)
-        block.columns[j] = dense + j * d->block_rows;
-    memset(sums, 0, w->pass->sum_count * sizeof *sums);
-    size_t blocks = divide_up(d->rows, d->block_rows);
-    for (size_t i = blocks * part / w->parts; i < blocks * (part + 1) / w->parts; i++) {
-        TRY(ctx_poll(cx));
-        block.first = i * d->block_rows;
-        block.rows = MIN(d->block_rows, d->rows - block.first);
-        fill_dense(d, block.first, block.rows, dense, d->block_rows);
-        TRY(w->pass->visit(cx, &block, w->pass->argument, sums));
-    }
+static status pack_blocks(ctx *cx, void *argument, size_t task) {
+    const linear_data *d = argument;
+    size_t rows = blocks_per_task(d) * d->block_rows;
+    for (size_t first = task * rows; first < MIN((task + 1) * rows, d->rows); first += d->block_rows)
+        linear_data_gather(d, rows_slice(d->samples->x.rows, first, d->block_rows),
+                           d->packed + first * d->dense, d->block_rows);
     return OK;
 }
 
-/* Enough parts to share out, but their sums must stay small beside the data. */
-static size_t count_parts(const linear_data *d, size_t sum_count) {
-    enum { MOST_PARTS = 32, FEWEST_ENTRIES = 16384 };
-    size_t entries = d->rows * d->dense + (d->sparse.rows ? 2 * d->sparse.starts[d->rows] : 0);
-    size_t parts = MIN(MAX(2, entries / (8 * MAX(sum_count, 1))), entries / FEWEST_ENTRIES);
-    parts = clamp_size(parts, 1, MIN(MOST_PARTS, divide_up(d->rows, d->block_rows)));
-    return (size_t)1 << (63 - __builtin_clzll(parts));
+status linear_data_pack(ctx *cx, arena *keep, linear_data *d) {
+    d->packed = TRY_RAW(cx, keep, double, size_product(round_up(d->rows, d->block_rows), d->dense));
+    return parallel_for(cx, divide_up(d->rows, blocks_per_task(d) * d->block_rows), pack_blocks, d);
 }
 
-status linear_pass_run(ctx *cx, const linear_data *d, const linear_pass *pass, double *sums) {
+static status select_sparse(ctx *cx, const linear_data *d, const uint32_t *chosen, arena *keep,
+                            linear_data *out) {
     SCRATCH(tmp, cx);
-    pass_work w = {.data = d, .pass = pass, .parts = count_parts(d, pass->sum_count), .sums = sums};
-    w.later_sums = TRY_RAW(cx, tmp, double, (w.parts - 1) * round_up(pass->sum_count, 16));
-    TRY(parallel_for(cx, w.parts, run_part, &w));
-    for (size_t part = 1; part < w.parts; part++) {
-        if (pass->merge)
-            TRY(pass->merge(cx, pass->argument, sums, sums_of(&w, part)));
-        else
-            kernels()->add_scaled(sums, 1, sums_of(&w, part), pass->sum_count);
+    uint32_t *column_of = TRY_NEW(cx, tmp, uint32_t, d->size);
+    for (size_t j = out->dense; j < out->size; j++)
+        column_of[chosen[j]] = (uint32_t)j;
+    size_t *starts = TRY_RAW(cx, keep, size_t, d->rows + 1), kept = 0;
+    uint32_t *indices = TRY_RAW(cx, keep, uint32_t, sparse_entries(d) + 1);
+    double *values = TRY_RAW(cx, keep, double, sparse_entries(d) + 1);
+    for (size_t i = 0; i < d->rows; i++) {
+        starts[i] = kept;
+        for (size_t at = d->sparse.starts[i], end = d->sparse.starts[i + 1]; at < end; at++) {
+            uint32_t column = column_of[d->sparse.indices[at]];
+            indices[kept] = column;
+            values[kept] = d->sparse.values[at];
+            kept += column != 0;
+        }
     }
+    starts[d->rows] = kept;
+    out->sparse = (sparse_matrix){d->rows, out->size, starts, indices, values};
     return OK;
+}
+
+status linear_data_select(ctx *cx, const linear_data *d, const uint32_t *chosen, size_t count, arena *keep,
+                          linear_data *out) {
+    *out = *d;
+    if (count == d->size)
+        return OK;
+    out->numbers = TRY_RAW(cx, keep, const feature *, count);
+    out->shift = TRY_RAW(cx, keep, double, count);
+    out->origin = TRY_RAW(cx, keep, uint32_t, count);
+    out->size = count;
+    out->dense = out->category_count = 0;
+    out->packed = NULL;
+    out->sparse = (sparse_matrix){0};
+    for (size_t j = 0; j < count; j++) {
+        out->origin[j] = d->origin[chosen[j]];
+        if (chosen[j] < d->dense) {
+            out->numbers[j] = d->numbers[chosen[j]];
+            out->shift[out->dense++] = d->shift[chosen[j]];
+        }
+    }
+    return out->dense < count ? select_sparse(cx, d, chosen, keep, out) : OK;
+}
+
+status linear_data_transpose(ctx *cx, const linear_data *d, arena *keep, sparse_matrix *out) {
+    size_t entries = sparse_entries(d), *starts = TRY_NEW(cx, keep, size_t, d->size + 2);
+    uint32_t *rows = TRY_RAW(cx, keep, uint32_t, entries);
+    double *values = TRY_RAW(cx, keep, double, entries);
+    for (size_t at = 0; at < entries; at++)
+        starts[d->sparse.indices[at] + 2]++;
+    for (size_t j = 2; j < d->size + 2; j++)
+        starts[j] += starts[j - 1];
+    /* Column j's cursor is starts[j + 1], which so ends up at the next column's beginning. */
+    for (size_t i = 0; i < d->sparse.rows; i++) {
+        for (size_t at = d->sparse.starts[i], end = d->sparse.starts[i + 1]; at < end; at++) {
+            size_t to = starts[d->sparse.indices[at] + 1]++;
+            rows[to] = (uint32_t)i;
+            values[to] = d->sparse.values[at];
+        }
+    }
+    *out = (sparse_matrix){d->size, d->rows, starts, rows, values};
+    return OK;
+}
+
+void linear_data_export(const linear_data *d, const double *point, size_t outputs, size_t first_output,
+                        linear_model *m) {
+    for (size_t k = 0; k < outputs; k++) {
+        double *coef = m->coef + (first_output + k) * m->width, intercept = d->intercept.constant * point[k];
+        /* Adding zero turns -0 into 0. */
+        for (size_t j = 1; j < d->size; j++)
+            coef[d->origin[j]] = point[j * outputs + k] + 0.0;
+        for (size_t j = 1; j < d->dense; j++)
+            intercept -= d->shift[j] * point[j * outputs + k];
+        m->intercept[first_output + k] = intercept + 0.0;
+    }
+}
+
+double total_weight(const samples *s) {
+    return s->weights ? kernels()->summarize(s->weights, NULL, s->x.rows.count).sum : (double)s->x.rows.count;
 }

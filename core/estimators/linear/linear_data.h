@@ -1,61 +1,80 @@
-/* The training matrix as linear solvers see it, streamed in cache-sized blocks of rows.
+/* The training matrix as linear solvers see it.
  *
- * Its columns are, in order: ones (zeros if there is no intercept); the number features, centred so
- * that an offset such as a timestamp's costs no precision; and the one-hot and sparse features, kept
- * as compressed rows. A solver works in these coordinates and converts with linear_data_export. */
+ * Its columns are, in order: a constant (zero if there is no intercept); the number features; and
+ * the one-hot and sparse columns that are not empty, kept as compressed rows. With a free intercept
+ * the numbers are centred, so that an offset such as a timestamp's costs no precision.
+ *
+ * A solver works in these coordinates. With several outputs, a point holds all of the first
+ * column's coefficients, then all of the second's. linear_data_export converts it. */
 #pragma once
 
 #include "core/estimators/linear/linear_model.h"
 
 typedef struct {
+    enum { INTERCEPT_NONE, INTERCEPT_FREE, INTERCEPT_PENALISED } kind;
+    double constant; /* the value of the first column */
+} intercept_rule;
+
+static inline intercept_rule free_intercept(bool wanted) {
+    return (intercept_rule){wanted ? INTERCEPT_FREE : INTERCEPT_NONE, wanted};
+}
+
+/* As in LIBLINEAR: the coefficient of one more feature, whose value is `scaling`. */
+static inline intercept_rule penalised_intercept(bool wanted, double scaling) {
+    return wanted ? (intercept_rule){INTERCEPT_PENALISED, scaling} : free_intercept(false);
+}
+
+typedef struct {
+    size_t first, count;
+} column_range;
+
+typedef struct {
     const samples *samples;
-    design x;              /* the features in the order above, without the ones */
-    const uint32_t *order; /* where each of them stands in samples->x */
-    bool intercept;
+    intercept_rule intercept;
     size_t rows;
-    size_t size;          /* all columns */
-    size_t dense;         /* the ones and the number features */
-    double *shift;        /* what was subtracted from each column */
-    sparse_matrix sparse; /* its index j is column j + 1; no rows if every feature is a number */
-    size_t block_rows;
+    size_t size;              /* all columns */
+    size_t dense;             /* the constant and the numbers */
+    const feature **numbers;  /* for each dense column but the first */
+    double *shift;            /* what was subtracted from each dense column */
+    uint32_t *origin;         /* each column's place in the model */
+    sparse_matrix sparse;     /* indexed by column; no rows if there are only dense columns */
+    column_range *categories; /* the indicators of each one-hot feature */
+    size_t category_count;
+    size_t block_rows; /* how many rows a pass takes at a time */
+    size_t block_step; /* a pass visits one block in this many */
+    double *packed;    /* the dense columns, block by block; NULL reads them from the table */
 } linear_data;
 
-status linear_data_build(ctx *, const samples *, bool intercept, arena *keep, linear_data *out);
+static inline bool has_free_intercept(const linear_data *d) {
+    return d->intercept.kind == INTERCEPT_FREE;
+}
 
-/* Stores `solution`, of data->size values, as output `k` of the model. */
-void linear_data_export(const linear_data *, const double *solution, size_t k, linear_model *);
+/* The first column that penalties apply to. */
+static inline size_t first_penalised(const linear_data *d) {
+    return d->intercept.kind != INTERCEPT_PENALISED;
+}
 
-/* Writes `count` rows from `first` in full, column by column, `stride` apart. */
-void linear_data_fill(const linear_data *, size_t first, size_t count, double *out, size_t stride);
+static inline size_t sparse_entries(const linear_data *d) {
+    return d->sparse.rows ? d->sparse.starts[d->rows] : 0;
+}
 
-typedef struct {
-    const linear_data *data;
-    size_t first, rows;
-    const double **columns; /* the dense ones, data->block_rows apart */
-    double *scratch;        /* linear_pass.scratch_size values for the visitor */
-} linear_block;
+status linear_data_build(ctx *, const samples *, intercept_rule, arena *keep, linear_data *out);
 
-/* out[i] = row i . coef */
-void block_multiply(const linear_block *, const double *coef, double *out);
+/* Copies the dense columns into the order that passes read them in: worth it for more than a few. */
+status linear_data_pack(ctx *, arena *keep, linear_data *);
 
-/* sums += the rows, each times its entry in `amounts` */
-void block_accumulate(const linear_block *, const double *amounts, double *sums);
+/* The view of only the ascending columns `chosen`, which start with 0. */
+status linear_data_select(ctx *, const linear_data *, const uint32_t *chosen, size_t count, arena *keep,
+                          linear_data *out);
 
-/* sums += the rows' squared entries, each row times its entry in `amounts` */
-void block_accumulate_squares(const linear_block *, const double *amounts, double *sums);
+/* Writes the dense columns of the table's `rows`, `stride` apart. */
+void linear_data_gather(const linear_data *, row_set rows, double *out, size_t stride);
 
-/* Adds `scale` times the weighted outer products of the block's first `rows` rows to the upper
- * triangle of `gram`. `weights` are NULL or not negative. `spare` holds dense x block_rows values. */
-void block_add_gram(const linear_block *, size_t rows, const double *weights, double scale, double *spare,
-                    double *gram, size_t gram_stride);
+/* The sparse columns as the rows of a matrix; the dense ones are left empty. */
+status linear_data_transpose(ctx *, const linear_data *, arena *keep, sparse_matrix *out);
 
-typedef struct {
-    status (*visit)(ctx *, const linear_block *, const void *argument, double *sums);
-    const void *argument;
-    size_t sum_count, scratch_size;
-    /* Optional: folds one part's sums into another's, in place of adding them. */
-    status (*merge)(ctx *, const void *argument, double *sums, double *other);
-} linear_pass;
+/* Stores a point as the model's `outputs` outputs from `first_output`. */
+void linear_data_export(const linear_data *, const double *point, size_t outputs, size_t first_output,
+                        linear_model *);
 
-/* Visits every block, in parallel. `sums` starts at zero, and does not depend on the thread count. */
-status linear_pass_run(ctx *, const linear_data *, const linear_pass *, double *sums);
+double total_weight(const samples *);

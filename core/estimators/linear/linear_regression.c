@@ -2,11 +2,12 @@
 #include "core/estimators/linear/least_squares.h"
 
 typedef struct {
-    bool fit_intercept;
+    bool fit_intercept, positive;
 } linear_regression_params;
 
 static const param_spec specs[] = {
-    {FLAG(linear_regression_params, fit_intercept, true), .doc = "Learn a constant term."},
+    {FIT_INTERCEPT_PARAM(linear_regression_params)},
+    {POSITIVE_PARAM(linear_regression_params)},
     {INERT("tol", FORM_REAL)},
     {INERT("copy_X", FORM_FLAG)},
     {INERT("n_jobs", FORM_WHOLE)},
@@ -15,13 +16,21 @@ static const param_spec specs[] = {
 
 static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
     const linear_regression_params *p = params;
-    return least_squares_fit(cx, s, 0, p->fit_intercept, &(stopping_rule){0}, keep, model);
+    least_squares_options options = {.penalty = {.positive = p->positive}, .intercept = p->fit_intercept};
+    return least_squares_fit(cx, s, &options, keep, model);
+}
+
+static status describe(ctx *cx, const void *model, cJSON *fitted) {
+    size_t rank = ((const linear_model *)model)->report.rank;
+    json_set_number(fitted, "rank", rank == SIZE_MAX ? NAN : (double)rank);
+    return linear_describe(cx, model, fitted);
 }
 
 const estimator linear_regression_estimator = {
     .name = "LinearRegression",
     .summary = "Ordinary least squares.",
-    .differences = "Rank is judged after scaling the columns, so a small column beside a huge one is kept.",
+    .differences = "Rank is judged after scaling the columns, so a small column beside a huge one is kept. "
+                   "There is no `singular`, and `rank` is null with `positive` or many sparse columns.",
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
     .version = 1,
@@ -31,5 +40,5 @@ const estimator linear_regression_estimator = {
     .fit = fit,
     .predict = linear_predict_scores,
     .persist = linear_persist,
-    .describe = linear_describe,
+    .describe = describe,
 };

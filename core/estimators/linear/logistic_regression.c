@@ -1,58 +1,120 @@
-/* Logistic regression: minimises C times the weighted log loss, plus |w|^2 / 2. With more than two
- * classes the loss is multinomial (Hastie, Tibshirani and Friedman, 2009, section 4.4). */
-#include "core/estimators/linear/newton.h"
+/* Logistic regression: minimises C times the weighted log loss, plus l1_ratio |w|_1 +
+ * (1 - l1_ratio) |w|^2 / 2. With more than two classes the loss is multinomial (Hastie, Tibshirani and
+ * Friedman, 2009, section 4.4). */
+#include "core/estimators/linear/sag.h"
 #include "core/learn/outputs.h"
 
 typedef struct {
-    double C;
+    param_value penalty, l1_ratio;
+    double C, intercept_scaling;
     bool fit_intercept;
-    int penalty, solver;
+    int solver;
     stopping_rule stopping;
 } logistic_params;
 
+enum { PENALTY_BY_RATIO, PENALTY_L2, PENALTY_L1, PENALTY_ELASTIC_NET, PENALTY_NONE };
+enum { SOLVER_LBFGS, SOLVER_LIBLINEAR, SOLVER_SAG, SOLVER_SAGA };
+
 static const param_spec specs[] = {
     {REAL(logistic_params, C, 1), .range = ABOVE(0), .doc = "Inverse strength of the penalty."},
-    {CHOICE(logistic_params, penalty, 0), .words = WORDS("l2"), .doc = "The kind of penalty."},
-    {FLAG(logistic_params, fit_intercept, true), .doc = "Learn a constant term."},
+    {MIXED(logistic_params, l1_ratio, FORM_REAL | FORM_NULL), .fallback = {FORM_REAL}, .range = BETWEEN(0, 1),
+     .doc = "The L1 share of the penalty: 0 is L2, 1 is L1, and anything between is an elastic net."},
+    {MIXED(logistic_params, penalty, FORM_WORD | FORM_NULL),
+     .fallback = {FORM_WORD, .word = PENALTY_BY_RATIO},
+     .words = WORDS("deprecated", "l2", "l1", "elasticnet", "none"),
+     .doc = "The kind of penalty, or null for none. The default leaves it to \"l1_ratio\"."},
+    {FIT_INTERCEPT_PARAM(logistic_params)},
+    {REAL(logistic_params, intercept_scaling, 1), .range = ABOVE(0),
+     .doc = "For \"liblinear\": the larger this is, the less the intercept is penalised."},
     {CLASS_WEIGHT_PARAM},
-    {CHOICE(logistic_params, solver, 0), .words = WORDS("lbfgs", "newton-cg", "newton-cholesky"),
-     .doc = "Every name gives the same optimum."},
+    {CHOICE(logistic_params, solver, SOLVER_LBFGS),
+     .words = WORDS("lbfgs", "liblinear", "sag", "saga", "newton-cg", "newton-cholesky"),
+     .doc = "\"liblinear\" penalises the intercept too. \"sag\" and \"saga\" use stochastic average "
+            "gradients. Every other name means the fastest way to the optimum."},
     {GROUP(logistic_params, stopping, stopping_params)},
     {RANDOM_STATE_PARAM},
+    {INERT("dual", FORM_FLAG)},
     {INERT("n_jobs", FORM_WHOLE)},
     {INERT("verbose", FORM_WHOLE | FORM_FLAG)},
     {INERT("warm_start", FORM_FLAG)},
     {0},
 };
 
+static penalty penalty_of(const logistic_params *p) {
+    int kind = param_is_set(p->penalty) ? p->penalty.word : PENALTY_NONE;
+    double share = kind == PENALTY_L2 ? 0 : kind == PENALTY_L1 ? 1 : param_number_or(p->l1_ratio, 0);
+    double strength = kind == PENALTY_NONE ? 0 : fmin(1 / p->C, 1e300);
+    return (penalty){.l1 = strength * share, .l2 = strength * (1 - share)};
+}
+
+static bool is_stochastic(const logistic_params *p) {
+    return p->solver == SOLVER_SAG || p->solver == SOLVER_SAGA;
+}
+
+static status check(ctx *cx, const void *params) {
+    const logistic_params *p = params;
+    if (param_is_set(p->penalty) && p->penalty.word == PENALTY_ELASTIC_NET && !param_is_set(p->l1_ratio))
+        return fail_at(cx, "l1_ratio", "An \"elasticnet\" penalty needs a number for \"l1_ratio\".");
+    if (p->solver == SOLVER_SAG && penalty_of(p).l1 > 0)
+        return fail_at(cx, "solver",
+                       "\"sag\" cannot take an L1 penalty. Use \"saga\", or leave \"solver\" out.");
+    return OK;
+}
+
+static unsigned tags_for(const void *params) {
+    return HAS_PROBABILITIES | TAKES_SPARSE | (is_stochastic(params) ? RANDOMISED : 0);
+}
+
 static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
     const logistic_params *p = params;
+    linear_model *m = model;
     SCRATCH(tmp, cx);
     linear_data data;
-    TRY(linear_data_build(cx, s, p->fit_intercept, tmp, &data));
-    TRY(linear_model_start(cx, s, keep, model));
+    intercept_rule intercept = p->solver == SOLVER_LIBLINEAR
+                                   ? penalised_intercept(p->fit_intercept, p->intercept_scaling)
+                                   : free_intercept(p->fit_intercept);
+    TRY(linear_model_start(cx, s, keep, m));
+    TRY(linear_data_build(cx, s, intercept, tmp, &data));
     objective o = {.data = &data,
                    .y = s->y,
-                   .loss = s->classes == 2 ? losses()->logistic : losses()->softmax,
+                   .loss = s->classes == 2 ? SMOOTH_LOGISTIC : SMOOTH_SOFTMAX,
                    .outputs = score_count(s->classes),
-                   .l2 = 1 / p->C};
-    TRY(newton_fit(cx, &o, &p->stopping, 0, model));
-    return linear_model_finish(cx, model);
+                   .penalty = penalty_of(p)};
+    double *point = TRY_NEW(cx, tmp, double, objective_size(&o));
+    if (is_stochastic(p)) {
+        TRY(sag_minimise(cx, &o, p->solver == SOLVER_SAGA, &p->stopping, point, &m->report));
+    } else {
+        TRY(linear_data_pack(cx, tmp, &data));
+        TRY(newton_minimise(cx, &o, &p->stopping, point, &m->report));
+    }
+    linear_data_export(&data, point, o.outputs, 0, m);
+    return linear_model_finish(cx, m);
+}
+
+static status describe(ctx *cx, const void *model, cJSON *fitted) {
+    TRY(json_set_reals(cx, fitted, "n_iter",
+                       &(double){(double)((const linear_model *)model)->report.iterations}, 1));
+    return linear_describe(cx, model, fitted);
 }
 
 const estimator logistic_regression_estimator = {
     .name = "LogisticRegression",
     .summary = "A linear classifier with probabilities, binary or multinomial.",
-    .differences = "Without `tol` or `max_iter` it reaches the optimum, also on unscaled columns where "
-                   "scikit-learn stops early.",
+    .differences = "Without `tol` it reaches the optimum, also on unscaled columns where scikit-learn stops "
+                   "early: `sag` and `saga` then hand over to Newton's method after at most ten passes. For "
+                   "the other solvers `tol` bounds the relative error rather than the gradient. Every solver "
+                   "but `sag` takes every penalty, and `liblinear` takes many classes, as a multinomial. "
+                   "JSON has no infinite `C`, so no penalty is a null `penalty`.",
     .kind = CLASSIFIER,
     .tags = HAS_PROBABILITIES | TAKES_SPARSE,
     .version = 1,
     .params = specs,
     .params_size = sizeof(logistic_params),
     .model_size = sizeof(linear_model),
+    .check = check,
+    .tags_for = tags_for,
     .fit = fit,
     .predict = linear_predict_probabilities,
     .persist = linear_persist,
-    .describe = linear_describe,
+    .describe = describe,
 };

@@ -3,21 +3,29 @@
 
 #include "core/math/simd.h"
 
-/* Each array but `y` and `weights` holds `outputs` runs of `rows` values. */
+/* `scores` and `curvature` each hold `outputs` runs of `rows` values. */
 typedef struct {
     size_t rows, outputs;
     const double *y, *weights; /* weights may be NULL */
     double *scores;            /* in: the scores. out: the weighted loss's slope in each */
     double *curvature;         /* out: its second derivative in each; for softmax, the probabilities */
+    size_t curvature_stride;   /* from one run to the next */
 } loss_block;
 
-/* Returns the block's weighted loss. */
-typedef double (*loss_function)(const loss_block *);
+typedef enum {
+    SMOOTH_SQUARED,       /* (score - y)^2 / 2 */
+    SMOOTH_LOGISTIC,      /* y is 0 or 1 */
+    SMOOTH_SQUARED_HINGE, /* y is 0 or 1 */
+    SMOOTH_SOFTMAX,       /* y is a class number; the only loss with several outputs */
+    SMOOTH_LOSSES
+} smooth_loss;
 
 typedef struct {
-    loss_function squared;  /* (score - y)^2 / 2 */
-    loss_function logistic; /* y is 0 or 1 */
-    loss_function softmax;  /* y is a class number; the only loss with several outputs */
+    /* Each returns the block's weighted loss. */
+    double (*evaluate[SMOOTH_LOSSES])(const loss_block *);
+
+    /* Replaces changes in softmax's scores by the changes in its slopes. */
+    void (*softmax_response)(const loss_block *);
 } loss_table;
 
 SIMD_DECLARE(loss_table, losses)

@@ -9,6 +9,17 @@ typedef struct {
 
 extern const param_spec stopping_params[];
 
-/* Minimises the objective, starting from zero, and stores the result as the model's outputs from
- * `first_output`. */
-status newton_fit(ctx *, const objective *, const stopping_rule *, size_t first_output, linear_model *);
+static inline size_t iteration_limit(const stopping_rule *rule, size_t otherwise) {
+    return (size_t)param_number_or(rule->max_iter, (double)otherwise);
+}
+
+/* The share of the objective that may be left to gain: the square of "tol", or at least `finest`. */
+static inline double precision_wanted(const stopping_rule *rule, double finest) {
+    return fmax(finest, pow(param_number_or(rule->tol, 0), 2));
+}
+
+/* Minimises the objective from `point`, in place. Iterations are added to those in `report`. */
+status newton_minimise(ctx *, const objective *, const stopping_rule *, double *point, solver_report *report);
+
+/* How far a squared loss with an L1 penalty can be above its minimum, from objective_evaluate's results. */
+double duality_gap(const objective *, const double *point, double value, const double *gradient);

@@ -1,183 +1,267 @@
 #include "core/estimators/linear/objective.h"
 
+#include "core/base/pool.h"
 #include "core/math/kernels.h"
 
-/* A pass's sums are the value, the gradient, and then the diagonal and the Hessian if wanted. */
 typedef struct {
     const objective *o;
-    const double *point;
-    second_order wanted;
-} evaluation;
+    const double *vector;
+    double *curvature;
+    bool with_means;
+} visitor;
 
-static const double *block_weights(const linear_block *b) {
+static loss_block rows_of(const visitor *v, const linear_block *b) {
     const double *weights = b->data->samples->weights;
-    return weights ? weights + b->first : NULL;
+    return (loss_block){.rows = b->rows,
+                        .outputs = v->o->outputs,
+                        .y = v->o->y + b->first,
+                        .weights = weights ? weights + b->first : NULL,
+                        .scores = b->scratch,
+                        .curvature = v->curvature + b->first,
+                        .curvature_stride = b->data->rows};
 }
 
-/* The size of each row's second derivative in outputs k and l. It is negative where they differ. */
-static const double *pair_curvature(const loss_block *rows, size_t k, size_t l, double *spare) {
-    if (rows->outputs == 1)
-        return rows->curvature;
-    const double *p = rows->curvature + k * rows->rows, *q = rows->curvature + l * rows->rows;
-    for (size_t i = 0; i < rows->rows; i++)
-        spare[i] = (rows->weights ? rows->weights[i] : 1) * p[i] * (k == l ? 1 - p[i] : q[i]);
-    return spare;
+static status run_pass(ctx *cx, const visitor *v, linear_pass pass, double *sums) {
+    pass.argument = v;
+    pass.scratch_size = v->o->outputs * v->o->data->block_rows;
+    return linear_pass_run(cx, v->o->data, &pass, sums);
 }
 
-static status add_hessian(ctx *cx, const linear_block *b, const loss_block *rows, double sampled,
-                          double *spare, double *hessian) {
-    size_t size = b->data->size, stride = rows->outputs * size;
-    size_t used = MIN(b->rows, (size_t)ceil(sampled * (double)b->rows));
-    double scale = (double)b->rows / (double)used;
-    for (size_t l = 0; l < rows->outputs; l++) {
-        TRY(ctx_poll(cx));
-        for (size_t k = 0; k <= l; k++)
-            block_add_gram(b, used, pair_curvature(rows, k, l, spare), k == l ? scale : -scale,
-                           spare + b->data->block_rows, hessian + l * size * stride + k * size, stride);
-    }
-    return OK;
-}
-
+/* The sums are the gradient and then the value. */
 static status evaluate_block(ctx *cx, const linear_block *b, const void *argument, double *sums) {
-    const evaluation *e = argument;
-    size_t outputs = e->o->outputs, size = b->data->size, run = outputs * b->data->block_rows;
-    double *gradient = sums + 1, *diagonal = gradient + outputs * size, *spare = b->scratch + 2 * run;
-    loss_block rows = {.rows = b->rows,
-                       .outputs = outputs,
-                       .y = e->o->y + b->first,
-                       .weights = block_weights(b),
-                       .scores = b->scratch,
-                       .curvature =
-                           e->wanted.curvature ? e->wanted.curvature + b->first * outputs : b->scratch + run};
-    for (size_t k = 0; k < outputs; k++)
-        block_multiply(b, e->point + k * size, rows.scores + k * b->rows);
-    sums[0] += e->o->loss(&rows);
-    for (size_t k = 0; k < outputs; k++) {
-        block_accumulate(b, rows.scores + k * b->rows, gradient + k * size);
-        if (e->wanted.diagonal)
-            block_accumulate_squares(b, pair_curvature(&rows, k, k, spare), diagonal + k * size);
-    }
-    return e->wanted.hessian ? add_hessian(cx, b, &rows, e->wanted.sampled, spare, diagonal + outputs * size)
-                             : OK;
-}
-
-static void add_penalty_gradient(const objective *o, const double *point, double *gradient) {
-    size_t size = o->data->size;
-    for (size_t k = 0; k < o->outputs; k++)
-        kernels()->add_scaled(gradient + k * size + 1, o->l2, point + k * size + 1, size - 1);
-}
-
-/* Each block for a pair of classes is symmetric, and only its upper triangle was summed. */
-static void mirror_class_pairs(const objective *o, double *hessian) {
-    size_t size = o->data->size, stride = objective_size(o);
-    for (size_t l = 1; l < o->outputs; l++) {
-        for (size_t k = 0; k < l; k++) {
-            double *pair = hessian + l * size * stride + k * size;
-            for (size_t j = 0; j < size; j++)
-                for (size_t i = 0; i < j; i++)
-                    pair[i * stride + j] = pair[j * stride + i];
-        }
-    }
-}
-
-/* Softmax is flat along an amount added to every class. Steps never go that way, so giving it
- * curvature changes none of them, and makes the Hessian positive definite. */
-static void stiffen_flat_directions(const objective *o, const double *diagonal, double *hessian) {
-    size_t size = o->data->size, stride = objective_size(o);
-    for (size_t j = 0; j < size; j++) {
-        double least = INFINITY;
-        for (size_t k = 0; k < o->outputs; k++)
-            least = fmin(least, diagonal[k * size + j]);
-        for (size_t l = 0; l < o->outputs; l++)
-            for (size_t k = 0; k <= l; k++)
-                hessian[(l * size + j) * stride + k * size + j] += least / (double)o->outputs;
-    }
-}
-
-static void finish_second_order(const objective *o, const double *sums, second_order wanted) {
-    size_t total = objective_size(o);
-    for (size_t j = 0; j < total; j++)
-        wanted.diagonal[j] = sums[j] + (j % o->data->size ? o->l2 : 0);
-    if (!wanted.hessian)
-        return;
-    memcpy(wanted.hessian, sums + total, total * total * sizeof *sums);
-    /* A sample can miss a rare column altogether, which would make for a wild step along it. */
-    for (size_t j = 0; j < total; j++) {
-        double *entry = &wanted.hessian[j * total + j];
-        *entry = fmax(*entry, sums[j] / 2) + (j % o->data->size ? o->l2 : 0);
-    }
-    if (o->outputs > 1) {
-        mirror_class_pairs(o, wanted.hessian);
-        stiffen_flat_directions(o, wanted.diagonal, wanted.hessian);
-    }
-}
-
-status objective_evaluate(ctx *cx, const objective *o, const double *point, second_order wanted,
-                          double *value, double *gradient) {
-    const linear_data *d = o->data;
-    size_t total = objective_size(o);
-    linear_pass pass = {
-        .visit = evaluate_block,
-        .argument = &(evaluation){o, point, wanted},
-        .sum_count = 1 + total + (wanted.diagonal ? total : 0) + (wanted.hessian ? total * total : 0),
-        .scratch_size = (2 * o->outputs + 1 + (wanted.hessian ? d->dense : 0)) * d->block_rows,
-    };
-    SCRATCH(tmp, cx);
-    double *sums = TRY_RAW(cx, tmp, double, pass.sum_count);
-    TRY(linear_pass_run(cx, d, &pass, sums));
-    *value = sums[0];
-    for (const double *coef = point + 1; coef < point + total; coef += d->size)
-        *value += o->l2 / 2 * kernels()->dot(coef, coef, d->size - 1);
-    memcpy(gradient, sums + 1, total * sizeof *gradient);
-    add_penalty_gradient(o, point, gradient);
-    if (wanted.diagonal)
-        finish_second_order(o, sums + 1 + total, wanted);
+    const visitor *v = argument;
+    loss_block rows = rows_of(v, b);
+    block_multiply(b, v->vector, rows.outputs, rows.scores);
+    sums[objective_size(v->o)] += losses()->evaluate[v->o->loss](&rows);
+    block_accumulate(b, rows.scores, rows.outputs, sums);
     return OK;
 }
 
-typedef struct {
-    const objective *o;
-    const double *curvature, *vector;
-} multiplication;
+double objective_l1_term(const objective *o, const double *point) {
+    double sum = 0;
+    for (size_t j = objective_free(o); o->penalty.l1 > 0 && j < objective_size(o); j++)
+        sum += fabs(point[j]);
+    return o->penalty.l1 * sum;
+}
+
+double objective_at_zero(const objective *o) {
+    const samples *s = o->data->samples;
+    if (o->loss == SMOOTH_SQUARED)
+        return (s->weights ? kernels()->weighted_squares(o->y, s->weights, o->data->rows)
+                           : kernels()->dot(o->y, o->y, o->data->rows)) /
+               2;
+    return total_weight(s) * (o->loss == SMOOTH_SQUARED_HINGE ? 1 : log(fmax(2, (double)o->outputs)));
+}
+
+status objective_evaluate(ctx *cx, const objective *o, const double *point, double *value, double *gradient,
+                          double *curvature) {
+    size_t size = objective_size(o), first = objective_free(o);
+    TRY(run_pass(cx, &(visitor){o, point, curvature},
+                 (linear_pass){.visit = evaluate_block, .sum_count = size + 1}, gradient));
+    *value = gradient[size] + objective_l1_term(o, point);
+    if (o->penalty.l2 > 0) {
+        *value += o->penalty.l2 / 2 * kernels()->dot(point + first, point + first, size - first);
+        kernels()->add_scaled(gradient + first, o->penalty.l2, point + first, size - first);
+    }
+    return OK;
+}
 
 static status multiply_block(ctx *cx, const linear_block *b, const void *argument, double *sums) {
-    const multiplication *m = argument;
-    size_t outputs = m->o->outputs, size = b->data->size, rows = b->rows;
-    const double *curvature = m->curvature + b->first * outputs, *weights = block_weights(b);
-    double *mean = memset(b->scratch, 0, rows * sizeof *mean), *changes = mean + rows;
-    for (size_t k = 0; k < outputs; k++) {
-        block_multiply(b, m->vector + k * size, changes + k * rows);
-        for (size_t i = 0; outputs > 1 && i < rows; i++)
-            mean[i] += curvature[k * rows + i] * changes[k * rows + i];
-    }
-    for (size_t k = 0; k < outputs; k++) {
-        double *change = changes + k * rows;
-        for (size_t i = 0; outputs > 1 && i < rows; i++)
-            change[i] = (change[i] - mean[i]) * (weights ? weights[i] : 1);
-        kernels()->multiply(change, change, curvature + k * rows, rows);
-        block_accumulate(b, change, sums + k * size);
-    }
+    const visitor *v = argument;
+    loss_block rows = rows_of(v, b);
+    block_multiply(b, v->vector, rows.outputs, rows.scores);
+    if (rows.outputs > 1)
+        losses()->softmax_response(&rows);
+    else
+        kernels()->multiply(rows.scores, rows.scores, rows.curvature, rows.rows);
+    block_accumulate(b, rows.scores, rows.outputs, sums);
     return OK;
 }
 
 status objective_multiply(ctx *cx, const objective *o, const double *curvature, const double *vector,
                           double *product) {
-    linear_pass pass = {.visit = multiply_block,
-                        .argument = &(multiplication){o, curvature, vector},
-                        .sum_count = objective_size(o),
-                        .scratch_size = (o->outputs + 1) * o->data->block_rows};
-    TRY(linear_pass_run(cx, o->data, &pass, product));
-    add_penalty_gradient(o, vector, product);
+    size_t size = objective_size(o), first = objective_free(o);
+    TRY(run_pass(cx, &(visitor){o, vector, (double *)curvature},
+                 (linear_pass){.visit = multiply_block, .sum_count = size}, product));
+    kernels()->add_scaled(product + first, o->penalty.l2, vector + first, size - first);
+    for (size_t j = 0; o->stiffness && j < size; j++)
+        product[j] += o->stiffness[j] * vector[j];
     return OK;
 }
 
-void objective_centre(const objective *o, double *step) {
-    size_t size = o->data->size;
-    for (size_t j = 0; o->outputs > 1 && j < size; j++) {
-        double sum = 0;
-        for (size_t k = 0; k < o->outputs; k++)
-            sum += step[k * size + j];
-        for (size_t k = 0; k < o->outputs; k++)
-            step[k * size + j] -= sum / (double)o->outputs;
+/* The size of softmax's second derivative in outputs k and l, for `count` rows from `first`. */
+static void pair_curvature(const objective *o, const double *curvature, size_t k, size_t l, size_t first,
+                           size_t count, double *out) {
+    const double *p = curvature + k * o->data->rows + first, *weights = o->data->samples->weights;
+    for (size_t i = 0; k == l && i < count; i++)
+        out[i] = p[i] * (1 - p[i]);
+    if (k != l)
+        kernels()->multiply(out, p, curvature + l * o->data->rows + first, count);
+    if (weights)
+        kernels()->multiply(out, out, weights + first, count);
+}
+
+static status diagonal_block(ctx *cx, const linear_block *b, const void *argument, double *sums) {
+    const visitor *v = argument;
+    size_t outputs = v->o->outputs;
+    for (size_t k = 0; outputs > 1 && k < outputs; k++)
+        pair_curvature(v->o, v->curvature, k, k, b->first, b->rows, b->scratch + k * b->rows);
+    const double *amounts = outputs > 1 ? b->scratch : v->curvature + b->first;
+    block_accumulate_squares(b, amounts, outputs, sums);
+    if (v->with_means)
+        block_accumulate(b, amounts, outputs, sums + objective_size(v->o));
+    return OK;
+}
+
+status objective_diagonal(ctx *cx, const objective *o, const double *curvature, bool with_means,
+                          double *out) {
+    linear_pass pass = {.visit = diagonal_block, .sum_count = (1 + with_means) * objective_size(o)};
+    return run_pass(cx, &(visitor){o, NULL, (double *)curvature, with_means}, pass, out);
+}
+
+typedef struct {
+    const objective *o;
+    const double *curvature, *diagonal;
+    size_t columns, sample;
+    double *out;
+} hessian_work;
+
+/* A sample can miss a rare column altogether, which would make for a wild step along it. */
+static void finish_diagonal(const hessian_work *w, size_t coordinate, double *entry) {
+    if (w->diagonal && *entry < w->diagonal[coordinate] / 2)
+        *entry = w->diagonal[coordinate];
+    *entry += penalty_curvature(w->o, coordinate);
+}
+
+static status fill_own_block(ctx *cx, void *argument, size_t k) {
+    const hessian_work *w = argument;
+    const linear_data *d = w->o->data;
+    SCRATCH(tmp, cx);
+    gram_request request = {.columns = w->columns, .weights = w->curvature, .sample = w->sample};
+    if (w->o->outputs > 1) {
+        double *weights = TRY_RAW(cx, tmp, double, d->rows);
+        pair_curvature(w->o, w->curvature, k, k, 0, d->rows, weights);
+        request.weights = weights;
     }
+    double *block = w->out + k * w->columns * w->columns;
+    TRY(linear_gram(cx, d, request, block));
+    for (size_t j = 0; j < w->columns; j++)
+        finish_diagonal(w, j * w->o->outputs + k, &block[j * (w->columns + 1)]);
+    return OK;
+}
+
+status objective_hessian_blocks(ctx *cx, const objective *o, const double *curvature, const double *diagonal,
+                                size_t columns, size_t sample, double *blocks) {
+    return parallel_for(cx, o->outputs, fill_own_block,
+                        &(hessian_work){o, curvature, diagonal, columns, sample, blocks});
+}
+
+/* The entries that couple two classes. A pair gets rows by its share of the smaller one's curvature. */
+static status fill_pair(ctx *cx, void *argument, size_t pair) {
+    const hessian_work *w = argument;
+    size_t outputs = w->o->outputs, k = pair % outputs, l = pair / outputs, rows = w->o->data->rows;
+    if (k >= l)
+        return OK;
+    SCRATCH(tmp, cx);
+    double *weights = TRY_RAW(cx, tmp, double, rows),
+           *gram = TRY_RAW(cx, tmp, double, w->columns * w->columns);
+    pair_curvature(w->o, w->curvature, k, l, 0, rows, weights);
+    gram_request request = {.columns = w->columns, .weights = weights};
+    if (w->sample) {
+        double share = kernels()->summarize(weights, NULL, rows).sum / fmin(w->diagonal[k], w->diagonal[l]);
+        request.sample = 8 + (size_t)((double)w->sample * (isfinite(share) ? fmin(1, share) : 1));
+    }
+    TRY(linear_gram(cx, w->o->data, request, gram));
+    size_t size = objective_size(w->o);
+    for (size_t j = 0; j < w->columns; j++)
+        for (size_t i = 0; i <= j; i++)
+            w->out[(j * outputs + l) * size + i * outputs + k] =
+                w->out[(j * outputs + k) * size + i * outputs + l] = -gram[j * w->columns + i];
+    return OK;
+}
+
+/* Softmax's Hessian adds up to zero over the classes, which gives each class's own entries. So built,
+ * it is positive semidefinite however the pairs were sampled. */
+static void fill_from_pairs(const objective *o, double *hessian) {
+    size_t outputs = o->outputs, size = objective_size(o);
+    for (size_t column = 0; column < size; column++) {
+        for (size_t first = 0; first <= column; first += outputs) {
+            double *run = hessian + column * size + first, sum = 0;
+            run[column % outputs] = 0;
+            for (size_t k = 0; k < outputs; k++)
+                sum -= run[k];
+            run[column % outputs] = sum;
+        }
+    }
+}
+
+/* Softmax is flat along an amount added to every class. Where steps never go that way, giving it
+ * curvature changes none of them, and makes the Hessian positive definite. */
+static void stiffen_flat_directions(const objective *o, double *hessian) {
+    size_t outputs = o->outputs, size = objective_size(o);
+    for (size_t first = 0; first < (is_smooth(o->penalty) ? size : objective_free(o)); first += outputs) {
+        double *corner = hessian + first * (size + 1), least = INFINITY;
+        for (size_t k = 0; k < outputs; k++)
+            least = fmin(least, corner[k * (size + 1)]);
+        for (size_t l = 0; l < outputs; l++)
+            for (size_t k = 0; k <= l; k++)
+                corner[l * size + k] += least / (double)outputs;
+    }
+}
+
+status objective_hessian(ctx *cx, const objective *o, const double *curvature, size_t sample,
+                         double *hessian) {
+    SCRATCH(tmp, cx);
+    size_t size = objective_size(o);
+    hessian_work w = {o, curvature, NULL, o->data->size, sample < o->data->rows ? sample : 0, hessian};
+    if (w.sample) {
+        double *diagonal = TRY_RAW(cx, tmp, double, size);
+        TRY(objective_diagonal(cx, o, curvature, false, diagonal));
+        w.diagonal = diagonal;
+    }
+    if (o->outputs == 1)
+        return fill_own_block(cx, &w, 0);
+    TRY(parallel_for(cx, o->outputs * o->outputs, fill_pair, &w));
+    fill_from_pairs(o, hessian);
+    for (size_t j = 0; j < size; j++)
+        finish_diagonal(&w, j, &hessian[j * (size + 1)]);
+    stiffen_flat_directions(o, hessian);
+    return OK;
+}
+
+void centre_outputs(double *point, size_t count, size_t outputs) {
+    for (double *run = point; outputs > 1 && run < point + count * outputs; run += outputs) {
+        double sum = 0;
+        for (size_t k = 0; k < outputs; k++)
+            sum += run[k];
+        sum /= (double)outputs;
+        for (size_t k = 0; k < outputs; k++)
+            run[k] -= sum;
+    }
+}
+
+static void centre_categories(const objective *o, double *vector, bool is_gradient) {
+    const linear_data *d = o->data;
+    for (size_t c = 0; has_free_intercept(d) && c < d->category_count; c++) {
+        size_t count = d->categories[c].count;
+        for (size_t k = 0; k < o->outputs; k++) {
+            double *levels = vector + d->categories[c].first * o->outputs + k;
+            double mean = is_gradient ? -vector[k] : 0;
+            for (size_t j = 0; j < count; j++)
+                mean += levels[j * o->outputs];
+            mean /= (double)count;
+            for (size_t j = 0; j < count; j++)
+                levels[j * o->outputs] -= mean;
+            vector[k] += is_gradient ? 0 : mean;
+        }
+    }
+}
+
+void objective_centre_step(const objective *o, double *step) {
+    centre_outputs(step, o->data->size, o->outputs);
+    centre_categories(o, step, false);
+}
+
+void objective_centre_gradient(const objective *o, double *gradient) {
+    centre_categories(o, gradient, true);
 }

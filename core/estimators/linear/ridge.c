@@ -3,38 +3,75 @@
 
 typedef struct {
     double alpha;
-    bool fit_intercept;
+    bool fit_intercept, positive;
     int solver;
     stopping_rule stopping;
 } ridge_params;
 
+enum { SOLVER_AUTO, SOLVER_SAG, SOLVER_SAGA };
+
 static const param_spec specs[] = {
     {REAL(ridge_params, alpha, 1), .range = AT_LEAST(0), .doc = "Strength of the L2 penalty."},
-    {FLAG(ridge_params, fit_intercept, true), .doc = "Learn a constant term."},
-    {CHOICE(ridge_params, solver, 0), .words = WORDS("auto", "svd", "cholesky", "lsqr", "sparse_cg", "lbfgs"),
-     .doc = "Every name gives the same optimum."},
+    {FIT_INTERCEPT_PARAM(ridge_params)},
+    {POSITIVE_PARAM(ridge_params)},
+    {CHOICE(ridge_params, solver, SOLVER_AUTO),
+     .words = WORDS("auto", "sag", "saga", "svd", "cholesky", "lsqr", "sparse_cg", "lbfgs"),
+     .doc = "\"sag\" and \"saga\" use stochastic average gradients. Every other name means the fastest way "
+            "to the optimum."},
     {GROUP(ridge_params, stopping, stopping_params)},
     {RANDOM_STATE_PARAM},
     {INERT("copy_X", FORM_FLAG)},
     {0},
 };
 
+static bool is_stochastic(const ridge_params *p) {
+    return p->solver == SOLVER_SAG || p->solver == SOLVER_SAGA;
+}
+
+static status check(ctx *cx, const void *params) {
+    const ridge_params *p = params;
+    if (p->positive && is_stochastic(p))
+        return fail_at(cx, "solver",
+                       "\"sag\" and \"saga\" do not support \"positive\". Leave \"solver\" out.");
+    return OK;
+}
+
+static unsigned tags_for(const void *params) {
+    return TAKES_SPARSE | (is_stochastic(params) ? RANDOMISED : 0);
+}
+
 static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
     const ridge_params *p = params;
-    return least_squares_fit(cx, s, p->alpha, p->fit_intercept, &p->stopping, keep, model);
+    least_squares_options options = {.penalty = {.l2 = p->alpha, .positive = p->positive},
+                                     .intercept = p->fit_intercept,
+                                     .method = p->solver == SOLVER_SAG    ? BY_SAG
+                                               : p->solver == SOLVER_SAGA ? BY_SAGA
+                                                                          : BY_FASTEST,
+                                     .stopping = p->stopping};
+    return least_squares_fit(cx, s, &options, keep, model);
+}
+
+static status describe(ctx *cx, const void *model, cJSON *fitted) {
+    double iterations = (double)((const linear_model *)model)->report.iterations;
+    json_set(fitted, "n_iter", iterations > 0 ? cJSON_CreateDoubleArray(&iterations, 1) : cJSON_CreateNull());
+    return linear_describe(cx, model, fitted);
 }
 
 const estimator ridge_estimator = {
     .name = "Ridge",
     .summary = "Least squares with an L2 penalty.",
+    .differences = "Without `tol` it reaches the optimum: `sag` and `saga` then hand over to Newton's method "
+                   "after at most ten passes. `alpha` is one number, and there is no fitted `solver`.",
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
     .version = 1,
     .params = specs,
     .params_size = sizeof(ridge_params),
     .model_size = sizeof(linear_model),
+    .check = check,
+    .tags_for = tags_for,
     .fit = fit,
     .predict = linear_predict_scores,
     .persist = linear_persist,
-    .describe = linear_describe,
+    .describe = describe,
 };

@@ -1,0 +1,90 @@
+/* Dual coordinate descent for linear support vector machines, with shrinking (Hsieh, Chang, Lin,
+ * Keerthi and Sundararajan, 2008). */
+#include "core/estimators/linear/dual_descent.h"
+
+#include "core/base/random.h"
+
+/* In sweeps over all rows. The hinge's other solver is the slower, so it is given longer. */
+enum { HINGE_PATIENCE = 1000, SQUARED_PATIENCE = 60, POLL_EVERY = 1024 };
+
+/* How far the margins may be from what optimality calls for. A hinge multiplies that error by C. */
+static const double MARGIN_ERROR = 1e-5;
+
+typedef struct {
+    const row_major *x;
+    const samples *samples;
+    double C;
+    bool squared;
+    double *point, *duals;
+    uint32_t *order;
+    size_t active;         /* the rows at the front of `order` that are still visited */
+    double least, most;    /* this sweep's projected slopes */
+    double floor, ceiling; /* a row at a bound whose slope is beyond these is set aside */
+} dual_solver;
+
+/* Returns false if the row can be set aside. */
+static bool visit_row(dual_solver *s, size_t row) {
+    double cost = s->C * sample_weight(s->samples, row), sign = 2 * s->samples->y[row] - 1;
+    double ridge = s->squared ? 0.5 / cost : 0, bound = s->squared ? INFINITY : cost, dual = s->duals[row];
+    double slope = sign * row_score(s->x, row, s->point) - 1 + ridge * dual;
+    if ((dual == 0 && slope > s->ceiling) || (dual == bound && slope < s->floor))
+        return false;
+    double projected = dual == 0 ? MIN(slope, 0) : dual == bound ? MAX(slope, 0) : slope;
+    s->least = MIN(s->least, projected);
+    s->most = MAX(s->most, projected);
+    if (projected != 0) {
+        double best = dual - slope / (s->x->squared_norms[row] + ridge);
+        s->duals[row] = MIN(MAX(best, 0), bound);
+        row_add(s->x, row, sign * (s->duals[row] - dual), s->point);
+    }
+    return true;
+}
+
+static status sweep(ctx *cx, dual_solver *s, rng *random) {
+    size_t kept = 0;
+    s->least = s->most = 0;
+    rng_shuffle(random, s->order, s->active);
+    for (size_t i = 0; i < s->active; i++) {
+        if (i % POLL_EVERY == 0)
+            TRY(ctx_poll(cx));
+        row_prefetch(s->x, s->order, i, s->active);
+        if (visit_row(s, s->order[i])) {
+            SWAP(s->order[kept], s->order[i]);
+            kept++;
+        }
+    }
+    s->active = kept;
+    s->ceiling = s->most > 0 ? s->most : INFINITY;
+    s->floor = s->least < 0 ? s->least : -INFINITY;
+    return OK;
+}
+
+status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, double C, bool squared,
+                             const stopping_rule *rule, double *point, solver_report *report) {
+    SCRATCH(tmp, cx);
+    dual_solver s = {x, rows, C, squared, point, .active = x->rows, .floor = -INFINITY, .ceiling = INFINITY};
+    s.duals = TRY_NEW(cx, tmp, double, x->rows);
+    s.order = TRY_RAW(cx, tmp, uint32_t, x->rows);
+    for (uint32_t i = 0; i < x->rows; i++)
+        s.order[i] = i;
+    rng random = rng_stream(0, 0);
+    double tol = fmax(1e-12, param_number_or(rule->tol, MARGIN_ERROR / (squared ? 1 : fmax(1, C)))),
+           checked_at = 1;
+    size_t limit =
+        MIN(squared ? SQUARED_PATIENCE : HINGE_PATIENCE, divide_up(iteration_limit(rule, UINT32_MAX), 2));
+    report->converged = false;
+    for (size_t visits = 0; !report->converged && report->iterations < limit;) {
+        bool all = s.active == x->rows;
+        report->iterations = (visits += s.active + 16) / x->rows;
+        TRY(sweep(cx, &s, &random));
+        double error = s.most - s.least;
+        report->converged = all && error <= tol && isfinite(point[0]);
+        ctx_progress(cx, log(error) / log(tol) / 2);
+        /* Rows set aside too early come back each time the error has fallen well. */
+        if (error <= fmax(tol, checked_at / 30)) {
+            checked_at = error;
+            s.active = x->rows;
+        }
+    }
+    return OK;
+}

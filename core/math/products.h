@@ -1,0 +1,40 @@
+/* Matrix products on blocks of columns, without the packing and locking that a BLAS call costs. */
+#pragma once
+
+#include "core/math/simd.h"
+#include "core/math/sparse.h"
+
+/* `count` columns, each `stride` values after the last. */
+typedef struct {
+    const double *values;
+    size_t count, stride;
+} column_run;
+
+/* The weight of column j in output k is values[j * column_step + k * output_step]. */
+typedef struct {
+    const double *values;
+    size_t outputs, column_step, output_step;
+} weight_matrix;
+
+typedef struct {
+    /* out[j * stride + i] += a's column i . b's column j, over n rows; with `upper`, only for i <= j. */
+    void (*cross)(double *out, size_t stride, column_run a, column_run b, size_t n, bool upper);
+
+    /* out[k * stride + i] += the sum of columns[j][i] times its weight in output k. An element does not
+     * depend on n or on its position. */
+    void (*combine)(double *out, size_t stride, const double *const *columns, size_t count, weight_matrix,
+                    size_t n);
+
+    /* out[k * n + i] = the sum over row first + i of value * weights[index * outputs + k]. */
+    void (*sparse_combine)(double *out, const sparse_matrix *, size_t first, size_t n, const double *weights,
+                           size_t outputs);
+
+    /* The transpose: out[index * outputs + k] += value * amounts[k * n + i]. */
+    void (*sparse_cross)(double *out, const sparse_matrix *, size_t first, size_t n, const double *amounts,
+                         size_t outputs);
+
+    /* The sum of a * b * c. */
+    double (*triple_dot)(const double *a, const double *b, const double *c, size_t n);
+} product_table;
+
+SIMD_DECLARE(product_table, products)
