@@ -1,0 +1,40 @@
+/* Columns as small whole numbers, for counting into histograms. */
+#pragma once
+
+#include "core/estimators/tree/tree.h"
+
+enum { MISSING_BIN = 0, COLUMNS_PER_GROUP = 4, MOST_LEVEL_BINS = 16384 };
+
+/* A level with less weight than this, in rows, says too little to be put in a set. */
+enum { LEVEL_SUPPORT = 10 };
+
+typedef struct {
+    uint32_t column; /* of the design */
+    bool is_category, gaps;
+    size_t first_bin, bin_count; /* within a histogram; the first is MISSING_BIN */
+    const double *thresholds;    /* a number in bin b is at most thresholds[b - 1] */
+    const uint32_t *key_of_bin, *bin_of_key;
+    /* Row i's bin is cells[i] >> shift & mask. */
+    uint32_t *cells;
+    uint32_t shift, mask;
+} binned_column;
+
+static inline bool is_wide(const binned_column *c) {
+    return c->bin_count > UINT8_MAX + 1;
+}
+
+/* Columns that share their `cells`, a byte each, so one load serves them all. A wide column is alone. */
+typedef struct {
+    size_t first, count;
+} column_group;
+
+typedef struct {
+    size_t rows, training_rows; /* the rest are for validation */
+    size_t column_count, group_count, bin_count, most_bins;
+    binned_column *columns; /* constant ones are left out */
+    column_group *groups;
+} binned_table;
+
+/* Chooses bins from the first `training_rows` rows of `s`, and bins them all. */
+status binned_table_make(ctx *, const samples *s, size_t training_rows, size_t max_bins, arena *keep,
+                         binned_table *out);
