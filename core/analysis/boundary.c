@@ -38,7 +38,7 @@ static status find_axes(ctx *cx, const pipeline *p, const boundary_options *o, a
         TRY(table_find(cx, schema, o->x, "x", &axes[X].input));
     else
         axes[X].input = &schema->columns[axes[Y].input == schema->columns && schema->count > 1];
-    if (axes[X].input == axes[Y].input)
+    if (axes[Y].input && axes[X].input == axes[Y].input)
         return fail_at(cx, "y", "x and y are both \"%.80s\". Name two features, or leave y out.",
                        axes[X].input->name);
     for (axis *a = axes; a <= axes + Y && a->input; a++)

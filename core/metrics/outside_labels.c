@@ -55,7 +55,7 @@ status outside_column(ctx *cx, const json_list *actual, const json_list *predict
         const char *key = i < actual->rows ? actual->key : predicted->key;
         if (isnan(values[i]))
             return fail_at(cx, key, "Row %zu of \"%s\" holds %.*s, which is not a finite number.",
-                           i % actual->rows + 1, key, SPAN_EXCERPT(cell_text(cell_at(actual, predicted, i))));
+                           (i < actual->rows ? i : i - actual->rows) + 1, key, SPAN_EXCERPT(cell_text(cell_at(actual, predicted, i))));
     }
     return OK;
 }
