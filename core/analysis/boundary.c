@@ -29,6 +29,8 @@ static status find_axes(ctx *cx, const pipeline *p, const boundary_options *o, a
         if (schema->columns[j].type == COLUMN_SPARSE)
             return fail(cx, E_INVALID,
                         "A sparse table has no named columns to vary, so there is nothing to draw.");
+    if (schema->count == 0)
+        return fail(cx, E_INVALID, "The model has no features to vary.");
     axes[X] = axes[Y] = (axis){.count = 1};
     if (o->y)
         TRY(table_find(cx, schema, o->y, "y", &axes[Y].input));
