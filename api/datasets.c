@@ -4,12 +4,16 @@
 #include "api/idempotency.h"
 
 status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
+    TRY(draft_write(&ex->cx, d));
+    return publish_written_dataset(ex, d, name, keep_last);
+}
+
+status publish_written_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
     const table *data = d->entry->value;
     JSON_OWNED *summary = cJSON_CreateObject();
     json_set_count(summary, "rows", data->rows);
     json_set(summary, "columns", table_describe_columns(data));
     json_set(summary, "warnings", warnings_take(&ex->warnings));
-    TRY(draft_write(&ex->cx, d));
     TRY(publish_once(ex, d, (publication){.name = name, .summary = summary, .keep_last = keep_last}));
     JSON_OWNED *document = version_to_json(&d->collection->shelf, &d->entry->info);
     json_merge(document, json_move(&summary));

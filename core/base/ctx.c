@@ -29,6 +29,14 @@ status under_field(ctx *cx, const char *parent, status result) {
     return result;
 }
 
+status under_item(ctx *cx, const char *list, size_t index, status result) {
+    if (result == OK)
+        return OK;
+    char parent[sizeof cx->error.field];
+    text_format(parent, sizeof parent, "%s[%zu]", list, index);
+    return under_field(cx, parent, result);
+}
+
 status ctx_adopt(ctx *cx, const ctx *copy, status result) {
     if (result != OK)
         cx->error = copy->error;

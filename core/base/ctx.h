@@ -44,6 +44,9 @@ void ctx_record(ctx *, status code, const char *field, const char *format, ...) 
 /* Passes `result` on. On failure, first puts `parent` in front of the error's field. */
 status under_field(ctx *, const char *parent, status result);
 
+/* The same for an item of a list: the parent is "list[index]". */
+status under_item(ctx *, const char *list, size_t index, status result);
+
 /* Passes on `result`, which came from work done with a copy of `cx`, along with its error. */
 status ctx_adopt(ctx *cx, const ctx *copy, status result);
 

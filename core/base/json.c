@@ -70,6 +70,12 @@ cJSON *json_get(const cJSON *object, const char *key) {
     return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
 }
 
+const char *json_scalar_text(const cJSON *value, char scratch[static NUMBER_TEXT_SIZE]) {
+    if (cJSON_IsNumber(value))
+        return number_string(scratch, value->valuedouble);
+    return cJSON_IsBool(value) ? (cJSON_IsTrue(value) ? "true" : "false") : cJSON_GetStringValue(value);
+}
+
 const char *json_text(const cJSON *object, const char *key) {
     return cJSON_GetStringValue(json_get(object, key));
 }

@@ -2,7 +2,7 @@
  * The builders accept a NULL parent and free an item that they cannot attach. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/base/number.h"
 
 enum { JSON_MAX_DEPTH = 64 };
 
@@ -29,6 +29,9 @@ status json_keep(ctx *, arena *, cJSON *node);
 cJSON *json_get(const cJSON *object, const char *key);
 const char *json_text(const cJSON *object, const char *key);
 double json_number(const cJSON *object, const char *key);
+
+/* A string, number or flag as a cell would spell it; NULL for anything else. */
+const char *json_scalar_text(const cJSON *, char scratch[static NUMBER_TEXT_SIZE]);
 
 /* Each returns the item. json_add trusts that the key is new; json_set replaces it. */
 cJSON *json_add(cJSON *object, const char *key, cJSON *item);

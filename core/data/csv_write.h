@@ -1,7 +1,11 @@
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/data/table.h"
 
 /* One text cell, quoted if it must be. Text that a spreadsheet would run as a formula gets a
  * leading apostrophe; a plain number such as -1.5 does not. */
 void csv_write_text(buffer *, span text);
+
+/* Each writes one line, which an upload reads back as it was, but for those apostrophes. */
+void csv_write_header(buffer *, const table *);
+void csv_write_row(buffer *, const table *, size_t row);

@@ -72,11 +72,9 @@ uint32_t labels_find(const labels *l, span text) {
 }
 
 uint32_t labels_find_json(const labels *l, const cJSON *value) {
-    if (cJSON_IsNumber(value))
-        return labels_find(l, span_of(NUMBER_TEXT(value->valuedouble)));
-    if (cJSON_IsBool(value))
-        return labels_find(l, span_of(cJSON_IsTrue(value) ? "true" : "false"));
-    return cJSON_IsString(value) ? labels_find(l, span_of(value->valuestring)) : NOT_FOUND;
+    char scratch[NUMBER_TEXT_SIZE];
+    const char *text = json_scalar_text(value, scratch);
+    return text ? labels_find(l, span_of(text)) : NOT_FOUND;
 }
 
 static size_t default_positive(const labels *l, const double *codes, row_set rows) {

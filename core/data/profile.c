@@ -29,7 +29,7 @@ static void profile_levels(const column *c, row_set rows, column_profile *out) {
         if (level >= 0)
             out->level_counts[(size_t)level]++;
         else
-            out->missing++;
+            out->missing += level != NO_LEVEL;
     }
 }
 

@@ -84,8 +84,18 @@ void column_write_json(buffer *out, const column *c, size_t row) {
         json_write_text(out, column_text(c, c->values[row], scratch));
 }
 
+void table_write_names(buffer *out, const table *t) {
+    buffer_char(out, '[');
+    for (size_t j = 0; j < t->count; j++) {
+        buffer_text(out, j ? "," : "");
+        json_write_text(out, span_of(t->columns[j].name));
+    }
+    buffer_char(out, ']');
+}
+
 cJSON *table_describe_columns(const table *t) {
     cJSON *list = cJSON_CreateArray();
+    const cJSON *sources = t->sources ? t->sources->child : NULL;
     for (const column *c = t->columns; c < t->columns + t->count; c++) {
         cJSON *item = json_append(list, cJSON_CreateObject());
         json_set_text(item, "name", c->name);
@@ -93,6 +103,9 @@ cJSON *table_describe_columns(const table *t) {
         json_set_count(item, "missing", c->missing);
         if (c->type == COLUMN_SPARSE)
             json_set_count(item, "width", c->sparse.width);
+        if (sources && sources->child)
+            json_set(item, "sources", cJSON_Duplicate(sources, true));
+        sources = sources ? sources->next : NULL;
     }
     return list;
 }

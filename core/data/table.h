@@ -20,6 +20,9 @@ extern const char *const column_type_names[];
 /* A category's value, once coded for a model, where its level is one that the model never saw. */
 #define UNSEEN_LEVEL (-1.0)
 
+/* A category's value, in what an encoder hands to an estimator, where all of its indicators are 0. */
+#define NO_LEVEL (-2.0)
+
 /* How a file wrote what can be read in two ways. Stored, so the order is fixed. */
 typedef enum {
     NOTATION_UNKNOWN,
@@ -48,6 +51,8 @@ typedef struct {
     column *columns;
     dictionary names; /* ids are positions; may be empty in a table that is not looked up by name */
     file_form form;
+    /* NULL unless a transform made it; then, for each column, the list of names that it was made from. */
+    const cJSON *sources;
 } table;
 
 /* Fills `names` from the columns. Fails if two share a name. */
@@ -67,5 +72,8 @@ span column_text(const column *, double value, char scratch[static CELL_TEXT_SIZ
 /* The same value as JSON. */
 void column_write_json(buffer *, const column *, size_t row);
 
-/* {name, type, missing} for each column. */
+/* The columns' names as a JSON list. */
+void table_write_names(buffer *, const table *);
+
+/* {name, type, missing} for each column, and the "sources" of one that a transform made. */
 cJSON *table_describe_columns(const table *);

@@ -41,11 +41,21 @@ typedef struct {
     size_t column, from, to;
 } tile;
 
+static status persist_sources(archive *ar, table *t) {
+    bool has_sources = t->sources;
+    TRY(archive_flag(ar, &has_sources));
+    if (!has_sources)
+        return OK;
+    TRY(archive_json(ar, &t->sources));
+    return archive_require(ar, (size_t)cJSON_GetArraySize(t->sources) == t->count, "the list of sources");
+}
+
 static status persist_header(archive *ar, void *thing) {
     transfer *move = thing;
     table *t = move->table;
     TRY(archive_size(ar, &t->rows, MAX_ROWS));
     TRY(table_persist_schema(ar, t));
+    TRY(persist_sources(ar, t));
     return archive_array(ar, &move->entries, t->count);
 }
 

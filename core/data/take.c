@@ -1,5 +1,6 @@
 #include "core/data/take.h"
 
+#include "core/base/json.h"
 #include "core/base/pool.h"
 
 static status gather_sparse(ctx *cx, const sparse_matrix *from, row_set rows, arena *keep,
@@ -108,6 +109,11 @@ status table_view(ctx *cx, const table *t, row_set rows, arena *keep, table *out
 status table_copy(ctx *cx, const table *t, row_set rows, arena *keep, table *out) {
     *out = (table){
         .rows = rows.count, .count = t->count, .columns = TRY_COPY(cx, keep, column, t->columns, t->count)};
+    if (t->sources) {
+        cJSON *sources = cJSON_Duplicate(t->sources, true);
+        TRY(json_keep(cx, keep, sources));
+        out->sources = sources;
+    }
     TRY(gather_columns(cx, out, rows, true, keep));
     TRY(file_form_copy(cx, &t->form, keep, &out->form));
     return table_index(cx, out, keep);

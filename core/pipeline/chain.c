@@ -61,7 +61,7 @@ status chain_check(ctx *cx, step_list steps, const table *in) {
         TRY(table_index(cx, &indexed, tmp));
     for (size_t i = 0; i < steps.count; i++) {
         stage trial;
-        TRY(under_step(cx, i, choose_columns(cx, &steps.items[i], &indexed, NUMBERS, tmp, &trial)));
+        TRY(under_item(cx, "steps", i, choose_columns(cx, &steps.items[i], &indexed, NUMBERS, tmp, &trial)));
         if (trial.step->tags & STEP_RENAMES)
             break;
     }
@@ -103,7 +103,7 @@ static void note_fates(const stage *s, const uint32_t *origins, bool *altered, i
         if (s->step->knows && !altered[origin] && !fates[origin].knows)
             fates[origin] = (input_fate){fates[origin].imputed, s->step->knows, s->parts[k].state};
         if (s->parts[k].made_count && (!s->step->outputs || (s->step->tags & STEP_IMPUTES)))
-            next[s->parts[k].first_made] = origin;
+            next[s->parts[k].places[0]] = origin;
         altered[origin] |= !s->step->outputs;
     }
 }
@@ -140,8 +140,8 @@ status chain_fit(ctx *cx, step_list steps, chain_purpose purpose, working_table 
     size_t inputs = w->table.count;
     *out = (chain){.count = steps.count, .stages = TRY_NEW(cx, keep, stage, steps.count)};
     for (size_t i = 0; i < steps.count; i++) {
-        TRY(under_step(cx, i, fit_stage(cx, steps, i, purpose, &w->table, keep, &out->stages[i])));
-        TRY(under_step(cx, i, stage_apply(cx, &out->stages[i], scratch, w)));
+        TRY(under_item(cx, "steps", i, fit_stage(cx, steps, i, purpose, &w->table, keep, &out->stages[i])));
+        TRY(under_item(cx, "steps", i, stage_apply(cx, &out->stages[i], scratch, w)));
     }
     return find_fates(cx, out, inputs, keep);
 }

@@ -1,5 +1,7 @@
 #include "core/pipeline/features.h"
 
+#include "core/pipeline/sources.h"
+
 /* With no more levels or rows than this, a column is too short to be judged an identifier. */
 enum { FEW_IDS = 20 };
 
@@ -128,5 +130,6 @@ status features_choose(ctx *cx, const problem_options *o, arena *keep, problem *
         return fail_at(cx, "features",
                        "No column is left to learn from; empty and identifier-like ones are left out by "
                        "default. Name at least one in \"features\".");
+    TRY(sources_review(cx, p));
     return warn_of_row_numbers(cx, &p->features, tmp);
 }

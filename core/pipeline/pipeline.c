@@ -55,10 +55,8 @@ static status profile_result(ctx *cx, table *made, arena *keep, column_profile *
 /* Replaces `columns` by what the steps make of their `rows`. The steps work in one copy of those rows. */
 static status fit_steps(ctx *cx, const recipe *r, row_set rows, table *columns, arena *scratch, arena *keep,
                         chain *out) {
-    bool *spare = TRY_RAW(cx, scratch, bool, columns->count);
-    memset(spare, rows.index != NULL, columns->count);
-    working_table w = {.spare = spare};
-    TRY(table_view(cx, columns, rows, scratch, &w.table));
+    working_table w;
+    TRY(working_table_start(cx, columns, rows, scratch, &w));
     chain_purpose purpose = {.numbers = NUMBERS | DATES,
                              .most_indicators =
                                  r->learner.tags & TAKES_CATEGORIES ? MOST_TREE_INDICATORS : 0};

@@ -13,14 +13,6 @@ const param_spec step_item_params[] = {
     {0},
 };
 
-status under_step(ctx *cx, size_t index, status result) {
-    if (result == OK)
-        return OK;
-    char field[32];
-    text_format(field, sizeof field, "steps[%zu]", index);
-    return under_field(cx, field, result);
-}
-
 static status configure_step(ctx *cx, const cJSON *given, arena *keep, step_config *out) {
     step_item item;
     TRY(params_parse(cx, step_item_params, given, keep, &item));
@@ -49,7 +41,7 @@ status steps_parse(ctx *cx, const cJSON *given, arena *keep, step_list *out) {
     *out = (step_list){.items = items};
     const cJSON *item;
     cJSON_ArrayForEach(item, given) {
-        TRY(under_step(cx, out->count, configure_step(cx, item, keep, &items[out->count])));
+        TRY(under_item(cx, "steps", out->count, configure_step(cx, item, keep, &items[out->count])));
         out->count++;
     }
     return OK;

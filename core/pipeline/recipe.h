@@ -37,6 +37,3 @@ status steps_parse(ctx *, const cJSON *given, arena *keep, step_list *out);
 
 /* [{step, params, columns}] */
 cJSON *steps_to_json(step_list);
-
-/* Passes `result` on. On failure, first puts "steps[index]" in front of the error's field. */
-status under_step(ctx *, size_t index, status result);

@@ -1,9 +1,10 @@
 #include "core/pipeline/stage.h"
 
 #include "core/base/pool.h"
+#include "core/data/take.h"
 #include "core/estimators/registry.h"
 
-enum { BLOCK_ROWS = 4096, VALUES_PER_TASK = 65536 };
+enum { VALUES_PER_TASK = 65536 };
 
 static bool is_joint(const stage *s) {
     return s->step->tags & STEP_JOINT;
@@ -35,12 +36,11 @@ static status outputs_of(ctx *cx, const stage *s, const table *in, size_t k, are
     return OK;
 }
 
-static void place_outputs(stage *s, size_t k, const step_output *made) {
-    s->parts[k].first_made = s->schema.count;
-    s->parts[k].made_count = made->count;
-    for (size_t j = 0; j < made->count; j++) {
+static void place_outputs(stage *s, size_t k, const step_output *made, size_t from, size_t to) {
+    for (size_t j = from; j < to; j++) {
+        s->parts[k].places[j] = (uint32_t)s->schema.count;
         s->carried[s->schema.count] = NOT_FOUND;
-        s->schema.columns[s->schema.count++] = made->columns[j];
+        s->schema.columns[s->schema.count++] = made[k].columns[j];
     }
 }
 
@@ -48,19 +48,20 @@ static void place_outputs(stage *s, size_t k, const step_output *made) {
 static void place_columns(stage *s, const table *in, const uint32_t *part_of, const step_output *made) {
     bool joint_placed = false;
     for (uint32_t j = 0; j < in->count; j++) {
-        if (!part_of[j] || made[part_of[j] - 1].appended) {
+        size_t k = part_of[j] - 1;
+        if (!part_of[j] || made[k].keeps_input) {
             const column *c = &in->columns[j];
             s->carried[s->schema.count] = j;
             s->schema.columns[s->schema.count++] = (column){
                 .name = c->name, .type = c->type, .levels = c->levels, .sparse.width = c->sparse.width};
-        } else if (!joint_placed) {
-            place_outputs(s, part_of[j] - 1, &made[part_of[j] - 1]);
+        }
+        if (part_of[j] && !joint_placed) {
+            place_outputs(s, k, made, 0, made[k].count - made[k].appended);
             joint_placed = is_joint(s);
         }
     }
     for (size_t k = 0; k < s->part_count; k++)
-        if (made[k].appended)
-            place_outputs(s, k, &made[k]);
+        place_outputs(s, k, made, made[k].count - made[k].appended, made[k].count);
 }
 
 static status index_result(ctx *cx, stage *s, arena *keep) {
@@ -86,7 +87,9 @@ static status lay_out(ctx *cx, stage *s, const table *in, arena *keep) {
         part_of[s->chosen[k]] = is_joint(s) ? 1 : k + 1;
     for (size_t k = 0; k < s->part_count && count <= MAX_COLUMNS; k++) {
         TRY(outputs_of(cx, s, in, k, keep, &made[k]));
-        count += made[k].count + made[k].appended;
+        count += made[k].count + made[k].keeps_input;
+        s->parts[k].made_count = made[k].count;
+        s->parts[k].places = TRY_RAW(cx, keep, uint32_t, made[k].count);
     }
     if (count == 0 || count > MAX_COLUMNS)
         return fail_at(
@@ -117,8 +120,15 @@ static status fit_part(ctx *cx, void *argument, size_t k) {
 status stage_fit(ctx *cx, stage *s, const void *params, const table *in, size_t most_indicators,
                  arena *keep) {
     TRY(make_parts(cx, s, keep));
-    TRY(parallel_steps(cx, s->part_count, fit_part, &(fitting){s, params, in, most_indicators, keep}));
+    if (s->step->fit)
+        TRY(parallel_steps(cx, s->part_count, fit_part, &(fitting){s, params, in, most_indicators, keep}));
     return lay_out(cx, s, in, keep);
+}
+
+status working_table_start(ctx *cx, const table *t, row_set rows, arena *keep, working_table *out) {
+    bool copied = rows.index;
+    out->spare = memset(TRY_RAW(cx, keep, bool, t->count), copied, t->count);
+    return table_view(cx, t, rows, keep, &out->table);
 }
 
 /* A task is a block of rows of some neighbouring parts. */
@@ -132,12 +142,13 @@ typedef struct {
 static status apply_some(ctx *cx, void *argument, size_t task) {
     const applying *a = argument;
     const stage *s = a->stage;
-    size_t first = task % a->row_blocks * BLOCK_ROWS, from = task / a->row_blocks * a->parts_per_task;
+    size_t first = task % a->row_blocks * STEP_BLOCK_ROWS, from = task / a->row_blocks * a->parts_per_task;
     for (size_t k = from; k < MIN(from + a->parts_per_task, s->part_count); k++) {
         step_block block = {.in = stage_input(s, a->in, k),
-                            .made = a->result + s->parts[k].first_made,
+                            .result = a->result,
+                            .places = s->parts[k].places,
                             .first = first,
-                            .rows = MIN(BLOCK_ROWS, a->in->rows - first)};
+                            .rows = MIN(STEP_BLOCK_ROWS, a->in->rows - first)};
         TRY(s->step->apply(cx, s->parts[k].state, &block));
     }
     return OK;
@@ -179,7 +190,8 @@ static status give_room(ctx *cx, const stage *s, const working_table *w, arena *
     for (size_t k = 0; k < s->part_count; k++) {
         step_input input = stage_input(s, &w->table, k);
         size_t missing = inherited_gaps(s, &input);
-        for (size_t j = s->parts[k].first_made; j < s->parts[k].first_made + s->parts[k].made_count; j++) {
+        for (size_t output = 0; output < s->parts[k].made_count; output++) {
+            size_t j = s->parts[k].places[output];
             result[j] = s->schema.columns[j];
             result[j].values = in_place ? step_column(&input, 0)->values : values + used++ * stride;
             result[j].missing = missing;
@@ -198,8 +210,8 @@ status stage_apply(ctx *cx, const stage *s, arena *keep, working_table *w) {
             result[j] = in->columns[s->carried[j]];
     }
     TRY(give_room(cx, s, w, keep, result));
-    applying a = {s, in, result, divide_up(in->rows, BLOCK_ROWS),
-                  VALUES_PER_TASK / clamp_size(in->rows, 1, BLOCK_ROWS)};
+    applying a = {s, in, result, divide_up(in->rows, STEP_BLOCK_ROWS),
+                  VALUES_PER_TASK / clamp_size(in->rows, 1, STEP_BLOCK_ROWS)};
     TRY(parallel_for(cx, a.row_blocks * divide_up(s->part_count, a.parts_per_task), apply_some, &a));
     *w = (working_table){
         {.rows = in->rows, .count = s->schema.count, .columns = result, .names = s->schema.names}, spare};
@@ -225,7 +237,7 @@ status stage_persist(archive *ar, stage *s, const table *in) {
     TRY(persist_chosen(ar, s, in));
     if (ar->loading)
         TRY(make_parts(ar->cx, s, ar->keep));
-    for (size_t k = 0; k < s->part_count; k++) {
+    for (size_t k = 0; s->step->persist && k < s->part_count; k++) {
         step_input input = stage_input(s, in, k);
         TRY(s->step->persist(ar, &input, s->parts[k].state));
     }

@@ -5,7 +5,8 @@
 
 typedef struct {
     void *state;
-    size_t first_made, made_count; /* its outputs' place in the result */
+    uint32_t *places; /* of its outputs in the result */
+    size_t made_count;
 } stage_part;
 
 typedef struct {
@@ -31,6 +32,9 @@ typedef struct {
     table table;
     const bool *spare; /* for each column, whether it may be overwritten; NULL if none may */
 } working_table;
+
+/* Starts with `rows` of a table, which is never written to. */
+status working_table_start(ctx *, const table *, row_set rows, arena *keep, working_table *out);
 
 /* Replaces the table by the stage's result, whose `missing` counts say only whether its sources had gaps. */
 status stage_apply(ctx *, const stage *, arena *keep, working_table *);

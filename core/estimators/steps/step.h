@@ -37,17 +37,22 @@ static inline const column *step_column(const step_input *in, size_t k) {
     return &in->table->columns[in->chosen[k]];
 }
 
-/* The names, types and levels of what one state makes. It stands where its first input stood. */
+/* The names, types and levels of what one state makes. */
 typedef struct {
     column *columns;
     size_t count;
-    bool appended; /* it goes at the end instead, and the input stays */
+    size_t
+        appended; /* this many of the last go at the table's end, and the rest where the first input stood */
+    bool keeps_input;
 } step_output;
 
-/* Some rows to transform. A lone output may share its memory with a lone input. */
+enum { STEP_BLOCK_ROWS = 2048 };
+
+/* Up to STEP_BLOCK_ROWS rows to transform. A lone output may share its memory with a lone input. */
 typedef struct {
     step_input in;
-    const column *made;
+    const column *result;
+    const uint32_t *places; /* of the outputs in `result` */
     size_t first, rows;
 } step_block;
 
@@ -56,7 +61,7 @@ static inline const double *block_input(const step_block *b, size_t k) {
 }
 
 static inline double *block_output(const step_block *b, size_t k) {
-    return (double *)b->made[k].values + b->first;
+    return (double *)b->result[b->places[k]].values + b->first;
 }
 
 typedef struct {
@@ -74,7 +79,8 @@ typedef struct {
     /* Optional: `takes`, where it depends on the parameters. */
     unsigned (*takes_for)(const void *params);
 
-    /* Learns from every row of the input. The state may point only into `keep`. */
+    /* Learns from every row of the input. The state may point only into `keep`. A step with no state has
+     * neither this nor `persist`. */
     status (*fit)(ctx *, const void *params, const step_input *, arena *keep, void *state);
     /* Optional: by default there is one number column, named as the input. */
     status (*outputs)(ctx *, const void *state, const step_input *, arena *keep, step_output *);
@@ -92,3 +98,12 @@ typedef struct {
 } step;
 
 #define COPY_PARAM INERT("copy", FORM_FLAG)
+
+/* Refuses a block that has a value at or below `bound`. */
+status require_above(ctx *, const step_block *, double bound, const char *step_name, const char *remedy);
+
+/* This column's item, if the parameter is a list with one for each column; else all of it, or NULL. */
+status param_for_column(ctx *, const char *name, param_value, const step_input *, const cJSON **out);
+
+/* The number or level number that a parameter stands for in this column; NaN if none. */
+double value_named(const column *, const cJSON *);

@@ -1,0 +1,11 @@
+/* Which columns a transformed column was made from, and what that means for training on it. */
+#pragma once
+
+#include "core/pipeline/chain.h"
+#include "core/pipeline/problem.h"
+
+/* The table.sources of what the chain makes of `in`. */
+status sources_trace(ctx *, const chain *, const table *in, arena *keep, const cJSON **out);
+
+/* Refuses features that were made from the target, and warns when the model will need transformed rows. */
+status sources_review(ctx *, const problem *);
