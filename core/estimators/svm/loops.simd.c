@@ -8,106 +8,85 @@
 /* A tile of TILE_ROWS queries by TILE_VECS vectors of targets fills the registers. */
 enum { TILE_ROWS = 6, TILE_VECS = 2, PANEL_VECS = PANEL / LANES };
 
-INLINE void multiply_tile(const kernel_request *r, size_t first_query, size_t at, size_t rows, size_t vecs,
-                          bool by_differences) {
-    size_t width = r->targets->width;
-    const double *targets = r->targets->panels + (r->first + at) / PANEL * PANEL * width + at % PANEL;
+/* Copied out of the request, so that stores cannot be taken to change it. */
+typedef struct {
+    size_t width;
     const double *queries[TILE_ROWS];
+    double *rows[TILE_ROWS];
+    bool adds;
+} tile_rows;
+
+INLINE void multiply_tile(const tile_rows *t, const double *targets, size_t at, size_t rows, size_t vecs,
+                          bool by_differences) {
     vec sums[TILE_ROWS][PANEL_VECS];
-    UNROLLED for (size_t q = 0; q < rows; q++) {
-        queries[q] = r->queries->dense + r->ids[first_query + q] * width;
-        UNROLLED for (size_t v = 0; v < vecs; v++) {
-            sums[q][v] = (vec){0};
+    UNROLLED for (size_t i = 0; i < rows * vecs; i++) {
+        sums[i / vecs][i % vecs] = (vec){0};
+    }
+    _Pragma("GCC unroll 2") for (size_t j = 0; j < t->width; j++) {
+        UNROLLED for (size_t i = 0; i < rows * vecs; i++) {
+            double query = t->queries[i / vecs][j];
+            vec target = vec_load(targets + j * PANEL + i % vecs * LANES), gap = target - query;
+            sums[i / vecs][i % vecs] += by_differences ? gap * gap : target * query;
         }
     }
-    for (size_t j = 0; j < width; j++) {
-        UNROLLED for (size_t q = 0; q < rows; q++) {
-            UNROLLED for (size_t v = 0; v < vecs; v++) {
-                vec target = vec_load(targets + j * PANEL + v * LANES), gap = target - queries[q][j];
-                sums[q][v] += by_differences ? gap * gap : target * queries[q][j];
-            }
-        }
-    }
-    bool adds = r->queries->sparse.starts != NULL;
-    UNROLLED for (size_t q = 0; q < rows; q++) {
-        double *out = r->rows[first_query + q] + at;
-        UNROLLED for (size_t v = 0; v < vecs; v++) {
-            if (adds)
-                sums[q][v] += vec_load(out + v * LANES);
-            vec_store(out + v * LANES, sums[q][v]);
-        }
+    UNROLLED for (size_t i = 0; i < rows * vecs; i++) {
+        double *out = t->rows[i / vecs] + at + i % vecs * LANES;
+        if (t->adds)
+            sums[i / vecs][i % vecs] += vec_load(out);
+        vec_store(out, sums[i / vecs][i % vecs]);
     }
 }
 
 INLINE void multiply(const kernel_request *r, size_t first_query, size_t rows, bool by_differences) {
-    size_t vecs = rows == 1 ? PANEL_VECS : TILE_VECS;
-    for (size_t at = 0; at < round_up(r->count, PANEL); at += vecs * LANES)
-        multiply_tile(r, first_query, at, rows, vecs, by_differences);
+    tile_rows t = {.width = r->targets->width, .adds = r->queries->sparse.starts != NULL};
+    for (size_t q = 0; q < rows; q++) {
+        t.queries[q] = r->queries->dense + r->ids[first_query + q] * t.width;
+        t.rows[q] = r->rows[first_query + q];
+    }
+    const double *panels = r->targets->panels + r->first * t.width;
+    size_t vecs = rows == 1 ? PANEL_VECS : TILE_VECS, count = round_up(r->count, PANEL);
+    for (size_t at = 0; at < count; at += vecs * LANES)
+        multiply_tile(&t, panels + at / PANEL * PANEL * t.width + at % PANEL, at, rows, vecs, by_differences);
 }
 
-/* 2^x for x up to about 0, within 1e-15. It is here because a library call for each vector would cost
- * more than the products. The polynomial interpolates (2^f - 1) / f at the Chebyshev points of
- * [-1/2, 1/2]. Results stay above 2^-500, since denormal numbers are slow; NaN counts as far away. */
-INLINE void powers_of_two(vec x[static PANEL_VECS]) {
-    static const double terms[] = {7.088237907737494e-09,
-                                   1.0207768355030567e-07,
-                                   1.3215364560892335e-06,
-                                   1.5252664252329843e-05,
-                                   0.00015403530564324087,
-                                   0.0013333558212920594,
-                                   0.00961812910754204,
-                                   0.055504108664601044,
-                                   0.24022650695910186,
-                                   0.6931471805599464,
-                                   1};
-    const double rounder = 0x1.8p52 + 1023; /* leaves a biased exponent in the low bits */
+/* 2^x for x up to about 0, within 1e-15. It is here because a library call for each vector would cost more
+ * than the products. The polynomial interpolates (2^f - 1) / f at the Chebyshev points of [-1/2, 1/2],
+ * and is summed as a tree (Estrin's scheme) so that few steps wait for others. Results below
+ * 2^-500 are zero, since denormal numbers are slow, and NaN counts as far away. */
+INLINE vec power_of_two(vec x) {
+    static const double c[] = {1,
+                               0.6931471805599464,
+                               0.24022650695910186,
+                               0.055504108664601044,
+                               0.00961812910754204,
+                               0.0013333558212920594,
+                               0.00015403530564324087,
+                               1.5252664252329843e-05,
+                               1.3215364560892335e-06,
+                               1.0207768355030567e-07,
+                               7.088237907737494e-09};
+    const double rounder = 0x1.8p52; /* leaves the nearest whole number in the low bits */
     typedef uint64_t vec_bits __attribute__((vector_size(VEC_BYTES)));
-    vec whole[PANEL_VECS], fraction[PANEL_VECS];
-    UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-        vec bounded = vec_max(x[v], vec_all(-500));
-        whole[v] = bounded + rounder;
-        fraction[v] = bounded - (whole[v] - rounder);
-        x[v] = vec_all(terms[0]);
-    }
-    UNROLLED for (size_t t = 1; t < COUNT_OF(terms); t++) {
-        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-            x[v] = x[v] * fraction[v] + terms[t];
-        }
-    }
-    UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-        x[v] *= (vec)((vec_bits)whole[v] << 52);
-    }
+    vec whole = x + rounder, f = x - (whole - rounder), f2 = f * f, f4 = f2 * f2;
+    vec low = (c[0] + c[1] * f) + f2 * (c[2] + c[3] * f), middle = (c[4] + c[5] * f) + f2 * (c[6] + c[7] * f);
+    vec power = low + f4 * (middle + f4 * ((c[8] + c[9] * f) + f2 * c[10]));
+    return (vec)(((vec_bits)power + ((vec_bits)whole << 52)) & (vec_bits)(x > -500));
 }
 
 static void finish_rbf(const kernel_request *r, size_t q) {
-    double scale = -M_LOG2E * r->kernel->gamma, factor = r->kernel->by_differences ? 1 : -2;
-    double own = r->queries->norms[r->ids[q]], *row = r->rows[q];
+    double scale = -M_LOG2E * r->kernel->gamma, factor = (r->kernel->by_differences ? 1 : -2) * scale;
+    double own = scale * r->queries->norms[r->ids[q]], *row = r->rows[q];
     const double *norms = r->targets->norms + r->first;
-    for (size_t at = 0, count = r->count; at < count; at += PANEL) {
-        vec x[PANEL_VECS];
-        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-            vec squared = vec_load(norms + at + v * LANES) + own + factor * vec_load(row + at + v * LANES);
-            x[v] = scale * vec_abs(squared);
-        }
-        powers_of_two(x);
-        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-            vec_store(row + at + v * LANES, x[v]);
-        }
-    }
+    size_t count = round_up(r->count, PANEL);
+    for (size_t at = 0; at < count; at += LANES)
+        vec_store(row + at, power_of_two(scale * vec_load(norms + at) + own + factor * vec_load(row + at)));
 }
 
 static void finish_sigmoid(kernel_function k, double *row, size_t count) {
-    for (size_t at = 0; at < count; at += PANEL) {
-        vec argument[PANEL_VECS], x[PANEL_VECS];
-        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-            argument[v] = k.gamma * vec_load(row + at + v * LANES) + k.coef0;
-            x[v] = -2 * M_LOG2E * vec_abs(argument[v]);
-        }
-        powers_of_two(x);
-        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-            vec size = (1 - x[v]) / (1 + x[v]);
-            vec_store(row + at + v * LANES, vec_select(argument[v] < 0, -size, size));
-        }
+    for (size_t at = 0; at < round_up(count, PANEL); at += LANES) {
+        vec argument = k.gamma * vec_load(row + at) + k.coef0;
+        vec odds = power_of_two(-2 * M_LOG2E * vec_abs(argument)), size = (1 - odds) / (1 + odds);
+        vec_store(row + at, vec_select(argument < 0, -size, size));
     }
 }
 
@@ -136,6 +115,10 @@ INLINE size_t multiply_some(const kernel_request *r, size_t first_query, bool by
     if (left >= TILE_ROWS) {
         multiply(r, first_query, TILE_ROWS, by_differences);
         return TILE_ROWS;
+    }
+    if (left >= TILE_ROWS / 2) {
+        multiply(r, first_query, TILE_ROWS / 2, by_differences);
+        return TILE_ROWS / 2;
     }
     multiply(r, first_query, 1, by_differences);
     return 1;
