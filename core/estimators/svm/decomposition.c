@@ -18,7 +18,7 @@ static const size_t PROCESSOR_CACHE = 32 * MIB;
 static const double BLOCK_REDUCTION = 0.1, SHRUNK_REDUCTION = 0.01;
 
 /* A smaller problem is worth making when it has at most this share of the coefficients. */
-static const double SHRINK_SHARE = 0.6;
+static const double SHRINK_SHARE = 0.7;
 
 typedef struct {
     const dual_settings *settings;
@@ -202,6 +202,7 @@ status decomposition_solve(ctx *cx, const dual_settings *settings, dual_problem 
     TRY(solve_to(cx, &s, p, settings->tolerance));
     /* Where rounding ended the work, the result still counts if it is as good as scikit-learn's default. */
     double allowed = fmax(settings->tolerance, s.stopped ? 0 : 1e-3 * settings->scale);
-    *out = (dual_outcome){s.iterations, measure(&s, p).gap <= allowed};
+    violation last = measure(&s, p);
+    *out = (dual_outcome){s.iterations, last.gap <= allowed && last.noise <= 0.1 * settings->scale};
     return OK;
 }

@@ -3,7 +3,7 @@
 
 #include "core/estimators/svm/dual.h"
 
-enum { WORKING_SET = 384 };
+enum { WORKING_SET = 512 };
 
 typedef struct {
     size_t count;
