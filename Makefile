@@ -29,7 +29,7 @@ VECTOR_FLAGS_64 := $(VECTOR_FLAGS_32) -mavx512f -mavx512vl -mavx512bw -mavx512dq
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$(1))) \
     $(foreach width,$(VECTOR_WIDTHS),$(patsubst %,$(BUILD)/obj/%.$(width).o,$(filter %.simd.c,$(1))))
-CORE_OBJECTS := $(call objects,$(call sources,core api)) $(BUILD)/obj/migrations.o $(BUILD)/obj/samples.o
+CORE_OBJECTS := $(call objects,$(call sources,core api)) $(BUILD)/obj/migrations.o $(BUILD)/obj/samples.o $(BUILD)/obj/shapes.o
 SERVER_OBJECTS := $(call objects,$(call sources,server))
 TEST_OBJECTS := $(call objects,$(call sources,$(addprefix tests/,support unit contract parity http)))
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -110,6 +110,7 @@ $(BUILD)/obj/$(1).o: $(2) $(sort $(dir $(2))) core/base/embed.sh
 	@mkdir -p $$(@D)
 	@core/base/embed.sh $(1) $(2) | $$(CC) -x assembler -c - -o $$@
 endef
+$(eval $(call EMBED,shapes,api/shapes.txt))
 $(eval $(call EMBED,migrations,$(sort $(wildcard migrations/*.sql))))
 $(eval $(call EMBED,samples,$(sort $(wildcard core/data/samples/*.csv))))
 

@@ -146,5 +146,9 @@ cJSON *param_default(const param_spec *);
 /* What the parameter accepts, in words: "a number above 0, or null". */
 void param_write_accepted(buffer *, const param_spec *);
 
+/* In JSON Schema's words: a list of types; and minimum, maximum and so on, or null. */
+cJSON *param_type_names(unsigned forms);
+cJSON *param_range_to_json(param_range);
+
 /* [{name, type, default, range, choices, description, ...}] */
 cJSON *params_describe(const param_spec *table);

@@ -45,8 +45,7 @@ void param_write_accepted(buffer *out, const param_spec *spec) {
     }
 }
 
-/* JSON Schema's names for the forms. */
-static cJSON *type_names(unsigned forms) {
+cJSON *param_type_names(unsigned forms) {
     static const struct {
         unsigned forms, unless;
         const char *name;
@@ -66,7 +65,7 @@ static cJSON *type_names(unsigned forms) {
     return names;
 }
 
-static cJSON *describe_range(param_range range) {
+cJSON *param_range_to_json(param_range range) {
     if (!range.bounded)
         return cJSON_CreateNull();
     cJSON *json = cJSON_CreateObject();
@@ -79,9 +78,9 @@ static cJSON *describe_range(param_range range) {
 static cJSON *describe(const param_spec *spec) {
     cJSON *json = cJSON_CreateObject();
     json_set_text(json, "name", spec->name);
-    json_add(json, "type", type_names(spec->forms));
+    json_add(json, "type", param_type_names(spec->forms));
     json_add(json, "default", param_default(spec));
-    json_add(json, "range", describe_range(spec->range));
+    json_add(json, "range", param_range_to_json(spec->range));
     cJSON *choices = json_add(json, "choices", cJSON_CreateArray());
     for (size_t i = 0; spec->words && spec->words[i]; i++)
         json_append(choices, cJSON_CreateString(spec->words[i]));

@@ -4,6 +4,8 @@
 #include <curl/curl.h>
 #include <unistd.h>
 
+#include "tests/support/conformance.h"
+
 static size_t collect(char *bytes, size_t size, size_t count, void *into) {
     buffer_add(into, bytes, size * count);
     return size * count;
@@ -41,6 +43,7 @@ response send_request(fitd *d, const char *method, const char *path, span body, 
         ck_abort_msg("%s %.200s: %s. Log: %.3000s", method, path, curl_easy_strerror(result), fitd_log(d));
     response r = {.headers = kept(&head).data, .body = kept(&reply)};
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &r.code);
+    check_against_openapi(method, path, r);
     return r;
 }
 

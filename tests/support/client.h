@@ -9,7 +9,7 @@ typedef struct {
     span body; /* a NUL follows it */
 } response;
 
-/* A `body` with NULL data sends none. `headers` may be NULL. */
+/* A `body` with NULL data sends none. `headers` may be NULL. The reply must fit the OpenAPI document. */
 response send_request(fitd *, const char *method, const char *path, span body, const char *const *headers);
 
 /* NULL if the response has no such header. */

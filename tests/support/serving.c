@@ -17,12 +17,12 @@ const char *start_endless_job(fitd *d) {
     rng noise = {1};
     buffer_text(&csv, "a,b,y\n");
     for (size_t i = 0; i < 20000; i++)
-        buffer_format(&csv, "%zu,%.3f,%zu\n", rng_below(&noise, 900), rng_uniform(&noise),
-                      rng_below(&noise, 900));
+        buffer_format(&csv, "%zu,%.3f,%zu\n", rng_below(&noise, 100), rng_uniform(&noise),
+                      rng_below(&noise, 2));
     upload(d, "name=noise", buffer_span(&csv));
-    const cJSON *job =
-        ask(d, 202, "POST", "/v1/models",
-            "{'name':'noise','dataset':'noise','target':'y','estimator':'LogisticRegression'}");
+    const cJSON *job = ask(d, 202, "POST", "/v1/models",
+                           "{'name':'noise','dataset':'noise','target':'y','estimator':'SVC',"
+                           "'params':{'C':1e9,'gamma':1}}");
     return format("/v1/jobs/%s", text_at(job, "id"));
 }
 
