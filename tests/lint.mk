@@ -4,7 +4,7 @@ C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call project_files,-name '*.sh' -o -perm -u+x))
 LINT_FLAGS := $(PROJECT_CPPFLAGS) -DFITD_VERSION='"lint"'
 
-.PHONY: format lint run-lint lint-format lint-c lint-shell lint-python
+.PHONY: format lint run-lint lint-format lint-c lint-shell lint-lua lint-python
 
 format: ## Format the C sources
 	@clang-format -i $(C_FILES)
@@ -13,7 +13,7 @@ lint: ## Install what is missing, then check formatting, warnings and lints in e
 	@deploy/install-packages build test lint
 	@$(MAKE) --keep-going run-lint
 
-run-lint: lint-format lint-c lint-shell lint-python
+run-lint: lint-format lint-c lint-shell lint-lua lint-python
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -37,6 +37,9 @@ build/lint/%.cc.ok: %.cc .clang-tidy
 
 lint-shell:
 	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-lua:
+	@luacheck --quiet --globals wrk init request -- tests/bench
 
 lint-python:
 	@flake8 tests

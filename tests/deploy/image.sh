@@ -7,6 +7,7 @@ export BUILDAH_ISOLATION=chroot
 
 if [ ! -d $base ]; then
     rm -rf $base.partial
+    mkdir -p $base.partial
     debootstrap --variant=minbase bookworm $base.partial >"$work/debootstrap.log"
     rm -rf $base.partial/var/cache/apt/archives/*.deb $base.partial/var/lib/apt/lists/*
     mv $base.partial $base

@@ -1,0 +1,59 @@
+"""peer_fit.py JOB_JSON: prints the seconds and test score of split + fit + scoring both parts.
+
+It prints nothing if the peer lacks the estimator, and dies if a run outlasts the job's "limit".
+"""
+import json
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from harness import fastest
+
+job = json.loads(sys.argv[1])
+name, params, coded = job["estimator"], job["params"], list(range(job["categories"]))
+
+
+def estimator() -> Any:
+    if job["peer"] == "LightGBM":
+        lightgbm = import_module("lightgbm")
+        kind = lightgbm.LGBMClassifier if "Classifier" in name else lightgbm.LGBMRegressor
+        return kind(verbose=-1, n_estimators=params.get("max_iter", 100))
+    if job["peer"] == "oneDAL":
+        import_module("sklearnex").patch_sklearn(verbose=False)
+    modules = (import_module(f"sklearn.{m}") for m in ("linear_model", "svm", "naive_bayes", "tree", "ensemble"))
+    kind = next(getattr(module, name) for module in modules if hasattr(module, name))
+    if job["peer"] == "oneDAL" and kind.__module__.startswith("sklearn."):
+        sys.exit()
+    threads = {"n_jobs": -1} if any(word in name for word in ("Forest", "ExtraTrees", "Bagging")) else {}
+    native = {"categorical_features": coded} if coded and "Hist" in name else {}
+    model = kind(**params, **threads, **native)
+    return one_hot(model) if coded and kind.__module__.split(".")[1] in ("linear_model", "svm") else model
+
+
+def one_hot(model: Any) -> Any:
+    encoder = import_module("sklearn.preprocessing").OneHotEncoder(handle_unknown="ignore")
+    coding = import_module("sklearn.compose").make_column_transformer((encoder, coded), remainder="passthrough")
+    return import_module("sklearn.pipeline").make_pipeline(coding, model)
+
+
+def main() -> None:
+    model, split = estimator(), import_module("sklearn.model_selection").train_test_split
+    x = sparse.load_npz(f"{job['folder']}/x.npz") if job["sparse"] else np.load(f"{job['folder']}/x.npy")
+    y, scores = np.load(f"{job['folder']}/y.npy"), []
+    options = {"categorical_feature": coded} if coded and job["peer"] == "LightGBM" else {}
+
+    def run(seed: int) -> None:
+        signal.setitimer(signal.ITIMER_REAL, job["limit"])
+        x_train, x_test, y_train, y_test = split(x, y, random_state=seed)
+        model.fit(x_train, y_train, **options).score(x_train, y_train)
+        scores.append(model.score(x_test, y_test))
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+    print(fastest(run), scores[0])
+
+
+main()

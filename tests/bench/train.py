@@ -1,0 +1,106 @@
+"""Training: split, fit and score both parts, against the fastest peer, at an equal test score."""
+import json
+import os
+import signal
+import subprocess
+import sys
+from functools import partial
+from typing import Any, Callable
+
+import numpy as np
+from scipy import sparse
+
+import tables
+from harness import HERE, Daemon, Races, Result, duration, fastest, scratch
+
+FOREST, BOOSTING, TREE = "RandomForest", "HistGradientBoosting", "DecisionTree"
+LINEAR = ["LogisticRegression", "LinearSVC", "SGDClassifier"]
+PARAMS: dict[str, dict[str, Any]] = {
+    "Lasso": {"alpha": 0.1}, "ElasticNet": {"alpha": 0.1}, "QuantileRegressor": {"alpha": 0.01},
+    f"{BOOSTING}Classifier": {"early_stopping": False}, f"{BOOSTING}Regressor": {"early_stopping": False},
+}
+
+# The kind of table, its rows, columns and classes, and the estimators. A family gets its suffix from the task.
+WORKLOADS = [
+    ("plain", 200_000, 100, 0, ["LinearRegression", "Ridge", "Lasso", "ElasticNet", "SGDRegressor"]),
+    ("plain", 200_000, 100, 2, [*LINEAR, "Perceptron", "GaussianNB", "BernoulliNB"]),
+    ("plain", 5_000, 20, 0, ["QuantileRegressor", "SVR", "AdaBoost", "Bagging"]),
+    ("plain", 20_000, 30, 2, ["SVC", "AdaBoost", "Bagging"]),
+    ("plain", 100_000, 30, 2, [TREE]),
+    ("plain", 50_000, 30, 2, [FOREST, "ExtraTrees"]),
+    ("plain", 20_000, 20, 0, [TREE, FOREST, "ExtraTrees"]),
+    ("plain", 200_000, 50, 2, [BOOSTING]),
+    ("plain", 1_000_000, 10, 0, ["Ridge", "Lasso", BOOSTING]),
+    ("plain", 1_000_000, 10, 2, ["LogisticRegression", "GaussianNB"]),
+    ("plain", 500, 5_000, 0, ["LinearRegression", "Ridge", "Lasso"]),
+    ("plain", 500, 5_000, 2, ["LogisticRegression", "SVC", FOREST]),
+    ("plain", 10_000, 1_000, 0, ["Ridge"]),
+    ("plain", 10_000, 1_000, 2, ["LogisticRegression", "LinearSVC"]),
+    ("plain", 20_000, 40, 20, [*LINEAR, "GaussianNB", FOREST]),
+    ("plain", 5_000, 40, 10, ["SVC", BOOSTING]),
+    ("skewed", 50_000, 30, 2, ["LogisticRegression", FOREST, BOOSTING]),
+    ("discrete", 100_000, 30, 3, ["LogisticRegression", "MultinomialNB", TREE, FOREST, BOOSTING]),
+    ("correlated", 50_000, 100, 0, ["LinearRegression", "Lasso"]),
+    ("correlated", 50_000, 100, 2, ["LogisticRegression", "LinearSVC"]),
+    ("categorical", 100_000, 12, 0, ["Ridge"]),
+    ("categorical", 100_000, 12, 2, ["LogisticRegression", FOREST, BOOSTING]),
+    ("sparse", 50_000, 50_000, 0, ["Ridge"]),
+    ("sparse", 50_000, 50_000, 2, [*LINEAR, "MultinomialNB"]),
+    ("diabetes", 442, 10, 0, ["Ridge", "Lasso", FOREST]),
+    ("cancer", 569, 30, 2, ["LogisticRegression", "SVC", "GaussianNB", TREE, FOREST, BOOSTING]),
+    ("digits", 1797, 64, 10, ["LogisticRegression", "SVC", FOREST]),
+]
+
+
+def full_name(estimator: str, classes: int) -> str:
+    family = estimator in (FOREST, BOOSTING, TREE, "ExtraTrees", "AdaBoost", "Bagging")
+    return estimator + ("Classifier" if classes else "Regressor") if family else estimator
+
+
+def fastest_peer(estimator: str, table: tables.Table) -> tuple[float, float, str]:
+    """Seconds, score and name. A peer is stopped once it is far behind the best so far."""
+    peers = {"LightGBM": sys.executable} if BOOSTING in estimator else {}
+    peers |= {"oneDAL": os.environ["INTEL_PYTHON"], "scikit-learn": sys.executable}
+    results: list[tuple[float, float, str]] = []
+    with scratch() as folder:
+        is_sparse = sparse.issparse(table.x)
+        (partial(sparse.save_npz, compressed=False) if is_sparse else np.save)(folder / "x", table.x)
+        np.save(folder / "y", table.y)
+        for peer, python in peers.items():
+            job = {"peer": peer, "estimator": estimator, "params": PARAMS.get(estimator, {}), "folder": str(folder),
+                   "sparse": is_sparse, "categories": table.categories,
+                   "limit": 0.5 + 1.5 * min(results)[0] if results else 0}
+            command = [python, "-W", "ignore", str(HERE / "peer_fit.py"), json.dumps(job)]
+            ended = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+            assert ended.returncode in (0, -signal.SIGALRM), f"{peer} failed"
+            if printed := ended.stdout.split():
+                results.append((float(printed[0]), float(printed[1]), peer))
+    return min(results)
+
+
+def race(estimator: str, make: Callable[[], tuple[tables.Table, bytes]]) -> Result:
+    table, file = make()
+    theirs, their_score, peer = fastest_peer(estimator, table)
+    is_sparse, replies = sparse.issparse(table.x), []
+    request = {"params": PARAMS.get(estimator, {}), "target": "label" if is_sparse else "y"}
+    with Daemon() as fitd:
+        fitd.upload(file, "format=libsvm" if is_sparse else "")
+        ours = fastest(lambda seed: replies.append(fitd.train(estimator, split={"random_state": seed}, **request)))
+    test = json.loads(replies[0])["result"]["metrics"]["test"]
+    score = test.get("accuracy", test.get("r2"))
+    # Randomised learners differ by chance, the more so on few test rows.
+    slack = max(0.03 if "SGD" in estimator or estimator == "Perceptron" else 0.01, 1 / len(table.y) ** 0.5)
+    ratio = theirs / ours if score > their_score - slack else 0
+    return Result(f"{duration(ours)}, score {score:.3f}", f"{peer} {duration(theirs)}, {their_score:.3f}", ratio, 2)
+
+
+def races(own_tables: list[str]) -> Races:
+    for kind, rows, columns, classes, estimators in WORKLOADS:
+        shape = f"{kind} {rows}x{columns}" + (f", {classes} classes" if classes > 2 else "")
+        for name in (full_name(estimator, classes) for estimator in estimators):
+            yield f"train {name}, {shape}", partial(race, name, partial(tables.make, kind, rows, columns, classes))
+    for own in own_tables:
+        table = tables.from_file(*own.rsplit(":", 1))
+        classes = table.y.dtype.kind == "i"
+        for name in (full_name(e, classes) for e in ("LogisticRegression" if classes else "Ridge", FOREST, BOOSTING)):
+            yield f"train {name}, own {os.path.basename(own)}", partial(race, name, lambda t=table: (t, t.file()))
