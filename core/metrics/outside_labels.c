@@ -13,7 +13,7 @@ static bool read_as_numbers(const json_list *actual, const json_list *predicted,
         cell c = cell_at(actual, predicted, i);
         if (c.kind != CELL_LITERAL)
             return false;
-        bool flag = c.data[0] > '9';
+        bool flag = c.data[0] == 't' || c.data[0] == 'f';
         values[i] = c.data[0] == 't';
         any |= !flag;
         if (!flag && !number_read(cell_text(c), &values[i]))
@@ -55,7 +55,8 @@ status outside_column(ctx *cx, const json_list *actual, const json_list *predict
         const char *key = i < actual->rows ? actual->key : predicted->key;
         if (isnan(values[i]))
             return fail_at(cx, key, "Row %zu of \"%s\" holds %.*s, which is not a finite number.",
-                           (i < actual->rows ? i : i - actual->rows) + 1, key, SPAN_EXCERPT(cell_text(cell_at(actual, predicted, i))));
+                           (i < actual->rows ? i : i - actual->rows) + 1, key,
+                           SPAN_EXCERPT(cell_text(cell_at(actual, predicted, i))));
     }
     return OK;
 }

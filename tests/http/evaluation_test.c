@@ -148,6 +148,8 @@ TEST(faulty_outside_predictions_name_the_field) {
         {"{'actual':[1,0],'scores':[1,0],'positive':2}", "positive"},
         {"{'actual':[1,0],'predicted':[1,0],'classes':[1,2]}", "classes"},
         {"{'actual':[1,0],'predicted':[1,1e999]}", "predicted"},
+        {"{'actual':[1,0],'predicted':[1,Infinity]}", "predicted"},
+        {"{'actual':[1,{}],'predicted':[1,0]}", "actual"},
         {"{'actual':[1,0],'score':[1,0]}", "score"},
     };
     fitd *d = fitd_start(NULL);
