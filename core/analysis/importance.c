@@ -38,7 +38,7 @@ typedef struct {
 static status choose_metric(ctx *cx, const char *name, study *s) {
     bool classes = output_is_class(&s->pipeline->format);
     s->scoring = classes ? METRIC_ACCURACY : METRIC_R2;
-    return name ? metric_find(cx, name, classes, "scoring", &s->scoring) : OK;
+    return name ? metric_find(cx, name, classes, &s->scoring) : OK;
 }
 
 static status choose_inputs(ctx *cx, const char *list, arena *keep, study *s) {

@@ -24,41 +24,16 @@ typedef struct {
     metric scoring;
 } search;
 
-/* scikit-learn's scorers, where their names differ. */
-static const char *const scorer_names[METRIC_COUNT] = {
-    [METRIC_MSE] = "neg_mean_squared_error",  [METRIC_RMSE] = "neg_root_mean_squared_error",
-    [METRIC_MAE] = "neg_mean_absolute_error", [METRIC_MCC] = "matthews_corrcoef",
-    [METRIC_LOG_LOSS] = "neg_log_loss",
-};
-
-static status find_scoring(ctx *cx, const char *name, bool for_classes, metric *out) {
-    BUFFER(choices, cx);
-    suggestion nearest = {.typed = name};
-    for (metric m = 0; m < METRIC_COUNT; m++) {
-        if (metric_specs[m].for_classes != for_classes)
-            continue;
-        *out = m;
-        if (text_same_name(metric_specs[m].name, name) ||
-            (scorer_names[m] && text_same_name(scorer_names[m], name)))
-            return OK;
-        suggestion_offer(&nearest, metric_specs[m].name);
-        buffer_format(&choices, "%s%s", choices.size ? ", " : "", metric_specs[m].name);
-    }
-    return fail_at(cx, "scoring", "\"%.80s\" is not a metric for a %s.%s The choices are: %s.", name,
-                   for_classes ? "classifier" : "regressor", suggestion_hint(&nearest),
-                   buffer_string(&choices));
-}
-
 static status choose_scoring(ctx *cx, const char *name, search *s) {
     const validation *v = &s->validation;
     bool for_classes = v->training.problem.task == CLASSIFIER, probabilities = false;
     bool lone_rows = v->folds.rows.count < 2 * v->folds.count; /* on which r2 is undefined */
-    TRY(find_scoring(cx,
-                     name          ? name
-                     : for_classes ? "accuracy"
-                     : lone_rows   ? "mse"
-                                   : "r2",
-                     for_classes, &s->scoring));
+    TRY(metric_find(cx,
+                    name          ? name
+                    : for_classes ? "accuracy"
+                    : lone_rows   ? "mse"
+                                  : "r2",
+                    for_classes, &s->scoring));
     for (size_t i = 0; i < s->candidates.count; i++)
         probabilities |= (s->candidates.items[i].recipe.learner.tags & HAS_PROBABILITIES) != 0;
     if (s->scoring == METRIC_LOG_LOSS && !probabilities)

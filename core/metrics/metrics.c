@@ -24,18 +24,29 @@ const metric_spec metric_specs[METRIC_COUNT] = {
     [METRIC_LOG_LOSS] = {"log_loss", .for_classes = true, .lower_is_better = true},
 };
 
-status metric_find(ctx *cx, const char *name, bool for_classes, const char *field, metric *out) {
+/* scikit-learn's scorers, where their names differ. */
+static const char *const scorer_names[METRIC_COUNT] = {
+    [METRIC_MSE] = "neg_mean_squared_error",  [METRIC_RMSE] = "neg_root_mean_squared_error",
+    [METRIC_MAE] = "neg_mean_absolute_error", [METRIC_MCC] = "matthews_corrcoef",
+    [METRIC_LOG_LOSS] = "neg_log_loss",
+};
+
+status metric_find(ctx *cx, const char *name, bool for_classes, metric *out) {
     BUFFER(choices, cx);
-    for (*out = 0; *out < METRIC_COUNT; ++*out) {
-        const metric_spec *spec = &metric_specs[*out];
-        if (spec->for_classes != for_classes)
+    suggestion nearest = {.typed = name};
+    for (metric m = 0; m < METRIC_COUNT; m++) {
+        if (metric_specs[m].for_classes != for_classes)
             continue;
-        if (text_same_name(name, spec->name))
+        *out = m;
+        if (text_same_name(metric_specs[m].name, name) ||
+            (scorer_names[m] && text_same_name(scorer_names[m], name)))
             return OK;
-        buffer_format(&choices, "%s%s", choices.size ? ", " : "", spec->name);
+        suggestion_offer(&nearest, metric_specs[m].name);
+        buffer_format(&choices, "%s%s", choices.size ? ", " : "", metric_specs[m].name);
     }
-    return fail_at(cx, field, "\"%.80s\" is not a metric of a %s. Choose from %s.", name,
-                   for_classes ? "classifier" : "regressor", buffer_string(&choices));
+    return fail_at(cx, "scoring", "\"%.80s\" is not a metric for a %s.%s The choices are: %s.", name,
+                   for_classes ? "classifier" : "regressor", suggestion_hint(&nearest),
+                   buffer_string(&choices));
 }
 
 /* Row i's prediction is outputs[i * step]. */

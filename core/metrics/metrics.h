@@ -28,8 +28,8 @@ typedef struct {
 
 extern const metric_spec metric_specs[METRIC_COUNT];
 
-/* The metric that a request names at `field`; it must suit the task. */
-status metric_find(ctx *, const char *name, bool for_classes, const char *field, metric *out);
+/* The metric that a request names as "scoring"; it must suit the task. */
+status metric_find(ctx *, const char *name, bool for_classes, metric *out);
 
 /* An undefined metric is NaN. With two classes they are about the positive one, else macro averages. */
 typedef struct {

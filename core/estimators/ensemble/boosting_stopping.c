@@ -33,7 +33,7 @@ static status find_metric(ctx *cx, const stopping_options *o, bool for_classes, 
     *out = METRIC_COUNT;
     for (size_t m = 0; m < METRIC_COUNT; m++)
         name = text_equal(name, other_names[m]) ? metric_specs[m].name : name;
-    return text_equal(name, "loss") ? OK : metric_find(cx, name, for_classes, "scoring", out);
+    return text_equal(name, "loss") ? OK : metric_find(cx, name, for_classes, out);
 }
 
 status stopping_check(ctx *cx, const stopping_options *o, estimator_kind kind) {
