@@ -1,5 +1,6 @@
 #include "core/data/filter.h"
 
+#include "core/data/read/values.h"
 #include "core/math/sort.h"
 
 /* The words for them come twice: as signs, and then as names. */
@@ -24,6 +25,12 @@ const param_spec condition_params[] = {
     {0},
 };
 
+static bool read_plainly(const column *c, span text, double *out) {
+    if (c->type == COLUMN_DATE)
+        return read_date(text, NOTATION_DAY_FIRST, out) & (READ_PLAINLY | READ_UNIQUELY);
+    return number_read(text, out);
+}
+
 /* A level that the column lacks is UNSEEN_LEVEL, which no row has. */
 static status read_operand(ctx *cx, const column *c, const cJSON *given, double *out) {
     char scratch[NUMBER_TEXT_SIZE];
@@ -40,7 +47,7 @@ static status read_operand(ctx *cx, const column *c, const cJSON *given, double 
                      c->name, dictionary_hint(&c->levels, &nearest));
         return OK;
     }
-    if (!number_read(span_of(text), out))
+    if (!read_plainly(c, span_of(text), out))
         return fail_at(cx, "value", "\"%.80s\" is a %s column, so it cannot be compared with \"%.80s\".%s",
                        c->name, column_type_names[c->type], text,
                        c->type == COLUMN_DATE ? " Write a date as \"2024-01-31\"." : "");

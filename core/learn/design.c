@@ -32,13 +32,13 @@ static void fill_one_column(const feature *f, row_set rows, double *out, size_t 
 
 static void fill_wide_row(const feature *f, size_t row, double *out, size_t column_step) {
     uint32_t indicator = f->kind == FEATURE_ONE_HOT ? feature_indicator(f, f->values[row]) : 0;
-    bool unknown = f->kind == FEATURE_ONE_HOT && indicator >= f->width;
+    bool unknown = f->kind == FEATURE_ONE_HOT && indicator == f->width;
     for (size_t j = 0; j < f->width; j++)
         out[j * column_step] = unknown ? f->shares[j] : 0;
     if (f->kind == FEATURE_SPARSE) {
         for (size_t at = f->sparse->starts[row]; at < f->sparse->starts[row + 1]; at++)
             out[f->sparse->indices[at] * column_step] = f->sparse->values[at];
-    } else if (!unknown) {
+    } else if (indicator < f->width) {
         out[indicator * column_step] = 1;
     }
 }
@@ -81,7 +81,7 @@ static void put_entries(const entry_writer *w, const feature *f, row_set rows) {
                 put_entry(w, i, f->offset, value);
         } else if (feature_indicator(f, f->values[row]) < f->width) {
             put_entry(w, i, f->offset + feature_indicator(f, f->values[row]), 1);
-        } else {
+        } else if (feature_indicator(f, f->values[row]) == f->width) {
             for (size_t j = 0; j < f->width; j++)
                 put_entry(w, i, f->offset + j, f->shares[j]);
         }
@@ -126,7 +126,9 @@ static void add_wide_feature(const feature *f, row_set rows, const double *coef,
             continue;
         }
         uint32_t indicator = feature_indicator(f, f->values[row_at(rows, i)]);
-        if (indicator >= f->width && isnan(unknown))
+        if (indicator > f->width)
+            continue;
+        if (indicator == f->width && isnan(unknown))
             unknown = kernels()->dot(f->shares, coef, f->width);
         out[i] += indicator < f->width ? coef[indicator] : unknown;
     }

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t offset, width;
     uint32_t levels; /* CATEGORY and ONE_HOT */
     bool gaps;       /* `values` may hold NaN */
+    bool partial;    /* ONE_HOT, while fitting: some rows set no indicator, so they do not add up to 1 */
     const char *name;
     const double *values;
     const sparse_matrix *sparse;
@@ -39,9 +40,9 @@ static inline design design_slice(const design *x, size_t from, size_t count) {
 }
 
 /* Which of a ONE_HOT feature's indicators `value` sets; `width` for an unknown level, which
- * never occurs among the training rows. */
+ * never occurs among the training rows; and more than that where every indicator is 0. */
 static inline uint32_t feature_indicator(const feature *f, double value) {
-    return isnan(value) ? f->levels : value < 0 ? f->width : (uint32_t)value;
+    return value >= 0 ? (uint32_t)value : isnan(value) ? f->levels : f->width + (value == NO_LEVEL);
 }
 
 /* A NUMBER or CATEGORY feature's value in each of `rows`. A missing or unseen level is NaN. */

@@ -37,9 +37,14 @@ static status check_acceptable(ctx *cx, const column *c, const column_profile *p
 
 static status fit_shares(ctx *cx, const column_profile *profile, size_t rows, arena *keep, feature *f) {
     double *shares = TRY_RAW(cx, keep, double, f->width);
-    for (size_t j = 0; j < f->width; j++)
-        shares[j] = (double)(j < f->levels ? profile->level_counts[j] : profile->missing) / (double)rows;
+    size_t coded = 0;
+    for (size_t j = 0; j < f->width; j++) {
+        size_t count = j < f->levels ? profile->level_counts[j] : profile->missing;
+        shares[j] = (double)count / (double)rows;
+        coded += count;
+    }
     f->shares = shares;
+    f->partial = coded < rows;
     return OK;
 }
 

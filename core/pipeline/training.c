@@ -25,7 +25,6 @@ const param_spec training_params[] = {
 
 static status choose_split(ctx *cx, arena *keep, training *t) {
     const problem *p = &t->problem;
-
     if (!param_is_set(t->options.split) && p->task == CLASSIFIER) {
         split_options stratified = t->split_options;
         stratified.stratify = (param_value){FORM_FLAG, .number = true};

@@ -36,6 +36,7 @@ status transform_table(ctx *cx, const transform_options *o, const table *in, are
     TRY(working_table_start(cx, in, rows, tmp, &w));
     TRY(chain_fit(cx, steps, (chain_purpose){NUMBERS, SIZE_MAX}, &w, tmp, tmp, &fitted));
     TRY(check_finite(cx, &w.table));
+    w.table.form = in->form;
     TRY(sources_trace(cx, &fitted, in, tmp, &w.table.sources));
     return table_copy(cx, &w.table, rows_all(rows.count), keep, out);
 }

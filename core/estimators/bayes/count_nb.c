@@ -149,7 +149,9 @@ static void score_entries(const feature *f, row_set rows, double threshold, cons
                 scores[i] += f->sparse->values[at] > threshold ? coef[f->sparse->indices[at]] : 0;
         } else if (f->kind == FEATURE_ONE_HOT && threshold < 1) {
             uint32_t indicator = feature_indicator(f, f->values[row]);
-            if (indicator >= f->width && isnan(unknown))
+            if (indicator > f->width)
+                continue;
+            if (indicator == f->width && isnan(unknown))
                 unknown = kernels()->dot(f->shares, coef, f->width);
             scores[i] += indicator < f->width ? coef[indicator] : unknown;
         }

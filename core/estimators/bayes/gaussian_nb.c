@@ -178,7 +178,9 @@ static void score_entries(const gaussian_model *m, size_t first_cell, const feat
             continue;
         }
         uint32_t indicator = feature_indicator(f, f->values[row]);
-        if (indicator >= f->width && isnan(unknown)) {
+        if (indicator > f->width)
+            continue;
+        if (indicator == f->width && isnan(unknown)) {
             unknown = 0;
             for (size_t j = 0; j < f->width; j++)
                 unknown += gain_over_zero(m, first_cell + j, f->shares[j]);

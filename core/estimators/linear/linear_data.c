@@ -27,7 +27,7 @@ static status add_sparse_columns(ctx *cx, arena *keep, linear_data *d) {
                 d->origin[d->size++] = j;
             }
         }
-        if (f->kind == FEATURE_ONE_HOT)
+        if (f->kind == FEATURE_ONE_HOT && !f->partial)
             d->categories[d->category_count++] = (column_range){first, d->size - first};
     }
     for (size_t at = 0; at < entries; at++)

@@ -26,8 +26,7 @@ status indicators_refer_to(ctx *cx, indicators *s, const step_input *in, const c
 }
 
 void indicators_finish(indicators *s, const step_input *in) {
-    s->as_category =
-        s->reference == NOT_FOUND && s->unknown <= UNKNOWN_REFUSED && width_of(s) > in->most_indicators;
+    s->as_category = !s->contrasts && width_of(s) > in->most_indicators;
 }
 
 static const char *code_name(const coding *c, size_t category) {
