@@ -35,7 +35,7 @@ TEST_OBJECTS := $(call objects,$(call sources,$(addprefix tests/,support unit co
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now $^ -o $@
 
-.PHONY: all help run demo test test-sanitizers run-tests install uninstall clean
+.PHONY: all help run demo test test-sanitizers run-tests reference install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd ## Build build/fitd
@@ -61,6 +61,9 @@ test-sanitizers: ## Run the tests under ASan with UBSan, and under TSan
 
 run-tests: $(BUILD)/fitd $(BUILD)/fitd-tests
 	FITD_BINARY=$(BUILD)/fitd $(if $(SANITIZE),CK_TIMEOUT_MULTIPLIER=5) $(BUILD)/fitd-tests $(ONLY)
+
+reference: ## Rewrite docs/reference from the tables in the code
+	@REWRITE_REFERENCE=1 $(MAKE) run-tests ONLY=the_reference_pages
 
 install: all ## Install under PREFIX (/usr/local)
 	install -D $(BUILD)/fitd $(DESTDIR)$(PREFIX)/bin/fitd
