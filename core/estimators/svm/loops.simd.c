@@ -19,22 +19,25 @@ typedef struct {
 INLINE void multiply_tile(const tile_rows *t, const double *targets, size_t at, size_t rows, size_t vecs,
                           bool by_differences) {
     vec sums[TILE_ROWS][PANEL_VECS];
-    UNROLLED for (size_t i = 0; i < rows * vecs; i++) {
-        sums[i / vecs][i % vecs] = (vec){0};
-    }
-    _Pragma("GCC unroll 2") for (size_t j = 0; j < t->width; j++) {
-        UNROLLED for (size_t i = 0; i < rows * vecs; i++) {
-            double query = t->queries[i / vecs][j];
-            vec target = vec_load(targets + j * PANEL + i % vecs * LANES), gap = target - query;
-            sums[i / vecs][i % vecs] += by_differences ? gap * gap : target * query;
+    UNROLLED
+        for (size_t i = 0; i < rows * vecs; i++) {
+            sums[i / vecs][i % vecs] = (vec){0};
         }
+    _Pragma("GCC unroll 2") for (size_t j = 0; j < t->width; j++) {
+        UNROLLED
+            for (size_t i = 0; i < rows * vecs; i++) {
+                double query = t->queries[i / vecs][j];
+                vec target = vec_load(targets + j * PANEL + i % vecs * LANES), gap = target - query;
+                sums[i / vecs][i % vecs] += by_differences ? gap * gap : target * query;
+            }
     }
-    UNROLLED for (size_t i = 0; i < rows * vecs; i++) {
-        double *out = t->rows[i / vecs] + at + i % vecs * LANES;
-        if (t->adds)
-            sums[i / vecs][i % vecs] += vec_load(out);
-        vec_store(out, sums[i / vecs][i % vecs]);
-    }
+    UNROLLED
+        for (size_t i = 0; i < rows * vecs; i++) {
+            double *out = t->rows[i / vecs] + at + i % vecs * LANES;
+            if (t->adds)
+                sums[i / vecs][i % vecs] += vec_load(out);
+            vec_store(out, sums[i / vecs][i % vecs]);
+        }
 }
 
 INLINE void multiply(const kernel_request *r, size_t first_query, size_t rows, bool by_differences) {
@@ -93,20 +96,23 @@ static void finish_sigmoid(kernel_function k, double *row, size_t count) {
 static void finish_poly(kernel_function k, double *row, size_t count) {
     for (size_t at = 0; at < count; at += PANEL) {
         vec base[PANEL_VECS], power[PANEL_VECS];
-        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-            base[v] = k.gamma * vec_load(row + at + v * LANES) + k.coef0;
-            power[v] = k.degree & 1 ? base[v] : vec_all(1);
-        }
-        for (size_t left = k.degree / 2; left; left /= 2) {
-            UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-                base[v] *= base[v];
-                if (left & 1)
-                    power[v] *= base[v];
+        UNROLLED
+            for (size_t v = 0; v < PANEL_VECS; v++) {
+                base[v] = k.gamma * vec_load(row + at + v * LANES) + k.coef0;
+                power[v] = k.degree & 1 ? base[v] : vec_all(1);
             }
+        for (size_t left = k.degree / 2; left; left /= 2) {
+            UNROLLED
+                for (size_t v = 0; v < PANEL_VECS; v++) {
+                    base[v] *= base[v];
+                    if (left & 1)
+                        power[v] *= base[v];
+                }
         }
-        UNROLLED for (size_t v = 0; v < PANEL_VECS; v++) {
-            vec_store(row + at + v * LANES, power[v]);
-        }
+        UNROLLED
+            for (size_t v = 0; v < PANEL_VECS; v++) {
+                vec_store(row + at + v * LANES, power[v]);
+            }
     }
 }
 
@@ -184,13 +190,14 @@ static slope_extremes move(const slope_view *view, double step, const double *up
     leaders rises[2] = {{vec_all(-INFINITY)}, {vec_all(-INFINITY)}};
     vec falls[2] = {vec_all(-INFINITY), vec_all(-INFINITY)};
     for (int first = 0; first < (int)s.count; first += 2 * LANES) {
-        UNROLLED for (size_t turn = 0; turn < 2; turn++) {
-            size_t at = (size_t)first + turn * LANES;
-            vec gradient = vec_load(s.gradient + at) + step * (vec_load(up + at) - vec_load(down + at));
-            vec_store(s.gradient + at, gradient);
-            challenge(&rises[turn], -gradient - vec_load(s.rise + at), first);
-            falls[turn] = vec_max(gradient + vec_load(s.fall + at), falls[turn]);
-        }
+        UNROLLED
+            for (size_t turn = 0; turn < 2; turn++) {
+                size_t at = (size_t)first + turn * LANES;
+                vec gradient = vec_load(s.gradient + at) + step * (vec_load(up + at) - vec_load(down + at));
+                vec_store(s.gradient + at, gradient);
+                challenge(&rises[turn], -gradient - vec_load(s.rise + at), first);
+                falls[turn] = vec_max(gradient + vec_load(s.fall + at), falls[turn]);
+            }
     }
     slope_extremes found = {.greatest_fall = -INFINITY};
     found.riser = winner(rises, &found.least_rise);
@@ -207,13 +214,14 @@ static size_t choose_partner(const slope_view *view, const slope_extremes *e, co
     leaders best[2] = {{vec_all(-INFINITY)}, {vec_all(-INFINITY)}};
     double own = s.diagonal[e->riser], rise = e->least_rise, gain;
     for (int first = 0; first < (int)s.count; first += 2 * LANES) {
-        UNROLLED for (size_t turn = 0; turn < 2; turn++) {
-            size_t at = (size_t)first + turn * LANES;
-            vec slope = vec_load(s.gradient + at) + vec_load(s.fall + at) - rise;
-            vec curvature = own + vec_load(s.diagonal + at) - 2 * vec_load(row + at);
-            challenge(&best[turn], slope * vec_abs(slope) / vec_max(curvature, vec_all(least_curvature)),
-                      first);
-        }
+        UNROLLED
+            for (size_t turn = 0; turn < 2; turn++) {
+                size_t at = (size_t)first + turn * LANES;
+                vec slope = vec_load(s.gradient + at) + vec_load(s.fall + at) - rise;
+                vec curvature = own + vec_load(s.diagonal + at) - 2 * vec_load(row + at);
+                challenge(&best[turn], slope * vec_abs(slope) / vec_max(curvature, vec_all(least_curvature)),
+                          first);
+            }
     }
     return winner(best, &gain);
 }
