@@ -193,9 +193,12 @@ static double plain_kernel(const kernel_function *k, const double *a, const doub
 
 LOOP_TEST(kernels_match_their_formulas_at_every_vector_width, 6) {
     enum { COUNT = 21, WIDTH = 5, QUERIES = 10 };
-    static const kernel_function functions[] = {
-        {KERNEL_LINEAR},      {KERNEL_POLY, 5, 0.3, -1},     {KERNEL_RBF, 0, 0.7},
-        {KERNEL_RBF, 0, 100}, {KERNEL_RBF, 0, 0.7, 0, true}, {KERNEL_SIGMOID, 0, 2, 0.5}};
+    static const kernel_function functions[] = {{KERNEL_LINEAR},
+                                                {KERNEL_POLY, .degree = 5, .gamma = 0.3, .coef0 = -1},
+                                                {KERNEL_RBF, .gamma = 0.7},
+                                                {KERNEL_RBF, .gamma = 100},
+                                                {KERNEL_RBF, .by_differences = true, .gamma = 0.7},
+                                                {KERNEL_SIGMOID, .gamma = 2, .coef0 = 0.5}};
     const kernel_function *k = &functions[_i];
     point_set points = {COUNT, WIDTH, NEW(double, (size_t)COUNT *WIDTH)};
     rng r = {1};

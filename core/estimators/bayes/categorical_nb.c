@@ -115,9 +115,11 @@ static status predict(ctx *cx, const void *model, const design *x, double *out) 
     TRY(bayes_start_scores(cx, m->classes.class_log_prior, classes, rows, tmp, &scores));
     for (const feature *f = x->features; f < x->features + x->count; f++) {
         TRY(ctx_poll(cx));
+        if (f->kind != FEATURE_NUMBER && f->kind != FEATURE_CATEGORY)
+            return fail(cx, E_DAMAGED, "The stored data is damaged: the model does not match its columns.");
         const category_table *t = &m->tables[f->offset];
-        double categories = f->width == 1 && f->values ? (double)t->categories : 0;
-        for (size_t i = 0; i < rows && categories > 0; i++) {
+        double categories = (double)t->categories;
+        for (size_t i = 0; i < rows; i++) {
             double value = f->values[row_at(x->rows, i)];
             if (is_category(value, categories))
                 for (size_t k = 0; k < classes; k++)

@@ -159,8 +159,8 @@ static status solve_unsettled(ctx *cx, solver *s, dual_problem *p, const uint32_
 static void report_progress(ctx *cx, const solver *s, double gap) {
     double first_gap = 2 * s->settings->scale;
     double closed = log(first_gap / gap) / log(first_gap / s->settings->tolerance);
-    ctx_progress(cx,
-                 0.6 * (double)s->moves / (double)(s->moves + s->count / 2) + 0.4 * fmin(fmax(closed, 0), 1));
+    ctx_progress(cx, 0.6 * (double)s->moves / ((double)s->moves + 0.5 * (double)s->count) +
+                         0.4 * fmin(fmax(closed, 0), 1));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as above

@@ -9,9 +9,9 @@ typedef enum { KERNEL_LINEAR, KERNEL_POLY, KERNEL_RBF, KERNEL_SIGMOID } kernel_k
 
 typedef struct {
     kernel_kind kind;
+    bool by_differences; /* RBF: subtract coordinates, since |a|^2 + |b|^2 - 2 a.b would lose the digits */
     size_t degree;
     double gamma, coef0;
-    bool by_differences; /* RBF: subtract coordinates, since |a|^2 + |b|^2 - 2 a.b would lose the digits */
 } kernel_function;
 
 /* Which columns of a design are written out in full. Any others are kept sparse. */

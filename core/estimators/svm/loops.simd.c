@@ -23,7 +23,7 @@ INLINE void multiply_tile(const tile_rows *t, const double *targets, size_t at, 
         for (size_t i = 0; i < rows * vecs; i++) {
             sums[i / vecs][i % vecs] = (vec){0};
         }
-    _Pragma("GCC unroll 2") for (size_t j = 0; j < t->width; j++) {
+    for (size_t j = 0; j < t->width; j++) {
         UNROLLED
             for (size_t i = 0; i < rows * vecs; i++) {
                 double query = t->queries[i / vecs][j];

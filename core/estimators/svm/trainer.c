@@ -77,7 +77,7 @@ static double choose_gamma(param_value gamma, const point_set *points, size_t wi
 static status prepare_kernel(ctx *cx, const svm_params *p, arena *tmp, trainer *t) {
     machine *m = t->machine;
     kernel_function *k = &m->kernel;
-    *k = (kernel_function){p->kernel, p->degree, .coef0 = p->coef0};
+    *k = (kernel_function){p->kernel, .degree = p->degree, .coef0 = p->coef0};
     k->gamma = k->kind == KERNEL_LINEAR ? 1 : choose_gamma(p->gamma, &t->points, m->layout.width);
     TRY(points_prepare(cx, &m->layout, k, tmp, &t->points));
     double norm = kernels()->summarize(t->points.norms, NULL, t->points.count).max;
