@@ -3,6 +3,8 @@ project_files = $(sort $(shell find api core deploy docs server tests .ci -type 
 C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' $(call project_files,-name '*.sh' -o -perm -u+x))
 LINT_FLAGS := $(PROJECT_CPPFLAGS) -DFITD_VERSION='"lint"'
+# Every TRY forks a path, and the default of 225,000 nodes a function takes most of CI's time.
+ANALYSER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=20000
 
 .PHONY: format lint run-lint lint-format lint-c lint-shell lint-lua lint-python
 
@@ -25,7 +27,7 @@ build/lint/%.c.ok: %.c .clang-tidy
 	@echo "LINT $<"
 	@mkdir -p $(@D)
 	@$(CC) $(LINT_FLAGS) $(PROJECT_CFLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -c $< -o $(@:.ok=.o)
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) -std=gnu2x -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -std=gnu2x -fno-caret-diagnostics $(ANALYSER_FLAGS)
 	@touch $@
 
 build/lint/%.cc.ok: %.cc .clang-tidy

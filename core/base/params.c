@@ -214,7 +214,7 @@ cJSON *params_in_effect(const param_spec *table, const cJSON *given) {
             json_add(effective, list.rows[i].spec->name, param_default(list.rows[i].spec));
     const cJSON *member;
     cJSON_ArrayForEach(member, given) {
-        const param_spec *spec = list.rows[find_row(&list, member->string)].spec;
+        const param_spec *spec = params_find(table, member->string);
         param_value value = classify(spec, spec->forms, member);
         if (!spec->inert)
             json_set(effective, spec->name, value_to_json(spec, &value));

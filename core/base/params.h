@@ -62,8 +62,10 @@ typedef struct param_spec {
 } param_spec;
 
 /* Fails to compile unless the field has the type that its row will write. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot take them */
 #define PARAM_FIELD(owner, field, type)                                                                      \
     .name = #field, .offset = _Generic(((owner *)0)->field, type : offsetof(owner, field))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define REAL(owner, field, value)                                                                            \
     PARAM_FIELD(owner, field, double), .storage = STORE_REAL, .forms = FORM_REAL,                            \

@@ -25,15 +25,14 @@ echo "The image adds $(($(du -sm "$root" | cut -f 1) - $(du -sm $base | cut -f 1
 grep -q 'needs a token' "$work/refusal.log"
 
 FITD_LISTEN=127.0.0.1:$((20000 + RANDOM % 10000))
-install -d -o 65532 "$work/data"
-inside=("${buildah[@]}" run --env "FITD_LISTEN=$FITD_LISTEN" --env "FITD_TOKEN=$FITD_TOKEN" -v "$work/data:/data" "$container")
+inside=("${buildah[@]}" run --env "FITD_LISTEN=$FITD_LISTEN" --env "FITD_TOKEN=$FITD_TOKEN" "$container")
 ! "${inside[@]}" fitd-healthcheck 2>/dev/null || fail "the health check passes with no daemon"
 touch "$work/before"
 # shellcheck disable=SC2016 # expanded in the container
-start image "${inside[@]}" sh -c 'echo $$ >/data/pid && exec timeout 300 fitd'
+start image "${inside[@]}" sh -c 'echo "pid $$" && exec timeout 300 fitd'
 main_job image
 "${inside[@]}" fitd-healthcheck
-kill "$(cat "$work/data/pid")"
+kill "$(sed -n 's/^pid //p' "$work/image.log")"
 wait "${pids[image]}" || fail "it did not stop cleanly"
-written=$(find "$root" -xdev -newer "$work/before" -user 65532)
+written=$(find "$root" -xdev -path "$root/data" -prune -o -newer "$work/before" -user 65532 -print)
 [ -z "$written" ] || fail "it wrote outside /data: $written"
