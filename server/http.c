@@ -6,8 +6,9 @@
 #include "core/base/clock.h"
 #include "server/request.h"
 
-/* Holds the headers and a piece of the body. libmicrohttpd clears all of it for every request. */
-static const size_t CONNECTION_MEMORY = 64 * KIB;
+/* Holds the headers and a piece of the body. libmicrohttpd clears all of it for every request, so more
+ * would slow each small one, and less would slow uploads. */
+static const size_t CONNECTION_MEMORY = 32 * KIB;
 
 /* A connection that is only going to be refused is not waited for long. */
 static const double SURPLUS_PATIENCE = 2;

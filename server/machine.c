@@ -59,6 +59,8 @@ size_t machine_prepare(void) {
      * and faults it in again. */
     mallopt(M_MMAP_THRESHOLD, 8 * MIB);
     mallopt(M_TRIM_THRESHOLD, 16 * MIB);
+    /* Or each request's first large block would make it stop to merge the small ones just freed. */
+    mallopt(M_MXFAST, 0);
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = MIN(files.rlim_max, 65536);
