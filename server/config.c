@@ -73,7 +73,7 @@ enum { SETTING_COUNT = COUNT_OF(settings) - 1, NAME_SIZE = 48 };
 static const char *flag_name(const char *name, char *out) {
     text_format(out, NAME_SIZE, "%s", name);
     for (char *c = out; *c; c++)
-        *c = *c == '_' ? '-' : *c;
+        *c = (char)(*c == '_' ? '-' : *c);
     return out;
 }
 

@@ -133,7 +133,8 @@ static status replace_tokens(ctx *cx, keyring *k, span file) {
     for (size_t number = 1; span_split(&file, '\n', &line); number++)
         TRY(add_line(cx, set, number, line));
     LOCK(&k->lock);
-    set = atomic_exchange(&k->current, set);
+    atomic_fetch_add(&set->holders, 1);
+    token_set_release(atomic_exchange(&k->current, set));
     return OK;
 }
 

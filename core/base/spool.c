@@ -9,6 +9,9 @@
 
 static const size_t MOST_IN_MEMORY = 4 * MIB, RELEASED_AT_ONCE = 4 * MIB;
 
+/* A body arrives in small pieces, and a write costs more than gathering them does. */
+static const size_t WRITTEN_AT_ONCE = 128 * KIB;
+
 static status disk_failure(ctx *cx) {
     bool full = errno == ENOSPC || errno == EDQUOT;
     return fail(cx, full ? E_DISK_FULL : E_STORAGE, "The body cannot be written to the data folder: %s.%s",
@@ -25,6 +28,12 @@ static status write_all(ctx *cx, int file, span bytes) {
     return OK;
 }
 
+static status flush(ctx *cx, spool *s) {
+    TRY(write_all(cx, s->file, buffer_span(&s->memory)));
+    s->memory.size = 0;
+    return OK;
+}
+
 static status move_to_disk(ctx *cx, spool *s) {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/spool-XXXXXX", s->folder);
@@ -32,7 +41,7 @@ static status move_to_disk(ctx *cx, spool *s) {
         return disk_failure(cx);
     unlink(path);
     s->on_disk = true;
-    TRY(write_all(cx, s->file, buffer_span(&s->memory)));
+    TRY(flush(cx, s));
     buffer_free(&s->memory);
     return OK;
 }
@@ -49,7 +58,9 @@ status spool_add(ctx *cx, spool *s, span piece) {
     s->size += piece.size;
     if (!s->on_disk && s->size > MOST_IN_MEMORY)
         TRY(move_to_disk(cx, s));
-    if (s->on_disk)
+    if (s->on_disk && s->memory.size + piece.size >= WRITTEN_AT_ONCE)
+        TRY(flush(cx, s));
+    if (s->on_disk && piece.size >= WRITTEN_AT_ONCE)
         return write_all(cx, s->file, piece);
     buffer_add(&s->memory, piece.data, piece.size);
     return buffer_status(cx, &s->memory);
@@ -60,6 +71,7 @@ status spool_contents(ctx *cx, spool *s, span *out) {
         *out = buffer_span(&s->memory);
         return OK;
     }
+    TRY(flush(cx, s));
     void *mapping = s->mapping ? s->mapping : mmap(NULL, s->size, PROT_READ, MAP_SHARED, s->file, 0);
     if (mapping == MAP_FAILED)
         return disk_failure(cx);

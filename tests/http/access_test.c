@@ -49,7 +49,8 @@ TEST(only_the_whole_token_counts_and_none_is_logged) {
     fitd *d = fitd_make(LIST("--tokens", file_holding(TOKENS), "--log-level", "debug"));
     d->environment = LIST("FITD_TOKEN=" NEWCOMER "\n");
     ck_assert(fitd_launch(d));
-    for (const char *const *wrong = LIST("write-0123456789abcde", WRITER "0", "write", ""); *wrong; wrong++)
+    for (const char *const *wrong = LIST("write-0123456789abcde", format("%s0", WRITER), "write", ""); *wrong;
+         wrong++)
         ck_assert_int_eq(status_with(d, *wrong, "GET", "/v1/models?name=" WRITER), 401);
     ck_assert_int_eq(status_with(d, NEWCOMER, "DELETE", "/v1/models/none@1"), 404);
     d->token = WRITER;
@@ -123,14 +124,14 @@ TEST(an_open_daemon_answers_no_other_site) {
         ck_assert_msg(get_with(d, "/v1/models", *h).code == 200, "%s", *h);
     for (const char *const *h =
              LIST("Host: localhost.example", "Host: 127.0.0.1.example", "Host: [::1].example", "Origin: null",
-                  "Origin: http://127.0.0.1:1", "Origin: " PAGE);
+                  "Origin: http://127.0.0.1:1", format("Origin: %s", PAGE));
          *h; h++)
         ck_assert_msg(get_with(d, "/v1/models", *h).code == 403, "%s", *h);
 }
 
 TEST(listed_origins_can_read_every_answer) {
-    fitd *d = fitd_start(LIST("--tokens", file_holding(TOKENS), "--cors-origin", PAGE "/", "--cors-origin",
-                              "http://b.example"));
+    fitd *d = fitd_start(LIST("--tokens", file_holding(TOKENS), "--cors-origin", format("%s/", PAGE),
+                              "--cors-origin", "http://b.example"));
     response preflight = send_request(d, "OPTIONS", "/v1/models", (span){0},
                                       LIST("Origin: " PAGE, "Access-Control-Request-Method: POST",
                                            "Access-Control-Request-Headers: authorization,idempotency-key"));

@@ -38,6 +38,30 @@ TEST(an_upload_happens_once_across_kills_until_its_key_expires) {
     ck_assert_str_eq(id_from(post(d, "/v1/datasets?name=t", "k", TABLE "5,6\n")), "t@2");
 }
 
+TEST(a_split_cut_short_is_completed_by_its_repeat) {
+    fitd *d = fitd_start(NULL);
+    upload_sample(d, "iris");
+    post(d, "/v1/datasets/iris/split", "k", "{}");
+    ask(d, 204, "DELETE", "/v1/datasets/iris-test@1", NULL);
+    restart_after(d, "DELETE FROM receipts WHERE part != 1");
+    const cJSON *parts = parse(post(d, "/v1/datasets/iris/split", "k", "{}").body.data);
+    ck_assert_str_eq(text_at(parts, "train.id"), "iris-train@1");
+    ck_assert_str_eq(text_at(parts, "test.id"), "iris-test@2");
+}
+
+TEST(a_form_is_the_same_request_under_another_boundary) {
+    fitd *d = fitd_start(NULL);
+    for (const char *const *boundary = LIST("first", "second"); *boundary; boundary++) {
+        const char *form = quoted(
+            "--%s\r\nContent-Disposition: form-data; name='file'; filename='t.csv'\r\n\r\n%s\r\n--%s--\r\n",
+            *boundary, TABLE, *boundary);
+        const char *type = format("Content-Type: multipart/form-data; boundary=%s", *boundary);
+        ck_assert_str_eq(id_from(send_request(d, "POST", "/v1/datasets?name=t", span_of(form),
+                                              LIST(type, "Idempotency-Key: k"))),
+                         "t@1");
+    }
+}
+
 TEST(a_key_belongs_to_one_request_that_succeeded) {
     fitd *d = fitd_start(NULL);
     ck_assert_int_eq(post(d, "/v1/datasets?name=-", "k", TABLE).code, 422);

@@ -16,7 +16,7 @@ TEST(head_options_and_wrong_methods) {
     response head = send_request(d, "HEAD", "/v1/datasets/iris", (span){0}, NULL);
     ck_assert_pstr_eq(header_of(head, "Content-Length"), format("%zu", whole.body.size));
     const char *stream = send_raw(d, "HEAD /v1/datasets/iris/rows HTTP/1.1\r\nAccept: text/csv\r\n" HEAD_END);
-    ASSERT_CONTAINS(stream, "200 OK");
+    ASSERT_CONTAINS(stream, "text/csv");
     ck_assert_str_eq(strstr(stream, "\r\n\r\n"), "\r\n\r\n");
     for (const char *const *method = LIST("OPTIONS", "PUT"); *method; method++) {
         response r = send_request(d, *method, "/v1/datasets/iris", (span){0}, NULL);

@@ -101,6 +101,8 @@ TEST(an_export_works_elsewhere_but_claims_no_dataset_there) {
         json_string(at(ask(d, 200, "POST", "/v1/models/copy/predict", ONE_FLOWER), "probabilities")),
         json_string(at(ask(source, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER), "probabilities")));
     get(d, "/v1/models/copy/roc");
+    ask(d, 409, "GET", "/v1/models/copy/roc?on=train", NULL);
+    get(d, "/v1/models/copy/roc?dataset=iris");
 }
 
 /* The file with one member of its summary replaced, and a checksum to match. */
