@@ -50,6 +50,8 @@ TEST(request_schemas_follow_the_parameter_tables) {
 TEST(a_reply_of_the_wrong_shape_is_noticed) {
     const cJSON *error = at(openapi_document(), "components.schemas.Error");
     ck_assert_pstr_eq(schema_fault(error, parse(quoted("{'error':'e','code':'c','field':null}"))), NULL);
+    ASSERT_CONTAINS(schema_fault(error, parse(quoted("{'error':'e','code':'c','field':null,'new':1}"))),
+                    ".new is not");
     ASSERT_CONTAINS(schema_fault(error, parse(quoted("{'error':'e','field':null}"))), ".code is absent");
     ASSERT_CONTAINS(schema_fault(error, parse(quoted("{'error':1,'code':'c','field':null}"))),
                     ".error has the wrong");

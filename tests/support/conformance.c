@@ -50,6 +50,8 @@ static const char *members_fault(const cJSON *schema, const cJSON *value) {
             return format(".%s is absent", item->valuestring);
     cJSON_ArrayForEach(item, value) {
         const cJSON *own = json_get(properties, item->string);
+        if (!own && !others && properties && json_get(schema, "type"))
+            return format(".%s is not described", item->string);
         const char *fault = schema_fault(own ? own : others, item);
         if (fault)
             return format(".%s%s", item->string, fault);
