@@ -1,6 +1,7 @@
 #include "core/data/labels.h"
 
 #include "core/base/json.h"
+#include "core/math/kernels.h"
 #include "core/math/sort.h"
 
 static status refuse_count(ctx *cx, const column *c, size_t most) {
@@ -38,16 +39,40 @@ static status find_distinct(ctx *cx, const double *values, row_set rows, double 
     return OK;
 }
 
-status labels_encode(ctx *cx, const column *c, row_set rows, size_t most, arena *keep, labels *out,
-                     double *codes) {
-    if (c->type == COLUMN_SPARSE)
-        return fail(cx, E_INVALID, "Column \"%.80s\" is sparse, so it has no single value a row.", c->name);
-    SCRATCH(tmp, cx);
-    double *distinct = TRY_RAW(cx, tmp, double, rows.count);
-    size_t count;
-    TRY(find_distinct(cx, c->values, rows, distinct, &count));
-    if (count > most)
-        return refuse_count(cx, c, most);
+/* Whole numbers in a short range, as levels and most classes are, are ranked by a table. */
+typedef struct {
+    double least;
+    uint32_t *ranks; /* by distance from `least`; NULL for other values */
+} rank_table;
+
+static status rank_wholes(ctx *cx, const double *values, row_set rows, arena *keep, rank_table *out,
+                          double *distinct, size_t *count) {
+    value_summary s = kernels()->summarize(values + rows.first, rows.index, rows.count);
+    *out = (rank_table){.least = s.min};
+    if (!(number_is_whole(s.min) && s.max - s.min <= (double)rows.count))
+        return OK;
+    size_t size = (size_t)(s.max - s.min) + 1;
+    uint32_t *ranks = TRY_NEW(cx, keep, uint32_t, size);
+    for (size_t i = 0; i < rows.count; i++) {
+        double value = values[row_at(rows, i)];
+        if (number_is_whole(value))
+            ranks[(size_t)(value - s.min)] = 1;
+        else if (!isnan(value))
+            return OK;
+    }
+    *count = 0;
+    for (size_t k = 0; k < size; k++) {
+        if (ranks[k]) {
+            ranks[k] = (uint32_t)*count;
+            distinct[(*count)++] = s.min + (double)k;
+        }
+    }
+    out->ranks = ranks;
+    return OK;
+}
+
+static status name_labels(ctx *cx, const column *c, const double *distinct, size_t count, arena *keep,
+                          labels *out) {
     *out = (labels){.numeric = c->type == COLUMN_NUMBER};
     for (size_t k = 0; k < count; k++) {
         char scratch[CELL_TEXT_SIZE];
@@ -57,9 +82,28 @@ status labels_encode(ctx *cx, const column *c, row_set rows, size_t most, arena 
             return fail(cx, E_INVALID, "Column \"%.80s\" has values too close together to tell apart.",
                         c->name);
     }
+    return OK;
+}
+
+status labels_encode(ctx *cx, const column *c, row_set rows, size_t most, arena *keep, labels *out,
+                     double *codes) {
+    if (c->type == COLUMN_SPARSE)
+        return fail(cx, E_INVALID, "Column \"%.80s\" is sparse, so it has no single value a row.", c->name);
+    SCRATCH(tmp, cx);
+    double *distinct = TRY_RAW(cx, tmp, double, rows.count);
+    size_t count = 0;
+    rank_table wholes;
+    TRY(rank_wholes(cx, c->values, rows, tmp, &wholes, distinct, &count));
+    if (!wholes.ranks)
+        TRY(find_distinct(cx, c->values, rows, distinct, &count));
+    if (count > most)
+        return refuse_count(cx, c, most);
+    TRY(name_labels(cx, c, distinct, count, keep, out));
     for (size_t i = 0; i < rows.count; i++) {
         double value = c->values[row_at(rows, i)];
-        codes[row_at(rows, i)] = isnan(value) ? NAN : (double)count_below(distinct, count, value);
+        codes[row_at(rows, i)] = isnan(value)   ? NAN
+                                 : wholes.ranks ? (double)wholes.ranks[(size_t)(value - wholes.least)]
+                                                : (double)count_below(distinct, count, value);
     }
     return OK;
 }

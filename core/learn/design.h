@@ -31,6 +31,7 @@ typedef struct {
     size_t count; /* of features */
     size_t width; /* of the matrix */
     row_set rows;
+    bool is_copy; /* the columns were made for this fit, so another copy would be the third in memory */
 } design;
 
 static inline design design_slice(const design *x, size_t from, size_t count) {

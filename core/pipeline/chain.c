@@ -54,17 +54,32 @@ static status choose_columns(ctx *cx, const step_config *config, const table *in
                            : choose_by_type(cx, config, in, numbers, chosen, &out->chosen_count);
 }
 
-status chain_check(ctx *cx, step_list steps, const table *in) {
-    SCRATCH(tmp, cx);
-    table indexed = *in;
-    if (steps.count)
-        TRY(table_index(cx, &indexed, tmp));
-    for (size_t i = 0; i < steps.count; i++) {
-        stage trial;
-        TRY(under_item(cx, "steps", i, choose_columns(cx, &steps.items[i], &indexed, NUMBERS, tmp, &trial)));
-        if (trial.step->tags & STEP_RENAMES)
-            break;
+/* Makes `schema` that of the step's result, or empties it if only fitting could tell. */
+static status foresee(ctx *cx, const step_config *config, arena *keep, table *schema) {
+    stage trial;
+    TRY(choose_columns(cx, config, schema, MODEL_NUMBERS, keep, &trial));
+    if (trial.step->tags & STEP_READS_NO_ROWS) {
+        TRY(stage_fit(cx, &trial, config->params, schema, SIZE_MAX, keep));
+        *schema = trial.schema;
+    } else if (trial.step->outputs) {
+        *schema = (table){0};
+    } else {
+        for (size_t k = 0; k < trial.chosen_count; k++)
+            schema->columns[trial.chosen[k]].type = COLUMN_NUMBER;
     }
+    return OK;
+}
+
+status chain_check(ctx *cx, step_list steps, const table *in) {
+    if (steps.count == 0)
+        return OK;
+    SCRATCH(tmp, cx);
+    ctx unwatched = ctx_stage(cx, 0, 0);
+    table schema = {.count = in->count, .columns = TRY_COPY(cx, tmp, column, in->columns, in->count)};
+    TRY(table_index(cx, &schema, tmp));
+    for (size_t i = 0; i < steps.count && schema.count; i++)
+        TRY(under_item(cx, "steps", i,
+                       ctx_adopt(cx, &unwatched, foresee(&unwatched, &steps.items[i], tmp, &schema))));
     return OK;
 }
 
@@ -83,7 +98,7 @@ static bool may_take_outputs(const step_config *later, const stage *s, const tab
 
 static size_t indicator_limit(step_list steps, size_t index, chain_purpose purpose, const stage *s,
                               const table *in) {
-    for (size_t later = index + 1; later < steps.count && (s->step->tags & STEP_RENAMES); later++)
+    for (size_t later = index + 1; later < steps.count && s->step->outputs; later++)
         if (may_take_outputs(&steps.items[later], s, in))
             return SIZE_MAX;
     return purpose.most_indicators;

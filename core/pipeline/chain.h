@@ -25,7 +25,10 @@ typedef struct {
     size_t most_indicators; /* see step_input */
 } chain_purpose;
 
-/* Refuses what is wrong with the steps' "columns", as far as that shows without fitting. */
+/* To an estimator, a date is a number of seconds. */
+enum { MODEL_NUMBERS = NUMBERS | DATES };
+
+/* Refuses what is wrong with a model's steps, as far as that shows without reading rows. */
 status chain_check(ctx *, step_list, const table *in);
 
 /* Learns from every row of the table, and replaces it by the result, whose values are in `scratch`.

@@ -57,7 +57,7 @@ static status fit_steps(ctx *cx, const recipe *r, row_set rows, table *columns, 
                         chain *out) {
     working_table w;
     TRY(working_table_start(cx, columns, rows, scratch, &w));
-    chain_purpose purpose = {.numbers = NUMBERS | DATES,
+    chain_purpose purpose = {.numbers = MODEL_NUMBERS,
                              .most_indicators =
                                  r->learner.tags & TAKES_CATEGORIES ? MOST_TREE_INDICATORS : 0};
     ctx early = ctx_stage(cx, 0, STEPS_SHARE);
@@ -86,6 +86,7 @@ status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, ar
     TRY(completion_fit(cx, &bound, fitted_rows, profiles, &r->learner, keep, &out->completion));
     design x;
     TRY(completion_apply(cx, &out->completion, &bound, fitted_rows, tmp, &x));
+    x.is_copy = r->steps.count > 0;
     ctx late = ctx_stage(cx, r->steps.count ? STEPS_SHARE : 0, 1);
     return ctx_adopt(cx, &late, fit_learner(&late, r, p, rows, &x, keep, out));
 }

@@ -89,6 +89,7 @@ static status lay_out(ctx *cx, stage *s, const table *in, arena *keep) {
         TRY(outputs_of(cx, s, in, k, keep, &made[k]));
         count += made[k].count + made[k].keeps_input;
         s->parts[k].made_count = made[k].count;
+        s->parts[k].replaces = !is_joint(s) && made[k].count == 1 && !made[k].keeps_input;
         s->parts[k].places = TRY_RAW(cx, keep, uint32_t, made[k].count);
     }
     if (count == 0 || count > MAX_COLUMNS)
@@ -154,18 +155,15 @@ static status apply_some(ctx *cx, void *argument, size_t task) {
     return OK;
 }
 
-static bool works_in_place(const stage *s, const working_table *w) {
-    bool possible = w->spare && !is_joint(s) && s->schema.count == w->table.count;
-    for (size_t k = 0; possible && k < s->part_count; k++)
-        possible = w->spare[s->chosen[k]] && s->parts[k].made_count == 1;
-    return possible;
+static bool works_in_place(const stage *s, const working_table *w, size_t k) {
+    return s->parts[k].replaces && w->spare && w->spare[s->chosen[k]];
 }
 
-static status allocate_made(ctx *cx, const stage *s, size_t rows, arena *keep, double **values,
+static status allocate_made(ctx *cx, const stage *s, const working_table *w, arena *keep, double **values,
                             size_t *stride) {
-    size_t count = 0;
+    size_t count = 0, rows = w->table.rows;
     for (size_t k = 0; k < s->part_count; k++)
-        count += s->parts[k].made_count;
+        count += works_in_place(s, w, k) ? 0 : s->parts[k].made_count;
     if (table_allocate_values(cx, rows, count, keep, values, stride) == OK)
         return OK;
     return fail(cx, E_MEMORY,
@@ -182,18 +180,17 @@ static size_t inherited_gaps(const stage *s, const step_input *input) {
 }
 
 static status give_room(ctx *cx, const stage *s, const working_table *w, arena *keep, column *result) {
-    bool in_place = works_in_place(s, w);
-    double *values = NULL;
-    size_t stride = 0, used = 0;
-    if (!in_place)
-        TRY(allocate_made(cx, s, w->table.rows, keep, &values, &stride));
+    double *values;
+    size_t stride, used = 0;
+    TRY(allocate_made(cx, s, w, keep, &values, &stride));
     for (size_t k = 0; k < s->part_count; k++) {
         step_input input = stage_input(s, &w->table, k);
         size_t missing = inherited_gaps(s, &input);
         for (size_t output = 0; output < s->parts[k].made_count; output++) {
             size_t j = s->parts[k].places[output];
             result[j] = s->schema.columns[j];
-            result[j].values = in_place ? step_column(&input, 0)->values : values + used++ * stride;
+            result[j].values =
+                works_in_place(s, w, k) ? step_column(&input, 0)->values : values + used++ * stride;
             result[j].missing = missing;
         }
     }

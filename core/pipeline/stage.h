@@ -7,6 +7,7 @@ typedef struct {
     void *state;
     uint32_t *places; /* of its outputs in the result */
     size_t made_count;
+    bool replaces; /* its one output stands for its one input, which is gone */
 } stage_part;
 
 typedef struct {

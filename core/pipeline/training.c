@@ -42,6 +42,9 @@ static status choose_test_set(ctx *cx, const table *separate, arena *keep, train
         return OK;
     if (!separate)
         return fail_at(cx, "split.test_dataset", "The test dataset is not available here.");
+    if (separate == p->data)
+        ctx_warn(cx, "tested_on_training_rows",
+                 "The test dataset is the training dataset, so the test metrics say nothing about new rows.");
     return under_field(cx, "split.test_dataset", problem_test_set(cx, p, separate, keep, &t->test));
 }
 

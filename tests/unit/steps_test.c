@@ -204,3 +204,13 @@ TEST(default_features_leave_out_what_cannot_help) {
     ASSERT_CONTAINS(warning_of(document, "row_number_feature"), "\"row\" looks");
     ck_assert(number_at(document, "split.test_rows") == 12);
 }
+
+TEST(steps_are_checked_against_what_earlier_ones_make) {
+    const char *start = "{'dataset':'d','target':'y','steps':[{'step':'OrdinalEncoder'},"
+                        "{'step':'PolynomialFeatures','columns':['wood']},{'step':'Log1p','columns':";
+    training_data data = {table_from_csv(WOODS)};
+    training plan;
+    MUST(training_prepare(test_cx, parse(quoted("%s['wood^2']}]}", start)), data, test_memory, &plan));
+    MUST_FAIL(training_prepare(test_cx, parse(quoted("%s['wood^3']}]}", start)), data, test_memory, &plan),
+              E_INVALID, "Did you mean \"wood^2\"");
+}

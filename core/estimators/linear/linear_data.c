@@ -84,6 +84,8 @@ static status pack_blocks(ctx *cx, void *argument, size_t task) {
 }
 
 status linear_data_pack(ctx *cx, arena *keep, linear_data *d) {
+    if (d->samples->x.is_copy && d->rows * d->dense * sizeof(double) > 8 * MIB)
+        return OK;
     d->packed = TRY_RAW(cx, keep, double, size_product(round_up(d->rows, d->block_rows), d->dense));
     return parallel_for(cx, divide_up(d->rows, blocks_per_task(d) * d->block_rows), pack_blocks, d);
 }

@@ -173,7 +173,6 @@ const step cut_step = {
     .differences = "It is pandas.cut, and always gives a category.",
     .takes = NUMBERS,
     .accepts = NUMBERS | DATES,
-    .tags = STEP_RENAMES,
     .version = 1,
     .params = specs,
     .params_size = sizeof(cut_params),

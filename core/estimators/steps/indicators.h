@@ -37,7 +37,6 @@ status indicators_fit_with_reference(ctx *, const reference_params *, bool contr
 
 /* The members of a step that are the same for all three. */
 #define INDICATOR_STEP                                                                                       \
-    .takes = CATEGORIES, .accepts = NUMBERS | CATEGORIES | DATES, .tags = STEP_RENAMES | STEP_GAPLESS,       \
-    .version = 1, .state_size = sizeof(indicators), .outputs = indicators_outputs,                           \
-    .apply = indicators_apply, .persist = indicators_persist, .describe = indicators_describe,               \
-    .knows = coding_knows
+    .takes = CATEGORIES, .accepts = NUMBERS | CATEGORIES | DATES, .tags = STEP_GAPLESS, .version = 1,        \
+    .state_size = sizeof(indicators), .outputs = indicators_outputs, .apply = indicators_apply,              \
+    .persist = indicators_persist, .describe = indicators_describe, .knows = coding_knows

@@ -17,9 +17,10 @@ enum {
 
 typedef enum {
     STEP_JOINT = 1 << 0,   /* one state for all of its columns together */
-    STEP_RENAMES = 1 << 1, /* it may make columns with new names */
-    STEP_GAPLESS = 1 << 2, /* what it makes has no missing values */
-    STEP_IMPUTES = 1 << 3, /* its first output is its input with the gaps filled */
+    STEP_GAPLESS = 1 << 1, /* what it makes has no missing values */
+    STEP_IMPUTES = 1 << 2, /* its first output is its input with the gaps filled */
+    STEP_READS_NO_ROWS =
+        1 << 3, /* it can be fitted to a schema, so its result is known before any job runs */
 } step_tag;
 
 /* The columns that one state is about. They have values only while fitting and applying. */
