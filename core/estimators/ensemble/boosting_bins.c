@@ -125,23 +125,38 @@ static status choose_bins(ctx *cx, void *argument, size_t index) {
     return f->kind == FEATURE_CATEGORY ? bin_levels(cx, b, f, out) : bin_numbers(cx, b, f, out);
 }
 
-static status form_groups(ctx *cx, binned_table *t, size_t width, arena *keep) {
-    t->groups = TRY_NEW(cx, keep, column_group, width);
-    for (size_t j = 0; j < width; j++) {
-        if (t->columns[j].bin_count + t->columns[j].gaps <= 2)
-            continue;
-        binned_column *c = &t->columns[t->column_count];
-        *c = t->columns[j];
-        if (t->group_count == 0 || is_wide(c) || is_wide(c - 1) ||
-            t->groups[t->group_count - 1].count == COLUMNS_PER_GROUP)
-            t->groups[t->group_count++].first = t->column_count;
-        c->shift = 8 * (uint32_t)t->groups[t->group_count - 1].count++;
-        c->mask = is_wide(c) ? UINT32_MAX : UINT8_MAX;
-        c->first_bin = t->bin_count;
-        t->bin_count += c->bin_count;
-        t->most_bins = MAX(t->most_bins, c->bin_count);
-        t->column_count++;
+static uint32_t bits_for(const binned_column *c) {
+    uint32_t bits = 64 - (uint32_t)__builtin_clzll(c->bin_count - 1);
+    return is_wide(c) ? 8 * CELL_BYTES : bits <= 4 ? bits : 8;
+}
+
+/* `used` counts the bits taken in the last group's cell. */
+static void place_column(binned_table *t, const binned_column *given, uint32_t *used) {
+    uint32_t bits = bits_for(given), shift = *used % 8 + bits <= 8 ? *used : (uint32_t)round_up(*used, 8);
+    if (t->group_count == 0 || shift + bits > 8 * CELL_BYTES) {
+        t->groups[t->group_count++].first = t->column_count;
+        shift = 0;
     }
+    t->groups[t->group_count - 1].count++;
+    binned_column *c = &t->columns[t->column_count++];
+    *c = *given;
+    c->shift = shift;
+    c->mask = (uint32_t)(((uint64_t)1 << bits) - 1);
+    c->first_bin = t->bin_count;
+    t->bin_count += c->bin_count;
+    t->most_bins = MAX(t->most_bins, c->bin_count);
+    *used = shift + bits;
+}
+
+static status form_groups(ctx *cx, binned_table *t, size_t width, arena *keep) {
+    const binned_column *all = t->columns;
+    t->columns = TRY_NEW(cx, keep, binned_column, width);
+    t->groups = TRY_NEW(cx, keep, column_group, width);
+    uint32_t used = 0;
+    for (uint32_t bits = 1; bits <= 8 * CELL_BYTES; bits++)
+        for (const binned_column *c = all; c < all + width; c++)
+            if (c->bin_count + c->gaps > 2 && bits_for(c) == bits)
+                place_column(t, c, &used);
     uint32_t *cells = TRY_NEW(cx, keep, uint32_t, t->group_count * t->rows);
     for (size_t g = 0; g < t->group_count; g++)
         for (size_t j = 0; j < t->groups[g].count; j++)

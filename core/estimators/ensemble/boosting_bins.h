@@ -3,7 +3,7 @@
 
 #include "core/estimators/tree/tree.h"
 
-enum { MISSING_BIN = 0, COLUMNS_PER_GROUP = 4, MOST_LEVEL_BINS = 16384 };
+enum { MISSING_BIN = 0, CELL_BYTES = 4, MOST_LEVEL_BINS = 16384 };
 
 /* A level with less weight than this, in rows, says too little to be put in a set. */
 enum { LEVEL_SUPPORT = 10 };
@@ -23,7 +23,8 @@ static inline bool is_wide(const binned_column *c) {
     return c->bin_count > UINT8_MAX + 1;
 }
 
-/* Columns that share their `cells`, a byte each, so one load serves them all. A wide column is alone. */
+/* Columns that share their `cells`, so one load serves them all. Most have a byte each; those with few
+ * bins share a byte, and are counted jointly; a wide column has the whole cell. */
 typedef struct {
     size_t first, count;
 } column_group;

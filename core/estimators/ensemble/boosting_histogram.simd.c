@@ -8,6 +8,18 @@
 /* Gains that differ by less than this share are ties, and the first of them wins. */
 static const double TIE = 1e-12;
 
+static void log_loss_derivatives(const double *given, bool are_log_odds, const double *y, double label,
+                                 size_t count, double *gradients, double *hessians) {
+    for (size_t i = 0; i < count; i += LANES) {
+        vec chance = vec_load_some(given + i, count - i, 0);
+        if (are_log_odds)
+            chance = 1 / (1 + vec_exp(-chance));
+        vec outcome = vec_select(vec_load_some(y + i, count - i, 0) == label, vec_all(1), vec_all(0));
+        vec_store_some(gradients + i, count - i, chance - outcome);
+        vec_store_some(hessians + i, count - i, chance * (1 - chance));
+    }
+}
+
 static derivative_totals total_derivatives(const double *gradients, const double *hessians, size_t count) {
     vec sizes = {0}, weights = {0}, squares = {0};
     for (size_t i = 0; i < count; i += LANES) {
@@ -19,45 +31,74 @@ static derivative_totals total_derivatives(const double *gradients, const double
     return (derivative_totals){vec_sum(sizes), vec_sum(weights), vec_sum(squares)};
 }
 
-/* A `column_count` of 0 stands for one wide column. */
-SPECIALISED void add_rows_of(const binned_column *columns, size_t column_count, const uint32_t *rows,
-                             size_t first, size_t end, const moments *ordered, moments *histogram) {
-    const uint32_t *cells = columns->cells;
-    moments *bins[COLUMNS_PER_GROUP];
-    for (size_t j = 0; j < MAX(column_count, 1); j++)
-        bins[j] = histogram + columns[j].first_bin;
+/* Rows to be counted, and for each byte of their cells, the bins that it indexes. */
+typedef struct {
+    const uint32_t *cells;
+    size_t first, end;
+    const moments *ordered;
+    moments *bins[CELL_BYTES];
+} counting;
+
+/* With no `bytes`, the whole cell is one index. */
+SPECIALISED void count_bytes(counting c, size_t bytes, const uint32_t *rows) {
 #pragma GCC unroll 2
-    for (size_t i = first; i < end; i++) {
-        size_t cell = cells[rows ? rows[i] : i];
-        moments row = ordered[i];
-        if (column_count == 0)
-            bins[0][cell] += row;
+    for (size_t i = c.first; i < c.end; i++) {
+        uint32_t cell = c.cells[rows ? rows[i] : i];
+        moments row = c.ordered[i];
+        if (bytes == 0)
+            c.bins[0][cell] += row;
 #pragma GCC unroll 4
-        for (size_t j = 0; j < column_count; j++)
-            bins[j][cell >> 8 * j & UINT8_MAX] += row;
+        for (size_t j = 0; j < bytes; j++)
+            c.bins[j][cell >> 8 * j & UINT8_MAX] += row;
     }
 }
 
-SPECIALISED void add_rows_as(const binned_column *columns, size_t column_count, const uint32_t *rows,
-                             size_t first, size_t end, const moments *ordered, moments *histogram) {
-    if (is_wide(columns))
-        add_rows_of(columns, 0, rows, first, end, ordered, histogram);
-    else if (column_count == 1)
-        add_rows_of(columns, 1, rows, first, end, ordered, histogram);
-    else if (column_count == 2)
-        add_rows_of(columns, 2, rows, first, end, ordered, histogram);
-    else if (column_count == 3)
-        add_rows_of(columns, 3, rows, first, end, ordered, histogram);
+SPECIALISED void count_cells(counting c, size_t bytes, const uint32_t *rows) {
+    if (bytes == 0)
+        count_bytes(c, 0, rows);
+    else if (bytes == 1)
+        count_bytes(c, 1, rows);
+    else if (bytes == 2)
+        count_bytes(c, 2, rows);
+    else if (bytes == 3)
+        count_bytes(c, 3, rows);
     else
-        add_rows_of(columns, COLUMNS_PER_GROUP, rows, first, end, ordered, histogram);
+        count_bytes(c, CELL_BYTES, rows);
+}
+
+/* Adds the margin of a byte's joint histogram that belongs to its highest column, and folds that column away.
+ */
+static void take_margin(const binned_column *c, moments *joint, moments *bins) {
+    size_t below = (size_t)1 << c->shift % 8;
+    for (size_t bin = 0; bin < c->bin_count; bin++) {
+        moments sum = {0};
+        for (size_t i = 0; i < below; i++) {
+            moments part = joint[bin * below + i];
+            sum += part;
+            joint[i] += bin ? part : (moments){0};
+        }
+        bins[bin] += sum;
+    }
 }
 
 static void add_rows(const binned_column *columns, size_t column_count, const uint32_t *rows, size_t first,
                      size_t count, const moments *ordered, moments *histogram) {
+    moments joint[CELL_BYTES][UINT8_MAX + 1];
+    counting c = {columns->cells, first, first + count, ordered};
+    for (size_t j = column_count; j-- > 0;) {
+        size_t byte = columns[j].shift / 8, bit = columns[j].shift % 8;
+        if (!c.bins[byte])
+            c.bins[byte] = bit ? memset(joint[byte], 0, (columns[j].bin_count << bit) * sizeof(moments))
+                               : histogram + columns[j].first_bin;
+    }
+    size_t bytes = is_wide(columns) ? 0 : columns[column_count - 1].shift / 8 + 1;
     if (rows)
-        add_rows_as(columns, column_count, rows, first, first + count, ordered, histogram);
+        count_cells(c, bytes, rows);
     else
-        add_rows_as(columns, column_count, NULL, first, first + count, ordered, histogram);
+        count_cells(c, bytes, NULL);
+    for (size_t j = column_count; j-- > 0;)
+        if (c.bins[columns[j].shift / 8] == joint[columns[j].shift / 8])
+            take_margin(&columns[j], joint[columns[j].shift / 8], histogram + columns[j].first_bin);
 }
 
 static void combine(moments *to, const moments *from, size_t count, bool subtract) {
@@ -202,6 +243,7 @@ static void search_levels(const split_rules *r, const split_subject *subject, co
 }
 
 SIMD_TABLE(histogram_kernel_table, histogram_kernels) = {
+    .log_loss_derivatives = log_loss_derivatives,
     .total_derivatives = total_derivatives,
     .add_rows = add_rows,
     .combine = combine,

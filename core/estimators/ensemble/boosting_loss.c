@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "core/estimators/ensemble/boosting_histogram.h"
 #include "core/learn/outputs.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
@@ -91,19 +92,10 @@ static void exp_of(const double *raw, double sign, size_t count, double *out) {
 
 static void log_loss_derivatives(const boosting_loss *l, size_t score, size_t first, size_t count,
                                  double *gradients, double *hessians) {
-    const double *y = l->samples->y + first, *chances = gradients;
-    if (l->scores == 1) {
-        exp_of(l->raw + first, -1, count, gradients);
-        for (size_t i = 0; i < count; i++)
-            gradients[i] = 1 / (1 + gradients[i]);
-    } else {
-        chances = l->probabilities + score * l->samples->x.rows.count + first;
-    }
-    double label = l->scores == 1 ? 1 : (double)score;
-    for (size_t i = 0; i < count; i++) {
-        hessians[i] = chances[i] * (1 - chances[i]);
-        gradients[i] = chances[i] - (double)(y[i] >= label && y[i] <= label);
-    }
+    bool binary = l->scores == 1;
+    const double *given = binary ? l->raw : l->probabilities + score * l->samples->x.rows.count;
+    histogram_kernels()->log_loss_derivatives(given + first, binary, l->samples->y + first,
+                                              binary ? 1 : (double)score, count, gradients, hessians);
 }
 
 static void number_derivatives(const boosting_loss *l, size_t first, size_t count, double *gradients,

@@ -12,12 +12,14 @@ typedef struct {
     arena *keep;
     const feature *feature;   /* of the sparse block being ranked */
     sparse_matrix by_columns; /* its transpose */
+    uint32_t *room;           /* for every feature that is not sparse; one large block gets huge pages */
 } ranking;
 
 /* Overwrites `values`. */
-static status rank_numbers(ctx *cx, double *values, size_t count, arena *keep, cart_column *out) {
+static status rank_numbers(ctx *cx, double *values, size_t count, uint32_t *ranks, arena *keep,
+                           cart_column *out) {
     SCRATCH(tmp, cx);
-    uint32_t *positions = TRY_RAW(cx, tmp, uint32_t, count), *ranks = TRY_NEW(cx, keep, uint32_t, count);
+    uint32_t *positions = TRY_RAW(cx, tmp, uint32_t, count);
     size_t present = 0, distinct = 0;
     for (uint32_t i = 0; i < count; i++) {
         positions[present] = i;
@@ -37,10 +39,16 @@ static status rank_numbers(ctx *cx, double *values, size_t count, arena *keep, c
     return OK;
 }
 
-static status take_numbers(ctx *cx, const ranking *r, double *values, cart_column *out) {
+/* How many words a column takes for each row. */
+static size_t words_per_row(const cart_data *d) {
+    return d->params->splitter == SPLITTER_BEST ? 1 : sizeof(double) / sizeof(uint32_t);
+}
+
+/* `room` is zeroed. */
+static status take_numbers(ctx *cx, const ranking *r, double *values, void *room, cart_column *out) {
     if (r->data->params->splitter == SPLITTER_BEST)
-        return rank_numbers(cx, values, r->data->rows, r->keep, out);
-    out->values = TRY_COPY(cx, r->keep, double, values, r->data->rows);
+        return rank_numbers(cx, values, r->data->rows, room, r->keep, out);
+    out->values = copy_bytes(room, values, r->data->rows * sizeof *values);
     return OK;
 }
 
@@ -53,9 +61,10 @@ static status rank_feature(ctx *cx, void *argument, size_t index) {
     SCRATCH(tmp, cx);
     double *values = TRY_RAW(cx, tmp, double, x->rows.count);
     feature_read(f, x->rows, values);
+    uint32_t *keys = r->room + index * x->rows.count * words_per_row(r->data);
     if (f->kind == FEATURE_NUMBER)
-        return take_numbers(cx, r, values, &r->data->columns[f->offset]);
-    uint32_t *keys = TRY_RAW(cx, r->keep, uint32_t, x->rows.count);
+        return take_numbers(cx, r, values, keys, &r->data->columns[f->offset]);
+
     for (size_t i = 0; i < x->rows.count; i++)
         keys[i] = key_of_level(values[i]);
     r->data->columns[f->offset] = (cart_column){.ranks = keys, .levels = f->levels, .is_category = true};
@@ -71,11 +80,12 @@ static status rank_sparse_column(ctx *cx, void *argument, size_t index) {
     if (count * SPARSE_ENOUGH > r->data->rows) {
         double *values = TRY_NEW(cx, tmp, double, r->data->rows);
         sparse_add_scaled(values, 1, m, index);
-        return take_numbers(cx, r, values, out);
+        return take_numbers(cx, r, values,
+                            TRY_NEW(cx, r->keep, uint32_t, r->data->rows * words_per_row(r->data)), out);
     }
     double *values = TRY_NEW(cx, tmp, double, count + 1); /* the last stands for all the zeros */
     copy_bytes(values, m->values + first, count * sizeof *values);
-    TRY(rank_numbers(cx, values, count + 1, r->keep, out));
+    TRY(rank_numbers(cx, values, count + 1, TRY_NEW(cx, r->keep, uint32_t, count + 1), r->keep, out));
     out->entry_rows = m->indices + first;
     out->entry_count = (uint32_t)count;
     out->usual_rank = out->ranks[count];
@@ -106,6 +116,7 @@ static status rank_columns(ctx *cx, cart_data *d, arena *keep) {
     const design *x = &d->samples->x;
     ranking r = {.data = d, .keep = keep};
     d->columns = TRY_NEW(cx, keep, cart_column, x->width);
+    r.room = TRY_NEW(cx, keep, uint32_t, x->count * d->rows * words_per_row(d));
     TRY(parallel_for(cx, x->count, rank_feature, &r));
     for (r.feature = x->features; r.feature < x->features + x->count; r.feature++) {
         if (r.feature->kind == FEATURE_CATEGORY)

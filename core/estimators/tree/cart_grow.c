@@ -23,6 +23,7 @@ struct cart_grower {
     size_t max_depth, max_leaves, least_to_split;
     cart_searcher searchers[POOL_MAX_WIDTH]; /* all but the first are made when first needed */
     cart_node node;
+    cart_excerpt excerpt;
     double gain_unit; /* of the node's gains */
     uint32_t *spare_rows, *position_of, *columns;
     uint16_t *label_slots;
@@ -81,6 +82,7 @@ status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **
     g->column_bars = TRY_RAW(cx, keep, double, d->width);
     g->importances = TRY_RAW(cx, keep, double, d->width);
     *out = g;
+    TRY(cart_excerpt_make(cx, d, keep, &g->excerpt));
     return cart_searcher_make(cx, d, keep, &g->searchers[0]);
 }
 
@@ -175,7 +177,7 @@ static void load_node(cart_grower *g, const cart_draft *draft) {
 static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher *s, size_t place,
                                    bool may_bin, cart_split *best, bool *useful) {
     const cart_node *node = &g->node;
-    const cart_column *c = &node->data->columns[g->columns[place]];
+    const cart_column *c = &node->columns[g->columns[place]];
     const cart_kernel_table *search = cart_kernels();
     double bar = best->bar;
     bool varies;
@@ -277,7 +279,7 @@ static bool divide_by_rank(cart_grower *g, const cart_column *c, cart_split *spl
 static bool divide_by_value(cart_grower *g, const cart_column *c, const cart_split *split, tree_node *out) {
     if (c->entry_rows)
         cart_kernels()->read_ranks(&g->searchers[0], &g->node, c);
-    const uint32_t *index = c->entry_rows ? g->searchers[0].keys : g->node.rows;
+    const uint32_t *index = c->entry_rows ? g->searchers[0].keys : g->node.places;
     uint8_t *restrict goes_right = g->goes_right;
     double threshold = split->threshold;
     bool gaps = false, missing_right = split->missing_right;
@@ -299,7 +301,7 @@ static bool divide_by_level(cart_grower *g, const cart_column *c, cart_split *sp
         gaps |= s->best_keys[place] == MISSING_KEY;
     }
     for (size_t i = 0; i < g->node.count; i++)
-        g->goes_right[i] = g->key_goes_right[c->ranks[g->node.rows[i]]];
+        g->goes_right[i] = g->key_goes_right[c->ranks[g->node.places[i]]];
     split->missing_right = gaps && g->key_goes_right[MISSING_KEY];
     return gaps;
 }
@@ -320,7 +322,7 @@ static uint32_t partition_rows(cart_grower *g, uint32_t *rows, size_t count) {
 
 static status apply_split(ctx *cx, cart_grower *g, cart_split *split, cart_draft *draft) {
     const cart_data *d = g->node.data;
-    const cart_column *c = &d->columns[split->column];
+    const cart_column *c = &g->node.columns[split->column];
     bool gaps = c->is_category                           ? divide_by_level(g, c, split)
                 : d->params->splitter == SPLITTER_RANDOM ? divide_by_value(g, c, split, &draft->node)
                                                          : divide_by_rank(g, c, split, &draft->node);
@@ -347,6 +349,7 @@ static status add_node(ctx *cx, cart_grower *g, uint32_t start, uint32_t count, 
         g->node.weight < 2 * g->least_leaf_weight)
         return OK;
     cart_split split;
+    cart_excerpt_serve(&g->excerpt, start, &g->node);
     TRY(search_node(cx, g, &split));
     draft->gain = split.gain * g->gain_unit / g->sketch.total_weight;
     if (split.gain == NO_SPLIT ||
@@ -385,7 +388,7 @@ status cart_grow(ctx *cx, cart_grower *g, cart_order order, arena *keep, tree *o
         g->columns[j] = order.columns ? order.columns[j] : j;
     g->columns_per_split =
         MIN(amount_of(d->params->max_features, g->order.column_count), g->order.column_count);
-    g->sketch.draft_count = g->level_words.size = g->frontier.count = 0;
+    g->sketch.draft_count = g->level_words.size = g->frontier.count = g->excerpt.count = 0;
     g->frontier.best_first = param_is_set(d->params->max_leaf_nodes);
     uint32_t rows = take_rows(g);
     g->least_leaf_weight = d->params->min_weight_fraction_leaf * g->sketch.total_weight;
@@ -397,6 +400,7 @@ status cart_grow(ctx *cx, cart_grower *g, cart_order order, arena *keep, tree *o
         parent->node.skip = (uint32_t)(g->sketch.draft_count - index);
         if (order.alone && !g->frontier.best_first) /* depth first, the rows to the right are done */
             ctx_progress(cx, 1 - (double)(parent->start + parent->count) / rows);
+        cart_excerpt_cover(&g->excerpt, d, g->sketch.rows, parent->start, parent->count);
         TRY(add_node(cx, g, parent->start, parent->left_count, parent->depth + 1));
         TRY(add_node(cx, g, parent->start + parent->left_count, parent->count - parent->left_count,
                      parent->depth + 1));

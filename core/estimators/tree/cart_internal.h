@@ -38,6 +38,8 @@ typedef struct {
     const cart_data *data;
     size_t count;
     const uint32_t *rows;
+    const cart_column *columns;  /* those of the data, or of an excerpt */
+    const uint32_t *places;      /* where the rows are in `columns` */
     const uint32_t *position_of; /* with sparse columns: `rows[position_of[row]]` is `row`, if it is here */
     double *weights, *products;  /* weight, and weight times target; padded with zeros */
     uint16_t *labels;            /* renumbered to count only the classes that are here */
@@ -123,6 +125,24 @@ SIMD_DECLARE(cart_kernel_table, cart_kernels)
  * `useful` unless the best is no better than chance. */
 status cart_search_levels(ctx *, cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
                           cart_split *best, bool *useful);
+
+/* A compact copy of the columns for one subtree's rows. Deep in a tree, a row's value would otherwise
+ * take a cache line of its own. */
+typedef struct {
+    size_t capacity;     /* 0 where copying would not pay */
+    size_t start, count; /* which of the tree's rows it holds */
+    cart_column *columns;
+    double *room;
+    uint32_t *place_of_row, *places;
+} cart_excerpt;
+
+status cart_excerpt_make(ctx *, const cart_data *, arena *keep, cart_excerpt *out);
+
+/* Copies the `count` rows from position `start`, if they fit and are not held already. */
+void cart_excerpt_cover(cart_excerpt *, const cart_data *, const uint32_t *rows, size_t start, size_t count);
+
+/* Sets the `columns` and `places` of a node whose rows begin at position `start`. */
+void cart_excerpt_serve(const cart_excerpt *, size_t start, cart_node *);
 
 /* A node while its tree grows. Its rows stay together, however they are split later. */
 typedef struct {

@@ -17,6 +17,7 @@ enum {
     TINY_NODE = 24,
     FEWEST_BINS = 24,
     MOST_BINS = 1024,
+    COPIES = 4,
     MOST_DIGIT_BITS = 11,
 };
 
@@ -40,7 +41,7 @@ static bool read_sparse_ranks(cart_searcher *s, const cart_node *node, const car
 static bool read_ranks(cart_searcher *s, const cart_node *node, const cart_column *c) {
     if (c->entry_rows)
         return read_sparse_ranks(s, node, c);
-    const uint32_t *restrict ranks = c->ranks, *restrict rows = node->rows;
+    const uint32_t *restrict ranks = c->ranks, *restrict rows = node->places;
     uint32_t *restrict keys = s->keys;
     uint32_t any = 0, all = UINT32_MAX;
     for (size_t i = 0, count = node->count; i < count; i++) {
@@ -274,12 +275,33 @@ typedef struct {
     unsigned shift;
 } binning;
 
+/* With few bins, each addition would wait for the last to be stored. Rows take turns among copies instead. */
+static void deal_bins(uint32_t *bins, size_t count, uint32_t bin_count) {
+    words offsets;
+    for (uint32_t lane = 0; lane < WORD_LANES; lane++)
+        offsets[lane] = (int32_t)(lane % COPIES * bin_count);
+    for (size_t i = 0; i < count; i += WORD_LANES)
+        *(words *)(bins + i) = (*(words *)(bins + i) & UINT8_MAX) + offsets;
+}
+
+static void count_rows_up_to_bins(cart_searcher *s, size_t count, size_t bin_count, size_t copies) {
+    uint32_t *rows = memset(s->bin_rows, 0, copies * bin_count * sizeof *rows), total = 0;
+    for (size_t i = 0; i < count; i++)
+        rows[s->bins[i]]++;
+    for (size_t bin = 0; bin < bin_count; rows[bin++] = total)
+        for (size_t copy = 0; copy < copies; copy++)
+            total += rows[copy * bin_count + bin];
+}
+
 static void fill_histogram(cart_searcher *s, const cart_node *node, binning b) {
     size_t width = bin_width(node), count = node->count;
     const uint32_t *bins = s->bins;
     const double *weights = node->weights, *products = node->products;
-    double *histogram = memset(s->histogram, 0, b.count * width * sizeof *histogram);
+    size_t size = b.count * width, copies = b.count <= FEWEST_BINS && COPIES * size <= count ? COPIES : 1;
+    double *histogram = memset(s->histogram, 0, copies * size * sizeof *histogram);
     assign_bins(s, count, b.low, b.shift);
+    if (copies > 1)
+        deal_bins(s->bins, count, (uint32_t)b.count);
     if (node->classes)
         for (size_t i = 0; i < count; i++)
             histogram[bins[i] * width + node->labels[i]] += weights[i];
@@ -287,13 +309,11 @@ static void fill_histogram(cart_searcher *s, const cart_node *node, binning b) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             ((pair *)histogram)[bins[i]] += (pair){weights[i], products[i]};
-    if (node->least_rows == 1)
-        return;
-    memset(s->bin_rows, 0, b.count * sizeof *s->bin_rows);
-    for (size_t i = 0; i < count; i++)
-        s->bin_rows[bins[i]]++;
-    for (size_t bin = 1; bin < b.count; bin++)
-        s->bin_rows[bin] += s->bin_rows[bin - 1];
+    for (size_t copy = 1; copy < copies; copy++)
+        for (size_t at = 0; at < size; at++)
+            histogram[at] += histogram[copy * size + at];
+    if (node->least_rows > 1)
+        count_rows_up_to_bins(s, count, b.count, copies);
 }
 
 /* Takes the cut after `bin`, if the limits allow it. `from` is 1 when the gaps go right. */
@@ -378,7 +398,7 @@ static bool read_values(cart_searcher *s, const cart_node *node, const cart_colu
     double *restrict values = s->values;
     if (c->entry_rows && !read_sparse_ranks(s, node, c))
         return false;
-    const uint32_t *index = c->entry_rows ? s->keys : node->rows;
+    const uint32_t *index = c->entry_rows ? s->keys : node->places;
     const double *restrict source = c->values;
     for (size_t i = 0, count = node->count; i < count; i++)
         values[i] = source[index[i]];

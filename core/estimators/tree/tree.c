@@ -45,13 +45,11 @@ status node_list_levels(ctx *cx, tree_node *node, uint32_t *keys, size_t count, 
     return OK;
 }
 
-static void take_stock(tree_set *set) {
+static void count_nodes(tree_set *set) {
     set->node_count = 0;
-    set->splits_levels = false;
-    for (const tree *t = set->trees; t < set->trees + set->count; t++) {
+
+    for (const tree *t = set->trees; t < set->trees + set->count; t++)
         set->node_count += t->node_count;
-        set->splits_levels |= t->word_count > 0;
-    }
 }
 
 status tree_set_seal(ctx *cx, tree_set *set, size_t width, arena *keep) {
@@ -75,7 +73,7 @@ status tree_set_seal(ctx *cx, tree_set *set, size_t width, arena *keep) {
             node->test = renumbered[node->test >> TEST_FLAG_BITS] | (node->test % (1 << TEST_FLAG_BITS));
     set->input_count = count;
     set->inputs = TRY_COPY(cx, keep, uint32_t, inputs, count);
-    take_stock(set);
+    count_nodes(set);
     return OK;
 }
 
@@ -128,6 +126,6 @@ status tree_set_persist(archive *ar, tree_set *set) {
         TRY(persist_tree(ar, &set->trees[i]));
     if (!ar->loading)
         return OK;
-    take_stock(set);
+    count_nodes(set);
     return parallel_for(ar->cx, set->count, check_tree, set);
 }

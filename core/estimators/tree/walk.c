@@ -1,21 +1,22 @@
 /* The prediction kernel. Eight walks advance together without branching, so their loads overlap: eight
  * rows down one tree or, when there are few rows, one row down eight trees. A walk that has arrived
- * stays where it is, because a leaf reads a key that is never larger and skips nowhere. */
-#include "core/estimators/tree/tree.h"
+ * stays where it is, because a leaf reads a key that is never larger and skips nowhere.
+ * A small tree is swept whole with vector compares instead; see sweep.simd.c. */
+#include "core/estimators/tree/sweep.h"
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
-enum { WALKS = 8, FEW_ROWS = 4, SMALLEST_TILE = 64, LARGEST_TILE = 2048, TILE_KEYS = 1 << 19 };
+enum { FEW_ROWS = 4, FEWEST_SWEPT_ROWS = 32, SMALLEST_TILE = 256, LARGEST_TILE = 2048, TILE_KEYS = 1 << 19 };
 
-/* What a tile's walks must allow for. */
-typedef enum { PLAIN, WITH_GAPS, WITH_LEVELS } walk_kind;
+/* What walks must allow for. WITH_LEVELS is for a tree that is known to list some. */
+typedef enum { PLAIN, WITH_GAPS, WITH_LEVELS, WITH_ANYTHING } walk_kind;
 
 /* The keys of some rows: for each WALKS of them, a line of MISSING_KEY and then a line for each input. */
 typedef struct {
     const tree_set *set;
     uint64_t *keys;
     size_t first, rows;
-    walk_kind kind;
+    bool gaps;
     const tree_node **leaves;
     leaf_visitor visit;
     void *argument;
@@ -33,8 +34,7 @@ static void fill_column(tile *t, const feature *f, row_set rows, size_t input) {
         gaps |= key == MISSING_KEY;
         *key_at(t, i, input + 1) = key;
     }
-    if (gaps)
-        t->kind = MAX(t->kind, WITH_GAPS);
+    t->gaps |= gaps;
 }
 
 /* Fills the inputs from `input` on that belong to this sparse block, and returns the next. */
@@ -53,14 +53,14 @@ static size_t fill_sparse(tile *t, const feature *f, row_set rows, size_t input)
             *key_at(t, i, j + 1) = key_of_number(present ? m->values[at] : 0);
         }
     }
-    t->kind = MAX(t->kind, WITH_GAPS);
+    t->gaps = true;
     return end;
 }
 
 static void fill_tile(tile *t, const design *x) {
     const tree_set *set = t->set;
     t->rows = x->rows.count;
-    t->kind = set->splits_levels ? WITH_LEVELS : PLAIN;
+    t->gaps = false;
     const feature *f = x->features;
     for (size_t input = 0; input < set->input_count;) {
         while (set->inputs[input] >= f->offset + f->width)
@@ -81,29 +81,34 @@ SPECIALISED const tree_node *step(const tree_node *node, const uint64_t *keys, c
     uint64_t test = node->test, key = keys[(test >> TEST_FLAG_BITS) * WALKS];
     /* Taking one from both sides wraps MISSING_KEY round to the largest key. */
     uint64_t wrap = kind == PLAIN ? 0 : test & TEST_MISSING_RIGHT;
-    if (kind == WITH_LEVELS && (test & TEST_LEVELS))
+    if (kind >= WITH_LEVELS &&
+        (test & (kind == WITH_LEVELS ? TEST_LEVELS | TEST_BITMAP : TEST_LEVELS)) == TEST_LEVELS)
         return node + node->skip + (node_lists(node, t->level_words, key) ^ wrap);
-    return node + ((size_t)node->skip + (key - wrap > node->threshold - wrap));
+    if (kind != WITH_LEVELS)
+        return node + ((size_t)node->skip + (key - wrap > node->threshold - wrap));
+    /* Bitmaps and numbers alternate unpredictably, so both answers are worked out. */
+    uint64_t is_bitmap = (test & TEST_LEVELS) != 0, inside = is_bitmap & (key / 32 < node->run.count);
+    uint64_t listed = t->level_words[(node->run.first + key / 32) & -inside] >> key % 32 & inside;
+    uint64_t larger = key - wrap > node->threshold - wrap;
+    return node + node->skip + (((listed ^ wrap) & is_bitmap) | (larger & ~is_bitmap));
 }
+
+/* Spelled out so that each walk stays in a register. */
+#define EACH_WALK(ACTION) ACTION(0) ACTION(1) ACTION(2) ACTION(3) ACTION(4) ACTION(5) ACTION(6) ACTION(7)
 
 /* Walk i reads `keys + i` in `trees[0]` if `across_rows`, and otherwise `keys` in `trees[i]`. */
 SPECIALISED void walk_together(const tree *const *trees, const uint64_t *keys, bool across_rows,
                                walk_kind kind, const tree_node **leaves) {
-    const tree_node *at[WALKS];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < WALKS; i++)
-        at[i] = trees[across_rows ? 0 : i]->nodes;
-    for (uint32_t going = 1; going;) {
-        going = 0;
-#pragma GCC unroll 8
-        for (size_t i = 0; i < WALKS; i++) {
-            at[i] = step(at[i], keys + (across_rows ? i : 0), trees[across_rows ? 0 : i], kind);
-            going |= at[i]->test;
-        }
+#define START(i) const tree_node *at##i = trees[across_rows ? 0 : (i)]->nodes;
+#define STEP(i) at##i = step(at##i, keys + (across_rows ? (i) : 0), trees[across_rows ? 0 : (i)], kind);
+#define GOING(i) | at##i->test
+#define FINISH(i) leaves[i] = at##i;
+    EACH_WALK(START)
+    while (0 EACH_WALK(GOING)) {
+        EACH_WALK(STEP)
+        EACH_WALK(STEP)
     }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < WALKS; i++)
-        leaves[i] = at[i];
+    EACH_WALK(FINISH)
 }
 
 SPECIALISED void walk_rows_as(const tile *t, const tree *one, walk_kind kind) {
@@ -111,16 +116,23 @@ SPECIALISED void walk_rows_as(const tile *t, const tree *one, walk_kind kind) {
         walk_together(&one, key_at(t, row, 0), true, kind, t->leaves + row);
 }
 
+/* Apart from its callers, it has every register to itself. */
+static __attribute__((noinline)) void find_leaves(const tile *t, const tree *one) {
+    if (one->word_count)
+        walk_rows_as(t, one, WITH_LEVELS);
+    else if (one->node_count <= MOST_SWEPT_NODES && t->rows >= FEWEST_SWEPT_ROWS && sweep_kernels()->sweep)
+        sweep_kernels()->sweep(one, t->keys, divide_up(t->rows, WALKS), (t->set->input_count + 1) * WALKS,
+                               t->leaves);
+    else if (t->gaps)
+        walk_rows_as(t, one, WITH_GAPS);
+    else
+        walk_rows_as(t, one, PLAIN);
+}
+
 static status walk_rows(ctx *cx, const tile *t) {
     for (size_t index = 0; index < t->set->count; index++) {
         TRY(ctx_poll(cx));
-        const tree *one = &t->set->trees[index];
-        if (t->kind == PLAIN)
-            walk_rows_as(t, one, PLAIN);
-        else if (one->word_count == 0)
-            walk_rows_as(t, one, WITH_GAPS);
-        else
-            walk_rows_as(t, one, WITH_LEVELS);
+        find_leaves(t, &t->set->trees[index]);
         t->visit(t->argument, index, t->first, t->rows, t->leaves);
     }
     return OK;
@@ -132,7 +144,7 @@ static void walk_trees(const tile *t, size_t row) {
         const tree *trees[WALKS];
         for (size_t i = 0; i < WALKS; i++)
             trees[i] = &t->set->trees[first + MIN(i, count - 1)];
-        walk_together(trees, key_at(t, row, 0), false, WITH_LEVELS, t->leaves);
+        walk_together(trees, key_at(t, row, 0), false, WITH_ANYTHING, t->leaves);
         for (size_t i = 0; i < count; i++)
             t->visit(t->argument, first + i, t->first + row, 1, t->leaves + i);
     }
@@ -173,8 +185,9 @@ static void add_leaves(void *argument, size_t index, size_t first, size_t count,
                        const tree_node *const *leaves) {
     const averaging *a = argument;
     size_t classes = a->set->classes, width = MAX(classes, 1);
+    double *restrict out = a->out + first * width;
     for (size_t i = 0; i < count; i++)
-        leaf_add(&a->set->trees[index], leaves[i], classes, 1, a->out + (first + i) * width);
+        leaf_add(&a->set->trees[index], leaves[i], classes, 1, out + i * width);
 }
 
 status tree_set_average(ctx *cx, const tree_set *set, const design *x, double *out) {
