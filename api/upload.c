@@ -59,6 +59,16 @@ static status read_table(exchange *ex, arena *keep, table *out) {
     return q->strict ? refuse_warnings(ex) : OK;
 }
 
+static status publish_promptly(exchange *ex, draft *stored) {
+    const upload_query *q = ex->query;
+    engine *core = exchange_engine(ex);
+    store_bulk_begin(core->store.datasets);
+    status published = publish_dataset(ex, stored, q->name ? q->name : q->sample, q->retention.keep_last);
+    store_bulk_end(core->store.datasets);
+    engine_catch_up_later(core);
+    return published;
+}
+
 static status upload(exchange *ex) {
     ctx *cx = &ex->cx;
     const upload_query *q = ex->query;
@@ -67,7 +77,7 @@ static status upload(exchange *ex) {
     table *data = TRY_NEW(cx, &stored.entry->memory, table, 1);
     stored.entry->value = data;
     TRY(read_table(ex, &stored.entry->memory, data));
-    return publish_dataset(ex, &stored, q->name ? q->name : q->sample, q->retention.keep_last);
+    return publish_promptly(ex, &stored);
 }
 
 const endpoint upload_dataset_endpoint = {

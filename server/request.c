@@ -15,9 +15,12 @@ static const char *find_header(const exchange *ex, const char *name) {
 
 static void resume(exchange *ex) {
     request *r = (request *)ex;
+    /* Closing a large body is slow, so it waits for neither the HTTP thread nor the client. */
+    spool spent = spool_make(r->body.memory.budget, r->body.folder);
     if (!ex->continue_reply)
-        spool_free(&r->body); /* closing a large one would hold up the HTTP thread */
+        SWAP(spent, r->body);
     MHD_resume_connection(r->connection);
+    spool_free(&spent);
 }
 
 static client *client_of(struct MHD_Connection *connection) {

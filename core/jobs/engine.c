@@ -52,6 +52,19 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     return take_up_role(cx, e);
 }
 
+static void catch_up(void *argument) {
+    engine *e = argument;
+    atomic_store(&e->catch_up_queued, false);
+    store_catch_up(e->store.datasets);
+}
+
+void engine_catch_up_later(engine *e) {
+    if (atomic_exchange(&e->catch_up_queued, true))
+        return;
+    e->catch_up = (pool_work){.run = catch_up, .argument = e};
+    pool_submit(e->lane, &e->catch_up);
+}
+
 void engine_stop(engine *e) {
     replication_stop(&e->replication);
     jobs_interrupt(&e->jobs);

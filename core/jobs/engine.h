@@ -23,6 +23,8 @@ typedef struct {
     job_queue jobs;
     replication replication;
     arena held; /* the models of `model_folder` */
+    pool_work catch_up;
+    atomic_bool catch_up_queued;
 } engine;
 
 /* Call engine_stop afterwards, even if this fails. */
@@ -30,6 +32,9 @@ status engine_start(ctx *, engine_options, engine *);
 
 /* Waits for the threads. Unfinished jobs run again at the next start. */
 void engine_stop(engine *);
+
+/* Has the lane do the checkpoint that a bulk write to the datasets put off. */
+void engine_catch_up_later(engine *);
 
 static inline bool engine_is_writer(const engine *e) {
     return e->options.role == STORE_WRITER;

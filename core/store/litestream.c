@@ -16,16 +16,20 @@ static bool is_attached(sqlite3 *connection) {
 }
 
 /* Checkpoints from two processes can corrupt a database in this SQLite (the WAL-reset race). */
-static int checkpoint_unless_attached(void *database_, sqlite3 *writer, const char *schema, int pages) {
-    const database *db = database_;
+void checkpoint_if_due(database *db, int pages) {
     if (pages >= CHECKPOINT_PAGES &&
-        (!is_attached(writer) || (size_t)pages * db->page_size >= LAST_RESORT_WAL))
-        sqlite3_wal_checkpoint(writer, schema);
+        (!is_attached(db->writer) || (size_t)pages * db->page_size >= LAST_RESORT_WAL))
+        sqlite3_wal_checkpoint(db->writer, "main");
+}
+
+static int after_commit(void *db, sqlite3 *writer, const char *schema, int pages) {
+    if (!bulk_puts_off_checkpoint(db, pages))
+        checkpoint_if_due(db, pages);
     return SQLITE_OK;
 }
 
 void litestream_share_checkpoints(database *db) {
-    sqlite3_wal_hook(db->writer, checkpoint_unless_attached, db);
+    sqlite3_wal_hook(db->writer, after_commit, db);
 }
 
 int64_t heartbeat_clock(void) {

@@ -13,6 +13,8 @@ struct database {
     pthread_mutex_t writer_lock, reader_lock;
     durability durability; /* what the writer is set to */
     size_t page_size;
+    atomic_uint bulk_writers;
+    int log_pages;           /* as of the last commit */
     char followed[PATH_MAX]; /* on a replica, which keeps no connection: the path of its copy */
 };
 
@@ -24,6 +26,10 @@ status store_lock_folder(ctx *, const char *folder, int *lock);
 
 /* Leaves the writer's checkpoints to Litestream whenever that is attached. */
 void litestream_share_checkpoints(database *);
+
+/* Both need the writer's lock. `pages` is the length of the log. */
+void checkpoint_if_due(database *, int pages);
+bool bulk_puts_off_checkpoint(database *, int pages);
 
 /* E_BUSY until the copy is one that is safe to read. */
 status litestream_open_copy(ctx *, const char *path, sqlite3 **out);

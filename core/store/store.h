@@ -21,6 +21,12 @@ typedef enum {
 status store_open(ctx *, const char *folder, store_role, store *out);
 void store_close(store *);
 
+/* Around a large write that someone waits for. Checkpoints are put off until store_catch_up, or a later
+ * commit. */
+void store_bulk_begin(database *);
+void store_bulk_end(database *);
+void store_catch_up(database *);
+
 typedef enum {
     DURABLE, /* on disk when the commit returns */
     DEFERRED /* survives a kill, and survives a power cut once a later durable commit has returned */
