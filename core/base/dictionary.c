@@ -124,6 +124,11 @@ status dictionary_add_all(ctx *cx, dictionary *d, arena *keep, const span *texts
     return added;
 }
 
+status dictionary_adopt(ctx *cx, dictionary *d, arena *keep, const span *texts, size_t count) {
+    TRY(dictionary_reserve(cx, d, keep, count));
+    return add_borrowed(cx, d, keep, texts, count, NULL);
+}
+
 status dictionary_add(ctx *cx, dictionary *d, arena *keep, span text, uint32_t *id) {
     return dictionary_add_all(cx, d, keep, &text, 1, id);
 }

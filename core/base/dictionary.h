@@ -24,6 +24,9 @@ status dictionary_add(ctx *, dictionary *, arena *keep, span text, uint32_t *id)
 /* The same for many texts, and faster. `ids` may be NULL. */
 status dictionary_add_all(ctx *, dictionary *, arena *keep, const span *texts, size_t count, uint32_t *ids);
 
+/* Fills an empty dictionary with NUL-terminated texts that last as long as it does. Repeats count once. */
+status dictionary_adopt(ctx *, dictionary *, arena *keep, const span *texts, size_t count);
+
 /* Makes room for `count` texts in all, which saves growing step by step. */
 status dictionary_reserve(ctx *, dictionary *, arena *keep, size_t count);
 

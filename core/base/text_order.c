@@ -6,7 +6,7 @@
 
 #include "core/base/arena.h"
 
-enum { FEW = 32, DEEPEST = 96, BUCKETS = 256 };
+enum { FEW = 32, DEEPEST = 96, BUCKETS = 256, AHEAD = 8 };
 
 typedef struct {
     uint64_t key;
@@ -41,8 +41,13 @@ static void insertion_sort(item *items, size_t count) {
 
 /* The items agree on their first `depth` bytes. */
 static void sort_from(item *items, item *spare, size_t count, size_t depth) {
-    for (size_t i = 0; depth % 8 == 0 && i < count; i++)
+    for (size_t i = 0; depth % 8 == 0 && i < count; i++) {
+        if (i + 2 * AHEAD < count) {
+            __builtin_prefetch(items[i + 2 * AHEAD].text);
+            __builtin_prefetch(items[i + AHEAD].text->data);
+        }
         items[i].key = key_at(items[i].text, depth);
+    }
     if (count <= FEW || depth == DEEPEST) {
         count <= FEW ? insertion_sort(items, count) : qsort(items, count, sizeof *items, compare_items);
         return;

@@ -15,7 +15,8 @@ static size_t pack(const double *values, size_t count, double scale, int32_t *ou
         int32_t whole = (int32_t)(fabs(scaled) < limit ? scaled : 0);
         bool missing = value != value, minus_zero = (value == 0) & (scaled < 0);
         inexact |= (whole / scale != value) & !missing;
-        largest |= whole < 0 ? -whole : whole;
+        int32_t size = whole < 0 ? -whole : whole;
+        largest = MAX(largest, size);
         out[i] = missing ? INT32_MIN : minus_zero ? INT32_MIN + 1 : whole;
     }
     return inexact ? 8 : largest < INT8_MAX ? 1 : largest < INT16_MAX ? 2 : 4;

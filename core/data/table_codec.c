@@ -3,7 +3,7 @@
 #include "core/base/pool.h"
 #include "core/data/packing.h"
 
-enum { TILE_VALUES = 1 << 18 };
+enum { TILE_VALUES = 1 << 18, TILE_TEXTS = 1 << 15, MOST_LEVELS_IN_HEADER = 1024 };
 
 status table_persist_schema(archive *ar, table *t) {
     TRY(archive_size(ar, &t->count, UINT32_MAX));
@@ -28,11 +28,12 @@ typedef struct {
     const record_io *io;
     bool loading;
     arena *keep;
-    size_t *entries; /* of each sparse column */
+    size_t *entries; /* of each sparse column; of a category, the levels that are in tiles */
+    span **levels;   /* the texts of those */
     buffer tiles;
 } transfer;
 
-typedef enum { TILE_DENSE, TILE_STARTS, TILE_ENTRIES } tile_kind;
+typedef enum { TILE_DENSE, TILE_LEVELS, TILE_STARTS, TILE_ENTRIES } tile_kind;
 
 /* Items `from` to `to` of a column. A dense tile runs on down the columns that follow. */
 typedef struct {
@@ -59,8 +60,7 @@ static status persist_header(archive *ar, void *thing) {
     return archive_array(ar, &move->entries, t->count);
 }
 
-static bool levels_are_known(const column *c, const double *values, size_t count) {
-    double levels = c->levels.count;
+static bool levels_are_known(double levels, const double *values, size_t count) {
     size_t unknown = 0;
     for (size_t i = 0; i < count; i++)
         unknown += (values[i] < 0) | (values[i] >= levels);
@@ -75,7 +75,38 @@ static status persist_dense(archive *ar, const tile *part) {
         count = MIN(t->rows - at % t->rows, part->to - at);
         TRY(archive_packed(ar, values, count));
         if (ar->loading && c->type == COLUMN_CATEGORY)
-            TRY(archive_require(ar, levels_are_known(c, values, count), "a level"));
+            TRY(archive_require(
+                ar,
+                levels_are_known((double)MAX(c->levels.count, part->transfer->entries[c - t->columns]),
+                                 values, count),
+                "a level"));
+    }
+    return OK;
+}
+
+/* Their size in all, then each with a NUL after it. */
+static status save_levels(archive *ar, const span *texts, size_t count) {
+    enum { AHEAD = 16 }; /* sorted levels lie all over memory */
+    size_t size = count;
+    for (size_t i = 0; i < count; i++)
+        size += texts[i].size;
+    TRY(archive_size(ar, &size, SIZE_MAX));
+    buffer_room(ar->out, size + sizeof(uint64_t));
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(texts[MIN(i + AHEAD, count - 1)].data);
+        buffer_add(ar->out, texts[i].data, texts[i].size + 1);
+    }
+    return buffer_status(ar->cx, ar->out);
+}
+
+static status load_levels(archive *ar, span *texts, size_t count) {
+    span rest = {0};
+    TRY(archive_size(ar, &rest.size, SIZE_MAX));
+    TRY(archive_array(ar, &rest.data, rest.size));
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = (span){rest.data, text_valid_length(rest)};
+        TRY(archive_require(ar, texts[i].size < rest.size && !rest.data[texts[i].size], "a level"));
+        rest = span_from(rest, texts[i].size + 1);
     }
     return OK;
 }
@@ -86,6 +117,9 @@ static status persist_tile(archive *ar, void *thing) {
     size_t count = part->to - part->from;
     if (part->kind == TILE_DENSE)
         return persist_dense(ar, part);
+    if (part->kind == TILE_LEVELS)
+        return ar->loading ? load_levels(ar, part->transfer->levels[part->column] + part->from, count)
+                           : save_levels(ar, part->transfer->levels[part->column] + part->from, count);
     if (part->kind == TILE_STARTS)
         return archive_bytes(ar, (size_t *)m->starts + part->from, count * sizeof *m->starts);
     TRY(archive_bytes(ar, (uint32_t *)m->indices + part->from, count * sizeof *m->indices));
@@ -96,12 +130,16 @@ static const archive_kind header_record = {"FITDTABL", 1, "dataset", persist_hea
 static const archive_kind tile_record = {"FITDTILE", 1, "dataset", persist_tile};
 
 static void add_tiles(transfer *move, tile_kind kind, size_t j, size_t items) {
-    for (size_t from = 0; from < items; from += TILE_VALUES)
-        buffer_add(&move->tiles, &(tile){move, kind, j, from, MIN(from + TILE_VALUES, items)}, sizeof(tile));
+    size_t step = kind == TILE_LEVELS ? TILE_TEXTS : TILE_VALUES;
+    for (size_t from = 0; from < items; from += step)
+        buffer_add(&move->tiles, &(tile){move, kind, j, from, MIN(from + step, items)}, sizeof(tile));
 }
 
 static void plan_tiles(transfer *move) {
     const table *t = move->table;
+    for (size_t j = 0; j < t->count; j++)
+        if (t->columns[j].type == COLUMN_CATEGORY)
+            add_tiles(move, TILE_LEVELS, j, move->entries[j]);
     for (size_t j = 0, next; j < t->count; j = next) {
         next = j + 1;
         if (t->columns[j].type == COLUMN_SPARSE) {
@@ -143,16 +181,27 @@ static status move_tiles(ctx *cx, transfer *move) {
 
 status table_save(ctx *cx, const table *t, const record_io *io) {
     SCRATCH(tmp, cx);
-    transfer move = {.table = (table *)t, .io = io, .entries = TRY_NEW(cx, tmp, size_t, t->count)};
-    for (size_t j = 0; j < t->count; j++)
-        if (t->columns[j].type == COLUMN_SPARSE)
-            move.entries[j] = t->columns[j].sparse.starts[t->rows];
+    table header = *t;
+    header.columns = TRY_COPY(cx, tmp, column, t->columns, t->count);
+    transfer move = {.table = &header, .io = io, .entries = TRY_NEW(cx, tmp, size_t, t->count)};
+    move.levels = TRY_NEW(cx, tmp, span *, t->count);
+    for (size_t j = 0; j < t->count; j++) {
+        column *c = &header.columns[j];
+        if (c->type == COLUMN_SPARSE)
+            move.entries[j] = c->sparse.starts[t->rows];
+        if (c->type == COLUMN_CATEGORY && c->levels.count > MOST_LEVELS_IN_HEADER) {
+            move.entries[j] = c->levels.count;
+            move.levels[j] = c->levels.texts;
+            c->levels = (dictionary){0};
+        }
+    }
     TRY(move_record(cx, &move, 0, &header_record, &move));
     return move_tiles(cx, &move);
 }
 
-static status allocate_columns(ctx *cx, const transfer *move) {
+static status allocate_columns(ctx *cx, transfer *move, arena *tmp) {
     table *t = move->table;
+    move->levels = TRY_NEW(cx, tmp, span *, t->count);
     double *values;
     size_t stride;
     TRY(table_allocate_values(cx, t->rows, t->count, move->keep, &values, &stride));
@@ -160,6 +209,7 @@ static status allocate_columns(ctx *cx, const transfer *move) {
         sparse_matrix *m = &t->columns[j].sparse;
         if (t->columns[j].type != COLUMN_SPARSE) {
             t->columns[j].values = values + j * stride;
+            move->levels[j] = TRY_RAW(cx, tmp, span, move->entries[j]);
             continue;
         }
         m->rows = t->rows;
@@ -179,15 +229,25 @@ static bool sparse_is_sound(const sparse_matrix *m, size_t entries) {
     return sound;
 }
 
+static status finish_column(ctx *cx, void *argument, size_t j) {
+    const transfer *move = argument;
+    column *c = &move->table->columns[j];
+    size_t entries = move->entries[j];
+    bool sound = c->type != COLUMN_SPARSE || sparse_is_sound(&c->sparse, entries);
+    if (c->type == COLUMN_CATEGORY && entries) {
+        TRY(dictionary_adopt(cx, &c->levels, move->keep, move->levels[j], entries));
+        sound = c->levels.count == entries;
+    }
+    return sound ? OK
+                 : fail(cx, E_DAMAGED, "The stored data is damaged: column \"%.80s\" is not valid.", c->name);
+}
+
 status table_load(ctx *cx, const record_io *io, arena *keep, table *out) {
+    SCRATCH(tmp, cx);
     *out = (table){0};
     transfer move = {.table = out, .io = io, .loading = true, .keep = keep};
     TRY(move_record(cx, &move, 0, &header_record, &move));
-    TRY(allocate_columns(cx, &move));
+    TRY(allocate_columns(cx, &move, tmp));
     TRY(move_tiles(cx, &move));
-    for (size_t j = 0; j < out->count; j++)
-        if (out->columns[j].type == COLUMN_SPARSE &&
-            !sparse_is_sound(&out->columns[j].sparse, move.entries[j]))
-            return fail(cx, E_DAMAGED, "The stored data is damaged: a sparse column is not valid.");
-    return OK;
+    return parallel_for(cx, out->count, finish_column, &move);
 }

@@ -1,5 +1,6 @@
 /* A table's stored form: a numbered run of sealed records, which are made and read in parallel.
- * Record 0 is the header. Each later one is a tile of the values, counted down the columns. */
+ * Record 0 is the header. Each later one is a tile: of the values, counted down the columns and packed
+ * (see packing.h), of a long list of levels, or of a sparse column. */
 #pragma once
 
 #include "core/base/archive.h"

@@ -60,9 +60,10 @@ static bool read_values(const reading *r, column_builder *b, notation way, strip
     bool numbers = !is_date_notation(way);
     char mark = way == NOTATION_COMMA ? ',' : '.';
     size_t gaps = 0;
+    const span within = r->source->text;
     for (size_t i = 0; i < s.count; i++) {
         const cell *c = &s.cells[i * s.stride];
-        int decimals = numbers ? decimal_read(cell_text(*c), mark, &s.values[i]) : NOT_PLAIN;
+        int decimals = numbers ? decimal_read(cell_text(*c), mark, within, &s.values[i]) : NOT_PLAIN;
         if (decimals == NOT_PLAIN) {
             verdict read = reading_value(r, b, *c, way, &s.values[i]);
             if (!read)
@@ -89,6 +90,19 @@ static status refuse_cell(ctx *cx, const reading *r, size_t j, size_t row, cell_
                    row + 1, r->out->columns[j].name);
 }
 
+static status add_levels(ctx *cx, const reading *r, size_t j, const span *texts, size_t count, size_t rows,
+                         uint32_t *ids) {
+    enum { FAIR_SAMPLE = 1 << 15 };
+    column_builder *b = &r->builders[j];
+    dictionary *levels = &r->out->columns[j].levels;
+    LOCK(&b->levels_lock);
+    /* Ids and free text get all their room at once, as growing would leave as much again unused. */
+    if (levels->count > FAIR_SAMPLE && levels->count > b->rows_seen - b->rows_seen / 64)
+        TRY(dictionary_reserve(cx, levels, r->keep, r->out->rows));
+    b->rows_seen += rows;
+    return dictionary_add_all(cx, levels, r->keep, texts, count, ids);
+}
+
 static status read_levels(ctx *cx, const reading *r, size_t j, stripe s, uint32_t *missing) {
     enum { BATCH = 256 };
     span texts[BATCH];
@@ -105,10 +119,7 @@ static status read_levels(ctx *cx, const reading *r, size_t j, stripe s, uint32_
             rows[count] = (uint32_t)i;
             count += texts[count].size && !is_listed(&r->markers, texts[count]);
         }
-        {
-            LOCK(&r->builders[j].levels_lock);
-            TRY(dictionary_add_all(cx, &r->out->columns[j].levels, r->keep, texts, count, ids));
-        }
+        TRY(add_levels(cx, r, j, texts, count, MIN(BATCH, s.count - from), ids));
         for (size_t k = 0; k < count; k++)
             s.values[rows[k]] = ids[k];
         present += count;

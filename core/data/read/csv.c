@@ -31,18 +31,22 @@ static void release_text(const csv_file *file, const csv_part *p) {
 }
 
 /* Counts the rows that start before `to`, and moves `to` to where the last one ends. */
+static void count_row_by_row(ctx *cx, const csv_file *file, csv_part *p) {
+    csv_cursor c = csv_cursor_at(p->from, end_of(file), file->delimiter);
+    for (p->rows = 0; c.at < p->to && !(p->fault = csv_read_row(cx, &c, NULL, NULL, 0, &p->at_fault));) {
+        row_content content = csv_row_content(p->at_fault.text, file->delimiter);
+        p->rows += content >= file->least_kept;
+        p->filler += content == ROW_FILLER;
+    }
+    p->to = p->fault ? p->to : c.at;
+}
+
 static status count_part(ctx *cx, void *argument, size_t index) {
     const csv_file *file = argument;
     csv_part p = {.from = file->parts[index].from, .to = file->parts[index].to};
-    bool quoted = p.from < p.to && memchr(p.from, '"', (size_t)(p.to - p.from));
-    /* Without quotes, only line ends matter. */
-    csv_cursor c = csv_cursor_at(p.from, end_of(file), quoted ? file->delimiter : '\n');
-    while (c.at < p.to && !(p.fault = csv_read_row(cx, &c, NULL, NULL, 0, &p.at_fault))) {
-        row_content content = csv_row_content(p.at_fault.text, file->delimiter);
-        p.rows += content >= file->least_kept;
-        p.filler += content == ROW_FILLER;
-    }
-    p.to = p.fault ? p.to : c.at;
+    if (p.from > p.to ||
+        !csv_count_plain_rows((span){p.from, (size_t)(p.to - p.from)}, file->delimiter, &p.rows))
+        count_row_by_row(cx, file, &p);
     file->parts[index] = p;
     release_text(file, &p);
     return OK;

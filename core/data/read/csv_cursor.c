@@ -37,12 +37,12 @@ static inline __attribute__((always_inline)) char next_mark(csv_cursor *c) {
     return *c->at;
 }
 
-static bool undouble_quotes(ctx *cx, span *text, arena *keep) {
-    char *plain = arena_allocate(cx, keep, text->size, false);
-    size_t size = 0;
-    for (size_t i = 0; plain && i < text->size; i += 1 + (text->data[i] == '"'))
-        plain[size++] = text->data[i];
-    *text = (span){plain, size};
+static bool undouble_quotes(ctx *cx, cell *c, arena *keep) {
+    char *plain = arena_allocate(cx, keep, c->size, false);
+    uint32_t size = 0;
+    for (size_t i = 0; plain && i < c->size; i += 1 + (c->data[i] == '"'))
+        plain[size++] = c->data[i];
+    *c = (cell){plain, size, CELL_TEXT};
     return plain != NULL;
 }
 
@@ -70,35 +70,83 @@ static size_t line_end_size(const char *at, const char *end) {
     return span_starts(rest, "\r\r\n") ? 3 : span_starts(rest, "\r\n") ? 2 : rest.size > 0;
 }
 
+/* A cell that is empty, padded, quoted or too long, whose first mark is `*mark`. With a NULL `out`, only
+ * moves past it. */
+static inline __attribute__((always_inline)) csv_fault read_odd_cell(ctx *cx, csv_cursor *c, const char *from,
+                                                                     char *mark, arena *keep, cell *out) {
+    span text = span_trim((span){from, (size_t)(c->at - from)});
+    bool doubled = false;
+    if (*mark == '"' && !text.size && !(*mark = pass_quoted(c, &text, &doubled)))
+        return CSV_OPEN_QUOTE;
+    for (; *mark == '"'; text = span_trim((span){from, (size_t)(c->at - from)}))
+        *mark = next_mark(c);
+    if (!out)
+        return CSV_SOUND;
+    if (text.size > MAX_CELL_BYTES)
+        return CSV_LONG_CELL;
+    *out = (cell){text.data, (uint32_t)text.size, CELL_TEXT};
+    return !doubled || undouble_quotes(cx, out, keep) ? CSV_SOUND : CSV_NO_MEMORY;
+}
+
 csv_fault csv_read_row(ctx *cx, csv_cursor *cursor, arena *keep, cell *cells, size_t room, csv_row *out) {
     csv_cursor c = *cursor; /* a copy can stay in registers */
     size_t count = 0;
+    char mark;
     for (const char *from = c.at;; from = c.at + 1) {
-        char mark = next_mark(&c);
-        span text = span_trim((span){from, (size_t)(c.at - from)});
-        bool doubled = false, quoted = mark == '"' && !text.size;
-        if (quoted)
-            mark = pass_quoted(&c, &text, &doubled);
-        for (; mark == '"'; text = span_trim((span){from, (size_t)(c.at - from)}))
-            mark = next_mark(&c);
-        if (!mark || (text.size > MAX_CELL_BYTES && count < room)) {
-            out->text.data = from;
-            return mark ? CSV_LONG_CELL : CSV_OPEN_QUOTE;
+        mark = next_mark(&c);
+        size_t size = (size_t)(c.at - from);
+        if (__builtin_expect(mark != '"' && size - 1 < MAX_CELL_BYTES && (uint8_t)*from > ' ' &&
+                                 (uint8_t)c.at[-1] > ' ',
+                             1)) {
+            if (count < room)
+                cells[count] = (cell){from, (uint32_t)size, CELL_TEXT};
+            count++;
+        } else if (size || mark == '"' || c.delimiter != ' ') { /* a run of spaces is one delimiter */
+            csv_fault fault = read_odd_cell(cx, &c, from, &mark, keep, count < room ? &cells[count] : NULL);
+            count++;
+            if (fault) {
+                out->text.data = from;
+                return fault;
+            }
         }
-        if (doubled && count < room && !undouble_quotes(cx, &text, keep))
-            return CSV_NO_MEMORY;
-        if (count < room)
-            cells[count] = (cell){text.data, (uint32_t)text.size, CELL_TEXT};
-        count += c.delimiter != ' ' || text.size || quoted; /* a run of spaces is one delimiter */
-        if (is_line_end(mark))
+        if (mark != c.delimiter)
             break;
     }
     *out = (csv_row){{cursor->at, (size_t)(c.at - cursor->at)}, count};
-    for (size_t size = line_end_size(c.at, c.end); size > 1; size--)
+    for (size_t size = mark == '\r' ? line_end_size(c.at, c.end) : 1; size > 1; size--)
         next_mark(&c);
-    c.at += c.at < c.end;
-    *cursor = c;
+    cursor->at = c.at + (c.at < c.end);
+    cursor->block = c.block;
+    cursor->marks = c.marks;
     return CSV_SOUND;
+}
+
+bool csv_count_plain_rows(span text, char delimiter, size_t *rows) {
+    enum { RUN = 16 * INT8_MAX }; /* before a lane's count could overflow */
+    const char *at = text.data + 1, *end = text.data + text.size;
+    if (!text.size || !starts_data(text.data[0], delimiter))
+        return false;
+    bytes16 odd = {0};
+    for (*rows = 1; end - at >= 16;) {
+        bytes16 counts = {0};
+        for (const char *stop = at + MIN(end - at - 15, RUN); at < stop; at += 16) {
+            bytes16 b = bytes_load(at), before = bytes_load(at - 1), after_feed = before == '\n';
+            bytes16 starts = after_feed | ((before == '\r') & (b != '\n'));
+            odd |= (b == '"') | (starts & (((b >= 0) & (b <= ' ')) | (b == (int8_t)delimiter)));
+            counts -= starts;
+        }
+        if (bytes_mask(odd))
+            return false;
+        for (size_t lane = 0; lane < 16; lane++)
+            *rows += (uint8_t)counts[lane];
+    }
+    for (; at < end; at++) {
+        bool starts = at[-1] == '\n' || (at[-1] == '\r' && *at != '\n');
+        if (*at == '"' || (starts && !starts_data(*at, delimiter)))
+            return false;
+        *rows += starts;
+    }
+    return true;
 }
 
 status csv_refuse(ctx *cx, const char *start, csv_fault fault, const csv_row *row) {
@@ -113,7 +161,7 @@ status csv_refuse(ctx *cx, const char *start, csv_fault fault, const csv_row *ro
     return fault == CSV_SOUND ? OK : E_MEMORY;
 }
 
-row_content csv_row_content(span row, char delimiter) {
+row_content csv_examine_row(span row, char delimiter) {
     row_content content = ROW_EMPTY;
     for (size_t i = 0; i < row.size; i++) {
         bool empty_quotes = span_starts(span_from(row, i), "\"\"");

@@ -30,8 +30,20 @@ status csv_refuse(ctx *, const char *start, csv_fault, const csv_row *);
 
 typedef enum { ROW_EMPTY, ROW_FILLER, ROW_DATA } row_content;
 
+static inline bool starts_data(char first, char delimiter) {
+    return (uint8_t)first > ' ' && first != delimiter && first != '"';
+}
+
+row_content csv_examine_row(span row, char delimiter);
+
 /* Filler is nothing but delimiters and empty quotes. */
-row_content csv_row_content(span row, char delimiter);
+static inline row_content csv_row_content(span row, char delimiter) {
+    return row.size && starts_data(row.data[0], delimiter) ? ROW_DATA : csv_examine_row(row, delimiter);
+}
+
+/* Counts lines quickly. False unless each is plainly a row of data: there is no quote, and none starts blank.
+ */
+bool csv_count_plain_rows(span text, char delimiter, size_t *rows);
 
 static inline bool is_line_end(char c) {
     return c == '\n' || c == '\r';

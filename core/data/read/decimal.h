@@ -1,78 +1,82 @@
-/* The quick way to read the numbers that fill most files: a sign, then up to 15 characters.
- * Eight characters are converted at a time. The digits and the power of ten are both exact doubles, so
- * one division rounds correctly (Clinger, 1990). */
+/* The quick way to read the numbers that fill most files: a sign, digits and a decimal mark. */
 #pragma once
 
 #include "core/base/number.h"
+#include "core/data/read/bytes.h"
 
-#define EVERY_BYTE(byte) (0x0101010101010101U * (uint64_t)(byte))
+enum { NOT_PLAIN = -1, SHORT_DECIMAL = 15 };
 
-enum { NOT_PLAIN = -1 };
+/* The number that sixteen digit values spell. */
+static inline int64_t digits_value(bytes16 digits) {
+    typedef uint16_t pairs __attribute__((vector_size(16)));
+    pairs twos = (pairs)digits * (10 << 8 | 1) >> 8;
+#ifdef __SSE2__
+    __m128i fours = _mm_madd_epi16((__m128i)twos, _mm_set1_epi32(1 << 16 | 100));
+    __m128i eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    int64_t both = _mm_cvtsi128_si64(eights);
+    return (both & UINT32_MAX) * 100000000 + (both >> 32);
+#else
+    typedef uint32_t quads __attribute__((vector_size(16)));
+    quads fours = (quads)twos * (100 << 16 | 1) >> 16;
+    return (int64_t)(fours[0] * 10000 + fours[1]) * 100000000 + (fours[2] * 10000 + fours[3]);
+#endif
+}
 
-/* 1 to 8 characters as digit values, last in the top byte, with zeros in front. */
-static inline uint64_t digit_word(const char *text, size_t size) {
-    uint64_t word;
-    if (size >= 4) {
-        uint32_t head, tail;
-        memcpy(&head, text, 4);
-        memcpy(&tail, text + size - 4, 4);
-        word = head | (uint64_t)tail << 8 * (size - 4);
-    } else {
-        const uint8_t *bytes = (const uint8_t *)text;
-        word = bytes[0] | (uint64_t)bytes[size / 2] << 8 * (size / 2) |
-               (uint64_t)bytes[size - 1] << 8 * (size - 1);
+/* All ones in the last `count` lanes. */
+static inline bytes16 last_lanes(size_t count) {
+    static const int8_t ramp[32] = {[16 ... 31] = -1};
+    return bytes_load((const char *)ramp + count);
+}
+
+/* The last `size` characters before `end` as digit values, with zeros in front. Only `within` is touched. */
+static inline bytes16 load_digits(const char *end, size_t size, span within) {
+    char copy[16];
+    uintptr_t offset = (uintptr_t)end - (uintptr_t)within.data;
+    if (__builtin_expect(offset < 16 || offset > within.size, 0)) {
+        memset(copy, 0, sizeof copy);
+        memcpy(copy + 16 - size, end - size, size);
+        end = copy + 16;
     }
-    return (word ^ EVERY_BYTE('0')) << 8 * (8 - size);
+    return (bytes_load(end - 16) ^ '0') & last_lanes(size);
 }
 
-/* Takes `mark` out of the word and gives how many digits followed it: 0 without one, or NOT_PLAIN. */
-static inline int remove_mark(uint64_t *word, char mark) {
-    uint64_t others = ((*word + EVERY_BYTE(0x76)) | *word) & EVERY_BYTE(0x80);
-    if (!others)
-        return 0;
-    int shift = __builtin_ctzll(others) - 7;
-    if ((others & (others - 1)) || (char)(*word >> shift) != (mark ^ '0') || shift == 56)
-        return NOT_PLAIN;
-    *word = (*word & -(others << 1)) | (*word & ((others >> 7) - 1)) << 8;
-    return 7 - shift / 8;
+static inline unsigned non_digits(bytes16 digits) {
+    typedef uint8_t unsigned16 __attribute__((vector_size(16)));
+    return bytes_mask((bytes16)((unsigned16)digits > 9));
 }
 
-static inline uint64_t word_value(uint64_t word) {
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    return (uint32_t)(word * 10000 + (word >> 32));
-}
+/* What decimal_read falls back on: up to 19 significant digits with a mark, and perhaps an exponent. */
+int decimal_read_long(span text, char mark, span within, double *value);
 
-/* Gives the number of decimals, or NOT_PLAIN for any other text, a padded number such as 007 included. */
-static inline __attribute__((always_inline)) int decimal_read(span text, char mark, double *value) {
-    static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,   1e5,   1e6,   1e7,   1e8,   1e9,  1e10,
-                                    1e11, 1e12, 1e13, 1e14, 1e15,  -1,    -1e1,  -1e2,  -1e3,  -1e4, -1e5,
-                                    -1e6, -1e7, -1e8, -1e9, -1e10, -1e11, -1e12, -1e13, -1e14, -1e15};
+/* Gives the number of decimals, or NOT_PLAIN for any other text, a padded number such as 007 included.
+ * Text that lies in `within` is read faster. A short number's digits and its power of ten are both exact
+ * doubles, so one division rounds correctly (Clinger, 1990). */
+static inline __attribute__((always_inline)) int decimal_read(span text, char mark, span within,
+                                                              double *value) {
+    static const double powers[2][16] = {
+        {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14},
+        {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8, -1e9, -1e10, -1e11, -1e12, -1e13, -1e14}};
     if (!text.size)
         return NOT_PLAIN;
     size_t negative = text.data[0] == '-', size = text.size - negative;
-    const char *digits = text.data + negative;
-    if (size - 1 >= 15 || ((digits[0] == '0') & (size > 1) & (digits[size > 1] != mark)))
-        return NOT_PLAIN;
-    uint64_t low = size > 8 ? digit_word(digits + size - 8, 8) : digit_word(digits, size);
-    int decimals = remove_mark(&low, mark);
-    if (decimals == NOT_PLAIN)
-        return NOT_PLAIN;
-    uint64_t whole = word_value(low);
-    if (size > 8) {
-        /* A zero is put after the leading characters, so that a mark may end them. */
-        uint64_t high = digit_word(digits, size - 8) >> 8;
-        int earlier = remove_mark(&high, mark);
-        if (earlier == NOT_PLAIN || (earlier && decimals))
+    if (size - 1 >= SHORT_DECIMAL)
+        return size ? decimal_read_long(text, mark, within, value) : NOT_PLAIN;
+    const char *end = text.data + text.size;
+    bytes16 digits = load_digits(end, size, within);
+    unsigned others = non_digits(digits);
+    size_t decimals = 0, before = size;
+    if (others) {
+        decimals = 15 - (size_t)__builtin_ctz(others);
+        before = size - decimals - 1;
+        if ((others & (others - 1)) || *(end - decimals - 1) != mark || !decimals)
             return NOT_PLAIN;
-        whole += word_value(high) * (decimals ? 1000000 : 10000000);
-        decimals += earlier ? earlier + 7 : 0;
+        bytes16 after = last_lanes(decimals);
+        bytes16 shifted = __builtin_shufflevector(digits, (bytes16){0}, 16, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+                                                  11, 12, 13, 14);
+        digits = (digits & after) | (shifted & ~after);
     }
-    *value = (double)(int64_t)whole / powers[16 * negative + (size_t)decimals];
-    return decimals;
-}
-
-/* number_read, by the quick way where that applies. */
-static inline bool decimal_or_number(span text, double *value) {
-    return decimal_read(text, '.', value) != NOT_PLAIN || number_read(text, value);
+    if (before > 1 && *(end - size) == '0')
+        return NOT_PLAIN;
+    *value = (double)digits_value(digits) / powers[negative][decimals];
+    return (int)decimals;
 }

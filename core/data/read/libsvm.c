@@ -82,6 +82,7 @@ status libsvm_open(ctx *cx, span text, arena *keep, row_source *out) {
                         .sparse = true,
                         .options = out->options,
                         .form = out->form,
+                        .text = text,
                         .part_starts = starts,
                         .scan = scan,
                         .unit = "line",

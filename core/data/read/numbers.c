@@ -15,7 +15,7 @@ static bool take_suffix(span *text, const char *suffix) {
     return found;
 }
 
-span trim_blanks(span text) {
+span trim_wide_blanks(span text) {
     text = span_trim(text);
     if (!text.size || (uint8_t)(text.data[0] | text.data[text.size - 1]) < 0x80)
         return text;

@@ -48,6 +48,7 @@ status source_open(ctx *cx, span bytes, const read_options *options, const dicti
     *out = (row_source){.options = options};
     *others = NULL;
     TRY(decode_text(cx, bytes, options, keep, &text, &out->form.encoding));
+    out->text = text;
     json_cursor start = json_cursor_over(cx, text, keep);
     if (!json_peek(&start))
         return fail(cx, E_MALFORMED, "The body is empty. Send a table, as in curl --data-binary @table.csv.");

@@ -18,6 +18,7 @@ typedef struct {
     atomic_uint ways;               /* those that no cell has ruled out. The lowest is the one in use */
     atomic_uchar verdicts[AS_TEXT]; /* on the cells read in each notation */
     pthread_mutex_t levels_lock;
+    size_t rows_seen; /* under the lock */
 } column_builder;
 
 typedef struct {

@@ -3,14 +3,17 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "core/data/read/bytes.h"
 #include "core/data/read/values.h"
 
 /* Composition only changes characters from U+0300 up, whose first byte is 0xCC or more. */
 static bool may_compose(span text) {
-    uint8_t highest = 0;
-    for (size_t i = 0; i < text.size; i++)
-        highest = MAX(highest, (uint8_t)text.data[i]);
-    return highest >= 0xcc;
+    size_t at = 0;
+    while (at + 16 <= text.size && !bytes_mask(bytes_load(text.data + at) < 0))
+        at += 16;
+    while (at < text.size && (uint8_t)text.data[at] < 0xcc)
+        at++;
+    return at < text.size;
 }
 
 status tidy_text(ctx *cx, span text, arena *keep, span *out) {

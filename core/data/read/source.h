@@ -28,6 +28,7 @@ static inline span cell_text(cell c) {
 
 /* Rows come in parts, which can be scanned again and at the same time. */
 typedef struct row_source {
+    span text; /* what most cells point into */
     size_t rows, width;
     dictionary names;
     const bool *unnamed; /* optional: columns that are no part of the table if they hold nothing */

@@ -51,8 +51,8 @@ static size_t count_entries(cell c) {
     return count;
 }
 
-static bool take_index(span *rest, bool json, double *index) {
-    if (decimal_read(take_token(rest, json), '.', index) != 0 || *index < 0)
+static bool take_index(span *rest, bool json, span within, double *index) {
+    if (decimal_read(take_token(rest, json), '.', within, index) != 0 || *index < 0)
         return false;
     while (json && rest->size && is_gap(rest->data[0], json))
         *rest = span_from(*rest, 1);
@@ -62,9 +62,10 @@ static bool take_index(span *rest, bool json, double *index) {
     return true;
 }
 
-static bool take_value(span *rest, bool json, double *value) {
+static bool take_value(span *rest, bool json, span within, double *value) {
     span text = take_token(rest, json);
-    return decimal_or_number(span_from(text, text.size > 1 && text.data[0] == '+'), value);
+    return decimal_read(text, '.', within, value) != NOT_PLAIN ||
+           number_read(span_from(text, text.size > 1 && text.data[0] == '+'), value);
 }
 
 typedef struct {
@@ -109,11 +110,12 @@ static status read_row(ctx *cx, const sparse_reading *r, size_t row, cell c) {
                        "Row %zu has %zu values, but the model takes %zu. Send them all, or "
                        "{\"INDEX\": value} for those that are not zero.",
                        row + 1, count, r->like->sparse.width);
-    span rest = cell_text(c);
+    span rest = cell_text(c), within = r->source->text;
     for (size_t at = first; at < first + count; at++) {
         span from = rest;
         double index = (double)(at - first + first_index(r->like));
-        if (!(full || take_index(&rest, json, &index)) || !take_value(&rest, json, &r->values[at]))
+        if (!(full || take_index(&rest, json, within, &index)) ||
+            !take_value(&rest, json, within, &r->values[at]))
             return refuse_entry(cx, r, row, from);
         if (index >= MAX_SPARSE_WIDTH)
             return fail(cx, E_TOO_LARGE,

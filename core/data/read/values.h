@@ -26,7 +26,12 @@ static inline bool is_date_notation(notation way) {
 }
 
 /* span_trim that also takes no-break spaces and byte order marks. */
-span trim_blanks(span);
+span trim_wide_blanks(span);
+
+static inline span trim_blanks(span text) {
+    bool bare = !text.size || ((int8_t)text.data[0] > ' ' && (int8_t)text.data[text.size - 1] > ' ');
+    return bare ? text : trim_wide_blanks(text);
+}
 
 /* Signs, exponents, grouped thousands, and negatives as accountants write them. */
 verdict read_number(span text, notation, double *value);
