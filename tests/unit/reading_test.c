@@ -1,4 +1,5 @@
 /* Files as people save them, read as datasets. */
+#include "core/base/random.h"
 #include "tests/support/reading.h"
 
 static const char CLEAN[] =
@@ -192,4 +193,34 @@ LOOP_TEST(a_request_is_read_as_its_training_file_was, COUNT_OF(REQUESTS)) {
     const table *t = must_read(REQUESTS[_i].options, REQUESTS[_i].file);
     ck_assert_str_eq(strchr(table_text(must_read_request(t, REQUESTS[_i].request)), ' '), REQUESTS[_i].rows);
     ck_assert_str_eq(table_text(must_read_request(t, REQUESTS[_i].file)), table_text(t));
+}
+
+/* Under the sanitizers this is also a search for overruns: each text ends where its allocation does. */
+TEST(a_damaged_file_is_read_or_refused_with_a_message) {
+    static const char marks[] = ",;\t\"\n\r {}[]:\\.-0e\xc3";
+    rng r = {3};
+    const table *likes[] = {NULL, must_read("", FORMS[0].text), must_read("", "1,a\n2,b\n"),
+                            must_read("", "1 1:2 3:4\n")};
+    for (int i = 0; i < 20000; i++) {
+        const char *seed = i % 2 ? FORMS[rng_below(&r, COUNT_OF(FORMS))].text
+                                 : READINGS[rng_below(&r, COUNT_OF(READINGS))].text;
+        size_t size = i % 3 ? strlen(seed) : 1 + rng_below(&r, strlen(seed));
+        char *text = copy_bytes(NEW(char, size), seed, size);
+        for (size_t changes = rng_below(&r, 4); changes; changes--)
+            text[rng_below(&r, size)] = marks[rng_below(&r, sizeof marks - 1)];
+        const table *like = likes[rng_below(&r, COUNT_OF(likes))];
+        read_options options = {.like = like, .predicting = like && rng_below(&r, 2)};
+        ctx cx = {.budget = test_cx->budget};
+        SCRATCH(tmp, &cx);
+        row_source source;
+        cJSON *others;
+        table t = {0};
+        status read = options.predicting ? source_open(&cx, (span){text, size}, &options, &like->names, tmp,
+                                                       &source, &others)
+                                         : table_read(&cx, (span){text, size}, &options, tmp, &t);
+        if (read == OK && options.predicting && source.scan)
+            read = columns_read(&cx, &source, tmp, &t);
+        if (read != OK && ((read != E_INVALID && read != E_MALFORMED) || strlen(cx.error.message) < 10))
+            ck_abort_msg("%.*s gave: %s", (int)size, text, cx.error.message);
+    }
 }

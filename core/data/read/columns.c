@@ -59,6 +59,9 @@ static bool read_values(const reading *r, column_builder *b, notation way, strip
     unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed), verdicts = known;
     bool numbers = !is_date_notation(way);
     char mark = way == NOTATION_COMMA ? ',' : '.';
+    for (size_t i = 0; i < MIN(s.count, 256);
+         i += 8) /* too many columns are written at once for the hardware to follow */
+        __builtin_prefetch(s.values + i, 1);
     size_t gaps = 0;
     const span within = r->source->text;
     for (size_t i = 0; i < s.count; i++) {

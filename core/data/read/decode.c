@@ -43,6 +43,7 @@ static const struct {
     {MAGIC("<!doctype"), 0, "an HTML page. Download the raw CSV file instead"},
     {MAGIC("<html"), 0, "an HTML page. Download the raw CSV file instead"},
     {MAGIC("{\\rtf"), 0, "a rich text document. Save it as plain text"},
+    {MAGIC("```"), 0, "wrapped in a Markdown fence. Remove the first and last lines"},
     {MAGIC("version https://git-lfs"), 0, "a Git LFS pointer. Fetch the file with git lfs pull"},
 };
 
@@ -93,11 +94,14 @@ static status validate_piece(ctx *cx, void *argument, size_t index) {
     spool_release(v->body, piece);
     if (valid == piece.size)
         return OK;
+    if (!piece.data[valid])
+        return fail(cx, E_MALFORMED,
+                    "Line %zu holds a NUL byte. Remove it or, if the file is UTF-16, pass encoding=UTF-16LE.",
+                    line_number(v->text.data, piece.data + valid));
     return fail(cx, E_MALFORMED,
                 "Line %zu is not UTF-8 text: it holds the byte 0x%02X. Save the file as UTF-8, or name "
-                "its encoding, as in encoding=%s.",
-                line_number(v->text.data, piece.data + valid), (uint8_t)piece.data[valid],
-                piece.data[valid] ? "windows-1252" : "UTF-16LE");
+                "its encoding, as in encoding=windows-1252.",
+                line_number(v->text.data, piece.data + valid), (uint8_t)piece.data[valid]);
 }
 
 static status validate(ctx *cx, span text, const spool *body) {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "core/data/read/csv.h"
+#include "core/data/read/csv_cursor.h"
 #include "core/data/read/decode.h"
 #include "core/data/read/json_cursor.h"
 #include "core/data/read/json_rows.h"
@@ -12,7 +13,11 @@
 static bool starts_as_json(json_cursor c) {
     if (json_accept(&c, '['))
         return !isalpha((uint8_t)json_peek(&c)) || span_starts((span){c.at, (size_t)(c.end - c.at)}, "null");
-    return json_peek(&c) == '{';
+    span rest = {c.at, (size_t)(c.end - c.at)};
+    if (!span_starts(rest, "//"))
+        return json_peek(&c) == '{';
+    c.at = line_after(c.at, c.end); /* so that a comment above JSON is refused as one */
+    return json_peek(&c) == '{' || json_peek(&c) == '[';
 }
 
 /* A number, then two pairs such as 3:0.5 that cannot be times of day. */
