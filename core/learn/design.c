@@ -1,6 +1,8 @@
 #include "core/learn/design.h"
 
+#include "core/base/pool.h"
 #include "core/math/kernels.h"
+#include "core/math/products.h"
 
 /* Rows read at a time through a buffer on the stack. */
 enum { CHUNK = 512 };
@@ -69,12 +71,21 @@ static inline void put_entry(const entry_writer *w, size_t row, size_t index, do
     }
 }
 
+static void put_sparse_row(const entry_writer *w, size_t i, const feature *f, size_t row) {
+    size_t from = f->sparse->starts[row], count = f->sparse->starts[row + 1] - from, to = w->next[i];
+    w->next[i] += count;
+    if (!w->indices)
+        return;
+    copy_bytes(w->values + to, f->sparse->values + from, count * sizeof *w->values);
+    for (size_t at = 0, offset = f->offset; at < count; at++)
+        w->indices[to + at] = (uint32_t)(offset + f->sparse->indices[from + at]);
+}
+
 static void put_entries(const entry_writer *w, const feature *f, row_set rows) {
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = row_at(rows, i);
         if (f->kind == FEATURE_SPARSE) {
-            for (size_t at = f->sparse->starts[row]; at < f->sparse->starts[row + 1]; at++)
-                put_entry(w, i, f->offset + f->sparse->indices[at], f->sparse->values[at]);
+            put_sparse_row(w, i, f, row);
         } else if (is_one_column(f)) {
             double value = isnan(f->values[row]) ? f->fill : f->values[row];
             if (value != 0)
@@ -88,14 +99,19 @@ static void put_entries(const entry_writer *w, const feature *f, row_set rows) {
     }
 }
 
-static status put_features(ctx *cx, const design *x, bool with_numbers, const entry_writer *w) {
-    for (size_t first = 0; first < x->rows.count; first += CHUNK) {
-        TRY(ctx_poll(cx));
-        entry_writer chunk = {w->next + first, w->indices, w->values};
-        for (const feature *f = x->features; f < x->features + x->count; f++)
-            if (with_numbers || !is_one_column(f))
-                put_entries(&chunk, f, rows_slice(x->rows, first, CHUNK));
-    }
+typedef struct {
+    const design *x;
+    bool with_numbers;
+    const entry_writer *writer;
+} compression;
+
+static status put_chunk(ctx *cx, void *argument, size_t index) {
+    const compression *c = argument;
+    entry_writer chunk = *c->writer;
+    chunk.next += index * CHUNK;
+    for (const feature *f = c->x->features; f < c->x->features + c->x->count; f++)
+        if (c->with_numbers || !is_one_column(f))
+            put_entries(&chunk, f, rows_slice(c->x->rows, index * CHUNK, CHUNK));
     return OK;
 }
 
@@ -103,7 +119,8 @@ status design_compress(ctx *cx, const design *x, bool with_numbers, arena *keep,
     size_t rows = x->rows.count, total = 0;
     size_t *starts = TRY_NEW(cx, keep, size_t, rows + 1);
     entry_writer w = {.next = starts + 1};
-    TRY(put_features(cx, x, with_numbers, &w));
+    compression work = {x, with_numbers, &w};
+    TRY(parallel_for(cx, divide_up(rows, CHUNK), put_chunk, &work));
     /* Each row's cursor starts at its beginning, and so ends up at the next row's. */
     for (size_t i = 0; i < rows; i++) {
         size_t entries = w.next[i];
@@ -112,7 +129,7 @@ status design_compress(ctx *cx, const design *x, bool with_numbers, arena *keep,
     }
     w.indices = TRY_RAW(cx, keep, uint32_t, total);
     w.values = TRY_RAW(cx, keep, double, total);
-    TRY(put_features(cx, x, with_numbers, &w));
+    TRY(parallel_for(cx, divide_up(rows, CHUNK), put_chunk, &work));
     *out = (sparse_matrix){
         .rows = rows, .width = x->width, .starts = starts, .indices = w.indices, .values = w.values};
     return OK;
@@ -156,7 +173,11 @@ static void add_products(const design *x, const double *coef, size_t outputs, do
     for (size_t j = 0; j < x->count;) {
         const feature *f = &x->features[j];
         size_t run = read_run(f, x->count - j, x->rows, copies, columns);
-        for (size_t k = 0; k < outputs; k++) {
+        bool together = run && outputs > 1;
+        if (together)
+            products()->combine(out, out_stride, columns, run,
+                                (weight_matrix){coef + f->offset, outputs, 1, x->width}, x->rows.count);
+        for (size_t k = 0; !together && k < outputs; k++) {
             const double *weights = coef + k * x->width + f->offset;
             if (run)
                 kernels()->add_columns(out + k * out_stride, columns, weights, run, x->rows.count);

@@ -8,10 +8,15 @@
 enum { CHUNK = 256 };
 
 void outputs_from_scores(const double *scores, size_t rows, size_t classes, double *out) {
-    size_t width = MAX(classes, 1);
-    for (size_t i = 0; i < rows; i++)
-        for (size_t k = 0; k < width; k++)
-            out[i * width + k] = classes != 2 ? scores[k * rows + i] : k ? scores[i] : -scores[i];
+    if (classes <= 1)
+        memcpy(out, scores, rows * sizeof *out);
+    for (size_t i = 0; classes == 2 && i < rows; i++) {
+        out[2 * i] = -scores[i];
+        out[2 * i + 1] = scores[i];
+    }
+    for (size_t i = 0; classes > 2 && i < rows; i++)
+        for (size_t k = 0; k < classes; k++)
+            out[i * classes + k] = scores[k * rows + i];
 }
 
 static void softmax_chunk(double *scores, size_t stride, size_t rows, size_t classes) {

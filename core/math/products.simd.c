@@ -111,24 +111,14 @@ static void combine(double *out, size_t stride, const double *const *columns, si
     }
 }
 
-static inline double row_dot(const sparse_matrix *m, size_t row, const double *weights, size_t step) {
-    double sums[WIDE] = {0};
-    size_t at = m->starts[row], end = m->starts[row + 1];
-    for (; at + WIDE <= end; at += WIDE)
-        UNROLLED(size_t i = 0; i < WIDE; i++)
-            sums[i] += m->values[at + i] * weights[m->indices[at + i] * step];
-    for (; at < end; at++)
-        sums[0] += m->values[at] * weights[m->indices[at] * step];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
 /* Outputs go a vector at a time; the last vector overlaps the one before. */
 static void sparse_combine(double *out, const sparse_matrix *m, size_t first, size_t n, const double *weights,
                            size_t outputs) {
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = 0; outputs == 1 && i < n; i++)
+        out[i] = sparse_dot(m, first + i, weights);
+    for (size_t i = 0; outputs > 1 && i < n; i++) {
         for (size_t k = 0; outputs < LANES && k < outputs; k++)
-            out[k * n + i] = outputs == 1 ? row_dot(m, first + i, weights, 1)
-                                          : row_dot(m, first + i, weights + k, outputs);
+            out[k * n + i] = sparse_dot_strided(m, first + i, weights + k, outputs);
         for (size_t next = 0; outputs >= LANES && next < outputs; next += LANES) {
             size_t k = MIN(next, outputs - LANES);
             vec sum = {0};
@@ -144,7 +134,10 @@ static void sparse_cross(double *out, const sparse_matrix *m, size_t first, size
                          size_t outputs) {
     const uint32_t *indices = m->indices;
     const double *values = m->values;
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = 0; outputs == 1 && i < n; i++)
+        if (amounts[i] != 0)
+            sparse_add_scaled(out, amounts[i], m, first + i);
+    for (size_t i = 0; outputs > 1 && i < n; i++) {
         size_t start = m->starts[first + i], end = m->starts[first + i + 1], k = 0;
         for (; k + LANES <= outputs; k += LANES) {
             vec amount = {0};

@@ -65,7 +65,10 @@ static status update_working_set(ctx *cx, proximal *p, const double *point, cons
     arena_free(p->memory);
     p->gram = NULL;
     p->chosen = TRY_RAW(cx, p->memory, uint32_t, d->size);
-    for (size_t j = 0; d->size <= FIRST_WORKING_SET && j < d->size; j++)
+    /* A tall table's Gram matrix is dear, so it is not made twice over for a set that keeps doubling. */
+    bool everything = d->size <= FIRST_WORKING_SET || (p->o->loss == SMOOTH_SQUARED && d->size == d->dense &&
+                                                       d->rows > 4 * d->size && 3 * used > d->size);
+    for (size_t j = 0; everything && j < d->size; j++)
         urgency[j] = INFINITY;
     /* Sparse columns cost little each, so more of them come in at once. */
     size_t least = MAX(FIRST_WORKING_SET, MIN(d->size - d->dense, d->rows) / 8);
