@@ -70,8 +70,6 @@ def add_cases(values: Reference, table: pd.DataFrame, target: str, cases: list[C
         request = {"dataset": "correlated", "target": target, "features": list(x), "weights": "weight",
                    "estimator": estimator, "params": params}
         fitted = {"coef": model.coef_.round(12), "intercept": model.intercept_, "converged": True}
-        if estimator == "LogisticRegression" and target == "three":  # an amount common to all is arbitrary
-            fitted["intercept"] = model.intercept_ - model.intercept_.mean()
         if hasattr(model, "t_"):
             fitted |= {"t": model.t_, "n_iter": model.n_iter_}
         values.model(name, request, {"fitted": fitted}, tolerance, why)

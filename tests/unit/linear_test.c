@@ -184,6 +184,25 @@ LOOP_TEST(sparse_and_dense_features_give_one_model, COUNT_OF(SAME_WHEN_SPARSE)) 
     ck_assert_double_lt(worst, 1e-4 * largest);
 }
 
+/* The last column is the sum of two others: exactly, and then but for a trace that carries the signal. */
+LOOP_TEST(dependence_among_columns_is_told_from_near_dependence, 2) {
+    shape s = {20001, 6, .density = 1, .offset = 3};
+    dataset d = make_dataset(s);
+    double *y = NEW(double, s.rows), trace = _i ? 1e-8 : 0;
+    for (size_t i = 0; i < s.rows; i++) {
+        double *row = d.x + i * s.width;
+        y[i] = 1 + 3 * row[0] + (_i ? row[5] : 0);
+        row[5] = row[0] + row[1] + trace * row[5];
+    }
+    d.samples.x = dense_design(d.x, s.rows, s.width);
+    d.samples.y = y;
+    const linear_model *m = fit_linear(&d.samples, "LinearRegression", "{}");
+    ck_assert_uint_eq(m->report.rank, 5 + _i);
+    ASSERT_CLOSE(m->coef[5], _i ? 1e8 : 1, 1e-7);
+    ASSERT_CLOSE(m->coef[0] + m->coef[5], 3, 1e-6);
+    ASSERT_CLOSE(m->intercept[0], 1, 1e-6);
+}
+
 TEST(a_quantile_ignores_a_huge_outlier_and_has_exact_zeros) {
     const table *t = table_from_csv("x,noise,y\n1,1,3\n2,-1,5\n3,0,7\n4,1,1e15\n5,0,11\n6,-1,13\n7,1,15\n");
     const cJSON *m =

@@ -7,6 +7,9 @@
 /* In sweeps over all rows. The hinge's other solver is the slower, so it is given longer. */
 enum { HINGE_PATIENCE = 1000, SQUARED_PATIENCE = 60, POLL_EVERY = 1024 };
 
+/* In visits to rows. It bounds the sweeps even when no row is left in them. */
+enum { SWEEP_OVERHEAD = 16 };
+
 /* How far the margins may be from what optimality calls for. A hinge multiplies that error by C. */
 static const double MARGIN_ERROR = 1e-5;
 
@@ -75,7 +78,7 @@ status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, d
     report->converged = false;
     for (size_t visits = 0; !report->converged && report->iterations < limit;) {
         bool all = s.active == x->rows;
-        report->iterations = (visits += s.active + 16) / x->rows;
+        report->iterations = (visits += s.active + SWEEP_OVERHEAD) / MAX(x->rows, 1);
         TRY(sweep(cx, &s, &random));
         double error = s.most - s.least;
         report->converged = all && error <= tol && isfinite(point[0]);

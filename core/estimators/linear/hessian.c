@@ -11,7 +11,7 @@ double hessian_cost(const objective *o, hessian_shape shape, size_t sample) {
     const linear_data *d = o->data;
     size_t columns = block_columns(d, shape);
     double outputs = (double)o->outputs, blocks = shape == HESSIAN_WHOLE ? 1 : outputs;
-    double side = (double)columns * outputs / blocks, rows = (double)(d->rows / d->block_step);
+    double side = (double)columns * outputs / blocks, rows = (double)d->rows / (double)d->block_step;
     if (blocks * side * side > (double)MOST_COUPLED * MOST_COUPLED)
         return INFINITY;
     double grams = shape == HESSIAN_WHOLE ? fmax(1, outputs * (outputs - 1) / 2) : outputs;

@@ -10,6 +10,7 @@
 #include <float.h>
 #include <lapacke.h>
 
+#include "core/estimators/linear/dependent_columns.h"
 #include "core/estimators/linear/descent.h"
 #include "core/estimators/linear/hessian.h"
 #include "core/estimators/linear/sag.h"
@@ -79,12 +80,11 @@ static status refine(ctx *cx, const problem *p, const cholesky *factor) {
     return OK;
 }
 
-static status try_normal_equations(ctx *cx, const problem *p, bool *solved) {
+static status try_normal_equations(ctx *cx, const problem *p, const double *equations, bool *solved) {
     const linear_data *d = &p->data;
     SCRATCH(tmp, cx);
-    double *gram;
-    TRY(normal_equations(cx, p, tmp, &gram));
-    const double *sums = gram + d->size * d->size;
+    double *gram = TRY_COPY(cx, tmp, double, equations, d->size * d->size);
+    const double *sums = equations + d->size * d->size;
     p->report->rank = d->size - 1 - (has_free_intercept(d) ? d->category_count : 0);
     pin_indicator_sums(d, gram);
     double needed = REFINABLE;
@@ -150,15 +150,18 @@ typedef struct {
     double *values;
 } reduced;
 
-static status reduce_tall(ctx *cx, const problem *p, arena *keep, reduced *out) {
+static status reduce_tall(ctx *cx, const problem *p, double *equations, arena *keep, reduced *out) {
     size_t size = p->data.size + 1;
     linear_pass pass = {.visit = absorb_block,
                         .argument = p,
                         .sum_count = size * size,
                         .scratch_size = size * p->data.block_rows,
                         .merge = absorb_factor};
-    *out = (reduced){.stride = size, .values = TRY_RAW(cx, keep, double, size *size)};
-    return linear_pass_run(cx, &p->data, &pass, out->values);
+    *out = (reduced){.stride = size, .values = TRY_NEW(cx, keep, double, size *size)};
+    bool found = false;
+    if (p->data.rows * size >= FEW_ENTRIES && size > 2)
+        TRY(reduce_dependent_columns(cx, &p->data, equations, out->values, &found));
+    return found ? OK : linear_pass_run(cx, &p->data, &pass, out->values);
 }
 
 static status reduce_wide(ctx *cx, const problem *p, arena *keep, reduced *out) {
@@ -247,13 +250,16 @@ static status solve_by_svd(ctx *cx, const problem *p, const reduced *r) {
 static status solve_directly(ctx *cx, const problem *p) {
     const linear_data *d = &p->data;
     bool tall = d->rows >= d->size, solved = false;
-    if (tall)
-        TRY(try_normal_equations(cx, p, &solved));
+    SCRATCH(tmp, cx);
+    double *equations = NULL;
+    if (tall) {
+        TRY(normal_equations(cx, p, tmp, &equations));
+        TRY(try_normal_equations(cx, p, equations, &solved));
+    }
     if (solved)
         return OK;
-    SCRATCH(tmp, cx);
     reduced r;
-    TRY(tall ? reduce_tall(cx, p, tmp, &r) : reduce_wide(cx, p, tmp, &r));
+    TRY(tall ? reduce_tall(cx, p, equations, tmp, &r) : reduce_wide(cx, p, tmp, &r));
     centred c = centred_part(p, &r);
     if (!tall && c.rows > 0)
         TRY(try_dual_equations(cx, p, &c, &solved));

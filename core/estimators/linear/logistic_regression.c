@@ -88,6 +88,8 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
         TRY(newton_minimise(cx, &o, &p->stopping, point, &m->report));
     }
     linear_data_export(&data, point, o.outputs, 0, m);
+    /* Softmax leaves free intercepts open by a constant; scikit-learn's add up to zero. */
+    centre_outputs(m->intercept, has_free_intercept(&data), o.outputs);
     return linear_model_finish(cx, m);
 }
 

@@ -29,7 +29,7 @@ enum {
     TRIFLING_COST = 2000000, /* about a millisecond */
 };
 
-/* At the optimum, a step can gain no more than this share of the value. The last is taken anyway. */
+/* At the optimum, a step can gain no more than this share of the value. */
 static const double PRECISION = 1e-12, ITERATIVE_PRECISION = 1e-10;
 
 typedef struct {
@@ -79,7 +79,7 @@ static bool hessian_is_stale(solver *s) {
     if (uses_conjugate_gradients(s) || (hessian_is_exact(h) && s->length != 1))
         return true;
     double cost = hessian_cost(s->o, h->shape, h->sample), pass = pass_cost(s->o->data, s->o->outputs);
-    if (hessian_is_exact(h) && cost < TRIFLING_COST / 10)
+    if (hessian_is_exact(h) && 10 * cost < TRIFLING_COST)
         return true;
     if (s->drift > (h->shape == HESSIAN_WHOLE ? 2e-2 : 1e-1) * s->value)
         return true;
@@ -242,7 +242,7 @@ static status line_search(ctx *cx, solver *s, double *value) {
 }
 
 static status advance(ctx *cx, solver *s) {
-    double value;
+    double value = s->value;
     TRY(line_search(cx, s, &value));
     if (s->length == 0)
         return OK;
@@ -266,6 +266,15 @@ double duality_gap(const objective *o, const double *point, double value, const 
                        shrink * kernels()->dot(point + first, gradient + first, count));
 }
 
+/* A tiny step is taken unchecked, except near a squared hinge's kinks when it brings no exact zeros. */
+static status take_last_step(ctx *cx, solver *s) {
+    if (s->gain > ITERATIVE_PRECISION * value_scale(s))
+        return advance(cx, s);
+    if (s->o->loss != SMOOTH_SQUARED_HINGE || !is_smooth(s->o->penalty))
+        kernels()->add_scaled(s->point, 1, s->step, s->size);
+    return OK;
+}
+
 static status iterate(ctx *cx, solver *s, const stopping_rule *rule, solver_report *report) {
     /* Coordinate descent on a squared loss counts sweeps, as scikit-learn does. */
     bool counts_sweeps = is_quadratic(s) && !is_smooth(s->o->penalty);
@@ -280,13 +289,8 @@ static status iterate(ctx *cx, solver *s, const stopping_rule *rule, solver_repo
         ctx_progress(cx, log(s->gain / s->first_value) / log(precision));
         report->gap = counts_sweeps ? duality_gap(s->o, s->point, s->value, s->gradient) : 0;
         if (s->gain <= precision * value_scale(s) && s->trusted) {
-            /* A large tolerance can leave a step that is too long to take unchecked. */
-            if (s->gain > ITERATIVE_PRECISION * value_scale(s))
-                TRY(advance(cx, s));
-            else if (is_quadratic(s) || s->o->loss != SMOOTH_SQUARED_HINGE || !is_smooth(s->o->penalty))
-                kernels()->add_scaled(s->point, 1, s->step, s->size);
             report->converged = true;
-            return OK;
+            return take_last_step(cx, s);
         }
         TRY(advance(cx, s));
         /* With no move left, a small gain is just rounding error in the value. */
@@ -321,7 +325,6 @@ static status run(ctx *cx, const objective *o, const stopping_rule *rule, double
         return fail_overflowed(cx);
     s.first_value = fmax(s.value, isfinite(worst_start) ? worst_start : 0);
     TRY(iterate(cx, &s, rule, report));
-    centre_outputs(s.point, first_penalised(o->data), o->outputs);
     memcpy(point, s.point, size * sizeof *point);
     return OK;
 }
