@@ -48,7 +48,7 @@ SGD_REGRESSORS: list[dict[str, Any]] = [
 SGD_CLASSIFIERS: list[dict[str, Any]] = [
     {}, {"loss": "log_loss", "alpha": 0.05, "average": True},
     {"loss": "modified_huber", "alpha": 0.3, "penalty": "elasticnet"},
-    {"loss": "squared_hinge", "learning_rate": "invscaling", "class_weight": "balanced"},
+    {"loss": "squared_hinge", "learning_rate": "invscaling", "class_weight": {1: 2.5}},
     {"learning_rate": "pa2", "fit_intercept": False}]
 
 

@@ -20,7 +20,8 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
 const estimator perceptron_estimator = {
     .name = "Perceptron",
     .summary = "A linear classifier that learns from its mistakes alone.",
-    .differences = "Rows are shuffled in another order, so it matches in quality rather than in digits.",
+    .differences = "Rows are shuffled in another order, so it matches in quality rather than in digits."
+                   " Balanced class weights allow for the sample weights.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE | RANDOMISED,
     .version = 1,

@@ -70,7 +70,8 @@ const estimator sgd_classifier_estimator = {
     .summary = "A linear classifier learned by stochastic gradient descent.",
     .differences = "Rows are shuffled in another order, so it matches in quality rather than in digits. A "
                    "fit that diverges fails instead of giving huge coefficients. With the `optimal` "
-                   "schedule, a step on a quadratic loss never goes past that row's own minimum.",
+                   "schedule, a step on a quadratic loss never goes past that row's own minimum."
+                   " Balanced class weights allow for the sample weights.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE | RANDOMISED,
     .version = 1,
