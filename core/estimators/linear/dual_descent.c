@@ -4,8 +4,9 @@
 
 #include "core/base/random.h"
 
-/* In sweeps over all rows. The hinge's other solver is the slower, so it is given longer. */
-enum { HINGE_PATIENCE = 1000, SQUARED_PATIENCE = 60, POLL_EVERY = 1024 };
+/* In sweeps over all rows. The hinge's other solver is the slower, so it is given longer. Margins
+ * that are still out by their whole width after the probation are not going to settle. */
+enum { PROBATION = 25, HINGE_PATIENCE = 1000, SQUARED_PATIENCE = 60, POLL_EVERY = 1024 };
 
 /* In visits to rows. It bounds the sweeps even when no row is left in them. */
 enum { SWEEP_OVERHEAD = 16 };
@@ -83,6 +84,8 @@ status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, d
         double error = s.most - s.least;
         report->converged = all && error <= tol && isfinite(point[0]);
         ctx_progress(cx, log(error) / log(tol) / 2);
+        if (report->iterations >= PROBATION && error > 1)
+            break;
         /* Rows set aside too early come back each time the error has fallen well. */
         if (error <= fmax(tol, checked_at / 30)) {
             checked_at = error;
