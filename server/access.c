@@ -54,7 +54,9 @@ static bool is_own_origin(const char *origin, const char *host) {
 static void allow_origin(exchange *ex, const char *origin) {
     reply_header(ex, "Access-Control-Allow-Origin", origin);
     if (!text_equal(ex->method, "OPTIONS")) {
-        reply_header(ex, "Access-Control-Expose-Headers", "*");
+        reply_header(ex, "Access-Control-Expose-Headers",
+                     "Content-Disposition, Idempotent-Replayed, Inference-Header-Content-Length, Location, "
+                     "Retry-After, X-Request-Id");
         return;
     }
     const char *asked = ex->header(ex, "Access-Control-Request-Headers");
