@@ -15,81 +15,165 @@ status experiment_check_size(ctx *cx, size_t trials, const folds *f, const char 
     return OK;
 }
 
-static status score_fold(ctx *cx, const experiment *e, const trial *t, size_t fold, fold_score *out) {
-    SCRATCH(tmp, cx);
-    const problem *p = e->problem;
+/* Trials that share a fold's steps, and whose fits may help each other. They are kept short so that there are
+ * tasks for many threads. */
+enum { LONGEST_SERIES = 10, SERIES_LOOKED_BACK = 64 };
+
+typedef struct {
+    size_t count;
+    trial *members[LONGEST_SERIES];
+} series;
+
+typedef struct {
+    const experiment *experiment;
+    series *series;
+    size_t count;
+    arena *keep;
+} running;
+
+static bool same_steps(step_list a, step_list b) {
+    for (size_t i = 0; i < MIN(a.count, b.count); i++) {
+        const step_config *x = &a.items[i], *y = &b.items[i];
+        if (x->step != y->step || !cJSON_Compare(x->in_effect, y->in_effect, true) ||
+            (x->columns != y->columns && !cJSON_Compare(x->columns, y->columns, true)))
+            return false;
+    }
+    return a.count == b.count;
+}
+
+static bool can_join(const series *s, const trial *t) {
+    const trial *first = s->members[0];
+    const learner_config *a = &first->recipe.learner, *b = &t->recipe.learner;
+    if (s->count == LONGEST_SERIES || a->estimator != b->estimator || !a->estimator->series_param ||
+        first->train_rows != t->train_rows)
+        return false;
+    for (const cJSON *value = a->in_effect->child; value; value = value->next)
+        if (!text_equal(value->string, a->estimator->series_param) &&
+            !cJSON_Compare(value, json_get(b->in_effect, value->string), true))
+            return false;
+    return same_steps(first->recipe.steps, t->recipe.steps);
+}
+
+static void join_series(running *r, trial *t) {
+    size_t at = r->count - MIN(r->count, SERIES_LOOKED_BACK);
+    while (at < r->count && !can_join(&r->series[at], t))
+        at++;
+    r->count += at == r->count;
+    r->series[at].members[r->series[at].count++] = t;
+}
+
+/* One fold, with everything fitted but the learner. */
+typedef struct {
+    row_set parts[SIDES];
+    pipeline pipeline;
+    learner_input input;
+    fit_series shared;
+    double seconds;
+} ready_fold;
+
+static status prepare_fold(ctx *cx, const experiment *e, const trial *t, size_t fold, arena *keep,
+                           ready_fold *out) {
     split s;
     if (e->splits)
         s = e->splits[fold];
     else
-        TRY(folds_split(cx, e->folds, fold, tmp, &s));
-    row_set parts[SIDES] = {t->train_rows ? rows_slice(s.train, 0, t->train_rows) : s.train, s.test};
-    pipeline fitted;
+        TRY(folds_split(cx, e->folds, fold, keep, &s));
+    *out = (ready_fold){.parts = {t->train_rows ? rows_slice(s.train, 0, t->train_rows) : s.train, s.test},
+                        .shared = {keep}};
     double start = clock_seconds();
-    TRY(pipeline_fit(cx, &t->recipe, p, parts[ON_TRAIN], tmp, &fitted));
-    out->fit_seconds = clock_seconds() - start;
+    TRY(pipeline_prepare(cx, &t->recipe, e->problem, out->parts[ON_TRAIN], keep, keep, &out->pipeline,
+                         &out->input));
+    out->seconds = clock_seconds() - start;
+    return OK;
+}
+
+static status score_fold(ctx *cx, const experiment *e, const trial *t, ready_fold *f, fold_score *out) {
+    SCRATCH(tmp, cx);
+    const problem *p = e->problem;
+    pipeline fitted = f->pipeline;
+    double start = clock_seconds();
+    TRY(pipeline_learn(cx, &t->recipe, p, &f->input, &f->shared, tmp, &fitted));
+    out->fit_seconds = f->seconds + clock_seconds() - start;
 
     outcomes results[SIDES];
     size_t first = e->test_only ? ON_TEST : ON_TRAIN;
-    TRY(pipeline_score(cx, &fitted, p->data, p->y, parts + first, SIDES - first, tmp, results + first));
+    TRY(pipeline_score(cx, &fitted, p->data, p->y, f->parts + first, SIDES - first, tmp, results + first));
     for (size_t side = first; side < SIDES; side++) {
-        out->rows[side] = parts[side].count;
+        out->rows[side] = f->parts[side].count;
         TRY(metrics_compute(cx, &results[side], &out->metrics[side]));
     }
     return OK;
 }
 
-typedef struct {
-    const experiment *experiment;
-    arena *keep;
-} running;
-
-static status run_fit(ctx *cx, void *argument, size_t index) {
-    const running *r = argument;
-    const experiment *e = r->experiment;
-    const trial *t = &e->trials[index / e->folds->count];
-    if (t->error)
-        return OK;
-    WARNINGS(warnings);
-    ctx fitting = ctx_stage(cx, 0, 0);
-    fitting.warnings = &warnings;
-    size_t fold = index % e->folds->count;
-    fold_score *score = &t->scores[fold];
-    *score = (fold_score){0};
-    status result = score_fold(&fitting, e, t, fold, score);
+/* Keeps the error and the warnings of a fit that was made with `fitting`. Only cancellation is passed on. */
+static status record_ending(ctx *cx, const ctx *fitting, status ending, arena *keep, fold_score *score) {
     TRY(ctx_poll(cx));
-    if (result != OK)
-        score->error = TRY_COPY(cx, r->keep, failure, &fitting.error, 1);
-    if (!warnings.items)
+    if (ending != OK)
+        score->error = TRY_COPY(cx, keep, failure, &fitting->error, 1);
+    if (!fitting->warnings->items)
         return OK;
-    cJSON *items = warnings_take(&warnings);
-    TRY(json_keep(cx, r->keep, items));
+    cJSON *items = warnings_take(fitting->warnings);
+    TRY(json_keep(cx, keep, items));
     score->warnings = items;
     return OK;
 }
 
-/* A fit that ran out of memory beside others gets a second chance alone. */
+static status run_series(ctx *cx, void *argument, size_t index) {
+    const running *r = argument;
+    const experiment *e = r->experiment;
+    const series *s = &r->series[index / e->folds->count];
+    size_t fold = index % e->folds->count;
+    SCRATCH(tmp, cx);
+    WARNINGS(of_steps);
+    ctx preparing = ctx_stage(cx, 0, 0);
+    preparing.warnings = &of_steps;
+    ready_fold ready;
+    status prepared = prepare_fold(&preparing, e, s->members[0], fold, tmp, &ready);
+    for (size_t i = 0; i < s->count; i++) {
+        WARNINGS(own);
+        own.items = cJSON_Duplicate(of_steps.items, true);
+        ctx fitting = preparing;
+        fitting.warnings = &own;
+        fold_score *score = &s->members[i]->scores[fold];
+        *score = (fold_score){0};
+        status ending = prepared == OK ? score_fold(&fitting, e, s->members[i], &ready, score) : prepared;
+        TRY(record_ending(cx, &fitting, ending, r->keep, score));
+    }
+    return OK;
+}
+
+/* A series that ran out of memory beside others gets a second chance alone. */
 static status settle(ctx *cx, running *r, size_t index) {
-    trial *t = &r->experiment->trials[index];
+    const series *s = &r->series[index];
     size_t count = r->experiment->folds->count;
-    for (size_t fold = 0; fold < count && !t->error; fold++) {
-        if (t->scores[fold].error && t->scores[fold].error->code == E_MEMORY)
-            TRY(run_fit(cx, r, index * count + fold));
-        t->error = t->scores[fold].error;
+    for (size_t fold = 0; fold < count; fold++) {
+        bool starved = false;
+        for (size_t i = 0; i < s->count; i++) {
+            const failure *error = s->members[i]->scores[fold].error;
+            starved |= !s->members[i]->error && error && error->code == E_MEMORY;
+        }
+        if (starved)
+            TRY(run_series(cx, r, index * count + fold));
+        for (size_t i = 0; i < s->count; i++)
+            if (!s->members[i]->error)
+                s->members[i]->error = s->members[i]->scores[fold].error;
     }
     return OK;
 }
 
 status experiment_run(ctx *cx, const experiment *e, arena *keep) {
-    running r = {e, keep};
-    for (size_t i = 0; i < e->count; i++)
-        e->trials[i].scores = TRY_NEW(cx, keep, fold_score, e->folds->count);
-    TRY(parallel_steps(cx, e->count * e->folds->count, run_fit, &r));
-    size_t failed = 0;
-    for (size_t i = 0; i < e->count; i++) {
-        TRY(settle(cx, &r, i));
-        failed += e->trials[i].error != NULL;
+    running r = {e, TRY_NEW(cx, keep, series, e->count), .keep = keep};
+    for (trial *t = e->trials; t < e->trials + e->count; t++) {
+        t->scores = TRY_NEW(cx, keep, fold_score, e->folds->count);
+        if (!t->error)
+            join_series(&r, t);
     }
+    TRY(parallel_steps(cx, r.count * e->folds->count, run_series, &r));
+    for (size_t i = 0; i < r.count; i++)
+        TRY(settle(cx, &r, i));
+    size_t failed = 0;
+    for (size_t i = 0; i < e->count; i++)
+        failed += e->trials[i].error != NULL;
     if (failed < e->count)
         return OK;
     cx->error = *e->trials[0].error;

@@ -28,6 +28,12 @@ static inline double sample_weight(const samples *s, size_t i) {
     return s->weights ? s->weights[i] : 1;
 }
 
+/* Fits to the same samples, one after another, whose parameters differ only in `series_param`. */
+typedef struct {
+    arena *memory; /* lasts for the whole series, as do the samples' features */
+    void *state;   /* whatever the estimator left there; NULL at first */
+} fit_series;
+
 typedef enum { CLASSIFIER, REGRESSOR } estimator_kind;
 
 typedef enum {
@@ -56,6 +62,10 @@ typedef struct {
 
     /* The model may point only into `keep`: the parameters and samples do not outlive the call. */
     status (*fit)(ctx *, const void *params, const samples *, arena *keep, void *model);
+    /* Optional: a parameter whose values a search fits in series, sharing the work of the steps. */
+    const char *series_param;
+    /* Optional: the same model as `fit`, helped by the fits before it in the series. */
+    status (*fit_next)(ctx *, const void *params, const samples *, fit_series *, arena *keep, void *model);
     /* Fills `out` row by row, as output_format describes. `x` is a block of at most a few thousand
      * rows, and threads share the model. */
     status (*predict)(ctx *, const void *model, const design *x, double *out);

@@ -133,7 +133,12 @@ static bool has_model(const learner *l) {
     return l->classes == 0 || l->known_count > 1;
 }
 
-status learner_fit(ctx *cx, const learner_config *config, const samples *given, arena *keep, learner *out) {
+status learner_fit(ctx *cx, const learner_config *config, const samples *s, arena *keep, learner *out) {
+    return learner_fit_next(cx, config, s, NULL, keep, out);
+}
+
+status learner_fit_next(ctx *cx, const learner_config *config, const samples *given, fit_series *series,
+                        arena *keep, learner *out) {
     SCRATCH(tmp, cx);
     samples s = *given;
     s.given_weights = s.weights;
@@ -151,6 +156,8 @@ status learner_fit(ctx *cx, const learner_config *config, const samples *given, 
     if (out->known_count < s.classes)
         TRY(renumber_classes(cx, out, tmp, &s));
     out->model = TRY_NEW(cx, keep, char, config->estimator->model_size);
+    if (series && config->estimator->fit_next)
+        return config->estimator->fit_next(cx, config->params, &s, series, keep, out->model);
     return config->estimator->fit(cx, config->params, &s, keep, out->model);
 }
 

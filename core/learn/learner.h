@@ -28,6 +28,10 @@ typedef struct {
 /* Unlike an estimator's `fit`, this accepts rows of zero weight and classes with no rows. */
 status learner_fit(ctx *, const learner_config *, const samples *, arena *keep, learner *out);
 
+/* The same as part of a series, or alone if that is NULL. */
+status learner_fit_next(ctx *, const learner_config *, const samples *, fit_series *, arena *keep,
+                        learner *out);
+
 static inline size_t learner_outputs(const learner *l) {
     return MAX(l->classes, 1);
 }

@@ -14,17 +14,15 @@ static const table *final_schema(const pipeline *p) {
     return chain_schema(&p->steps, &p->inputs.schema, p->steps.count);
 }
 
-/* `x` holds the problem's `rows`. */
-
-static status fit_learner(ctx *cx, const recipe *r, const problem *p, row_set rows, const design *x,
-                          arena *keep, pipeline *out) {
+status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_input *in, fit_series *series,
+                      arena *keep, pipeline *out) {
     SCRATCH(tmp, cx);
     double *y, *weights;
-    TRY(rows_pick(cx, rows, p->y, tmp, &y));
-    TRY(rows_pick(cx, rows, p->weights, tmp, &weights));
+    TRY(rows_pick(cx, in->rows, p->y, tmp, &y));
+    TRY(rows_pick(cx, in->rows, p->weights, tmp, &weights));
     samples s = {
-        .x = *x, .y = y, .weights = weights, .classes = labels_count(&p->classes), .labels = &p->classes};
-    TRY(learner_fit(cx, &r->learner, &s, keep, &out->learner));
+        .x = in->x, .y = y, .weights = weights, .classes = labels_count(&p->classes), .labels = &p->classes};
+    TRY(learner_fit_next(cx, &r->learner, &s, series, keep, &out->learner));
     const learner *l = &out->learner;
     if (l->known_count == 1)
         return fail_at(cx, "target",
@@ -66,8 +64,8 @@ static status fit_steps(ctx *cx, const recipe *r, row_set rows, table *columns, 
     return OK;
 }
 
-status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, arena *keep, pipeline *out) {
-    SCRATCH(tmp, cx);
+status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows, arena *tmp, arena *keep,
+                        pipeline *out, learner_input *in) {
     *out =
         (pipeline){.format = {.positive = p->positive, .probabilities = r->learner.tags & HAS_PROBABILITIES}};
     TRY(labels_copy(cx, &p->classes, keep, &out->format.classes));
@@ -84,11 +82,18 @@ status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, ar
         fitted_rows = rows_all(rows.count);
     }
     TRY(completion_fit(cx, &bound, fitted_rows, profiles, &r->learner, keep, &out->completion));
-    design x;
-    TRY(completion_apply(cx, &out->completion, &bound, fitted_rows, tmp, &x));
-    x.is_copy = r->steps.count > 0;
+    in->rows = rows;
+    TRY(completion_apply(cx, &out->completion, &bound, fitted_rows, tmp, &in->x));
+    in->x.is_copy = r->steps.count > 0;
+    return OK;
+}
+
+status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, arena *keep, pipeline *out) {
+    SCRATCH(tmp, cx);
+    learner_input in;
+    TRY(pipeline_prepare(cx, r, p, rows, tmp, keep, out, &in));
     ctx late = ctx_stage(cx, r->steps.count ? STEPS_SHARE : 0, 1);
-    return ctx_adopt(cx, &late, fit_learner(&late, r, p, rows, &x, keep, out));
+    return ctx_adopt(cx, &late, pipeline_learn(&late, r, p, &in, NULL, keep, out));
 }
 
 static status predict_completed(ctx *cx, const pipeline *p, const table *columns, row_set rows, arena *tmp,

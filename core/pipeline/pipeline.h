@@ -18,6 +18,19 @@ typedef struct {
 /* Learns from `rows` of the problem's table and from no others. */
 status pipeline_fit(ctx *, const recipe *, const problem *, row_set rows, arena *keep, pipeline *out);
 
+/* What reaches the estimator: `x` holds the problem's `rows`. */
+typedef struct {
+    row_set rows;
+    design x;
+} learner_input;
+
+/* The two halves of pipeline_fit, so that several learners can follow the same steps. The input is in `tmp`,
+ * and the series may be NULL. */
+status pipeline_prepare(ctx *, const recipe *, const problem *, row_set rows, arena *tmp, arena *keep,
+                        pipeline *out, learner_input *);
+status pipeline_learn(ctx *, const recipe *, const problem *, const learner_input *, fit_series *,
+                      arena *keep, pipeline *out);
+
 /* `bound` comes from inputs_bind. `out` gets output_width values for each of `rows`. */
 status pipeline_predict(ctx *, const pipeline *, const table *bound, row_set rows, double *out);
 

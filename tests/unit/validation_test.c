@@ -42,6 +42,34 @@ TEST(grids_run_in_the_order_written) {
     ck_assert(number_at(result, "candidates.4.mean.train.r2") < 1e-3);
 }
 
+LOOP_TEST(a_candidate_scores_as_it_would_alone, 4) {
+    const table *data = small_table(2 + (size_t)_i % 2);
+    const char *more =
+        WORDS("'fit_intercept': true", "'class_weight': 'balanced'", "'max_iter': 2", "'solver': 'saga'")[_i];
+    const char *request =
+        "'target': 'y', 'estimator': 'LogisticRegression', 'steps': [{'step': 'StandardScaler'}], "
+        "'split': {'test_size': 0}, 'cv': 3";
+    const cJSON *result =
+        analyse(data, format("{'kind': 'search', %s, 'params': {%s}, 'grid': "
+                             "{'C': [100, 0.01, 3], 'StandardScaler.with_std': [true, false]}}",
+                             request, more));
+    const cJSON *alone =
+        analyse(data, format("{'kind': 'cross_validation', %s, 'params': {%s, 'C': 3}}", request, more));
+    ASSERT_CLOSE(number_at(result, "candidates.4.mean.test.log_loss"), number_at(alone, "mean.test.log_loss"),
+                 1e-6);
+    ck_assert(fabs(number_at(result, "candidates.5.mean.test.log_loss") -
+                   number_at(alone, "mean.test.log_loss")) > 1e-4);
+}
+
+TEST(a_grid_reaches_into_a_nested_estimator) {
+    const cJSON *result = analyse(
+        small_table(0),
+        "{'kind': 'search', 'target': 'y', 'estimator': 'BaggingRegressor', 'cv': 2, "
+        "'grid': {'estimator.max_depth': [1, 5], 'estimator': [{'estimator': 'DecisionTreeRegressor'}]}}");
+    ck_assert(number_at(result, "candidates.0.mean.train.r2") + 0.1 <
+              number_at(result, "candidates.1.mean.train.r2"));
+}
+
 TEST(held_out_rows_take_no_part_in_a_search) {
     const table *data = small_table(0);
     static const struct {

@@ -65,32 +65,63 @@ static unsigned tags_for(const void *params) {
     return HAS_PROBABILITIES | TAKES_SPARSE | (is_stochastic(params) ? RANDOMISED : 0);
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
-    const logistic_params *p = params;
-    linear_model *m = model;
-    SCRATCH(tmp, cx);
+/* What one fit of a series hands to the next. */
+typedef struct {
     linear_data data;
+    double *point;
+} shared_state;
+
+static status start_series(ctx *cx, const logistic_params *p, const samples *s, fit_series *series) {
+    shared_state *shared = TRY_NEW(cx, series->memory, shared_state, 1);
     intercept_rule intercept = p->solver == SOLVER_LIBLINEAR
                                    ? penalised_intercept(p->fit_intercept, p->intercept_scaling)
                                    : free_intercept(p->fit_intercept);
+    TRY(linear_data_build(cx, s, intercept, series->memory, &shared->data));
+    if (!is_stochastic(p))
+        TRY(linear_data_pack(cx, series->memory, &shared->data));
+    shared->point = TRY_RAW(cx, series->memory, double, shared->data.size *score_count(s->classes));
+    series->state = shared;
+    return OK;
+}
+
+/* Only a fit that runs to a single optimum may start from the one before. */
+static bool ignores_its_start(const logistic_params *p) {
+    return !is_stochastic(p) && penalty_of(p).l2 > 0 && !param_is_set(p->stopping.tol) &&
+           !param_is_set(p->stopping.max_iter);
+}
+
+static status fit_next(ctx *cx, const void *params, const samples *s, fit_series *series, arena *keep,
+                       void *model) {
+    const logistic_params *p = params;
+    linear_model *m = model;
+    bool warm = series->state && ignores_its_start(p);
     TRY(linear_model_start(cx, s, keep, m));
-    TRY(linear_data_build(cx, s, intercept, tmp, &data));
-    objective o = {.data = &data,
+    if (!series->state)
+        TRY(start_series(cx, p, s, series));
+    shared_state *shared = series->state;
+    shared->data.samples = s;
+    objective o = {.data = &shared->data,
                    .y = s->y,
                    .loss = s->classes == 2 ? SMOOTH_LOGISTIC : SMOOTH_SOFTMAX,
                    .outputs = score_count(s->classes),
                    .penalty = penalty_of(p)};
-    double *point = TRY_NEW(cx, tmp, double, objective_size(&o));
-    if (is_stochastic(p)) {
-        TRY(sag_minimise(cx, &o, p->solver == SOLVER_SAGA, &p->stopping, point, &m->report));
-    } else {
-        TRY(linear_data_pack(cx, tmp, &data));
-        TRY(newton_minimise(cx, &o, &p->stopping, point, &m->report));
-    }
-    linear_data_export(&data, point, o.outputs, 0, m);
+    if (warm)
+        m->report.iterations = 1; /* the start counts as a step, so that it is not rehearsed away */
+    else
+        memset(shared->point, 0, objective_size(&o) * sizeof *shared->point);
+    if (is_stochastic(p))
+        TRY(sag_minimise(cx, &o, p->solver == SOLVER_SAGA, &p->stopping, shared->point, &m->report));
+    else
+        TRY(newton_minimise(cx, &o, &p->stopping, shared->point, &m->report));
+    linear_data_export(&shared->data, shared->point, o.outputs, 0, m);
     /* Softmax leaves free intercepts open by a constant; scikit-learn's add up to zero. */
-    centre_outputs(m->intercept, has_free_intercept(&data), o.outputs);
+    centre_outputs(m->intercept, has_free_intercept(&shared->data), o.outputs);
     return linear_model_finish(cx, m);
+}
+
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+    SCRATCH(tmp, cx);
+    return fit_next(cx, params, s, &(fit_series){tmp}, keep, model);
 }
 
 static status describe(ctx *cx, const void *model, cJSON *fitted) {
@@ -116,6 +147,8 @@ const estimator logistic_regression_estimator = {
     .check = check,
     .tags_for = tags_for,
     .fit = fit,
+    .series_param = "C",
+    .fit_next = fit_next,
     .predict = linear_predict_probabilities,
     .persist = linear_persist,
     .describe = describe,

@@ -71,6 +71,7 @@ const estimator ridge_estimator = {
     .check = check,
     .tags_for = tags_for,
     .fit = fit,
+    .series_param = "alpha",
     .predict = linear_predict_scores,
     .persist = linear_persist,
     .describe = describe,
