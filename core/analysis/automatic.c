@@ -6,11 +6,12 @@
 #include "core/analysis/recipe_edit.h"
 #include "core/analysis/trials.h"
 #include "core/base/random.h"
+#include "core/math/sort.h"
 
 /* Work is rows times the table's cost of a row. Above the first there are fewer folds; above the second,
  * and above MOST_ROWS, the comparison is on a sample. */
 static const double FIVE_FOLD_WORK = 4e5, MOST_WORK = 1.5e6;
-enum { FEW_ROWS = 300, LEAST_SAMPLE = 2000, MOST_ROWS = 60000, LEAST_OF_A_CLASS = 200 };
+enum { FEW_ROWS = 300, MOST_ROWS = 60000, LEAST_OF_A_CLASS = 200 };
 
 /* Each class keeps its share of `wanted` rows, but a rare one keeps enough to be judged by. */
 static status sample_rows(ctx *cx, const problem *p, row_set rows, size_t wanted, arena *keep, row_set *out) {
@@ -52,26 +53,27 @@ static status plan_folds(ctx *cx, const training *t, double row_cost, arena *kee
 }
 
 /* The winner first, then by score, with the failed last. */
-static void describe_leaderboard(const experiment *e, const portfolio *entries, const trial *best,
-                                 metric scoring, cJSON *into) {
-    cJSON *board = json_set(into, "leaderboard", cJSON_CreateArray());
+static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio *entries, const trial *best,
+                                   metric scoring, cJSON *into) {
     double keys[MAX_PORTFOLIO];
-    for (size_t i = 0; i < e->count; i++) {
-        const trial *t = &e->trials[i];
-        double score = trial_summary(e, t, ON_TEST, scoring).mean;
-        cJSON *row = cJSON_Duplicate(entries->requests[i], true);
-        json_set_number(row, "score", score);
+    uint32_t order[MAX_PORTFOLIO];
+    for (uint32_t i = 0; i < e->count; i++) {
+        double score = trial_summary(e, &e->trials[i], ON_TEST, scoring).mean;
+        keys[i] = &e->trials[i] == best ? -INFINITY : isnan(score) ? INFINITY : score;
+        order[i] = i;
+    }
+    TRY(sort_reals(cx, keys, order, e->count));
+    cJSON *board = json_set(into, "leaderboard", cJSON_CreateArray());
+    for (size_t place = 0; place < e->count; place++) {
+        const trial *t = &e->trials[order[place]];
+        cJSON *row = json_append(board, cJSON_Duplicate(entries->requests[order[place]], true));
+        json_set_number(row, "score", trial_summary(e, t, ON_TEST, scoring).mean);
         trial_describe(e, t, row);
-        keys[i] = t == best ? -INFINITY : isnan(score) ? INFINITY : score;
-        int place = 0;
-        for (size_t earlier = 0; earlier < i; earlier++)
-            place += keys[earlier] <= keys[i];
-        if (!cJSON_InsertItemInArray(board, place, row))
-            cJSON_Delete(row);
     }
     cJSON *selection = json_set(into, "selection", cJSON_CreateObject());
     json_set_text(selection, "scoring", metric_specs[scoring].name);
     json_set(selection, "cv", folds_to_json(e->folds));
+    return OK;
 }
 
 static status compare(ctx *cx, const training *t, const portfolio *entries, cJSON *into, size_t *winner) {
@@ -89,8 +91,7 @@ static status compare(ctx *cx, const training *t, const portfolio *entries, cJSO
     if (!best)
         return fail(cx, E_NUMERIC, "Every score overflowed; rescale the target.");
     *winner = (size_t)(best - e.trials);
-    describe_leaderboard(&e, entries, best, scoring, into);
-    return OK;
+    return describe_leaderboard(cx, &e, entries, best, scoring, into);
 }
 
 status automatic_choose(ctx *cx, training *t, arena *keep) {

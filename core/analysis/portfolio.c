@@ -4,20 +4,42 @@
 
 #include "core/learn/outputs.h"
 
+/* Trees are left out above these amounts of work, in rows times columns times outputs. */
+static const double MOST_COMPARED_WORK = 1e7, MOST_FINAL_WORK = 1e9;
+
+typedef enum { LINEAR_MODELS, BOOSTED_TREES, FORESTS, EXTRA_TREES } family;
+
+/* By family and estimator_kind. */
+static const estimator *const estimators_of[][2] = {
+    [LINEAR_MODELS] = {&logistic_regression_estimator, &ridge_estimator},
+    [BOOSTED_TREES] = {&hist_gradient_boosting_classifier_estimator,
+                       &hist_gradient_boosting_regressor_estimator},
+    [FORESTS] = {&random_forest_classifier_estimator, &random_forest_regressor_estimator},
+    [EXTRA_TREES] = {&extra_trees_classifier_estimator, &extra_trees_regressor_estimator},
+};
+
 typedef struct {
-    const estimator *estimators[2]; /* by estimator_kind */
-    const char *params[2];          /* likewise, as JSON */
-    bool scaled;
-    size_t least_rows;
-    double most_work; /* of the training rows, as rows times row cost; 0 for no limit */
+    family family;
+    const char *params[2];        /* as JSON, by estimator_kind */
+    size_t least_rows, most_rows; /* to train on; 0 for no limit */
 } entry;
 
-#define LINEAR .estimators = {&logistic_regression_estimator, &ridge_estimator}, .scaled = true
+#define BOTH(json) .params = {json, json}
 
+/* A forest's size grows with its rows, so a large table gets only linear models and boosting. */
 static const entry entries[] = {
-    {LINEAR, .params = {"{\"C\": 1}", "{\"alpha\": 1}"}},
-    {LINEAR, .params = {"{\"C\": 0.05}", "{\"alpha\": 50}"}},
-    {LINEAR, .params = {"{\"C\": 20}", "{\"alpha\": 0.001}"}},
+    {LINEAR_MODELS, .params = {"{\"C\": 1}", "{\"alpha\": 1}"}},
+    {LINEAR_MODELS, .params = {"{\"C\": 0.05}", "{\"alpha\": 50}"}},
+    {LINEAR_MODELS, .params = {"{\"C\": 20}", "{\"alpha\": 0.001}"}},
+    {BOOSTED_TREES, .least_rows = 50, .most_rows = 20000,
+     BOTH("{\"max_leaf_nodes\": 6, \"min_samples_leaf\": 8, \"learning_rate\": 0.06, \"l2_regularization\": "
+          "1, \"early_stopping\": false}")},
+    {BOOSTED_TREES, .least_rows = 500,
+     BOTH("{\"max_iter\": 400, \"l2_regularization\": 1, \"early_stopping\": true}")},
+    {FORESTS, .least_rows = 20, .most_rows = 20000,
+     .params = {"{}", "{\"max_features\": 0.4, \"min_samples_leaf\": 2}"}},
+    {EXTRA_TREES, .least_rows = 20, .most_rows = 5000,
+     .params = {"{\"max_features\": 0.5}", "{\"max_features\": 0.7}"}},
 };
 
 static_assert(COUNT_OF(entries) <= MAX_PORTFOLIO, "raise MAX_PORTFOLIO");
@@ -43,16 +65,28 @@ static status add_entry(ctx *cx, const entry *e, const training *t, const cJSON 
     cJSON *request = cJSON_CreateObject(), *params;
     TRY(json_keep(cx, keep, request));
     TRY(json_parse(cx, span_of(e->params[p->task]), &params));
-    json_set_text(request, "estimator", e->estimators[p->task]->name);
+    json_set_text(request, "estimator", estimators_of[e->family][p->task]->name);
     json_set(request, "params", params);
     cJSON *steps = json_set(request, "steps",
                             t->recipe.steps.count ? cJSON_Duplicate(json_get(base, "steps"), true)
                                                   : cJSON_CreateArray());
     unsigned types = types_among(&p->features);
-    if (e->scaled && (types & (NUMBERS | DATES)) && !(types & 1U << COLUMN_SPARSE))
+    if (e->family == LINEAR_MODELS && (types & (NUMBERS | DATES)) && !(types & 1U << COLUMN_SPARSE))
         json_set_text(json_append(steps, cJSON_CreateObject()), "step", standard_scaler_step.name);
     out->requests[out->count++] = request;
     return OK;
+}
+
+/* Trees look at every column of a sparse block, and boosting grows a tree for each class. */
+static bool is_affordable(const entry *e, const problem *p, size_t rows) {
+    if (e->family == LINEAR_MODELS)
+        return true;
+    double cost = 0;
+    for (const column *c = p->features.columns; c < p->features.columns + p->features.count; c++)
+        cost += c->type == COLUMN_SPARSE ? (double)c->sparse.width : 1;
+    cost *= e->family == BOOSTED_TREES ? (double)score_count(labels_count(&p->classes)) : 1;
+    return cost * (double)MIN(rows, LEAST_SAMPLE) <= MOST_COMPARED_WORK &&
+           cost * (double)rows <= MOST_FINAL_WORK;
 }
 
 status portfolio_build(ctx *cx, const training *t, const cJSON *request, arena *keep, portfolio *out) {
@@ -62,8 +96,9 @@ status portfolio_build(ctx *cx, const training *t, const cJSON *request, arena *
                            values_in_a_row(&p->features) * (double)score_count(labels_count(&p->classes))};
     bool sparse = types_among(&p->features) & 1U << COLUMN_SPARSE;
     for (const entry *e = entries; e < entries + COUNT_OF(entries); e++) {
-        bool affordable = e->most_work == 0 || (double)rows * out->row_cost <= e->most_work;
-        if (rows >= e->least_rows && affordable && (!sparse || e->estimators[p->task]->tags & TAKES_SPARSE))
+        bool suits = rows >= e->least_rows && (e->most_rows == 0 || rows <= e->most_rows);
+        if (suits && is_affordable(e, p, rows) &&
+            (!sparse || estimators_of[e->family][p->task]->tags & TAKES_SPARSE))
             TRY(add_entry(cx, e, t, request, keep, out));
     }
     return OK;

@@ -5,6 +5,9 @@
 
 enum { MAX_PORTFOLIO = 16 };
 
+/* However wide a table is, the comparison takes this many rows if it has them. */
+enum { LEAST_SAMPLE = 2000 };
+
 typedef struct {
     size_t count;
     const cJSON *requests[MAX_PORTFOLIO]; /* each {estimator, params, steps}; the simplest first */
