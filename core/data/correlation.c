@@ -135,7 +135,7 @@ status correlate_columns(ctx *cx, const table *t, double *out) {
         w.mask_of[j] = w.moments[j].count < t->rows ? (uint32_t)w.masks++ : NOT_FOUND;
     w.stacked = w.masks ? 2 * t->count + w.masks : t->count;
     w.sum_count = t->count * t->count + w.stacked * w.masks;
-    w.block_rows = (clamp_size(4096 / w.stacked, 32, 128) | 1) * 8;
+    w.block_rows = (clamp_size(4096 / (w.stacked + 1), 32, 128) | 1) * 8;
     /* The parts' sums stay small beside the table. */
     w.parts = clamp_size(t->rows * t->count / (4 * MAX(w.sum_count, 16384)), 1, MOST_PARTS);
     w.sums = TRY_NEW(cx, tmp, double, w.parts *w.sum_count);

@@ -176,13 +176,14 @@ CONTRACT(a_forged_step_is_refused_or_harmless) {
     table bound;
     MUST(inputs_bind(test_cx, &p->inputs, data, test_memory, &bound));
     MUST(archive_save(test_cx, &chain_kind, &(stored_chain){p->steps, &p->inputs.schema}, &bytes));
+    unsigned char *raw = (unsigned char *)bytes.data;
     size_t body = bytes.size - sizeof(XXH64_hash_t), refused = 0;
     for (size_t place = 0; place < body; place++) {
         for (const char *flip = "\x01\x04\xff"; *flip; flip++) {
-            bytes.data[place] ^= *flip;
+            raw[place] ^= (unsigned char)*flip;
             memcpy(bytes.data + body, &(XXH64_hash_t){XXH3_64bits(bytes.data, body)}, sizeof(XXH64_hash_t));
             refused += !try_forgery(buffer_span(&bytes), &p->inputs.schema, bound);
-            bytes.data[place] ^= *flip;
+            raw[place] ^= (unsigned char)*flip;
         }
     }
     ck_assert_uint_gt(refused, 0);

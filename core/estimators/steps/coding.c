@@ -157,13 +157,6 @@ status coding_fit(ctx *cx, const coding_params *p, coding_rules rules, const ste
     return assign_codes(cx, counts, rare, count, keep, out);
 }
 
-status coding_refuse_unknown(ctx *cx, const step_block *b) {
-    return fail_at(cx, "",
-                   "\"%.80s\" has a level that training never saw, and the encoder's \"handle_unknown\" is "
-                   "\"error\". Correct it, or train without that parameter.",
-                   step_column(&b->in, 0)->name);
-}
-
 status coding_persist(archive *ar, coding *c) {
     TRY(labels_persist(ar, &c->categories));
     size_t count = category_count(c);

@@ -37,7 +37,13 @@ uint32_t coding_find(const coding *, double value);
 /* For step.knows, where the state starts with a coding. */
 bool coding_knows(const void *state, double value);
 
-status coding_refuse_unknown(ctx *, const step_block *);
+static inline status coding_refuse_unknown(ctx *cx, const step_block *b) {
+    return fail_at(cx, "",
+                   "\"%.80s\" has a level that training never saw, and the encoder's \"handle_unknown\" is "
+                   "\"error\". Correct it, or train without that parameter.",
+                   step_column(&b->in, 0)->name);
+}
+
 status coding_persist(archive *, coding *);
 
 /* Sets "categories" and "infrequent_categories". */

@@ -69,7 +69,7 @@ status indicators_outputs(ctx *cx, const void *state, const step_input *in, aren
     SCRATCH(tmp, cx);
     dictionary names = {0};
     TRY(name_columns(cx, s, tmp, &names));
-    for (size_t k = 0; k < out->count; k++)
+    for (size_t k = 0; k < names.count; k++)
         TRY(arena_format(cx, keep, &out->columns[k].name, "%s_%s", source, dictionary_text(&names, k)));
     return OK;
 }
