@@ -47,8 +47,8 @@ typedef enum {
 /* A table ends with {0}. */
 typedef struct param_spec {
     const char *name, *doc;
-    param_storage storage;
     size_t offset;
+    param_storage storage;
     unsigned forms;
     param_value fallback;
     param_range range;
