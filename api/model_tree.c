@@ -24,7 +24,7 @@ static status model_tree(exchange *ex) {
     TRY(open_model(ex, &loaded));
     const pipeline *p = &((const model *)loaded->value)->pipeline;
     const learner *l = &p->learner;
-    const tree_set *set = l->estimator->trees && l->known_count != 1 ? l->estimator->trees(l->model) : NULL;
+    const tree_set *set = learner_trees(l);
     if (!set)
         return fail(&ex->cx, E_INVALID,
                     "%s is a %s with no trees to show. Train a tree, a forest or a boosted model.",

@@ -2,10 +2,11 @@
 #include "api/prediction.h"
 #include "api/table_body.h"
 #include "api/threshold.h"
+#include "core/estimators/tree/tree.h"
 #include "core/pipeline/caveats.h"
 
 /* Up to here, handing the request to another thread would cost more than answering it. */
-static const size_t QUICK_BODY = 8 * KIB;
+static const size_t QUICK_BODY = 8 * KIB, QUICK_WALKS = 20000;
 
 typedef struct {
     const char *keep;
@@ -38,11 +39,18 @@ static const param_spec body_params[] = {
     {0},
 };
 
+/* A value takes at least two bytes, which bounds the rows that each tree must be walked for. */
+static bool walks_are_few(const exchange *ex) {
+    const pipeline *p = &((const model *)ex->subject->value)->pipeline;
+    const tree_set *trees = learner_trees(&p->learner);
+    return !trees || (ex->body.size / 2 / MAX(p->inputs.schema.count, 1) + 1) * trees->count <= QUICK_WALKS;
+}
+
 bool prediction_is_quick(exchange *ex, const char *model_ref) {
     return ex->body.size <= QUICK_BODY &&
            collection_peek(&ex->cx, &exchange_engine(ex)->models, model_ref, &ex->memory, &ex->subject) ==
                OK &&
-           ex->subject;
+           ex->subject && walks_are_few(ex);
 }
 
 status prediction_start(exchange *ex, const entry *model_entry, prediction **out) {

@@ -45,5 +45,10 @@ status learner_persist(archive *, learner *);
 
 status learner_describe(ctx *, const learner *, cJSON *fitted);
 
+/* NULL if it has none. */
+static inline const struct tree_set *learner_trees(const learner *l) {
+    return l->estimator->trees && l->known_count != 1 ? l->estimator->trees(l->model) : NULL;
+}
+
 /* For a solver that ran out of iterations. */
 void warn_not_converged(ctx *, size_t iterations);

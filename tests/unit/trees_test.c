@@ -135,6 +135,23 @@ TEST(boosting_stops_once_held_out_rows_stop_gaining) {
     }
 }
 
+static void write_flags(buffer *csv, rng *r, size_t row) {
+    size_t y = 0;
+    for (size_t j = 0; j < 7; j++) {
+        size_t value = rng_below(r, j < 5 ? 2 : 3 * j - 10);
+        y += value * (j + 1);
+        buffer_format(csv, "%zu,", value);
+    }
+    buffer_format(csv, "%zu\n", y);
+}
+
+TEST(columns_that_share_a_byte_are_told_apart) {
+    const table *data = made_table("a,b,c,d,e,f,g,y", 3000, write_flags);
+    ck_assert_double_lt(figure_of(data, "HistGradientBoostingRegressor", "{'max_depth':1,'learning_rate':1}",
+                                  "metrics.test.rmse"),
+                        0.2);
+}
+
 static void write_wave(buffer *csv, rng *r, size_t row) {
     double x = 10 * rng_uniform(r), z = rng_uniform(r);
     buffer_format(csv, "%.3f,%.3f,%.3f\n", x, z, 2 * sin(2 * x) - x + z + normal_draw(r));
@@ -190,7 +207,7 @@ TEST(rows_are_drawn_in_proportion_to_their_weights) {
 }
 
 /* The same rows as one sparse block and as plain columns must give the same tree. */
-LOOP_TEST(sparse_columns_split_as_dense_ones_do, 2) {
+LOOP_TEST(sparse_columns_split_as_dense_ones_do, 6) {
     enum { ROWS = 400, WIDTH = 12 };
     size_t *starts = NEW(size_t, ROWS + 1);
     uint32_t *indices = NEW(uint32_t, ROWS * WIDTH);
@@ -210,13 +227,20 @@ LOOP_TEST(sparse_columns_split_as_dense_ones_do, 2) {
                      .width = WIDTH,
                      .sparse = &(sparse_matrix){ROWS, WIDTH, starts, indices, entries}};
     design designs[] = {{plain, WIDTH, WIDTH, rows_all(ROWS)}, {&block, 1, WIDTH, rows_all(ROWS)}};
-    double outputs[2][ROWS];
+    const char *names[] = {"ExtraTreesRegressor", "RandomForestRegressor", "ExtraTreesClassifier"};
+    size_t classes = _i % 3 == 2 ? 3 : 0;
+    for (size_t i = 0; classes && i < ROWS; i++)
+        y[i] = (y[i] > 1) + (y[i] > -1);
+    double outputs[2][3 * ROWS] = {0};
     learner_config config;
-    MUST(registry_configure(test_cx, _i ? "ExtraTreesRegressor" : "RandomForestRegressor",
-                            parse("{\"n_estimators\":3,\"max_depth\":8}"), test_memory, &config));
+    MUST(registry_configure(
+        test_cx, names[_i % 3],
+        parse(quoted("{'n_estimators':3,'max_depth':8,'min_samples_leaf':%d}", 1 + _i / 3)), test_memory,
+        &config));
     for (size_t k = 0; k < 2; k++) {
         learner l;
-        MUST(learner_fit(test_cx, &config, &(samples){.x = designs[k], .y = y}, test_memory, &l));
+        MUST(learner_fit(test_cx, &config, &(samples){.x = designs[k], .y = y, .classes = classes},
+                         test_memory, &l));
         MUST(learner_predict(test_cx, &l, &designs[k], outputs[k]));
     }
     ck_assert_mem_eq(outputs[0], outputs[1], sizeof outputs[0]);

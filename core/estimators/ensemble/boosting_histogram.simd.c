@@ -84,12 +84,15 @@ static void take_margin(const binned_column *c, moments *joint, moments *bins) {
 static void add_rows(const binned_column *columns, size_t column_count, const uint32_t *rows, size_t first,
                      size_t count, const moments *ordered, moments *histogram) {
     moments joint[CELL_BYTES][UINT8_MAX + 1];
-    counting c = {columns->cells, first, first + count, ordered};
+    counting c = {columns->cells, first, first + count, ordered, {joint[0], joint[1], joint[2], joint[3]}};
     for (size_t j = column_count; j-- > 0;) {
         size_t byte = columns[j].shift / 8, bit = columns[j].shift % 8;
-        if (!c.bins[byte])
-            c.bins[byte] = bit ? memset(joint[byte], 0, (columns[j].bin_count << bit) * sizeof(moments))
-                               : histogram + columns[j].first_bin;
+        if (j + 1 < column_count && columns[j + 1].shift / 8 == byte)
+            continue; /* the highest column in a byte decides for it */
+        if (bit)
+            memset(joint[byte], 0, (columns[j].bin_count << bit) * sizeof(moments));
+        else
+            c.bins[byte] = histogram + columns[j].first_bin;
     }
     size_t bytes = is_wide(columns) ? 0 : columns[column_count - 1].shift / 8 + 1;
     if (rows)

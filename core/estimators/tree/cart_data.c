@@ -197,6 +197,9 @@ status cart_searcher_make(ctx *cx, const cart_data *d, arena *keep, cart_searche
     s->histogram = TRY_RAW(cx, keep, double, histogram_room(rows));
     s->left = TRY_RAW(cx, keep, double, d->classes + ROW_PADDING);
     s->terms = TRY_RAW(cx, keep, double, d->classes);
+    s->few_weights = TRY_RAW(cx, keep, double, d->has_sparse ? rows : 0);
+    s->few_products = TRY_RAW(cx, keep, double, d->has_sparse ? rows : 0);
+    s->few_labels = TRY_RAW(cx, keep, uint16_t, d->has_sparse ? rows : 0);
     s->slot_of_key = TRY_NEW(cx, keep, uint32_t, d->most_levels + 1);
     s->row_slots = TRY_RAW(cx, keep, uint32_t, d->most_levels ? rows : 0);
     s->level_keys = TRY_RAW(cx, keep, uint32_t, levels);

@@ -34,6 +34,7 @@ struct cart_grower {
     size_t columns_per_split;
     double least_leaf_weight;
     uint64_t node_seed;
+    uint32_t mark, *column_marks; /* unless 0, the mark of the sparse columns that have entries in the node */
 };
 
 static size_t rows_meant(param_value value, size_t rows) {
@@ -79,6 +80,7 @@ status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **
     g->label_slots = TRY_NEW(cx, keep, uint16_t, d->classes);
     g->scaled_weights = TRY_RAW(cx, keep, double, d->rows);
     g->columns = TRY_RAW(cx, keep, uint32_t, d->width);
+    g->column_marks = TRY_RAW(cx, keep, uint32_t, d->has_sparse ? d->width : 0);
     g->column_bars = TRY_RAW(cx, keep, double, d->width);
     g->importances = TRY_RAW(cx, keep, double, d->width);
     *out = g;
@@ -173,6 +175,22 @@ static void load_node(cart_grower *g, const cart_draft *draft) {
         g->position_of[node->rows[i]] = i;
 }
 
+static uint64_t draw_for(const cart_grower *g, size_t place) {
+    return rng_next(&(rng){g->node_seed + place});
+}
+
+static bool search_condensed(const cart_grower *g, cart_searcher *s, size_t place, cart_split *best) {
+    const cart_column *c = &g->node.columns[g->columns[place]];
+    cart_node few;
+    if (!cart_condense(s, &g->node, c, &few))
+        return false;
+    if (g->node.data->params->splitter == SPLITTER_RANDOM)
+        return cart_kernels()->search_at_random(s, &few, &(cart_column){.values = c->values},
+                                                draw_for(g, place), best);
+    cart_kernels()->search_keys(s, &few, false, best);
+    return true;
+}
+
 /* Tries the column at `place` in this node's order, and counts it in `useful` if it offered a split. */
 static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher *s, size_t place,
                                    bool may_bin, cart_split *best, bool *useful) {
@@ -181,12 +199,16 @@ static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher 
     const cart_kernel_table *search = cart_kernels();
     double bar = best->bar;
     bool varies;
-    if (!c->is_category && node->data->params->splitter == SPLITTER_RANDOM) {
-        varies = search->search_at_random(s, node, c, rng_next(&(rng){g->node_seed + place}), best);
+    if (c->entry_rows && g->mark && g->column_marks[g->columns[place]] != g->mark) {
+        varies = false;
+    } else if (c->entry_rows && node->least_rows == 1) {
+        varies = search_condensed(g, s, place, best);
+    } else if (!c->is_category && node->data->params->splitter == SPLITTER_RANDOM) {
+        varies = search->search_at_random(s, node, c, draw_for(g, place), best);
     } else {
         varies = search->read_ranks(s, node, c);
         if (varies && c->is_category)
-            TRY(cart_search_levels(cx, s, node, c, rng_next(&(rng){g->node_seed + place}), best, &varies));
+            TRY(cart_search_levels(cx, s, node, c, draw_for(g, place), best, &varies));
         else if (varies)
             search->search_keys(s, node, may_bin, best);
     }
@@ -247,6 +269,12 @@ static status search_together(ctx *cx, cart_grower *g, cart_split *best) {
 static status search_node(ctx *cx, cart_grower *g, cart_split *best) {
     const cart_node *node = &g->node;
     g->node_seed = rng_next(&g->order.random);
+    /* Reading the node's rows costs less than reading the columns that it will try. */
+    bool by_rows =
+        node->data->has_sparse && node->count * node->data->width < g->columns_per_split * node->data->rows;
+    g->mark = by_rows ? (uint32_t)g->sketch.draft_count : 0;
+    if (by_rows)
+        cart_mark_columns(node, g->mark, g->column_marks);
     if (g->order.alone && g->columns_per_split > 3 && node->count * g->columns_per_split >= SHARED_SEARCH &&
         !node->data->has_sparse)
         return search_together(cx, g, best);
@@ -390,6 +418,7 @@ status cart_grow(ctx *cx, cart_grower *g, cart_order order, arena *keep, tree *o
         MIN(amount_of(d->params->max_features, g->order.column_count), g->order.column_count);
     g->sketch.draft_count = g->level_words.size = g->frontier.count = g->excerpt.count = 0;
     g->frontier.best_first = param_is_set(d->params->max_leaf_nodes);
+    memset(g->column_marks, 0, d->has_sparse ? d->width * sizeof *g->column_marks : 0);
     uint32_t rows = take_rows(g);
     g->least_leaf_weight = d->params->min_weight_fraction_leaf * g->sketch.total_weight;
     TRY(add_node(cx, g, 0, rows, 0));

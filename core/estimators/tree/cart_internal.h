@@ -75,6 +75,9 @@ typedef struct {
     uint64_t *sorted, *spare;
     double *values, *histogram;
     double *left, *terms; /* for each class */
+    /* For a condensed node. */
+    double *few_weights, *few_products;
+    uint16_t *few_labels;
     /* For the levels that are in the node, in the order first met. */
     uint32_t *slot_of_key, *level_keys, *level_order, *level_ranks, *row_slots;
     double *level_weights, *level_scores;
@@ -83,7 +86,7 @@ typedef struct {
     size_t best_key_count;
 } cart_searcher;
 
-status cart_searcher_make(ctx *, const cart_data *, arena *keep, cart_searcher *out);
+status cart_searcher_make(ctx *, const cart_data *, arena *keep, cart_searcher *);
 
 /* How many doubles a searcher's histogram holds. */
 static inline size_t histogram_room(size_t rows) {
@@ -125,6 +128,13 @@ SIMD_DECLARE(cart_kernel_table, cart_kernels)
  * `useful` unless the best is no better than chance. */
 status cart_search_levels(ctx *, cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
                           cart_split *best, bool *useful);
+
+/* Sets `marks[column]` for each column of a sparse block that has an entry in the node. */
+void cart_mark_columns(const cart_node *, uint32_t mark, uint32_t *marks);
+
+/* Makes a node whose rows are a sparse column's entries, and then its zeros as one row for each class.
+ * Fills the searcher's `keys`, and says whether they vary. Limits on a leaf's rows mean nothing in it. */
+bool cart_condense(cart_searcher *, const cart_node *, const cart_column *, cart_node *out);
 
 /* A compact copy of the columns for one subtree's rows. Deep in a tree, a row's value would otherwise
  * take a cache line of its own. */

@@ -8,7 +8,9 @@
 enum { VECTORS = WALKS / LANES };
 
 typedef struct {
-    size_t line, left, self;
+    size_t line;
+    vec_mask *self;
+    const vec_mask *children;
     int64_t bias, threshold; /* the bias makes keys compare as signed numbers, and wraps gaps that go right */
 } question;
 
@@ -22,8 +24,9 @@ static void sweep(const tree *t, const uint64_t *keys, size_t groups, size_t gro
         uint64_t bias = ((uint64_t)1 << 63) - (node->test & TEST_MISSING_RIGHT);
         for (size_t v = 0; v < VECTORS; v++)
             reached[i * VECTORS + v] = (vec_mask){0} + (int64_t)(intptr_t)node;
-        questions[count] = (question){(node->test >> TEST_FLAG_BITS) * WALKS, (i + node->skip) * VECTORS,
-                                      i * VECTORS, (int64_t)bias, (int64_t)(node->threshold + bias)};
+        questions[count] = (question){(node->test >> TEST_FLAG_BITS) * WALKS, reached + i * VECTORS,
+                                      reached + (i + node->skip) * VECTORS, (int64_t)bias,
+                                      (int64_t)(node->threshold + bias)};
         count += node->test != 0;
     }
     typedef uint64_t vec_keys __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
@@ -33,8 +36,7 @@ static void sweep(const tree *t, const uint64_t *keys, size_t groups, size_t gro
             for (size_t v = 0; v < VECTORS; v++) {
                 vec_keys biased = *(const vec_keys *)(keys + asked.line + v * LANES) + (uint64_t)asked.bias;
                 vec_mask right = (vec_mask)biased > asked.threshold;
-                reached[asked.self + v] =
-                    (right & reached[asked.left + VECTORS + v]) | (~right & reached[asked.left + v]);
+                asked.self[v] = (right & asked.children[VECTORS + v]) | (~right & asked.children[v]);
             }
         }
         memcpy(leaves + group * WALKS, reached, WALKS * sizeof *leaves);

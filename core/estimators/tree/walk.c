@@ -4,9 +4,19 @@
  * A small tree is swept whole with vector compares instead; see sweep.simd.c. */
 #include "core/estimators/tree/sweep.h"
 
+_Static_assert(WALKS == 1 << TEST_FLAG_BITS, "a test less its flags is the offset of its line of keys");
+
 #define SPECIALISED static inline __attribute__((always_inline))
 
-enum { FEW_ROWS = 4, FEWEST_SWEPT_ROWS = 32, SMALLEST_TILE = 256, LARGEST_TILE = 2048, TILE_KEYS = 1 << 19 };
+enum {
+    FEW_ROWS = 4,
+    FEWEST_SWEPT_ROWS = 32,
+    SMALLEST_TILE = 256,
+    LARGEST_TILE = 2048,
+    TILE_KEYS = 1 << 19,
+    PREFETCHED_KEYS = 512,
+    PREFETCHED_NODES = 8192
+};
 
 /* What walks must allow for. WITH_LEVELS is for a tree that is known to list some. */
 typedef enum { PLAIN, WITH_GAPS, WITH_LEVELS, WITH_ANYTHING } walk_kind;
@@ -78,7 +88,7 @@ static void fill_tile(tile *t, const design *x) {
 
 SPECIALISED const tree_node *step(const tree_node *node, const uint64_t *keys, const tree *t,
                                   walk_kind kind) {
-    uint64_t test = node->test, key = keys[(test >> TEST_FLAG_BITS) * WALKS];
+    uint64_t test = node->test, key = keys[test & -(uint64_t)WALKS];
     /* Taking one from both sides wraps MISSING_KEY round to the largest key. */
     uint64_t wrap = kind == PLAIN ? 0 : test & TEST_MISSING_RIGHT;
     if (kind >= WITH_LEVELS &&
@@ -112,12 +122,20 @@ SPECIALISED void walk_together(const tree *const *trees, const uint64_t *keys, b
 }
 
 SPECIALISED void walk_rows_as(const tile *t, const tree *one, walk_kind kind) {
-    for (size_t row = 0; row < t->rows; row += WALKS)
-        walk_together(&one, key_at(t, row, 0), true, kind, t->leaves + row);
+    size_t group_size = (t->set->input_count + 1) * WALKS;
+    const uint64_t *keys = t->keys;
+    for (size_t row = 0; row < t->rows; row += WALKS, keys += group_size) {
+        for (size_t at = 0; row + WALKS < t->rows && at < MIN(group_size, PREFETCHED_KEYS); at += WALKS)
+            __builtin_prefetch(keys + group_size + at);
+        walk_together(&one, keys, true, kind, t->leaves + row);
+    }
 }
 
 /* Apart from its callers, it has every register to itself. */
 static __attribute__((noinline)) void find_leaves(const tile *t, const tree *one) {
+    /* These rows will reach most of a tree this size, and in order it loads faster. */
+    for (size_t i = 0; one->node_count <= MIN(4 * t->rows, PREFETCHED_NODES) && i < one->node_count; i += 4)
+        __builtin_prefetch(one->nodes + i);
     if (one->word_count)
         walk_rows_as(t, one, WITH_LEVELS);
     else if (one->node_count <= MOST_SWEPT_NODES && t->rows >= FEWEST_SWEPT_ROWS && sweep_kernels()->sweep)
@@ -166,6 +184,7 @@ status tree_set_walk(ctx *cx, const tree_set *set, const design *x, leaf_visitor
         *key_at(&t, row, 0) = MISSING_KEY;
     for (; t.first < x->rows.count; t.first += capacity) {
         design part = design_slice(x, t.first, capacity);
+        TRY(ctx_poll(cx));
         fill_tile(&t, &part);
         if (t.rows >= FEW_ROWS)
             TRY(walk_rows(cx, &t));
