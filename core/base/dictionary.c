@@ -25,8 +25,8 @@ typedef struct folded_index {
 static uint64_t hash_seed;
 
 __attribute__((constructor)) static void seed_hash(void) {
-    memcpy(&hash_seed, (const void *)getauxval(AT_RANDOM),
-           sizeof hash_seed); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the auxiliary vector gives addresses as integers
+    memcpy(&hash_seed, (const void *)getauxval(AT_RANDOM), sizeof hash_seed);
 }
 
 static uint32_t hash_of(span text) {

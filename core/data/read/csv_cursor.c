@@ -59,7 +59,8 @@ static inline __attribute__((always_inline)) char pass_quoted(csv_cursor *c, spa
         *text = (span){first, (size_t)(c->at - first)};
         mark = next_mark(c);
         if (mark != '"' || c->at != after)
-            return mark == '"' || span_trim((span){after, (size_t)(c->at - after)}).size ? '\0' : mark;
+            return (char)(mark == '"' || span_trim((span){after, (size_t)(c->at - after)}).size ? '\0'
+                                                                                                : mark);
         *doubled = true;
     }
 }

@@ -132,7 +132,7 @@ status csv_head_guess(ctx *cx, span text, char usual, arena *keep, csv_head *out
         return csv_head_read(cx, text, ';', HEAD_ROWS, keep, out);
     }
     size_t seen = out->count ? (size_t)(out->rows[out->count - 1].next - text.data) : 0;
-    const char others[] = {'|', ';', '\t', strchr(",|;\t", usual) ? '\0' : usual, '\0'};
+    const char others[] = {'|', ';', '\t', (char)(strchr(",|;\t", usual) ? '\0' : usual), '\0'};
     for (const char *delimiter = others; *delimiter; delimiter++) {
         if (!memchr(text.data, *delimiter, seen))
             continue;

@@ -67,9 +67,11 @@ static char take_declared_delimiter(survey *s) {
 }
 
 static status read_head(survey *s) {
-    char declared = take_declared_delimiter(s),
-         delimiter = s->options->format == FORMAT_TSV ? '\t' : declared;
-    delimiter = s->options->delimiter ? s->options->delimiter : delimiter;
+    char delimiter = take_declared_delimiter(s);
+    if (s->options->format == FORMAT_TSV)
+        delimiter = '\t';
+    if (s->options->delimiter)
+        delimiter = s->options->delimiter;
     span text = between(s->at, s->end);
     TRY(delimiter ? csv_head_read(s->cx, text, delimiter, HEAD_ROWS, s->keep, &s->head)
                   : csv_head_guess(s->cx, text, (char)s->known->shape.delimiter, s->keep, &s->head));

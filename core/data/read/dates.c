@@ -14,7 +14,7 @@ typedef struct {
 } field;
 
 static inline char peek(const scanner *s) {
-    return s->at < s->end ? *s->at : '\0';
+    return (char)(s->at < s->end ? *s->at : '\0');
 }
 
 static inline bool accept(scanner *s, char c) {
@@ -68,7 +68,7 @@ static inline char take_separator(scanner *s) {
     if (mark != '-' && mark != '/' && mark != '.' && mark != ',')
         mark = ' ';
     accept(s, mark);
-    return accept(s, ' ') && mark != '.' ? ' ' : mark;
+    return (char)(accept(s, ' ') && mark != '.' ? ' ' : mark);
 }
 
 static bool is_leap(int year) {

@@ -109,3 +109,21 @@ status json_read_any_cell(json_cursor *c, cell *out) {
     *out = (cell){text.data, (uint32_t)size, first == '"' ? CELL_STRING : CELL_NESTED};
     return OK;
 }
+
+status json_read_member(json_cursor *c, span key, cJSON **others) {
+    enum { MOST_OTHERS = 16 };
+    json_peek(c);
+    const char *start = c->at, *name;
+    TRY(json_read_cell(c, &(cell){0}));
+    if (!*others)
+        TRY(json_keep(c->cx, c->keep, *others = cJSON_CreateObject()));
+    if ((size_t)(c->at - start) > 4 * MIB || cJSON_GetArraySize(*others) == MOST_OTHERS)
+        return fail_at(c->cx, "",
+                       "The body has no place for \"%.*s\" at this size. Check the key's spelling.",
+                       SPAN_EXCERPT(key));
+    cJSON *value;
+    TRY(arena_text(c->cx, c->keep, key.data, key.size, &name));
+    TRY(json_parse(c->cx, (span){start, (size_t)(c->at - start)}, &value));
+    json_add(*others, name, value);
+    return OK;
+}

@@ -22,7 +22,7 @@ static inline char json_peek(json_cursor *c) {
     while (at < c->end && (uint8_t)*at <= ' ')
         at++;
     c->at = at;
-    return at < c->end ? *at : '\0';
+    return (char)(at < c->end ? *at : '\0');
 }
 
 static inline bool json_accept(json_cursor *c, char wanted) {
@@ -42,6 +42,9 @@ static inline status json_end_item(json_cursor *c, char close, bool *more) {
 
 /* A key and its colon. */
 status json_read_key(json_cursor *, span *key);
+
+/* Adds the next value to `*others`, an object that lives in `keep` and is made on first use. */
+status json_read_member(json_cursor *, span key, cJSON **others);
 
 status json_read_any_cell(json_cursor *, cell *out);
 

@@ -45,24 +45,6 @@ static status read_list(json_cursor *c, json_list *list) {
     return OK;
 }
 
-static status read_option(json_cursor *c, span key, cJSON **others) {
-    enum { MOST_OPTIONS = 16 };
-    json_peek(c);
-    const char *start = c->at, *name;
-    TRY(json_read_cell(c, &(cell){0}));
-    if (!*others)
-        TRY(json_keep(c->cx, c->keep, *others = cJSON_CreateObject()));
-    if ((size_t)(c->at - start) > MIB || cJSON_GetArraySize(*others) == MOST_OPTIONS)
-        return fail_at(c->cx, "",
-                       "The body has no place for \"%.*s\" at this size. Check the key's spelling.",
-                       SPAN_EXCERPT(key));
-    cJSON *value;
-    TRY(arena_text(c->cx, c->keep, key.data, key.size, &name));
-    TRY(json_parse(c->cx, (span){start, (size_t)(c->at - start)}, &value));
-    json_add(*others, name, value);
-    return OK;
-}
-
 status json_lists_read(ctx *cx, span text, json_list *lists, size_t count, arena *keep, cJSON **others) {
     json_cursor c = json_cursor_over(cx, text, keep);
     size_t valid = text_valid_length(text);
@@ -78,7 +60,7 @@ status json_lists_read(ctx *cx, span text, json_list *lists, size_t count, arena
         while (list < lists + count && !span_is(key, list->key))
             list++;
         bool wanted = list < lists + count && json_peek(&c) != 'n';
-        TRY(wanted ? read_list(&c, list) : read_option(&c, key, others));
+        TRY(wanted ? read_list(&c, list) : json_read_member(&c, key, others));
         TRY(json_end_item(&c, '}', &more));
     }
     return json_peek(&c) ? json_unexpected(&c, "the end") : OK;

@@ -245,22 +245,6 @@ static status index_rows(parser *p, bool listed, row_source *out) {
     return finish_index(p, &index, out);
 }
 
-static status read_other_member(json_cursor *c, span key, cJSON **others) {
-    enum { MOST_OTHERS = 16 };
-    json_peek(c);
-    const char *start = c->at, *name;
-    TRY(json_read_cell(c, &(cell){0}));
-    if (!*others)
-        TRY(json_keep(c->cx, c->keep, *others = cJSON_CreateObject()));
-    if ((size_t)(c->at - start) > 4 * MIB || cJSON_GetArraySize(*others) == MOST_OTHERS)
-        return fail_at(c->cx, "rows", "The body is not a list of rows. Send {\"rows\": [...]}.");
-    cJSON *value;
-    TRY(arena_text(c->cx, c->keep, key.data, key.size, &name));
-    TRY(json_parse(c->cx, (span){start, (size_t)(c->at - start)}, &value));
-    json_add(*others, name, value);
-    return OK;
-}
-
 static status read_envelope(parser *p, row_source *out, cJSON **others) {
     json_accept(&p->c, '{');
     for (bool more = !json_accept(&p->c, '}'); more;) {
@@ -271,7 +255,7 @@ static status read_envelope(parser *p, row_source *out, cJSON **others) {
             return fail(p->c.cx, E_MALFORMED, "The JSON has the key \"rows\" twice; keep one.");
         if (rows && !json_accept(&p->c, '['))
             return fail_at(p->c.cx, "rows", "\"rows\" must be a list of rows, each an object or an array.");
-        TRY(rows ? index_rows(p, true, out) : read_other_member(&p->c, key, others));
+        TRY(rows ? index_rows(p, true, out) : json_read_member(&p->c, key, others));
         TRY(json_end_item(&p->c, '}', &more));
     }
     return OK;
