@@ -109,7 +109,7 @@ static const char *rule_fault(const cJSON *schema, const cJSON *rule, const cJSO
 }
 
 const char *schema_fault(const cJSON *schema, const cJSON *value) {
-    if (!cJSON_IsObject(schema))
+    if (!schema || !cJSON_IsObject(schema))
         return cJSON_IsFalse(schema) ? " is not allowed" : NULL;
     const char *fault = NULL;
     for (const cJSON *rule = schema->child; rule && !fault; rule = rule->next)
