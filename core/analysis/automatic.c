@@ -2,9 +2,9 @@
  * always makes the same choice. */
 #include "core/analysis/automatic.h"
 
+#include "core/analysis/experiment.h"
 #include "core/analysis/portfolio.h"
 #include "core/analysis/recipe_edit.h"
-#include "core/analysis/trials.h"
 #include "core/base/random.h"
 #include "core/math/sort.h"
 
@@ -53,22 +53,22 @@ static status plan_folds(ctx *cx, const training *t, double row_cost, arena *kee
 }
 
 /* The winner first, then by score, with the failed last. */
-static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio *entries, const trial *best,
-                                   metric scoring, cJSON *into) {
+static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio *entries,
+                                   const contender *best, metric scoring, cJSON *into) {
     double keys[MAX_PORTFOLIO];
     uint32_t order[MAX_PORTFOLIO];
     for (uint32_t i = 0; i < e->count; i++) {
-        double score = trial_summary(e, &e->trials[i], ON_TEST, scoring).mean;
-        keys[i] = &e->trials[i] == best ? -INFINITY : isnan(score) ? INFINITY : score;
+        double score = contender_summary(e, &e->contenders[i], ON_TEST, scoring).mean;
+        keys[i] = &e->contenders[i] == best ? -INFINITY : isnan(score) ? INFINITY : score;
         order[i] = i;
     }
     TRY(sort_reals(cx, keys, order, e->count));
     cJSON *board = json_set(into, "leaderboard", cJSON_CreateArray());
     for (size_t place = 0; place < e->count; place++) {
-        const trial *t = &e->trials[order[place]];
+        const contender *t = &e->contenders[order[place]];
         cJSON *row = json_append(board, cJSON_Duplicate(entries->requests[order[place]], true));
-        json_set_number(row, "score", trial_summary(e, t, ON_TEST, scoring).mean);
-        trial_describe(e, t, row);
+        json_set_number(row, "score", contender_summary(e, t, ON_TEST, scoring).mean);
+        contender_describe(e, t, row);
     }
     cJSON *selection = json_set(into, "selection", cJSON_CreateObject());
     json_set_text(selection, "scoring", metric_specs[scoring].name);
@@ -80,17 +80,17 @@ static status compare(ctx *cx, const training *t, const portfolio *entries, cJSO
     SCRATCH(tmp, cx);
     folds f;
     TRY(plan_folds(cx, t, entries->row_cost, tmp, &f));
-    experiment e = {&t->problem, &f, TRY_NEW(cx, tmp, trial, entries->count), entries->count,
+    experiment e = {&t->problem, &f, TRY_NEW(cx, tmp, contender, entries->count), entries->count,
                     .test_only = true};
     for (size_t i = 0; i < e.count; i++)
-        TRY(recipe_parse(cx, entries->requests[i], tmp, &e.trials[i].recipe));
+        TRY(recipe_parse(cx, entries->requests[i], tmp, &e.contenders[i].recipe));
     TRY(experiment_run(cx, &e, tmp));
     /* Both are defined on any fold, and log loss cannot be won by ignoring a rare class. */
     metric scoring = t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE;
-    const trial *best = experiment_best(&e, scoring);
+    const contender *best = experiment_best(&e, scoring);
     if (!best)
         return fail(cx, E_NUMERIC, "Every score overflowed; rescale the target.");
-    *winner = (size_t)(best - e.trials);
+    *winner = (size_t)(best - e.contenders);
     return describe_leaderboard(cx, &e, entries, best, scoring, into);
 }
 

@@ -29,19 +29,19 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     const validation *v = plan;
     SCRATCH(tmp, cx);
     cJSON *result = validation_start_result(&cross_validation_analysis, v, out);
-    trial only = {0};
+    contender only = {0};
     TRY(validation_recipe(cx, v, tmp, &only.recipe, result));
     experiment e = {&v->training.problem, &v->folds, &only, 1};
     TRY(experiment_run(cx, &e, tmp));
     cJSON *list = json_set(result, "folds", cJSON_CreateArray());
     for (size_t fold = 0; fold < v->folds.count; fold++)
         json_append(list, fold_to_json(&only.scores[fold]));
-    trial_describe(&e, &only, result);
+    contender_describe(&e, &only, result);
     cJSON_DeleteItemFromObjectCaseSensitive(result, "error");
     const cJSON *warning;
     cJSON_ArrayForEach(warning, json_get(result, "warnings"))
         ctx_warn(cx, json_text(warning, "code"), "%s", json_text(warning, "message"));
-    trial_warn_undefined(cx, &e, &only);
+    contender_warn_undefined(cx, &e, &only);
     analysis_add_warnings(cx, result);
     return OK;
 }

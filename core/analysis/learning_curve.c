@@ -102,11 +102,11 @@ static status shuffle_splits(ctx *cx, const curve *c, arena *keep, const split *
 
 static void describe_points(ctx *cx, const experiment *e, cJSON *into) {
     cJSON *points = json_set(into, "points", cJSON_CreateArray());
-    for (const trial *t = e->trials; t < e->trials + e->count; t++) {
+    for (const contender *t = e->contenders; t < e->contenders + e->count; t++) {
         cJSON *point = json_append(points, cJSON_CreateObject());
         json_set_count(point, "train_rows", t->train_rows);
-        trial_describe(e, t, point);
-        trial_warn_undefined(cx, e, t);
+        contender_describe(e, t, point);
+        contender_warn_undefined(cx, e, t);
         if (t->error)
             ctx_warn(cx, "point_failed", "The point at %zu rows has no scores; its \"error\" says why.%s",
                      t->train_rows, e->splits ? "" : " If the table is sorted, set \"shuffle\": true.");
@@ -120,9 +120,9 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     cJSON *result = validation_start_result(&learning_curve_analysis, v, out);
     recipe chosen;
     TRY(validation_recipe(cx, v, tmp, &chosen, result));
-    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, trial, c->count), c->count};
+    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, c->count), c->count};
     for (size_t i = 0; i < c->count; i++)
-        e.trials[i] = (trial){.recipe = chosen, .train_rows = (size_t)c->sizes[i]};
+        e.contenders[i] = (contender){.recipe = chosen, .train_rows = (size_t)c->sizes[i]};
     if (c->options.shuffle)
         TRY(shuffle_splits(cx, c, tmp, &e.splits));
     TRY(experiment_run(cx, &e, tmp));

@@ -64,11 +64,11 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
 }
 
 static cJSON *candidate_to_json(const search *s, const experiment *e, size_t index) {
-    const trial *t = &e->trials[index];
+    const contender *t = &e->contenders[index];
     cJSON *json = cJSON_CreateObject();
     json_set(json, "params", cJSON_Duplicate(s->candidates.items[index].params, true));
-    json_set_number(json, "score", trial_summary(e, t, ON_TEST, s->scoring).mean);
-    trial_describe(e, t, json);
+    json_set_number(json, "score", contender_summary(e, t, ON_TEST, s->scoring).mean);
+    contender_describe(e, t, json);
     return json;
 }
 
@@ -78,14 +78,14 @@ static void describe_candidates(ctx *cx, const search *s, const experiment *e, s
     size_t failed = 0;
     for (size_t i = 0; i < e->count; i++) {
         json_append(list, candidate_to_json(s, e, i));
-        failed += e->trials[i].error != NULL;
+        failed += e->contenders[i].error != NULL;
     }
     json_set(into, "best", candidate_to_json(s, e, best));
     json_set_count(into, "best_index", best);
     if (failed)
         ctx_warn(cx, "candidates_failed",
                  "%zu of the search's %zu candidates failed; each has its \"error\".", failed, e->count);
-    trial_warn_undefined(cx, e, &e->trials[best]);
+    contender_warn_undefined(cx, e, &e->contenders[best]);
 }
 
 static status refit(ctx *cx, const search *s, const candidate *winner, arena *keep, model **out) {
@@ -104,22 +104,24 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     const validation *v = &s->validation;
     SCRATCH(tmp, cx);
     size_t count = s->candidates.count;
-    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, trial, count), count};
+    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, count), count};
     for (size_t i = 0; i < count; i++)
-        e.trials[i] = (trial){.recipe = s->candidates.items[i].recipe, .error = s->candidates.items[i].error};
+        e.contenders[i] =
+            (contender){.recipe = s->candidates.items[i].recipe, .error = s->candidates.items[i].error};
     double share = 1 - 1 / (double)(count * v->folds.count + 1);
     ctx searching = ctx_stage(cx, 0, share);
     TRY(ctx_adopt(cx, &searching, experiment_run(&searching, &e, tmp)));
-    const trial *best = experiment_best(&e, s->scoring);
+    const contender *best = experiment_best(&e, s->scoring);
     if (!best)
         return fail_at(cx, "scoring",
                        "\"%s\" is undefined on every fold's test rows. Use fewer folds, or another metric.",
                        metric_specs[s->scoring].name);
     cJSON *result = validation_start_result(&search_analysis, v, out);
-    describe_candidates(cx, s, &e, (size_t)(best - e.trials), result);
+    describe_candidates(cx, s, &e, (size_t)(best - e.contenders), result);
     ctx refitting = ctx_stage(cx, share, 1);
-    TRY(ctx_adopt(cx, &refitting,
-                  refit(&refitting, s, &s->candidates.items[best - e.trials], model_memory, &out->model)));
+    TRY(ctx_adopt(
+        cx, &refitting,
+        refit(&refitting, s, &s->candidates.items[best - e.contenders], model_memory, &out->model)));
     json_set(result, "warnings", cJSON_Duplicate(json_get(out->model->summary, "warnings"), true));
     return OK;
 }

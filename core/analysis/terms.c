@@ -104,7 +104,7 @@ static status choose_reference(ctx *cx, const variable *v, const labels *levels,
         return fail_at(cx, v->field, "\"%s\" must be a number or have two levels, but \"%.80s\" has %zu.",
                        v->field, v->column->name, count);
     *out = given ? labels_find_json(levels, given) : v->single ? 0 : count - 1;
-    suggestion nearest = {.typed = cJSON_IsString(given) ? given->valuestring : ""};
+    suggestion nearest = {.typed = given && given->valuestring ? given->valuestring : ""};
     if (*out == NOT_FOUND)
         return fail_at(cx, "reference",
                        "The reference for \"%.80s\" is not among its levels in the complete rows, such as "

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/analysis/analyses.h"
+#include "core/analysis/experiment.h"
 #include "core/analysis/recipe_edit.h"
-#include "core/analysis/trials.h"
 
 typedef struct {
     training_options training;

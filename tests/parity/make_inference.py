@@ -77,7 +77,8 @@ def mediations() -> None:
         case(f"mediation of {x}", "mediation",
              {"x": x, "mediator": "mood", "y": "health", "covariates": ["age", "site"], "n_resamples": 0},
              {"a": term(first, theirs), "b": term(full, "mood"), "c": term(total, theirs),
-              "c_prime": term(full, theirs), "indirect": a * b, "sobel": {"z": z, "p_value": 2 * stats.norm.sf(abs(z))}})
+              "c_prime": term(full, theirs), "indirect": a * b,
+              "sobel": {"z": z, "p_value": 2 * stats.norm.sf(abs(z))}})
 
     def indirect(rows: np.ndarray) -> float:
         dose, mood, health, age = data.dropna()[["dose", "mood", "health", "age"]].to_numpy()[rows].T

@@ -79,8 +79,8 @@ def curves() -> None:
     for request in [{}, {"train_sizes": [60, 12, 30]}, {"train_sizes": [0.3, 1.0], "shuffle": True, "random_state": 4}]:
         sizes, train, test = ms.learning_curve(ridge, X, survey.health, cv=4, **request)
         case(f"curve {request}", "learning_curve", RIDGE | {"cv": 4} | request,
-             {"points": [{"train_rows": size, "mean.train.r2": a.mean(), "mean.test.r2": b.mean(), "std.test.r2": b.std()}
-                         for size, a, b in zip(sizes, train, test)]})
+             {"points": [{"train_rows": size, "mean.train.r2": a.mean(), "mean.test.r2": b.mean(),
+                          "std.test.r2": b.std()} for size, a, b in zip(sizes, train, test)]})
 
 
 folds()

@@ -14,15 +14,15 @@ static status plan_analysis(ctx *cx, const table *data, const cJSON *request, ar
     return (*kind)->prepare(cx, request, (training_data){.data = data}, keep, plan);
 }
 
-status try_analyse(ctx *cx, const table *data, const char *text, const cJSON **result) {
+status try_analyse(ctx *cx, const table *data, const char *request, const cJSON **result) {
     /* A fault that a test has armed is for the analysis, not for this helper. */
     long armed = atomic_exchange(&cx->budget->refuse_in, 0);
-    const cJSON *request = request_from(text);
+    const cJSON *document = request_from(request);
     atomic_store(&cx->budget->refuse_in, armed);
     SCRATCH(tmp, cx);
     const job_kind *kind;
     void *plan;
-    TRY(plan_analysis(cx, data, request, tmp, &kind, &plan));
+    TRY(plan_analysis(cx, data, document, tmp, &kind, &plan));
     job_output output = {0};
     status ran = kind->run(cx, plan, tmp, &output);
     JSON_OWNED *made = output.result;

@@ -32,6 +32,27 @@ TEST(a_linear_winner_is_scaled_after_the_steps_asked_for) {
     ck_assert(number_at(document, "metrics.test.r2") > 0.999);
 }
 
+TEST(lasso_is_chosen_where_few_of_many_columns_matter) {
+    enum { ROWS = 60, COLUMNS = 100 };
+    BUFFER(text, test_cx);
+    rng random = rng_stream(3, 0);
+    for (size_t j = 0; j < COLUMNS; j++)
+        buffer_format(&text, "x%zu,", j);
+    buffer_text(&text, "y\n");
+    for (size_t i = 0; i < ROWS; i++) {
+        double y = 0;
+        for (size_t j = 0; j < COLUMNS; j++) {
+            double x = normal_draw(&random);
+            y += j < 3 ? x / 1000 : 0;
+            buffer_format(&text, "%.3f,", x);
+        }
+        buffer_format(&text, "%g\n", y);
+    }
+    const cJSON *document = document_of(fit(table_from_csv(buffer_string(&text)), "{'target': 'y'}"));
+    ck_assert_str_eq(text_at(document, "estimator"), "Lasso");
+    ck_assert(number_at(document, "metrics.test.r2") > 0.9);
+}
+
 TEST(too_few_rows_to_compare_still_give_a_model) {
     const cJSON *document = document_of(
         fit(table_from_csv("x,y\n1,a\n2,a\n3,a\n9,b\n"), "{'target': 'y', 'split': {'test_size': 0}}"));

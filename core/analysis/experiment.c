@@ -1,4 +1,4 @@
-#include "core/analysis/trials.h"
+#include "core/analysis/experiment.h"
 
 #include "core/base/clock.h"
 #include "core/base/pool.h"
@@ -8,20 +8,20 @@ static const char *const side_names[SIDES] = {"train", "test"};
 /* Scores this close tie; errors, if they are this close in units of the target's spread. */
 static const double TIE = 1e-9;
 
-status experiment_check_size(ctx *cx, size_t trials, const folds *f, const char *field) {
-    if (size_product(trials, f->count) > MAX_FITS)
+status experiment_check_size(ctx *cx, size_t contenders, const folds *f, const char *field) {
+    if (size_product(contenders, f->count) > MAX_FITS)
         return fail_at(cx, field, "%zu settings on %zu folds is more than %d fits. Use fewer of either.",
-                       trials, f->count, MAX_FITS);
+                       contenders, f->count, MAX_FITS);
     return OK;
 }
 
-/* Trials that share a fold's steps, and whose fits may help each other. They are kept short so that there are
- * tasks for many threads. */
+/* Contenders that share a fold's steps, and whose fits may help each other. They are kept short so that there
+ * are tasks for many threads. */
 enum { LONGEST_SERIES = 10, SERIES_LOOKED_BACK = 64 };
 
 typedef struct {
     size_t count;
-    trial *members[LONGEST_SERIES];
+    contender *members[LONGEST_SERIES];
 } series;
 
 typedef struct {
@@ -41,8 +41,8 @@ static bool same_steps(step_list a, step_list b) {
     return a.count == b.count;
 }
 
-static bool can_join(const series *s, const trial *t) {
-    const trial *first = s->members[0];
+static bool can_join(const series *s, const contender *t) {
+    const contender *first = s->members[0];
     const learner_config *a = &first->recipe.learner, *b = &t->recipe.learner;
     if (s->count == LONGEST_SERIES || a->estimator != b->estimator || !a->estimator->series_param ||
         first->train_rows != t->train_rows)
@@ -54,7 +54,7 @@ static bool can_join(const series *s, const trial *t) {
     return same_steps(first->recipe.steps, t->recipe.steps);
 }
 
-static void join_series(running *r, trial *t) {
+static void join_series(running *r, contender *t) {
     size_t at = r->count - MIN(r->count, SERIES_LOOKED_BACK);
     while (at < r->count && !can_join(&r->series[at], t))
         at++;
@@ -71,7 +71,7 @@ typedef struct {
     double seconds;
 } ready_fold;
 
-static status prepare_fold(ctx *cx, const experiment *e, const trial *t, size_t fold, arena *keep,
+static status prepare_fold(ctx *cx, const experiment *e, const contender *t, size_t fold, arena *keep,
                            ready_fold *out) {
     split s;
     if (e->splits)
@@ -87,7 +87,7 @@ static status prepare_fold(ctx *cx, const experiment *e, const trial *t, size_t 
     return OK;
 }
 
-static status score_fold(ctx *cx, const experiment *e, const trial *t, ready_fold *f, fold_score *out) {
+static status score_fold(ctx *cx, const experiment *e, const contender *t, ready_fold *f, fold_score *out) {
     SCRATCH(tmp, cx);
     const problem *p = e->problem;
     pipeline fitted = f->pipeline;
@@ -163,7 +163,7 @@ static status settle(ctx *cx, running *r, size_t index) {
 
 status experiment_run(ctx *cx, const experiment *e, arena *keep) {
     running r = {e, TRY_NEW(cx, keep, series, e->count), .keep = keep};
-    for (trial *t = e->trials; t < e->trials + e->count; t++) {
+    for (contender *t = e->contenders; t < e->contenders + e->count; t++) {
         t->scores = TRY_NEW(cx, keep, fold_score, e->folds->count);
         if (!t->error)
             join_series(&r, t);
@@ -173,14 +173,14 @@ status experiment_run(ctx *cx, const experiment *e, arena *keep) {
         TRY(settle(cx, &r, i));
     size_t failed = 0;
     for (size_t i = 0; i < e->count; i++)
-        failed += e->trials[i].error != NULL;
+        failed += e->contenders[i].error != NULL;
     if (failed < e->count)
         return OK;
-    cx->error = *e->trials[0].error;
+    cx->error = *e->contenders[0].error;
     return cx->error.code;
 }
 
-metric_summary trial_summary(const experiment *e, const trial *t, size_t side, metric m) {
+metric_summary contender_summary(const experiment *e, const contender *t, size_t side, metric m) {
     double sum = 0, squares = 0;
     size_t count = 0, folds = t->error ? 0 : e->folds->count;
     for (size_t fold = 0; fold < folds; fold++) {
@@ -196,30 +196,34 @@ metric_summary trial_summary(const experiment *e, const trial *t, size_t side, m
     return (metric_summary){mean, count ? sqrt(squares / (double)count) : NAN, count};
 }
 
+double target_variance(const problem *p, row_set rows) {
+    double mean = 0, variance = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        mean += p->y[row_at(rows, i)] / (double)rows.count;
+    for (size_t i = 0; i < rows.count; i++)
+        variance += pow(p->y[row_at(rows, i)] - mean, 2) / (double)rows.count;
+    return variance;
+}
+
 static double tie_margin(const experiment *e, metric m) {
     if (metric_specs[m].for_classes || !metric_specs[m].lower_is_better)
         return TIE;
-    row_set rows = e->folds->rows;
-    double mean = 0, variance = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        mean += e->problem->y[row_at(rows, i)] / (double)rows.count;
-    for (size_t i = 0; i < rows.count; i++)
-        variance += pow(e->problem->y[row_at(rows, i)] - mean, 2) / (double)rows.count;
+    double variance = target_variance(e->problem, e->folds->rows);
     return TIE * (m == METRIC_MSE ? variance : sqrt(variance));
 }
 
-const trial *experiment_best(const experiment *e, metric m) {
+const contender *experiment_best(const experiment *e, metric m) {
     double sign = metric_specs[m].lower_is_better ? -1 : 1, best = -INFINITY, margin = tie_margin(e, m);
     size_t folds = 1;
-    for (const trial *t = e->trials; t < e->trials + e->count; t++) {
-        metric_summary s = trial_summary(e, t, ON_TEST, m);
+    for (const contender *t = e->contenders; t < e->contenders + e->count; t++) {
+        metric_summary s = contender_summary(e, t, ON_TEST, m);
         if (s.folds > folds || (s.folds == folds && sign * s.mean > best)) {
             folds = s.folds;
             best = sign * s.mean;
         }
     }
-    for (const trial *t = e->trials; t < e->trials + e->count; t++) {
-        metric_summary s = trial_summary(e, t, ON_TEST, m);
+    for (const contender *t = e->contenders; t < e->contenders + e->count; t++) {
+        metric_summary s = contender_summary(e, t, ON_TEST, m);
         if (s.folds == folds && sign * s.mean >= best - margin)
             return t;
     }
@@ -227,7 +231,7 @@ const trial *experiment_best(const experiment *e, metric m) {
 }
 
 /* The folds' warnings without repeats, and only a few of each kind, since they often differ in a count. */
-static cJSON *gather_warnings(const experiment *e, const trial *t) {
+static cJSON *gather_warnings(const experiment *e, const contender *t) {
     enum { MOST_OF_A_KIND = 3 };
     cJSON *gathered = cJSON_CreateArray();
     for (size_t fold = 0; fold < e->folds->count; fold++) {
@@ -245,13 +249,13 @@ static cJSON *gather_warnings(const experiment *e, const trial *t) {
     return gathered;
 }
 
-void trial_describe(const experiment *e, const trial *t, cJSON *into) {
+void contender_describe(const experiment *e, const contender *t, cJSON *into) {
     cJSON *means = json_set(into, "mean", cJSON_CreateObject());
     cJSON *deviations = json_set(into, "std", cJSON_CreateObject());
     for (size_t side = e->test_only ? ON_TEST : ON_TRAIN; side < SIDES; side++) {
         metric_set mean = {.for_classes = e->problem->task == CLASSIFIER}, std = mean;
         for (metric m = 0; m < METRIC_COUNT; m++) {
-            metric_summary s = trial_summary(e, t, side, m);
+            metric_summary s = contender_summary(e, t, side, m);
             mean.values[m] = s.mean;
             std.values[m] = s.std;
         }
@@ -266,9 +270,9 @@ void trial_describe(const experiment *e, const trial *t, cJSON *into) {
     json_set(into, "warnings", gather_warnings(e, t));
 }
 
-void trial_warn_undefined(ctx *cx, const experiment *e, const trial *t) {
+void contender_warn_undefined(ctx *cx, const experiment *e, const contender *t) {
     for (metric m = 0; m < METRIC_COUNT; m++) {
-        size_t defined = trial_summary(e, t, ON_TEST, m).folds;
+        size_t defined = contender_summary(e, t, ON_TEST, m).folds;
         if (defined > 0 && defined < e->folds->count)
             ctx_warn(
                 cx, "metric_undefined",

@@ -23,21 +23,21 @@ typedef struct {
     size_t train_rows;    /* learn from only this many of each fold's rows; 0 for all */
     const failure *error; /* that of its first failed fold; one set beforehand keeps it from running */
     fold_score *scores;   /* one for each fold */
-} trial;
+} contender;
 
 typedef struct {
     const problem *problem;
     const folds *folds;
-    trial *trials;
+    contender *contenders;
     size_t count;
     const split *splits; /* optional: one for each fold, in place of the folds' own */
     bool test_only;      /* leave the training rows unscored */
 } experiment;
 
 /* Refuses, at `field`, more than MAX_FITS. */
-status experiment_check_size(ctx *, size_t trials, const folds *, const char *field);
+status experiment_check_size(ctx *, size_t contenders, const folds *, const char *field);
 
-/* A trial that fails does not stop the others. If all of them do, that is the first one's error. */
+/* A contender that fails does not stop the others. If all of them do, that is the first one's error. */
 status experiment_run(ctx *, const experiment *, arena *keep);
 
 /* Over the folds in which the metric is defined. */
@@ -46,14 +46,16 @@ typedef struct {
     size_t folds;
 } metric_summary;
 
-metric_summary trial_summary(const experiment *, const trial *, size_t side, metric);
+metric_summary contender_summary(const experiment *, const contender *, size_t side, metric);
 
-/* The first trial that ties for the best mean on the test rows; NULL if none has one. A trial scored on
- * fewer folds than another loses to it. */
-const trial *experiment_best(const experiment *, metric);
+/* The first contender that ties for the best mean on the test rows; NULL if none has one. A contender scored
+ * on fewer folds than another loses to it. */
+const contender *experiment_best(const experiment *, metric);
 
 /* Sets mean and std, each {train, test} of metrics, and fit_seconds, error and warnings. */
-void trial_describe(const experiment *, const trial *, cJSON *into);
+void contender_describe(const experiment *, const contender *, cJSON *into);
 
-/* Warns of the metrics that the trial's means have to take from only some of the folds. */
-void trial_warn_undefined(ctx *, const experiment *, const trial *);
+/* Warns of the metrics that the contender's means have to take from only some of the folds. */
+void contender_warn_undefined(ctx *, const experiment *, const contender *);
+
+double target_variance(const problem *, row_set rows);
