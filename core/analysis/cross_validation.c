@@ -37,7 +37,6 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     for (size_t fold = 0; fold < v->folds.count; fold++)
         json_append(list, fold_to_json(&only.scores[fold]));
     contender_describe(&e, &only, result);
-    cJSON_DeleteItemFromObjectCaseSensitive(result, "error");
     const cJSON *warning;
     cJSON_ArrayForEach(warning, json_get(result, "warnings"))
         ctx_warn(cx, json_text(warning, "code"), "%s", json_text(warning, "message"));
