@@ -52,7 +52,8 @@ def single_trees(cases: Cases) -> None:
         for kind, target, more in [(tree.DecisionTreeRegressor, "y", {}),
                                    (tree.DecisionTreeClassifier, ["two", "three"][i % 2], {"class_weight": {0: 2}}),
                                    (tree.DecisionTreeClassifier, ["three", "two"][i % 2], {"criterion": "entropy"})]:
-            cases.add(kind(**limit, **more), target, limit | more, ["feature_importances"], 1e-9, EXACT, features, weighted=True)
+            cases.add(kind(**limit, **more), target, limit | more, ["feature_importances"], 1e-9, EXACT, features,
+                      weighted=True)
 
 
 def adaboost(cases: Cases) -> None:
@@ -74,10 +75,12 @@ def gradient_boosting(cases: Cases) -> None:
                   ["gappy", "b", "c"], weighted=True)
         cases.add(ensemble.HistGradientBoostingClassifier(**watched), target, watched, ["n_iter", "train_score"],
                   1e-5, SINGLE)
-    losses: list[dict[str, Any]] = [{}, {"loss": "poisson"}, {"loss": "gamma"}, {"loss": "absolute_error", "max_iter": 3},
-                                    {"loss": "quantile", "quantile": 0.8, "max_iter": 2, "max_depth": 2}]
+    losses: list[dict[str, Any]] = [
+        {}, {"loss": "poisson"}, {"loss": "gamma"}, {"loss": "absolute_error", "max_iter": 3},
+        {"loss": "quantile", "quantile": 0.8, "max_iter": 2, "max_depth": 2}]
     for loss in losses:
-        cases.add(ensemble.HistGradientBoostingRegressor(**small | loss), "size", small | loss, ["n_iter"], 1e-5, SINGLE)
+        cases.add(ensemble.HistGradientBoostingRegressor(**small | loss), "size", small | loss, ["n_iter"], 1e-5,
+                  SINGLE)
 
 
 def main() -> None:
