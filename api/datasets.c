@@ -3,21 +3,30 @@
 
 #include "api/idempotency.h"
 
-status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
-    TRY(draft_write(&ex->cx, d));
-    return publish_written_dataset(ex, d, name, keep_last);
-}
-
-status publish_written_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
+status dataset_publication(exchange *ex, const draft *d, const char *name, size_t keep_last,
+                           publication *out) {
     const table *data = d->entry->value;
-    JSON_OWNED *summary = cJSON_CreateObject();
+    cJSON *summary = cJSON_CreateObject();
+    TRY(json_keep(&ex->cx, &ex->memory, summary));
     json_set_count(summary, "rows", data->rows);
     json_set(summary, "columns", table_describe_columns(data));
     json_set(summary, "warnings", warnings_take(&ex->warnings));
-    TRY(publish_once(ex, d, (publication){.name = name, .summary = summary, .keep_last = keep_last}));
+    *out = (publication){.name = name, .summary = summary, .keep_last = keep_last};
+    return OK;
+}
+
+status reply_with_dataset(exchange *ex, const draft *d, const publication *p) {
     JSON_OWNED *document = version_to_json(&d->collection->shelf, &d->entry->info);
-    json_merge(document, json_move(&summary));
+    json_merge(document, cJSON_Duplicate(p->summary, true));
     return reply_json(ex, document);
+}
+
+status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
+    publication p;
+    TRY(dataset_publication(ex, d, name, keep_last, &p));
+    TRY(draft_write(&ex->cx, d));
+    TRY(publish_once(ex, d, &p, 1));
+    return reply_with_dataset(ex, d, &p);
 }
 
 static status list_datasets(exchange *ex) {

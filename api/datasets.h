@@ -6,5 +6,6 @@
  * warnings become the dataset's. */
 status publish_dataset(exchange *, draft *, const char *name, size_t keep_last);
 
-/* The same, after draft_write. */
-status publish_written_dataset(exchange *, draft *, const char *name, size_t keep_last);
+/* Its parts, for several datasets that must show together: before draft_write, and after publish_once. */
+status dataset_publication(exchange *, const draft *, const char *name, size_t keep_last, publication *out);
+status reply_with_dataset(exchange *, const draft *, const publication *);

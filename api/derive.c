@@ -1,5 +1,6 @@
 /* Making datasets from a dataset: split and transform. */
 #include "api/datasets.h"
+#include "api/idempotency.h"
 #include "core/data/split.h"
 #include "core/data/take.h"
 #include "core/pipeline/transform.h"
@@ -71,31 +72,37 @@ static status name_sides(exchange *ex, const char *stem, side *train, side *test
     return name_check(&ex->cx, train->name);
 }
 
-static status write_side(ctx *cx, side s, draft *d) {
+static status write_side(exchange *ex, side s, draft *d, publication *out) {
+    const retention_query *q = ex->query;
     table *copy;
-    TRY(draft_table(cx, d, &copy));
-    TRY(table_copy(cx, s.data, s.rows, &d->entry->memory, copy));
-    return draft_write(cx, d);
+    TRY(draft_start(&ex->cx, &exchange_engine(ex)->datasets, d));
+    TRY(draft_table(&ex->cx, d, &copy));
+    TRY(table_copy(&ex->cx, s.data, s.rows, &d->entry->memory, copy));
+    TRY(dataset_publication(ex, d, s.name, q->keep_last, out));
+    return draft_write(&ex->cx, d);
+}
+
+static void end_both(draft (*sides)[2]) {
+    draft_end(&(*sides)[0]);
+    draft_end(&(*sides)[1]);
 }
 
 static status split_dataset(exchange *ex) {
-    ctx *cx = &ex->cx;
-    const retention_query *q = ex->query;
     const entry *dataset;
     split_request request;
     side train, test;
     TRY(open_request(ex, split_request_params, &request, &dataset));
     TRY(choose_sides(ex, &request.split, dataset->value, &train, &test));
     TRY(name_sides(ex, request.name ? request.name : dataset->info.name, &train, &test));
-    /* Both are written before either shows, so that running out of room leaves no half of a split. */
-    TRY_DRAFT(train_draft, cx, &exchange_engine(ex)->datasets);
-    TRY_DRAFT(test_draft, cx, &exchange_engine(ex)->datasets);
-    TRY(write_side(cx, train, &train_draft));
-    TRY(write_side(cx, test, &test_draft));
+    CLEANUP(end_both) draft drafts[2] = {0};
+    publication publications[2];
+    TRY(write_side(ex, train, &drafts[0], &publications[0]));
+    TRY(write_side(ex, test, &drafts[1], &publications[1]));
+    TRY(publish_once(ex, drafts, publications, 2));
     buffer_text(&ex->reply, "{\"train\":");
-    TRY(publish_written_dataset(ex, &train_draft, train.name, q->keep_last));
+    TRY(reply_with_dataset(ex, &drafts[0], &publications[0]));
     buffer_text(&ex->reply, ",\"test\":");
-    TRY(publish_written_dataset(ex, &test_draft, test.name, q->keep_last));
+    TRY(reply_with_dataset(ex, &drafts[1], &publications[1]));
     buffer_char(&ex->reply, '}');
     return OK;
 }

@@ -14,6 +14,7 @@ void exchange_start(exchange *ex, service *s) {
     ex->service = s;
     ex->cx.budget = ex->reply.budget = memory;
     ex->cx.warnings = &ex->warnings;
+    ex->cx.json_losses = atomic_load(&json_losses);
     ex->memory = arena_make(memory);
     ex->content_type = JSON_TYPE;
 }
@@ -114,12 +115,17 @@ void reply_failure(exchange *ex, status code) {
         reply_header(ex, "Retry-After", "1");
     if (code == E_UNAUTHORIZED)
         reply_header(ex, "WWW-Authenticate", "Bearer");
-    JSON_OWNED *document = cJSON_CreateObject();
-    json_set_text(document, "error", error->message);
-    json_set_text(document, "code", status_name(code));
-    json_set_text(document, "field", error->field[0] ? error->field : NULL);
-    json_write(&ex->reply, document);
-    buffer_char(&ex->reply, '\n');
+    /* Written without a tree, since memory may be what is lacking. */
+    buffer_text(&ex->reply, "{\"error\":");
+    json_write_text(&ex->reply, span_of(error->message));
+    buffer_format(&ex->reply, ",\"code\":\"%s\",\"field\":", status_name(code));
+    if (error->field[0])
+        json_write_text(&ex->reply, span_of(error->field));
+    else
+        buffer_text(&ex->reply, "null");
+    buffer_text(&ex->reply, "}\n");
+    if (ex->reply.refused)
+        buffer_free(&ex->reply);
 }
 
 void reply_warnings(exchange *ex) {

@@ -146,19 +146,24 @@ static status write_version_receipt(ctx *cx, transaction *t, const version_info 
     return receipt_write(cx, t, proof, info->key, span_of(info->id));
 }
 
-status publish_once(exchange *ex, draft *d, publication p) {
-    int64_t published = 0;
+/* Sets `*published` if an earlier attempt did it, and else arranges for the receipt. */
+static status claim_publication(exchange *ex, draft *d, publication *p, int64_t *published) {
     BUFFER(id, &ex->cx);
-    if (ex->claim) {
-        ex->claim->receipt.part++;
-        TRY(receipt_read(&ex->cx, d->collection->shelf.db, &ex->claim->receipt, &published, &id));
-        p.also = write_version_receipt;
-        p.argument = &ex->claim->receipt;
-    }
-    TRY(published ? collection_resolve(&ex->cx, d->collection, buffer_string(&id), &d->entry->info)
-                  : draft_publish(&ex->cx, d, &p));
-    /* The change is made, so it is no failure if the log cannot name it. */
-    status_ignore(arena_format(&ex->cx, &ex->memory, &ex->changed, "%s", d->entry->info.id));
+    ex->claim->receipt.part++;
+    p->also = write_version_receipt;
+    p->argument = TRY_COPY(&ex->cx, &ex->memory, receipt, &ex->claim->receipt, 1);
+    TRY(receipt_read(&ex->cx, d->collection->shelf.db, p->argument, published, &id));
+    return *published ? collection_resolve(&ex->cx, d->collection, buffer_string(&id), &d->entry->info) : OK;
+}
+
+status publish_once(exchange *ex, draft *drafts, publication *publications, size_t count) {
+    int64_t published = 0;
+    char *changed = TRY_NEW(&ex->cx, &ex->memory, char, ID_SIZE);
+    for (size_t i = 0; ex->claim && i < count; i++)
+        TRY(claim_publication(ex, &drafts[i], &publications[i], &published));
+    if (!published)
+        TRY(drafts_publish(&ex->cx, drafts, publications, count));
+    ex->changed = memcpy(changed, drafts->entry->info.id, ID_SIZE);
     return OK;
 }
 

@@ -18,8 +18,8 @@ void claim_release(exchange *);
 /* Runs the route's handler, unless the reply is already stored. */
 status claim_handle(exchange *);
 
-/* draft_publish, for a handler. `also` must be unset. */
-status publish_once(exchange *, draft *, publication);
+/* drafts_publish, for a handler. It sets each `also`. */
+status publish_once(exchange *, draft *, publication *, size_t count);
 
 /* `*id` is the job that this request has already queued, or 0. `*proof` is for jobs_submit. */
 status claim_next_job(exchange *, const receipt **proof, int64_t *id);

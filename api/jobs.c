@@ -53,8 +53,10 @@ status submit_job(exchange *ex, const job_kind *kind, cJSON *request) {
     const submit_query *q = ex->query;
     JSON_OWNED *owned = request;
     int64_t id;
+    char *path = TRY_NEW(&ex->cx, &ex->memory, char, ID_SIZE);
     TRY(queue_once(ex, kind, &owned, &id));
-    TRY(arena_format(&ex->cx, &ex->memory, &ex->changed, "/v1/jobs/%ld", id));
+    text_format(path, ID_SIZE, "/v1/jobs/%ld", id);
+    ex->changed = path;
     exchange_wait(ex, id, q->waiting.wait, answer_submission);
     return OK;
 }

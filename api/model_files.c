@@ -51,7 +51,7 @@ static status import_model(exchange *ex) {
     TRY(draft_write(cx, &stored));
     TRY(publish_once(
         ex, &stored,
-        (publication){q->name, m->summary, .promote = q->promote, .keep_last = q->retention.keep_last}));
+        &(publication){q->name, m->summary, .promote = q->promote, .keep_last = q->retention.keep_last}, 1));
     JSON_OWNED *document = version_to_json(&models->shelf, &stored.entry->info);
     json_merge(document, json_move(&description));
     return reply_json(ex, document);

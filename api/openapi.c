@@ -136,6 +136,7 @@ static status make_text(ctx *cx) {
     TRY(openapi_build(cx, &document));
     json_write(&text, document);
     TRY(buffer_status(cx, &text));
+    TRY(json_check_whole(cx));
     char *copy = strdup(buffer_string(&text));
     if (!copy)
         return fail_out_of_memory(cx, text.size);

@@ -60,7 +60,7 @@ static status prometheus(exchange *ex) {
     write_jobs(out, &core->jobs);
     write_single(out, "fitd_workers", "Threads that run jobs.", (double)core->options.workers);
     write_single(out, "fitd_memory_used_bytes", "Charged to the budget, caches included.",
-                 (double)atomic_load(&core->budget.used));
+                 (double)budget_in_use(&core->budget));
     write_single(out, "fitd_memory_limit_bytes", "The budget.", (double)core->budget.limit);
     write_single(out, "fitd_tokens_file_broken",
                  "1 while the token file is unusable, and older tokens apply.",

@@ -121,15 +121,29 @@ status api_refuse_body(exchange *ex) {
                     : " Tables go to POST /v1/datasets.");
 }
 
+static status explain(exchange *ex, status result) {
+    ctx *cx = &ex->cx;
+    if (json_check_whole(cx) != OK)
+        result = E_MEMORY;
+    if (ex->changed)
+        return fail(cx, result, "The change was made (%s), but the reply failed. %s", ex->changed,
+                    cx->error.message);
+    if (result == E_MEMORY && jobs_crowd_out(&exchange_engine(ex)->jobs, &cx->error))
+        return fail(cx, E_BUSY, "Jobs are running, so try again when they have ended. %s", cx->error.message);
+    return result;
+}
+
 static void run(exchange *ex, handler handle) {
-    status result = handle(ex);
+    status result = json_check_whole(&ex->cx);
+    if (result == OK && (result = handle(ex)) == OK)
+        result = json_check_whole(&ex->cx);
     /* So that a shell prompt after curl starts on a line of its own. */
     if (result == OK && ex->reply.size && text_equal(ex->content_type, "application/json"))
         buffer_char(&ex->reply, '\n');
     if (result == OK)
         result = buffer_status(&ex->cx, &ex->reply);
     if (result != OK)
-        reply_failure(ex, result);
+        reply_failure(ex, explain(ex, result));
 }
 
 bool always_quick(exchange *ex) {

@@ -13,7 +13,7 @@ bool budget_take(budget *b, size_t bytes) {
         return false;
     size_t used = atomic_load(&b->used), ceiling = b->limit;
     for (;;) {
-        if (used + bytes <= ceiling) {
+        if (used + budget_uncharged(b) + bytes <= ceiling) {
             if (atomic_compare_exchange_weak(&b->used, &used, used + bytes))
                 return true;
         } else if (b->reclaim && b->reclaim(b->owner)) {

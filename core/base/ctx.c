@@ -44,11 +44,12 @@ status ctx_adopt(ctx *cx, const ctx *copy, status result) {
 }
 
 status fail_out_of_memory(ctx *cx, size_t bytes) {
-    return fail(cx, E_MEMORY,
-                "This needs %.4g MiB more, which does not fit the memory budget (%.0f of %.0f MiB in use). "
-                "Use fewer rows or columns, or start fitd with a larger --memory.",
-                (double)bytes / MIB, (double)atomic_load(&cx->budget->used) / MIB,
-                (double)cx->budget->limit / MIB);
+    ctx_record(cx, E_MEMORY, "",
+               "This needs %.4g MiB more, which does not fit the memory budget (%.0f of %.0f MiB in use). "
+               "Use fewer rows or columns, or start fitd with a larger --memory.",
+               (double)bytes / MIB, (double)budget_in_use(cx->budget) / MIB, (double)cx->budget->limit / MIB);
+    cx->error.never_fits = bytes > cx->budget->limit;
+    return E_MEMORY;
 }
 
 void ctx_warn(ctx *cx, const char *code, const char *format, ...) {

@@ -10,6 +10,7 @@ typedef struct {
     status code;
     char field[128]; /* the part of the request at fault, such as "params.alpha"; may be empty */
     char message[640];
+    bool never_fits; /* for E_MEMORY: one block is larger than the whole budget */
 } failure;
 
 /* Shared by every thread that works on one job. */
@@ -30,8 +31,9 @@ typedef struct {
     control *control;       /* NULL for work that is neither cancelled nor watched */
     warning_list *warnings; /* NULL drops warnings */
     double progress_from, progress_span;
-    unsigned depth; /* how many parallel loops enclose this work */
-    unsigned slot;  /* which participant of the innermost loop this is, below parallel_width() */
+    unsigned depth;       /* how many parallel loops enclose this work */
+    unsigned slot;        /* which participant of the innermost loop this is, below parallel_width() */
+    unsigned json_losses; /* see json_memory.h */
     failure error;
 } ctx;
 

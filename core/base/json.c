@@ -40,6 +40,29 @@ static status check_tree(ctx *cx, const cJSON *node, unsigned depth) {
     return OK;
 }
 
+/* A tree can be forty times the size of its text. At most one node follows each comma or opening. */
+static status hold_room(ctx *cx, const char *text, size_t size, size_t *held) {
+    enum { ALWAYS_FITS = 4096, NODE_BYTES = 80, STRING_BYTES = 32 };
+    if (size <= ALWAYS_FITS)
+        return OK;
+    size_t bytes = size;
+    bool in_string = false;
+    for (const char *at = text; *at; at++) {
+        if (*at == '\\' && at[1]) {
+            at++;
+        } else if (*at == '"') {
+            in_string = !in_string;
+            bytes += STRING_BYTES / 2;
+        } else if (!in_string && (*at == ',' || *at == '[' || *at == '{')) {
+            bytes += NODE_BYTES;
+        }
+    }
+    if (!budget_take(cx->budget, bytes))
+        return fail_out_of_memory(cx, bytes);
+    *held = bytes;
+    return OK;
+}
+
 status json_parse(ctx *cx, span text, cJSON **out) {
     size_t valid = text_valid_length(text);
     if (valid < text.size)
@@ -48,7 +71,14 @@ status json_parse(ctx *cx, span text, cJSON **out) {
     const char *terminated, *end = NULL;
     TRY(arena_text(cx, tmp, text.data, text.size, &terminated));
     TRY(check_escapes(cx, terminated));
+    size_t held = 0;
+    TRY(hold_room(cx, terminated, text.size, &held));
+    unsigned losses = atomic_load(&json_losses);
     JSON_OWNED *root = cJSON_ParseWithLengthOpts(terminated, text.size + 1, &end, true);
+    if (held)
+        budget_give(cx->budget, held);
+    if (!root && atomic_load(&json_losses) != losses)
+        return fail_out_of_memory(cx, text.size);
     if (!root && (!end || !*end))
         return fail(cx, E_MALFORMED, "The JSON is empty or ends too soon.");
     if (!root)
@@ -95,10 +125,13 @@ cJSON *json_add(cJSON *object, const char *key, cJSON *item) {
     return attached_or_deleted(cJSON_AddItemToObject(object, key, item), item);
 }
 
+/* cJSON's own replacement leaves a member without a key if it cannot copy the key. */
 cJSON *json_set(cJSON *object, const char *key, cJSON *item) {
-    if (!json_get(object, key))
+    cJSON *old = json_get(object, key);
+    if (!old || !item)
         return json_add(object, key, item);
-    return attached_or_deleted(cJSON_ReplaceItemInObjectCaseSensitive(object, key, item), item);
+    SWAP(old->string, item->string);
+    return attached_or_deleted(cJSON_ReplaceItemViaPointer(object, old, item), item);
 }
 
 cJSON *json_append(cJSON *list, cJSON *item) {

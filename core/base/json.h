@@ -1,7 +1,8 @@
 /* JSON documents: cJSON's tree, with strict reading and exact writing. Rows never become nodes.
- * The builders accept a NULL parent and free an item that they cannot attach. */
+ * The builders accept a NULL parent and free an item that they cannot attach; see json_memory.h. */
 #pragma once
 
+#include "core/base/json_memory.h"
 #include "core/base/number.h"
 
 enum { JSON_MAX_DEPTH = 64 };
@@ -19,7 +20,8 @@ static inline cJSON *json_move(cJSON **node) {
     return moved;
 }
 
-/* Refuses what cJSON lets through: bad UTF-8, bad escapes, trailing text and repeated keys. */
+/* Refuses what cJSON lets through: bad UTF-8, bad escapes, trailing text and repeated keys; and a tree
+ * that would not fit the budget. */
 status json_parse(ctx *, span text, cJSON **out);
 
 /* Gives the tree to the arena. */

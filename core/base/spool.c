@@ -12,37 +12,62 @@ static const size_t MOST_IN_MEMORY = 4 * MIB, RELEASED_AT_ONCE = 4 * MIB;
 /* A body arrives in small pieces, and a write costs more than gathering them does. */
 static const size_t WRITTEN_AT_ONCE = 128 * KIB;
 
-static status disk_failure(ctx *cx) {
-    bool full = errno == ENOSPC || errno == EDQUOT;
+static status disk_failure(ctx *cx, int error) {
+    bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
     return fail(cx, full ? E_DISK_FULL : E_STORAGE, "The body cannot be written to the data folder: %s.%s",
-                strerrordesc_np(errno), full ? " Delete datasets or enlarge the disk." : "");
+                strerrordesc_np(error), full ? " Delete datasets or enlarge the disk." : "");
 }
 
-static status write_all(ctx *cx, int file, span bytes) {
+static status memory_status(ctx *cx, const spool *s) {
+    return s->memory.refused && s->disk_error ? disk_failure(cx, s->disk_error)
+                                              : buffer_status(cx, &s->memory);
+}
+
+/* Reads back what the file took, in front of `rest`, and gives the file up. */
+static status return_to_memory(ctx *cx, spool *s, span rest) {
+    s->disk_error = errno;
+    BUFFER(all, cx);
+    if (!buffer_room(&all, s->written + rest.size))
+        return disk_failure(cx, s->disk_error);
+    for (ssize_t got; all.size < s->written; all.size += (size_t)got)
+        if ((got = pread(s->file, all.data + all.size, s->written - all.size, (off_t)all.size)) <= 0)
+            return disk_failure(cx, s->disk_error);
+    buffer_add(&all, rest.data, rest.size);
+    SWAP(all, s->memory);
+    close(s->file);
+    s->on_disk = false;
+    return OK;
+}
+
+/* `bytes` must be all that the file lacks. */
+static status write_all(ctx *cx, spool *s, span bytes) {
     while (bytes.size) {
-        ssize_t written = write(file, bytes.data, bytes.size);
+        ssize_t written = write(s->file, bytes.data, bytes.size);
         if (written < 0 && errno != EINTR)
-            return disk_failure(cx);
+            return return_to_memory(cx, s, bytes);
+        s->written += (size_t)MAX(written, 0);
         bytes = span_from(bytes, (size_t)MAX(written, 0));
     }
+    s->memory.size = 0;
     return OK;
 }
 
 static status flush(ctx *cx, spool *s) {
-    TRY(write_all(cx, s->file, buffer_span(&s->memory)));
-    s->memory.size = 0;
-    return OK;
+    return s->on_disk ? write_all(cx, s, buffer_span(&s->memory)) : OK;
 }
 
 static status move_to_disk(ctx *cx, spool *s) {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/spool-XXXXXX", s->folder);
-    if ((s->file = mkostemp(path, O_CLOEXEC)) < 0)
-        return disk_failure(cx);
+    if ((s->file = mkostemp(path, O_CLOEXEC)) < 0) {
+        s->disk_error = errno;
+        return OK;
+    }
     unlink(path);
     s->on_disk = true;
     TRY(flush(cx, s));
-    buffer_free(&s->memory);
+    if (s->on_disk)
+        buffer_free(&s->memory);
     return OK;
 }
 
@@ -56,25 +81,25 @@ status spool_expect(ctx *cx, spool *s, size_t size) {
 
 status spool_add(ctx *cx, spool *s, span piece) {
     s->size += piece.size;
-    if (!s->on_disk && s->size > MOST_IN_MEMORY)
+    if (!s->on_disk && !s->disk_error && s->size > MOST_IN_MEMORY)
         TRY(move_to_disk(cx, s));
-    if (s->on_disk && s->memory.size + piece.size >= WRITTEN_AT_ONCE)
+    if (s->memory.size + piece.size >= WRITTEN_AT_ONCE)
         TRY(flush(cx, s));
     if (s->on_disk && piece.size >= WRITTEN_AT_ONCE)
-        return write_all(cx, s->file, piece);
+        return write_all(cx, s, piece);
     buffer_add(&s->memory, piece.data, piece.size);
-    return buffer_status(cx, &s->memory);
+    return memory_status(cx, s);
 }
 
 status spool_contents(ctx *cx, spool *s, span *out) {
+    TRY(flush(cx, s));
     if (!s->on_disk || s->size == 0) {
         *out = buffer_span(&s->memory);
         return OK;
     }
-    TRY(flush(cx, s));
     void *mapping = s->mapping ? s->mapping : mmap(NULL, s->size, PROT_READ, MAP_SHARED, s->file, 0);
     if (mapping == MAP_FAILED)
-        return disk_failure(cx);
+        return disk_failure(cx, errno);
     s->mapping = mapping;
     *out = (span){mapping, s->size};
     return OK;

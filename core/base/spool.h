@@ -1,4 +1,5 @@
-/* Bytes that arrive in pieces: in memory while they are few, and in an unnamed file after that. */
+/* Bytes that arrive in pieces: in memory while they are few, and in an unnamed file after that.
+ * If the disk is full or read-only they stay in memory, as far as the budget allows. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -7,8 +8,9 @@ typedef struct {
     const char *folder; /* where the file goes */
     buffer memory;
     bool on_disk;
+    int disk_error; /* the errno that sent it back to memory, or 0 */
     int file;
-    size_t size;
+    size_t size, written; /* in all, and to the file */
     void *mapping;
 } spool;
 

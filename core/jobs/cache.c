@@ -115,11 +115,21 @@ void cache_forget(cache *c, const char *name, const char *deleted_id) {
         remove_entry(c, deleted);
 }
 
+/* Growing the buffer may evict, which needs the lock, so that is done between attempts. */
 void cache_survey(cache *c, buffer *infos) {
-    LOCK(&c->lock);
-    atomic_fetch_add(&c->changes, 1);
-    for (const entry *e = c->entries; e; e = e->next)
-        buffer_add(infos, &e->info, sizeof e->info);
+    for (size_t needed = 0; buffer_room(infos, needed);) {
+        LOCK(&c->lock);
+        size_t room = needed;
+        needed = 0;
+        for (const entry *e = c->entries; e; e = e->next)
+            needed += sizeof e->info;
+        if (needed > room)
+            continue;
+        atomic_fetch_add(&c->changes, 1);
+        for (const entry *e = c->entries; e; e = e->next)
+            buffer_add(infos, &e->info, sizeof e->info);
+        return;
+    }
 }
 
 bool cache_evict(cache *c) {

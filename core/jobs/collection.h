@@ -27,10 +27,18 @@ typedef struct {
     const collection_kind *kind;
     shelf shelf;
     cache cache;
-    pthread_mutex_t lock; /* orders changes to names, and guards `pins` */
+    pthread_mutex_t lock; /* orders changes to names, and guards the next two */
     pin *pins;
+    int drafts_on_shelf;
+    atomic_bool untidy;                     /* something hidden could not be erased */
     pthread_mutex_t load_locks[LOAD_LOCKS]; /* so that a rush of requests loads a version once */
 } collection;
+
+/* Where one version's records are, for a record_io. */
+typedef struct {
+    const shelf *shelf;
+    int64_t key;
+} shelf_place;
 
 void collection_start(collection *, const collection_kind *, database *);
 void collection_stop(collection *);
@@ -46,12 +54,24 @@ status collection_peek(ctx *, collection *, const char *ref, arena *holder, cons
 /* For a shelf that another process has changed: drops from the cache whatever may no longer be true. */
 status collection_refresh(ctx *, collection *);
 
+/* Erases whatever a crash or a failure left unpublished or half erased. */
+void collection_sweep(collection *, budget *);
+
+/* Versions to take off the shelf together. */
+typedef struct {
+    version_info *versions;
+    size_t count;
+} removal;
+
 /* A new version on its way in: draft_start, build `entry->value` in `entry->memory`, draft_write,
- * then draft_publish. One that is not published is erased at the end of its block. */
+ * then drafts_publish. The end of its block erases it if it was not published, and else what it pruned. */
 typedef struct {
     collection *collection;
     entry *entry;
     int64_t unpublished_key;
+    bool on_shelf; /* being written, or written but not published */
+    removal surplus;
+    arena memory;
 } draft;
 
 typedef struct {
@@ -66,7 +86,9 @@ typedef struct {
 
 status draft_start(ctx *, collection *, draft *out);
 status draft_write(ctx *, draft *);
-status draft_publish(ctx *, draft *, const publication *); /* durable; sets `entry->info` */
+
+/* Shows drafts of one collection, all or none, durably. Sets each `entry->info`. */
+status drafts_publish(ctx *, draft *, const publication *, size_t count);
 void draft_end(draft *);
 
 #define TRY_DRAFT(name, cx, collection)                                                                      \

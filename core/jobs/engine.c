@@ -1,6 +1,5 @@
 #include "core/jobs/engine.h"
 
-#include "core/base/log.h"
 #include "core/jobs/model_folder.h"
 
 /* Beyond one for each processor, so that a few long uploads leave threads for short requests. */
@@ -10,11 +9,6 @@ enum { SPARE_LANE_THREADS = 8 };
 static bool reclaim(void *owner) {
     engine *e = owner;
     return cache_evict(&e->datasets.cache) || cache_evict(&e->models.cache);
-}
-
-static void sweep(ctx *cx, const collection *c) {
-    if (shelf_sweep(cx, &c->shelf) != OK)
-        log_line(LOG_WARNING, "Could not clear away an unfinished %s: %s", c->kind->noun, cx->error.message);
 }
 
 static status take_up_role(ctx *cx, engine *e) {
@@ -29,14 +23,15 @@ static status take_up_role(ctx *cx, engine *e) {
     TRY(replication_start(cx, &e->replication));
     if (o->role == STORE_REPLICA)
         return OK;
-    sweep(cx, &e->models);
-    sweep(cx, &e->datasets);
+    collection_sweep(&e->models, &e->budget);
+    collection_sweep(&e->datasets, &e->budget);
     return jobs_start(cx, &e->jobs);
 }
 
 status engine_start(ctx *cx, engine_options options, engine *e) {
     e->options = options;
-    e->budget = (budget){.limit = options.memory, .reclaim = reclaim, .owner = e};
+    e->budget =
+        (budget){.limit = options.memory, .uncharged = &json_bytes_held, .reclaim = reclaim, .owner = e};
     e->held = arena_make(&e->budget);
     TRY(store_open(cx, options.folder, options.role, &e->store));
     collection_start(&e->models, &model_collection, e->store.catalog);

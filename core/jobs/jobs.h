@@ -26,8 +26,9 @@ typedef struct {
 
     pthread_mutex_t lock;        /* guards `jobs`, the counts and each job's `ended` */
     pthread_mutex_t ending_lock; /* lets a job end only one way, and keeps it alive meanwhile */
-    struct job *jobs;
-    size_t unfinished;
+    struct job *jobs;            /* oldest first */
+    size_t unfinished, running;
+    bool running_alone;
     job_tally endings;
     atomic_bool stopping;
     waiters waiters;
@@ -50,6 +51,9 @@ status jobs_cancel(ctx *, job_queue *, int64_t id);
 
 /* False, with nothing done, if there is nothing to wait for or no room to wait. */
 bool jobs_wait(job_queue *, waiter *);
+
+/* Whether work failed for want of memory that unfinished jobs may be holding. */
+bool jobs_crowd_out(job_queue *, const failure *);
 
 job_tally jobs_tally(job_queue *);
 

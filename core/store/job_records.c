@@ -96,6 +96,8 @@ static status append_document(ctx *cx, sqlite3_stmt *row, void *items) {
     cJSON *json = json_append(items, cJSON_CreateObject());
     for (int i = 0; i < sqlite3_column_count(row); i++) {
         const char *name = sqlite3_column_name(row, i), *text = sql_column_text(row, i);
+        if (!name || (!text && sqlite3_errcode(sqlite3_db_handle(row)) == SQLITE_NOMEM))
+            return fail_out_of_memory(cx, sizeof *json);
         if (text && text_equal(name, "result"))
             json_set(json, name, cJSON_CreateRaw(text));
         else
@@ -111,6 +113,7 @@ status job_record_read(ctx *cx, database *db, int64_t id, cJSON **out) {
                  "SELECT " DOCUMENT_COLUMNS
                  ", result FROM jobs LEFT JOIN job_results ON job = id WHERE id = ?",
                  SQL_VALUES(sql_integer(id)), append_document, found));
+    TRY(json_check_whole(cx));
     *out = cJSON_DetachItemFromArray(found, 0);
     return *out ? OK
                 : fail(cx, E_NOT_FOUND, "There is no such job. GET /v1/jobs lists the last %d.",

@@ -6,30 +6,9 @@
 
 #include "core/store/sql.h"
 
-/* SQLite's own default; and a last resort, for a database that Litestream has left. */
-enum { CHECKPOINT_PAGES = 1000 };
-static const size_t LAST_RESORT_WAL = GIB;
-
-static bool is_attached(sqlite3 *connection) {
-    return sqlite3_table_column_metadata(connection, "main", "_litestream_seq", NULL, NULL, NULL, NULL, NULL,
+bool litestream_is_attached(database *db) {
+    return sqlite3_table_column_metadata(db->writer, "main", "_litestream_seq", NULL, NULL, NULL, NULL, NULL,
                                          NULL) == SQLITE_OK;
-}
-
-/* Checkpoints from two processes can corrupt a database in this SQLite (the WAL-reset race). */
-void checkpoint_if_due(database *db, int pages) {
-    if (pages >= CHECKPOINT_PAGES &&
-        (!is_attached(db->writer) || (size_t)pages * db->page_size >= LAST_RESORT_WAL))
-        sqlite3_wal_checkpoint(db->writer, "main");
-}
-
-static int after_commit(void *db, sqlite3 *writer, const char *schema, int pages) {
-    if (!bulk_puts_off_checkpoint(db, pages))
-        checkpoint_if_due(db, pages);
-    return SQLITE_OK;
-}
-
-void litestream_share_checkpoints(database *db) {
-    sqlite3_wal_hook(db->writer, after_commit, db);
 }
 
 int64_t heartbeat_clock(void) {

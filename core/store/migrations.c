@@ -24,16 +24,18 @@ status migrations_mark(ctx *cx, transaction *t, int64_t version) {
     return sql_script(cx, t->db->writer, pragma);
 }
 
+static status apply(ctx *cx, database *db, const char *name, const embedded_file *file) {
+    span target = span_of(strchr(file->name, '_') + 1);
+    TRY_TRANSACTION(t, cx, db, DURABLE);
+    if (span_starts(target, name) || span_starts(target, "both"))
+        TRY(sql_script(cx, db->writer, file->contents.data));
+    TRY(migrations_mark(cx, &t, number_of(file)));
+    return transaction_commit(cx, &t);
+}
+
 status migrations_apply(ctx *cx, database *db, const char *name, int64_t version) {
-    for (const embedded_file *file = embedded_migrations; file->name; file++) {
-        if (number_of(file) <= version)
-            continue;
-        span target = span_of(strchr(file->name, '_') + 1);
-        TRY_TRANSACTION(t, cx, db, DURABLE);
-        if (span_starts(target, name) || span_starts(target, "both"))
-            TRY(sql_script(cx, db->writer, file->contents.data));
-        TRY(migrations_mark(cx, &t, number_of(file)));
-        TRY(transaction_commit(cx, &t));
-    }
+    for (const embedded_file *file = embedded_migrations; file->name; file++)
+        if (number_of(file) > version)
+            TRY(WITH_RESERVE(db, apply(cx, db, name, file)));
     return OK;
 }

@@ -9,6 +9,11 @@
 
 static const size_t PIECE_BYTES = 4 * MIB;
 
+/* Shrinking a file moves pages through the log, so on a full disk each step must fit the reserve. */
+static const size_t SHRUNK_AT_ONCE = 16 * MIB, SHRUNK_WHEN_FULL = 256 * KIB;
+
+enum { ERASED_AT_ONCE = 16 };
+
 #define VERSION_COLUMNS "key, name, version, created_at, version IS promoted_version"
 #define PUBLISHED " FROM versions JOIN names USING (name) "
 
@@ -50,16 +55,20 @@ status shelf_reserve(ctx *cx, const shelf *s, int64_t *key) {
     return transaction_commit(cx, &t);
 }
 
+static status put_piece(ctx *cx, const shelf *s, int64_t key, size_t record, size_t number, span piece) {
+    TRY_TRANSACTION(t, cx, s->db, DEFERRED);
+    TRY(sql_write(cx, &t, "INSERT INTO chunks VALUES (?, ?, ?, ?)",
+                  SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer((int64_t)number),
+                             sql_blob(piece))));
+    return transaction_commit(cx, &t);
+}
+
 /* A transaction for each piece, so that no other writer waits long. A short piece ends the record. */
 status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes) {
     for (size_t at = 0; at <= bytes.size; at += PIECE_BYTES) {
         TRY(ctx_poll(cx));
         span piece = {bytes.data + at, MIN(PIECE_BYTES, bytes.size - at)};
-        TRY_TRANSACTION(t, cx, s->db, DEFERRED);
-        TRY(sql_write(cx, &t, "INSERT INTO chunks VALUES (?, ?, ?, ?)",
-                      SQL_VALUES(sql_integer(key), sql_integer((int64_t)record),
-                                 sql_integer((int64_t)(at / PIECE_BYTES)), sql_blob(piece))));
-        TRY(transaction_commit(cx, &t));
+        TRY(RETRY_IF_FULL(put_piece(cx, s, key, record, at / PIECE_BYTES, piece)));
     }
     return OK;
 }
@@ -149,30 +158,54 @@ status shelf_withdraw(ctx *cx, transaction *t, const version_info *info) {
                      SQL_VALUES(sql_text(info->name), sql_integer(info->version)));
 }
 
-status shelf_erase(ctx *cx, const shelf *s, int64_t key) {
-    for (bool more = true; more;) {
-        TRY_TRANSACTION(t, cx, s->db, DEFERRED);
-        TRY(sql_write(cx, &t,
-                      "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE owner = ? ORDER BY "
-                      "rowid DESC LIMIT 8)",
+/* It spares a version that has a name, since a commit that reported failure may have gone through. */
+static status erase_some(ctx *cx, const shelf *s, int64_t key, bool *done) {
+    TRY_TRANSACTION(t, cx, s->db, DEFERRED);
+    TRY(sql_write(
+        cx, &t,
+        "DELETE FROM chunks WHERE rowid IN (SELECT chunks.rowid FROM chunks JOIN versions ON owner = key "
+        "WHERE key = ? AND name IS NULL LIMIT ?)",
+        SQL_VALUES(sql_integer(key), sql_integer(ERASED_AT_ONCE))));
+    if ((*done = sqlite3_changes(s->db->writer) < ERASED_AT_ONCE))
+        TRY(sql_write(cx, &t, "DELETE FROM versions WHERE key = ? AND name IS NULL",
                       SQL_VALUES(sql_integer(key))));
-        more = sqlite3_changes(s->db->writer) > 0;
-        TRY(more ? sql_write(cx, &t, "PRAGMA incremental_vacuum", NULL)
-                 : sql_write(cx, &t, "DELETE FROM versions WHERE key = ?", SQL_VALUES(sql_integer(key))));
-        TRY(transaction_commit(cx, &t));
+    return transaction_commit(cx, &t);
+}
+
+status shelf_erase(ctx *cx, const shelf *s, int64_t key) {
+    for (bool done = false; !done;)
+        TRY(WITH_RESERVE(s->db, erase_some(cx, s, key, &done)));
+    return OK;
+}
+
+static status shrink_by(ctx *cx, database *db, size_t bytes) {
+    char pragma[64];
+    text_format(pragma, sizeof pragma, "PRAGMA incremental_vacuum(%zu)", bytes / db->page_size);
+    TRY_TRANSACTION(t, cx, db, DEFERRED);
+    TRY(sql_write(cx, &t, pragma, NULL));
+    return transaction_commit(cx, &t);
+}
+
+status shelf_shrink(ctx *cx, const shelf *s) {
+    int64_t free_pages = 0;
+    TRY(sql_read(cx, s->db, "PRAGMA freelist_count", NULL, sql_take_integer, &free_pages));
+    size_t left = (size_t)free_pages * s->db->page_size;
+    for (size_t step = SHRUNK_AT_ONCE; left; step = MIN(2 * step, SHRUNK_AT_ONCE)) {
+        status result = shrink_by(cx, s->db, step);
+        if (result == E_DISK_FULL) {
+            step = SHRUNK_WHEN_FULL;
+            result = WITH_RESERVE(s->db, shrink_by(cx, s->db, step));
+        }
+        TRY(result);
+        left -= MIN(left, step);
     }
     return OK;
 }
 
-status shelf_sweep(ctx *cx, const shelf *s) {
-    for (;;) {
-        int64_t key = 0;
-        TRY(sql_read(cx, s->db, "SELECT key FROM versions WHERE name IS NULL LIMIT 1", NULL, sql_take_integer,
-                     &key));
-        if (!key)
-            return OK;
-        TRY(shelf_erase(cx, s, key));
-    }
+status shelf_find_hidden(ctx *cx, const shelf *s, int64_t below, int64_t *key) {
+    *key = 0;
+    return sql_read(cx, s->db, "SELECT max(key) FROM versions WHERE name IS NULL AND key < ?",
+                    SQL_VALUES(sql_integer(below)), sql_take_integer, key);
 }
 
 status shelf_resolve(ctx *cx, const shelf *s, const reference *ref, version_info *out) {

@@ -41,12 +41,14 @@ status shelf_promote(ctx *, transaction *, const version_info *);
 /* Makes `ref`'s version the next of its name. */
 status shelf_skip_to(ctx *, const shelf *, const reference *ref);
 
-/* Hides a version for good. Its space is then freed with shelf_erase. */
+/* Hides a version for good. shelf_erase then frees its pages, and shelf_shrink gives them back to the disk.
+ */
 status shelf_withdraw(ctx *, transaction *, const version_info *);
 status shelf_erase(ctx *, const shelf *, int64_t key);
+status shelf_shrink(ctx *, const shelf *);
 
-/* Erases whatever a crash left unpublished or half erased. Only for start-up. */
-status shelf_sweep(ctx *, const shelf *);
+/* The highest key under `below` that is being written or has been withdrawn, or 0. */
+status shelf_find_hidden(ctx *, const shelf *, int64_t below, int64_t *key);
 
 status shelf_resolve(ctx *, const shelf *, const reference *, version_info *out);
 

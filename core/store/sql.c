@@ -1,9 +1,11 @@
 #include "core/store/sql.h"
 
-enum { BUSY_TIMEOUT_MS = 5000 };
+#include <errno.h>
 
 status sql_connect(ctx *cx, const char *path, int flags, sqlite3 **out) {
     int result = sqlite3_open_v2(path, out, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    if (result == SQLITE_NOMEM)
+        return sql_check(cx, *out, result);
     if (result != SQLITE_OK)
         return fail(cx, E_STORAGE, "Cannot open %s: %s.", path, sqlite3_errstr(result));
     sqlite3_busy_timeout(*out, BUSY_TIMEOUT_MS);
@@ -14,6 +16,19 @@ void sql_disconnect(sqlite3 **connection) {
     sqlite3_close(*connection);
 }
 
+status fail_disk_full(ctx *cx) {
+    return fail(cx, E_DISK_FULL,
+                "The disk is full, so nothing was stored. Delete datasets or models, or enlarge it.");
+}
+
+/* SQLite calls a disk full only for ENOSPC from a plain write. Callers clear errno first. */
+static status fail_by_cause(ctx *cx, sqlite3 *connection, int cause) {
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
+        return fail_disk_full(cx);
+    return fail(cx, E_STORAGE, "The database failed: %s%s%s. Check the data folder and its disk.",
+                sqlite3_errmsg(connection), cause ? ", " : "", cause ? strerrordesc_np(cause) : "");
+}
+
 status sql_check(ctx *cx, sqlite3 *connection, int result) {
     switch (result & 0xff) {
     case SQLITE_OK:
@@ -21,16 +36,20 @@ status sql_check(ctx *cx, sqlite3 *connection, int result) {
     case SQLITE_DONE:
         return OK;
     case SQLITE_FULL:
-        return fail(cx, E_DISK_FULL,
-                    "The disk is full, so nothing was stored. Delete datasets or models, or enlarge it.");
+        return fail_disk_full(cx);
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+        return fail_by_cause(cx, connection, errno);
+    case SQLITE_TOOBIG:
+        return fail(cx, E_TOO_LARGE,
+                    "The result is larger than the gigabyte that can be stored. Ask for less.");
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
         return fail(cx, E_BUSY, "Another program is holding the database. Try again shortly.");
     case SQLITE_NOMEM:
         return fail(cx, E_MEMORY, "The database ran out of memory.");
     default:
-        return fail(cx, E_STORAGE, "The database failed: %s. Check the data folder and its disk.",
-                    sqlite3_errmsg(connection));
+        return fail_by_cause(cx, connection, 0);
     }
 }
 
@@ -49,16 +68,31 @@ static void finalize(sqlite3_stmt **statement) {
     sqlite3_finalize(*statement);
 }
 
+/* Reading a column can need memory, and without it the column looks null. */
+static status visit_row(ctx *cx, sqlite3_stmt *row, sql_row_visitor visit, void *argument) {
+    sqlite3 *connection = sqlite3_db_handle(row);
+    for (int i = 0; i < sqlite3_column_count(row); i++) {
+        int type = sqlite3_column_type(row, i);
+        if (type == SQLITE_TEXT)
+            sqlite3_column_text(row, i);
+        else if (type == SQLITE_BLOB)
+            sqlite3_column_blob(row, i);
+        TRY(sql_check(cx, connection, sqlite3_errcode(connection)));
+    }
+    return visit(cx, row, argument);
+}
+
 status sql_query(ctx *cx, sqlite3 *connection, const char *sql, const sql_value *values,
                  sql_row_visitor visit, void *argument) {
     CLEANUP(finalize) sqlite3_stmt *statement = NULL;
+    errno = 0;
     TRY(sql_check(cx, connection, sqlite3_prepare_v2(connection, sql, -1, &statement, NULL)));
     for (int i = 0; values && values[i].type != SQL_END; i++)
         TRY(sql_check(cx, connection, bind_value(statement, i + 1, &values[i])));
     int result;
     while ((result = sqlite3_step(statement)) == SQLITE_ROW)
         if (visit)
-            TRY(visit(cx, statement, argument));
+            TRY(visit_row(cx, statement, visit, argument));
     return sql_check(cx, connection, result);
 }
 
@@ -67,11 +101,13 @@ status sql_read(ctx *cx, database *db, const char *sql, const sql_value *values,
     if (!db)
         return fail(cx, E_CONFLICT, "This fitd only serves models, and holds no datasets. Ask the writer.");
     LOCK(&db->reader_lock);
-    if (db->reader)
+    if (!db->followed && !db->reader)
+        TRY(database_freeze(cx, db));
+    if (!db->followed)
         return sql_query(cx, db->reader, sql, values, visit, argument);
     /* A connection that stayed open would miss small writes to a followed copy, and its replacement. */
     CLEANUP(sql_disconnect) sqlite3 *copy = NULL;
-    TRY(litestream_open_copy(cx, db->followed, &copy));
+    TRY(litestream_open_copy(cx, db->path, &copy));
     return sql_query(cx, copy, sql, values, visit, argument);
 }
 
@@ -81,12 +117,18 @@ status sql_take_integer(ctx *cx, sqlite3_stmt *row, void *integer) {
 }
 
 status sql_script(ctx *cx, sqlite3 *connection, const char *sql) {
+    errno = 0;
     return sql_check(cx, connection, sqlite3_exec(connection, sql, NULL, NULL, NULL));
 }
 
 status transaction_begin(ctx *cx, database *db, durability wanted, transaction *out) {
+    TRY(reserve_require(cx, db->reserve));
     pthread_mutex_lock(&db->writer_lock);
-    out->db = db;
+    *out = (transaction){db, cx};
+    if (!db->writer)
+        TRY(database_thaw(cx, db));
+    if (!sqlite3_get_autocommit(db->writer)) /* the last rollback found no memory */
+        TRY(sql_script(cx, db->writer, "ROLLBACK"));
     if (db->durability != wanted)
         TRY(sql_script(cx, db->writer,
                        wanted == DURABLE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
@@ -95,16 +137,24 @@ status transaction_begin(ctx *cx, database *db, durability wanted, transaction *
 }
 
 status transaction_commit(ctx *cx, transaction *t) {
-    status result = sql_script(cx, t->db->writer, "COMMIT");
+    status result = room_allocate_pages(cx, t->db);
+    if (result == OK && (result = sql_script(cx, t->db->writer, "COMMIT")) == OK)
+        t->cx = NULL;
     transaction_end(t);
     return result;
 }
 
 void transaction_end(transaction *t) {
-    if (!t->db)
+    database *db = t->db;
+    if (!db)
         return;
-    if (!sqlite3_get_autocommit(t->db->writer))
-        sqlite3_exec(t->db->writer, "ROLLBACK", NULL, NULL, NULL);
-    pthread_mutex_unlock(&t->db->writer_lock);
+    if (db->writer && !sqlite3_get_autocommit(db->writer))
+        sqlite3_exec(db->writer, "ROLLBACK", NULL, NULL, NULL);
+    if (t->cx) {
+        db->allocated_pages = 0;
+        if (t->cx->error.code == E_DISK_FULL)
+            reserve_doubt(db->reserve);
+    }
+    pthread_mutex_unlock(&db->writer_lock);
     t->db = NULL;
 }

@@ -7,15 +7,21 @@
 #include "core/base/text.h"
 #include "core/store/store.h"
 
+enum { BUSY_TIMEOUT_MS = 5000 };
+
 /* One connection does every write and checkpoint, which avoids SQLite's WAL-reset race. */
 struct database {
-    sqlite3 *writer, *reader;
+    sqlite3 *writer, *reader; /* a frozen database has only a reader */
     pthread_mutex_t writer_lock, reader_lock;
     durability durability; /* what the writer is set to */
     size_t page_size;
     atomic_uint bulk_writers;
-    int log_pages;           /* as of the last commit */
-    char followed[PATH_MAX]; /* on a replica, which keeps no connection: the path of its copy */
+    int log_pages; /* as of the last commit */
+    int64_t allocated_pages;
+    reserve *reserve; /* NULL if it is not on disk */
+    int open_flags;
+    bool followed; /* a replica's copy, to which no connection is kept */
+    char path[PATH_MAX];
 };
 
 status sql_connect(ctx *, const char *path, int flags, sqlite3 **out);
@@ -24,8 +30,24 @@ void sql_disconnect(sqlite3 **);
 /* Creates the folder if need be, and takes it for this process until `*lock` is closed. */
 status store_lock_folder(ctx *, const char *folder, int *lock);
 
-/* Leaves the writer's checkpoints to Litestream whenever that is attached. */
-void litestream_share_checkpoints(database *);
+/* See connections.c. Thawing needs the writer's lock. */
+status database_connect(ctx *, database *, bool is_new);
+void database_disconnect(database *);
+status database_freeze(ctx *, database *);
+status database_thaw(ctx *, database *);
+
+/* See room.c. While the reserve is short, only its borrower may write. */
+status reserve_create(ctx *, const char *folder, const store *, reserve **out);
+status reserve_require(ctx *, reserve *);
+void reserve_doubt(reserve *);
+status room_allocate_pages(ctx *, database *);
+status fail_disk_full(ctx *);
+
+/* Checkpoints are then left to Litestream: from two processes they can corrupt a database in this SQLite (the
+ * WAL-reset race). Needs the writer's lock. */
+bool litestream_is_attached(database *);
+
+void checkpoints_start(database *);
 
 /* Both need the writer's lock. `pages` is the length of the log. */
 void checkpoint_if_due(database *, int pages);

@@ -6,14 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/log.h"
 #include "core/store/sql.h"
 
-typedef struct {
-    const char *name;
-    int page_size;
-    char path[PATH_MAX];
-    int64_t version;
-} database_file;
+enum { CATALOG_PAGE = 8192, DATASETS_PAGE = 65536 };
 
 static status folder_failure(ctx *cx, const char *folder) {
     return fail(cx, E_STORAGE, "Cannot keep data in %s: %s. Choose another folder.", folder,
@@ -39,79 +35,83 @@ status store_lock_folder(ctx *cx, const char *folder, int *lock) {
                 "Another fitd is using the data folder %s. Stop it, or choose another with --data.", folder);
 }
 
-/* Changes nothing that the database holds. It may have to undo a half-finished write, though, which
- * a read-only connection cannot do. */
-static status read_version(ctx *cx, database_file *file) {
-    if (access(file->path, F_OK) != 0)
-        return OK;
-    CLEANUP(sql_disconnect) sqlite3 *connection = NULL;
-    TRY(sql_connect(cx, file->path, SQLITE_OPEN_READWRITE, &connection));
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if (sql_query(cx, connection, "PRAGMA user_version", NULL, sql_take_integer, &file->version) != OK)
-        return fail(cx, E_STORAGE, "Cannot read %s: %s.", file->path, sqlite3_errmsg(connection));
-    if (file->version > migrations_latest())
-        return fail(cx, E_CONFLICT,
-                    "%s was written by a newer fitd (schema %ld; this one knows up to %ld). Upgrade fitd.",
-                    file->path, file->version, migrations_latest());
-    return OK;
-}
-
-static status create_database(ctx *cx, database **out) {
+static status create_database(ctx *cx, const char *folder, const char *name, size_t page_size,
+                              database **out) {
     database *db = *out = calloc(1, sizeof *db);
     if (!db)
         return fail_out_of_memory(cx, sizeof *db);
     pthread_mutex_init(&db->writer_lock, NULL);
     pthread_mutex_init(&db->reader_lock, NULL);
+    db->page_size = page_size;
+    text_format(db->path, sizeof db->path, "%s/%s", folder, name);
     return OK;
 }
 
-static status open_database(ctx *cx, const database_file *file, int flags, database **out) {
-    TRY(create_database(cx, out));
-    database *db = *out;
-    db->page_size = (size_t)file->page_size;
-    TRY(sql_connect(cx, file->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | flags, &db->writer));
-    /* These two count only in a new file, and only before it is switched to WAL. */
-    char layout[96];
-    text_format(layout, sizeof layout, "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL",
-                file->page_size);
-    if (file->version == 0)
-        TRY(sql_script(cx, db->writer, layout));
-    TRY(sql_script(cx, db->writer,
-                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                   "PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 67108864"));
-    litestream_share_checkpoints(db);
-    TRY(migrations_apply(cx, db, file->name, file->version));
-    return sql_connect(cx, file->path, SQLITE_OPEN_READONLY | flags, &db->reader);
-}
-
 static void close_database(database *db) {
-    if (!db)
-        return;
-    sqlite3_close(db->reader);
-    sqlite3_close(db->writer); /* last, so that it folds the WAL back in */
+    if (db)
+        database_disconnect(db);
     free(db);
 }
 
-static status open_writer(ctx *cx, const char *folder, store *s) {
-    TRY(store_lock_folder(cx, folder, &s->folder_lock));
-    database_file files[] = {{"catalog", 8192}, {"datasets", 65536}};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        text_format(files[i].path, sizeof files[i].path, "%s/%s.db", folder, files[i].name);
-        TRY(read_version(cx, &files[i]));
+/* Changes nothing that the database holds. It may have to undo a half-finished write, though, which
+ * a read-only connection cannot do. */
+static status read_version_with_locks(ctx *cx, const database *db, int64_t *version) {
+    CLEANUP(sql_disconnect) sqlite3 *connection = NULL;
+    TRY(sql_connect(cx, db->path, SQLITE_OPEN_READWRITE, &connection));
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return sql_query(cx, connection, "PRAGMA user_version", NULL, sql_take_integer, version);
+}
+
+static status read_version(ctx *cx, database *db, int64_t *version) {
+    *version = 0;
+    if (access(db->path, F_OK) != 0)
+        return OK;
+    status read = read_version_with_locks(cx, db, version);
+    if (read != OK) {
+        read = sql_read(cx, db, "PRAGMA user_version", NULL, sql_take_integer, version);
+        database_disconnect(db);
     }
-    TRY(open_database(cx, &files[0], 0, &s->catalog));
-    return open_database(cx, &files[1], 0, &s->datasets);
+    if (read != OK)
+        return fail(cx, E_STORAGE, "Cannot read %s. %s", db->path, cx->error.message);
+    if (*version > migrations_latest())
+        return fail(cx, E_CONFLICT,
+                    "%s was written by a newer fitd (schema %ld; this one knows up to %ld). Upgrade fitd.",
+                    db->path, *version, migrations_latest());
+    return OK;
+}
+
+/* One that needs no upgrade can be served from a disk that takes no writes. */
+static status open_database(ctx *cx, database *db, const char *name, int64_t version) {
+    status connected = WITH_RESERVE(db, database_connect(cx, db, version == 0));
+    if (connected == OK || version < migrations_latest())
+        return connected == OK ? migrations_apply(cx, db, name, version) : connected;
+    log_line(LOG_WARNING, "%s can only be read for now. %s", db->path, cx->error.message);
+    return OK;
+}
+
+static status open_writer(ctx *cx, const char *folder, store *s) {
+    int64_t catalog_version, datasets_version;
+    TRY(store_lock_folder(cx, folder, &s->folder_lock));
+    TRY(create_database(cx, folder, "catalog.db", CATALOG_PAGE, &s->catalog));
+    TRY(create_database(cx, folder, "datasets.db", DATASETS_PAGE, &s->datasets));
+    TRY(read_version(cx, s->catalog, &catalog_version));
+    TRY(read_version(cx, s->datasets, &datasets_version));
+    TRY(reserve_create(cx, folder, s, &s->reserve));
+    s->catalog->reserve = s->datasets->reserve = s->reserve;
+    TRY(open_database(cx, s->catalog, "catalog", catalog_version));
+    return open_database(cx, s->datasets, "datasets", datasets_version);
 }
 
 static status open_replica(ctx *cx, const char *folder, store *s) {
-    TRY(create_database(cx, &s->catalog));
-    text_format(s->catalog->followed, sizeof s->catalog->followed, "%s/catalog.db", folder);
+    TRY(create_database(cx, folder, "catalog.db", CATALOG_PAGE, &s->catalog));
+    s->catalog->followed = true;
     return OK;
 }
 
 static status open_in_memory(ctx *cx, store *s) {
-    return open_database(cx, &(database_file){"catalog", 8192, "file:/catalog?vfs=memdb"}, SQLITE_OPEN_URI,
-                         &s->catalog);
+    TRY(create_database(cx, "file:", "catalog?vfs=memdb", CATALOG_PAGE, &s->catalog));
+    s->catalog->open_flags = SQLITE_OPEN_URI;
+    return open_database(cx, s->catalog, "catalog", 0);
 }
 
 status store_open(ctx *cx, const char *folder, store_role role, store *out) {
@@ -127,6 +127,7 @@ status store_open(ctx *cx, const char *folder, store_role role, store *out) {
 void store_close(store *s) {
     close_database(s->datasets);
     close_database(s->catalog);
+    free(s->reserve);
     if (s->folder_lock >= 0)
         close(s->folder_lock);
     *s = (store){.folder_lock = -1};

@@ -4,11 +4,13 @@
 #include "core/base/ctx.h"
 
 typedef struct database database;
+typedef struct reserve reserve;
 
 typedef struct {
     int folder_lock;
     database *catalog;  /* models, metrics and jobs */
     database *datasets; /* apart, so that a large upload delays no job and no replica */
+    reserve *reserve;
 } store;
 
 /* Only a writer has datasets. */
@@ -18,6 +20,7 @@ typedef enum {
     STORE_IN_MEMORY, /* touches no file */
 } store_role;
 
+/* A folder on a full or read-only disk opens too. Changes fail until the disk takes them. */
 status store_open(ctx *, const char *folder, store_role, store *out);
 void store_close(store *);
 
@@ -35,6 +38,7 @@ typedef enum {
 /* Holds the database's one writer. Unless committed, it rolls back at the end of its block. */
 typedef struct {
     database *db;
+    const ctx *cx; /* NULL once committed */
 } transaction;
 
 status transaction_begin(ctx *, database *, durability, transaction *out);
@@ -44,6 +48,31 @@ void transaction_end(transaction *);
 #define TRY_TRANSACTION(name, cx, db, durability)                                                            \
     CLEANUP(transaction_end) transaction name = {0};                                                         \
     TRY(transaction_begin(cx, db, durability, &(name)))
+
+/* Folds the log in and gives its space back. */
+void store_empty_log(database *);
+
+/* For a `write` that is one whole transaction. One that finds the disk full has the logs emptied before the
+ * next begins, which may be enough. */
+#define RETRY_IF_FULL(write)                                                                                 \
+    ({                                                                                                       \
+        status written_ = (write);                                                                           \
+        written_ == E_DISK_FULL ? (write) : written_;                                                        \
+    })
+
+/* For a small transaction that must work on a full disk: it is tried again with the reserved space. */
+#define WITH_RESERVE(db, write)                                                                              \
+    ({                                                                                                       \
+        status written_ = (write);                                                                           \
+        if (written_ == E_DISK_FULL && store_borrow_reserve(db)) {                                           \
+            written_ = (write);                                                                              \
+            store_return_reserve(db);                                                                        \
+        }                                                                                                    \
+        written_;                                                                                            \
+    })
+
+bool store_borrow_reserve(database *);
+void store_return_reserve(database *);
 
 /* Which rows of a list to give, newest first. */
 typedef struct {

@@ -38,15 +38,14 @@ TEST(an_upload_happens_once_across_kills_until_its_key_expires) {
     ck_assert_str_eq(id_from(post(d, "/v1/datasets?name=t", "k", TABLE "5,6\n")), "t@2");
 }
 
-TEST(a_split_cut_short_is_completed_by_its_repeat) {
+TEST(a_split_whose_reply_was_lost_is_not_made_twice) {
     fitd *d = fitd_start(NULL);
     upload_sample(d, "iris");
     post(d, "/v1/datasets/iris/split", "k", "{}");
-    ask(d, 204, "DELETE", "/v1/datasets/iris-test@1", NULL);
-    restart_after(d, "DELETE FROM receipts WHERE part != 1");
+    restart_after(d, "DELETE FROM receipts WHERE part = 0");
     const cJSON *parts = parse(post(d, "/v1/datasets/iris/split", "k", "{}").body.data);
     ck_assert_str_eq(text_at(parts, "train.id"), "iris-train@1");
-    ck_assert_str_eq(text_at(parts, "test.id"), "iris-test@2");
+    ck_assert_str_eq(text_at(parts, "test.id"), "iris-test@1");
 }
 
 TEST(a_form_is_the_same_request_under_another_boundary) {

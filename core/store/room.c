@@ -1,0 +1,104 @@
+/* Keeps a full disk from becoming a trap. Deleting needs room too, since every change goes through the log:
+ * - a commit first allocates the pages that it adds to the database, so that the log can always be folded in
+ *   and emptied;
+ * - the file "reserve" holds a little space, which is lent to the changes that free some. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "core/store/sql.h"
+
+static const size_t RESERVE_BYTES = 4 * MIB;
+enum { SHARE_OF_A_SMALL_DISK = 8, FILL_STEPS = 16, GROWTH_STEP = 128 * 1024 };
+
+struct reserve {
+    pthread_mutex_t lock; /* recursive: its holder begins transactions */
+    atomic_bool whole;    /* and no write has failed for want of room since that was checked */
+    bool lent;
+    off_t size;
+    const store *store;
+    char path[PATH_MAX];
+};
+
+status reserve_create(ctx *cx, const char *folder, const store *s, reserve **out) {
+    reserve *r = *out = calloc(1, sizeof *r);
+    if (!r)
+        return fail_out_of_memory(cx, sizeof *r);
+    struct statvfs disk;
+    size_t total = statvfs(folder, &disk) == 0 && disk.f_blocks ? disk.f_blocks * disk.f_frsize : SIZE_MAX;
+    r->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    r->size = (off_t)MIN(RESERVE_BYTES, total / SHARE_OF_A_SMALL_DISK);
+    r->store = s;
+    text_format(r->path, sizeof r->path, "%s/reserve", folder);
+    return OK;
+}
+
+/* Takes as much as there is. Returns an errno. */
+static int fill(reserve *r) {
+    int file = open(r->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), error = 0;
+    if (file < 0)
+        return errno;
+    for (off_t step = 0, size = r->size / FILL_STEPS; step < FILL_STEPS && !error; step++)
+        error = posix_fallocate(file, step * size, size);
+    close(file);
+    atomic_store(&r->whole, !error || error == EFBIG); /* a limit on files' size is no lack of room */
+    return error;
+}
+
+static void empty_logs(const reserve *r) {
+    store_empty_log(r->store->catalog);
+    store_empty_log(r->store->datasets);
+}
+
+status reserve_require(ctx *cx, reserve *r) {
+    if (!r || atomic_load(&r->whole))
+        return OK;
+    LOCK(&r->lock);
+    if (r->lent || atomic_load(&r->whole))
+        return OK;
+    empty_logs(r);
+    int error = fill(r);
+    return error == ENOSPC || error == EDQUOT ? fail_disk_full(cx) : OK;
+}
+
+void reserve_doubt(reserve *r) {
+    if (r)
+        atomic_store(&r->whole, false);
+}
+
+bool store_borrow_reserve(database *db) {
+    reserve *r = db->reserve;
+    if (!r)
+        return false;
+    pthread_mutex_lock(&r->lock);
+    r->lent = true;
+    reserve_doubt(r);
+    empty_logs(r);
+    unlink(r->path);
+    return true;
+}
+
+void store_return_reserve(database *db) {
+    reserve *r = db->reserve;
+    empty_logs(r);
+    fill(r);
+    r->lent = false;
+    pthread_mutex_unlock(&r->lock);
+}
+
+status room_allocate_pages(ctx *cx, database *db) {
+    int64_t pages = 0;
+    TRY(sql_query(cx, db->writer, "PRAGMA page_count", NULL, sql_take_integer, &pages));
+    if (pages > db->allocated_pages) {
+        /* SQLite acts on the hint only for a file that grows in steps. */
+        sqlite3_file_control(db->writer, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){GROWTH_STEP});
+        int result = sqlite3_file_control(db->writer, "main", SQLITE_FCNTL_SIZE_HINT,
+                                          &(sqlite3_int64){pages * (int64_t)db->page_size});
+        if (result != SQLITE_OK && result != SQLITE_NOTFOUND)
+            return fail_disk_full(cx);
+    }
+    db->allocated_pages = pages;
+    return OK;
+}
