@@ -18,7 +18,7 @@ static size_t append_all(const char **list, size_t count, const char *const *mor
     return count;
 }
 
-static void spawn(fitd *d) {
+void fitd_spawn(fitd *d) {
     const char *binary = getenv("FITD_BINARY"), *arguments[MAX_ARGUMENTS] = {0},
                *environment[MAX_ARGUMENTS] = {0};
     append_all(arguments, append_all(arguments, 0, LIST(binary ? binary : "build/fitd")), d->flags);
@@ -42,7 +42,7 @@ static void spawn(fitd *d) {
 
 bool fitd_launch(fitd *d) {
     static const char announcement[] = "listening on ";
-    spawn(d);
+    fitd_spawn(d);
     for (double deadline = clock_seconds() + START_SECONDS; clock_seconds() < deadline; usleep(1000)) {
         const char *found = strstr(fitd_log(d), announcement);
         if (found) {

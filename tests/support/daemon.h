@@ -24,6 +24,9 @@ fitd *fitd_make(const char *const *flags);
 /* Starts it, or starts it again on the same folder. False if it exits instead of listening. */
 bool fitd_launch(fitd *);
 
+/* The same without waiting for it to listen. */
+void fitd_spawn(fitd *);
+
 /* fitd_make, then fitd_launch. */
 fitd *fitd_start(const char *const *flags);
 

@@ -1,0 +1,101 @@
+/* Mixed work from many connections, at a steady pace. `make test-soak` is the long run. */
+#include "tests/support/actor.h"
+
+enum { CONNECTIONS = 256, ACTORS = 8, SAMPLES = 40, PREDICTION_PAUSE = 500000, CHANGE_PAUSE = 250000 };
+
+typedef struct {
+    actor *actors;
+    size_t number;
+    caller_line line;
+    rng random;
+    atomic_bool *over;
+    pthread_t thread;
+} soaker;
+
+static void *soak(void *argument) {
+    soaker *s = argument;
+    bool acts = s->number < ACTORS;
+    while (!atomic_load(s->over)) {
+        if (acts)
+            actor_act(&s->actors[s->number]);
+        else
+            predict_with(&s->line, &s->actors[rng_below(&s->random, ACTORS)]);
+        usleep((useconds_t)rng_below(&s->random, acts ? CHANGE_PAUSE : PREDICTION_PAUSE));
+    }
+    return NULL;
+}
+
+static actor *actors_with_models(fitd *d) {
+    actor *actors = NEW(actor, ACTORS);
+    for (size_t i = 0; i < ACTORS; i++) {
+        actor *a = &actors[i];
+        *a = (actor){{d}, i, {test_size("FAULT_SEED", 1) * ACTORS + i}, .most_rows = 50000};
+        while (!a->models.count)
+            ck_assert_msg(actor_act(a) && !a->line.complaint[0], "%s", a->line.complaint);
+    }
+    return actors;
+}
+
+typedef struct {
+    size_t resident, descriptors, disk;
+} usage;
+
+/* The peaks of a stretch of the run. */
+static usage watch(const fitd *d, double seconds) {
+    usage peak = {0};
+    for (size_t i = 0; i < SAMPLES; i++) {
+        usleep((useconds_t)(seconds * 1e6 / SAMPLES));
+        usage now = {process_bytes(d, "VmRSS"), process_descriptors(d), folder_bytes(d->folder)};
+        peak = (usage){MAX(peak.resident, now.resident), MAX(peak.descriptors, now.descriptors),
+                       MAX(peak.disk, now.disk)};
+    }
+    report("SOAK_SECONDS", "%.0f s: at most %.1f MiB resident, %zu descriptors, %.1f MiB on disk", seconds,
+           (double)peak.resident / MIB, peak.descriptors, (double)peak.disk / MIB);
+    return peak;
+}
+
+static void finish(soaker *soakers, actor *actors) {
+    size_t requests = 0, busy = 0, jobs = 0;
+    for (size_t i = 0; i < CONNECTIONS; i++)
+        pthread_join(soakers[i].thread, NULL);
+    for (size_t i = 0; i < CONNECTIONS; i++) {
+        caller_line *line = i < ACTORS ? &actors[i].line : &soakers[i].line;
+        if (i < ACTORS)
+            actor_audit(&actors[i]);
+        ck_assert_msg(!line->complaint[0] && !line->codes[NO_REPLY], "%zu unanswered. %s",
+                      line->codes[NO_REPLY], line->complaint);
+        for (size_t code = 0; code < HTTP_CODES; code++)
+            requests += line->codes[code];
+        busy += line->codes[503];
+        jobs += line->codes[202];
+        line_close(line);
+    }
+    report("SOAK_SECONDS", "%zu requests, %zu of them jobs; %zu were told to retry", requests, jobs, busy);
+}
+
+TEST(mixed_work_from_many_connections_stays_right_and_flat) {
+    fitd *d = fitd_start(LIST("--memory", "48M"));
+    size_t idle_descriptors = process_descriptors(d);
+    actor *actors = actors_with_models(d);
+    soaker *soakers = NEW(soaker, CONNECTIONS);
+    atomic_bool over = false;
+    for (size_t i = 0; i < CONNECTIONS; i++) {
+        soakers[i] = (soaker){actors, i, {d}, {i}, &over};
+        ck_assert_int_eq(pthread_create(&soakers[i].thread, NULL, soak, &soakers[i]), 0);
+    }
+    double seconds = (double)test_size("SOAK_SECONDS", 1);
+    usage quarters[4];
+    for (size_t i = 0; i < COUNT_OF(quarters); i++)
+        quarters[i] = watch(d, seconds / 4);
+    atomic_store(&over, true);
+    finish(soakers, actors);
+    report("SOAK_SECONDS", "%.1f s of the daemon's processor time", process_cpu_seconds(d));
+
+    /* A short run is still warming up. */
+    size_t slack = seconds < 60 ? 64 * MIB : quarters[1].resident / 5;
+    ck_assert(SANITIZED || quarters[3].resident < quarters[1].resident + slack);
+    ck_assert_uint_le(quarters[3].descriptors, idle_descriptors + CONNECTIONS + ACTORS + 4);
+    EVENTUALLY(process_descriptors(d) <= idle_descriptors + 4); /* a reader opens its log on first use */
+    EVENTUALLY(count_orphans(d->folder) == 0);
+    assert_integrity(d->folder);
+}

@@ -1,0 +1,55 @@
+/* A client that makes random changes on a thread of its own, and keeps a ledger of what was acknowledged.
+ * Each of its tables is a line, y = slope * x, so anything that the daemon shows can be checked. */
+#pragma once
+
+#include "core/base/random.h"
+#include "tests/support/faults.h"
+
+enum { KEPT_VERSIONS = 4, REMEMBERED_SLOPES = 4096, NO_REPLY = 0, HTTP_CODES = 600 };
+
+/* One connection. It asserts nothing, since the daemon may be killed and check is not for threads. */
+typedef struct {
+    const fitd *daemon;
+    void *curl;
+    cJSON *reply;
+    size_t codes[HTTP_CODES]; /* how often each came */
+    char complaint[600];      /* the first thing that was wrong */
+} caller_line;
+
+/* The status, or NO_REPLY. A 5xx other than 503 is a complaint. */
+long line_ask(caller_line *, const char *method, const char *body, const char *path, ...) PRINTF_LIKE(4);
+void line_complain(caller_line *, const char *pattern, ...) PRINTF_LIKE(2);
+void line_close(caller_line *);
+
+typedef struct {
+    long version, slope;
+    double prediction; /* of a model, when it was first asked; 0 until then */
+    bool doubtful;     /* a request that would delete it got no reply */
+} held_version;
+
+typedef struct {
+    held_version held[KEPT_VERSIONS + 2]; /* oldest first */
+    size_t count;
+    long newest; /* the highest version ever seen */
+} ledger;
+
+typedef struct {
+    caller_line line;
+    size_t number; /* its datasets are named dNUMBER, and its models mNUMBER */
+    rng random;
+    size_t most_rows;
+    ledger datasets, models;
+    long promoted, promoting;
+    long job; /* accepted, and not seen to end */
+    bool job_cancelled;
+    atomic_long slopes[REMEMBERED_SLOPES]; /* of its recent models, for other threads */
+} actor;
+
+/* One upload, training, cancel, promotion, deletion or prediction. False if the daemon did not answer. */
+bool actor_act(actor *);
+
+/* Checks all that the daemon has of this actor's against the ledger, and settles what was in doubt. */
+void actor_audit(actor *);
+
+/* Predicts, from any thread, with whichever of the actor's models is promoted. */
+void predict_with(caller_line *, actor *);
