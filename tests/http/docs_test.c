@@ -6,7 +6,7 @@
 
 #include "tests/support/daemon.h"
 
-static const char ADDRESS[] = "localhost:8080", FENCE[] = "\n```\n", OUTPUT_FENCE[] = "\n```text\n";
+static const char ADDRESS[] = "localhost:8080", FENCE[] = "\n```\n", OUTPUT_FENCE[] = "```text\n";
 
 /* An HTTP error fails the page, except in a block that shows its output. */
 static const char PROLOGUE[] = "set -euo pipefail\n"
@@ -41,10 +41,11 @@ static void add_examples(buffer *script, const char *page, int port, const char 
     for (size_t block = 0; (page = strstr(page, "```sh\n")); block++) {
         page += strlen("```sh\n");
         const char *commands = take_block(&page);
+        page += strspn(page, "\n");
         bool shown = span_starts(span_of(page), OUTPUT_FENCE);
         if (!strstr(commands, ADDRESS))
             continue;
-        buffer_format(script, "strict=%s\n{\n", shown ? "" : "--fail-with-body");
+        buffer_format(script, "strict=%s\n{\n", shown ? "" : "--fail");
         add_with_port(script, commands, port);
         buffer_text(script, shown ? "} >actual.txt\n" : "}\n");
         if (shown) {
