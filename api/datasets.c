@@ -17,7 +17,9 @@ status dataset_publication(exchange *ex, const draft *d, const char *name, size_
 
 status reply_with_dataset(exchange *ex, const draft *d, const publication *p) {
     JSON_OWNED *document = version_to_json(&d->collection->shelf, &d->entry->info);
-    json_merge(document, cJSON_Duplicate(p->summary, true));
+    cJSON *member;
+    cJSON_ArrayForEach(member, p->summary)
+        cJSON_AddItemReferenceToObject(document, member->string, member);
     return reply_json(ex, document);
 }
 
@@ -33,8 +35,10 @@ static status list_datasets(exchange *ex) {
     return reply_with_page(ex, &exchange_engine(ex)->datasets);
 }
 
-const endpoint list_datasets_endpoint = {
-    .summary = "List datasets, newest first.", .handle = list_datasets, QUERY(list_query, list_params)};
+const endpoint list_datasets_endpoint = {.summary = "List datasets, newest first.",
+                                         .handle = list_datasets,
+                                         .is_brief = true,
+                                         QUERY(list_query, list_params)};
 
 static status get_dataset(exchange *ex) {
     collection *datasets = &exchange_engine(ex)->datasets;
@@ -43,8 +47,8 @@ static status get_dataset(exchange *ex) {
     return shelf_write_document(&ex->cx, &datasets->shelf, info.key, &ex->reply);
 }
 
-const endpoint get_dataset_endpoint = {.summary = "A dataset's size, columns and warnings.",
-                                       .handle = get_dataset};
+const endpoint get_dataset_endpoint = {
+    .summary = "A dataset's size, columns and warnings.", .handle = get_dataset, .is_brief = true};
 
 static status delete_dataset(exchange *ex) {
     return delete_named(ex, &exchange_engine(ex)->datasets);

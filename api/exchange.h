@@ -60,6 +60,8 @@ struct exchange {
     const void *query;                   /* the endpoint's query struct */
     const entry *subject;                /* the model or dataset, if finding it needed no store */
 
+    bool is_brief; /* an `is_quick` that says no may still send it to the desk */
+
     /* The reply. */
     unsigned code;
     const char *content_type;

@@ -92,8 +92,10 @@ static status get_job(exchange *ex) {
     return OK;
 }
 
-const endpoint get_job_endpoint = {
-    .summary = "A job's status, progress and result.", .handle = get_job, QUERY(wait_query, wait_params)};
+const endpoint get_job_endpoint = {.summary = "A job's status, progress and result.",
+                                   .handle = get_job,
+                                   .is_brief = true,
+                                   QUERY(wait_query, wait_params)};
 
 static status answer_with_result(exchange *ex) {
     JSON_OWNED *document = NULL;
@@ -116,6 +118,7 @@ static status job_result(exchange *ex) {
 const endpoint job_result_endpoint = {
     .summary = "A job's result alone. The status is 2xx only if it succeeded.",
     .handle = job_result,
+    .is_brief = true,
     QUERY(wait_query, wait_params),
 };
 
@@ -125,7 +128,8 @@ static status cancel_job(exchange *ex) {
     return OK;
 }
 
-const endpoint cancel_job_endpoint = {.summary = "Cancel a job that has not ended.", .handle = cancel_job};
+const endpoint cancel_job_endpoint = {
+    .summary = "Cancel a job that has not ended.", .handle = cancel_job, .is_brief = true};
 
 status reply_with_jobs(exchange *ex, const char *const *kinds) {
     JSON_OWNED *items = cJSON_CreateArray();
@@ -144,5 +148,6 @@ static status list_jobs(exchange *ex) {
 const endpoint list_jobs_endpoint = {
     .summary = "List jobs, newest first, without their results.",
     .handle = list_jobs,
+    .is_brief = true,
     QUERY(list_query, list_params),
 };

@@ -36,6 +36,7 @@ static status list_models(exchange *ex) {
 const endpoint list_models_endpoint = {
     .summary = "List models, newest first, without their fitted attributes.",
     .handle = list_models,
+    .is_brief = true,
     QUERY(list_query, list_params),
 };
 
@@ -54,8 +55,8 @@ static status get_model(exchange *ex) {
     return reply_with_model(ex, &info, loaded->value);
 }
 
-const endpoint get_model_endpoint = {.summary = "A model's settings, metrics and fitted attributes.",
-                                     .handle = get_model};
+const endpoint get_model_endpoint = {
+    .summary = "A model's settings, metrics and fitted attributes.", .handle = get_model, .is_brief = true};
 
 static status promote_model(exchange *ex) {
     collection *models = &exchange_engine(ex)->models;
@@ -68,8 +69,8 @@ static status promote_model(exchange *ex) {
     return reply_with_model(ex, &info, loaded->value);
 }
 
-const endpoint promote_model_endpoint = {.summary = "Point the bare name at this version.",
-                                         .handle = promote_model};
+const endpoint promote_model_endpoint = {
+    .summary = "Point the bare name at this version.", .handle = promote_model, .is_brief = true};
 
 static status delete_model(exchange *ex) {
     return delete_named(ex, &exchange_engine(ex)->models);
@@ -93,4 +94,5 @@ static status model_schema(exchange *ex) {
 }
 
 const endpoint model_schema_endpoint = {.summary = "A model's inputs and classes: enough to build a form.",
-                                        .handle = model_schema};
+                                        .handle = model_schema,
+                                        .is_brief = true};

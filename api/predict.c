@@ -47,7 +47,8 @@ static bool walks_are_few(const exchange *ex) {
 }
 
 bool prediction_is_quick(exchange *ex, const char *model_ref) {
-    return ex->body.size <= QUICK_BODY &&
+    ex->is_brief = ex->body.size <= QUICK_BODY;
+    return ex->is_brief &&
            collection_peek(&ex->cx, &exchange_engine(ex)->models, model_ref, &ex->memory, &ex->subject) ==
                OK &&
            ex->subject && walks_are_few(ex);
@@ -151,12 +152,14 @@ static status predict(exchange *ex) {
  * hide the word "dataset", so a body that does not plainly start with rows must be free of them. */
 static bool is_quick(exchange *ex) {
     span body = ex->body;
-    if (!prediction_is_quick(ex, ex->arguments[0]) || ((const predict_query *)ex->query)->reading.encoding)
+    if (body.size > QUICK_BODY || ((const predict_query *)ex->query)->reading.encoding)
         return false;
-    return span_starts(body, "{\"rows\"")
-               ? !body_is_multipart(ex)
-               : !memmem(body.data, body.size, "\"dataset\"", 9) && !memchr(body.data, '\\', body.size) &&
-                     text_valid_length(body) == body.size && !body_is_multipart(ex);
+    bool holds_only_rows = span_starts(body, "{\"rows\"")
+                               ? !body_is_multipart(ex)
+                               : !memmem(body.data, body.size, "\"dataset\"", 9) &&
+                                     !memchr(body.data, '\\', body.size) &&
+                                     text_valid_length(body) == body.size && !body_is_multipart(ex);
+    return holds_only_rows && prediction_is_quick(ex, ex->arguments[0]);
 }
 
 const endpoint predict_endpoint = {

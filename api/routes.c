@@ -158,9 +158,9 @@ bool api_answer_now(exchange *ex) {
     return true;
 }
 
-static void submit(exchange *ex, void (*work)(void *)) {
+static void submit(exchange *ex, bool is_brief, void (*work)(void *)) {
     ex->work = (pool_work){.run = work, .argument = ex};
-    pool_submit(exchange_engine(ex)->lane, &ex->work);
+    pool_submit(is_brief ? exchange_engine(ex)->desk : exchange_engine(ex)->lane, &ex->work);
 }
 
 static void finish(void *argument) {
@@ -173,7 +173,7 @@ static void finish(void *argument) {
 }
 
 static void wake(void *ex) {
-    submit(ex, finish);
+    submit(ex, true, finish);
 }
 
 static status inflate_and_handle(exchange *ex) {
@@ -197,5 +197,5 @@ static void begin(void *argument) {
 }
 
 void api_answer_later(exchange *ex) {
-    submit(ex, begin);
+    submit(ex, ex->is_brief || (ex->route->endpoint->is_brief && !ex->body.size), begin);
 }

@@ -17,6 +17,7 @@ typedef struct {
     size_t query_size;
     body_kind body;
     const param_spec *body_params; /* the keys of a BODY_DOCUMENT */
+    bool is_brief;                 /* it needs the store but little work, so it runs on the desk instead */
     /* Optional: whether this request is sure to be brief and to need no store. It is then handled
      * on the HTTP thread. */
     bool (*is_quick)(exchange *);

@@ -101,6 +101,19 @@ static status stratify(ctx *cx, twister *random, const problem *p, const folds *
     return OK;
 }
 
+/* `heap` holds the folds, the lightest on top and the first of equals before the rest. Its top has grown. */
+static void sink_top(uint32_t *heap, size_t parts, const double *loads) {
+    for (size_t at = 0, lightest = 0;; at = lightest) {
+        for (size_t child = 2 * at + 1; child < MIN(2 * at + 3, parts); child++) {
+            double margin = loads[heap[lightest]] - loads[heap[child]];
+            lightest = margin > 0 || (margin == 0 && heap[child] < heap[lightest]) ? child : lightest;
+        }
+        if (lightest == at)
+            return;
+        SWAP(heap[at], heap[lightest]);
+    }
+}
+
 /* The largest group first, each to the fold that has the fewest rows so far. */
 static status balance_groups(ctx *cx, double *sizes, size_t groups, size_t parts, uint32_t *part_of) {
     SCRATCH(tmp, cx);
@@ -109,12 +122,13 @@ static status balance_groups(ctx *cx, double *sizes, size_t groups, size_t parts
     for (uint32_t g = 0; g < groups; g++)
         order[g] = g;
     TRY(sort_reals(cx, sizes, order, groups));
+    uint32_t *heap = TRY_RAW(cx, tmp, uint32_t, parts);
+    for (uint32_t part = 0; part < parts; part++)
+        heap[part] = part;
     for (size_t i = groups; i-- > 0;) {
-        uint32_t lightest = 0;
-        for (uint32_t part = 1; part < parts; part++)
-            lightest = loads[part] < loads[lightest] ? part : lightest;
-        loads[lightest] += sizes[i];
-        part_of[order[i]] = lightest;
+        loads[heap[0]] += sizes[i];
+        part_of[order[i]] = heap[0];
+        sink_top(heap, parts, loads);
     }
     return OK;
 }

@@ -192,7 +192,7 @@ static bool separates_alone(const logit *l, size_t j) {
     return high[0] < low[1] || high[1] < low[0];
 }
 
-static void warn_separated(ctx *cx, const logit *l, const bool *unbounded) {
+static status warn_separated(ctx *cx, const logit *l, const bool *unbounded) {
     BUFFER(all, cx);
     BUFFER(alone, cx);
     for (size_t j = 1; j < l->terms->count; j++) {
@@ -201,6 +201,8 @@ static void warn_separated(ctx *cx, const logit *l, const bool *unbounded) {
         buffer *names = separates_alone(l, j) ? &alone : &all;
         buffer_format(names, "%s\"%.80s\"", names->size ? ", " : "", l->terms->items[j].name);
     }
+    TRY(buffer_status(cx, &all));
+    TRY(buffer_status(cx, &alone));
     bool perfect = l->separated == l->rows;
     ctx_warn(
         cx, "separation",
@@ -209,6 +211,7 @@ static void warn_separated(ctx *cx, const logit *l, const bool *unbounded) {
         perfect ? "Perfect" : "Quasi-complete", l->separated, l->rows,
         buffer_string(alone.size ? &alone : &all),
         perfect ? "no term has a finite estimate" : "those terms have no finite estimate");
+    return OK;
 }
 
 static status describe_terms(ctx *cx, const logit *l, const term_fit *whole, cJSON *into) {
@@ -228,7 +231,7 @@ static status describe_terms(ctx *cx, const logit *l, const term_fit *whole, cJS
         json_set_number(json, "odds_ratio_ci_high", exp(json_number(json, "ci_high")));
     }
     if (l->separated)
-        warn_separated(cx, l, unbounded);
+        TRY(warn_separated(cx, l, unbounded));
     return OK;
 }
 
@@ -252,7 +255,7 @@ status logit_table(ctx *cx, const term_list *t, const double *signs, cJSON *into
     TRY(term_fit_start(cx, t, t->count, tmp, &whole));
     TRY(ctx_adopt(cx, &first,
                   term_fit_solve(&first, &whole, (fit_rows){signs, .drop_collinear = true}, tmp)));
-    term_fit_warn_collinear(cx, &whole);
+    TRY(term_fit_warn_collinear(cx, &whole));
 
     size_t rows = t->rows.count;
     logit l = {.terms = t, .signs = signs, .rows = rows, .loss = M_LN2 * (double)rows};

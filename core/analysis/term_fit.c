@@ -192,7 +192,7 @@ status term_fit_ols(ctx *cx, const term_list *t, size_t count, const double *by_
     out->freedom = (double)(t->rows.count - out->rank);
     out->dispersion = out->residual_norm / sqrt(out->freedom);
     out->critical = t_critical(1 - t->options->confidence, out->freedom);
-    term_fit_warn_collinear(cx, out);
+    TRY(term_fit_warn_collinear(cx, out));
     if (out->residual_norm <= COLLINEAR * term_fit_residual_norm(out, 1))
         ctx_warn(cx, "perfect_fit",
                  "The response is constant or is fitted exactly, so the standard errors and p-values "
@@ -225,7 +225,7 @@ bool term_fit_confounds(const term_fit *f, const double *weights) {
     return false;
 }
 
-void term_fit_warn_collinear(ctx *cx, const term_fit *f) {
+status term_fit_warn_collinear(ctx *cx, const term_fit *f) {
     const term_list *t = f->terms;
     for (size_t j = 0; j < t->count; j++) {
         if (!f->relations[j])
@@ -234,12 +234,14 @@ void term_fit_warn_collinear(ctx *cx, const term_fit *f) {
         for (size_t k = 1; k < j; k++)
             if (f->relations[j][k] != 0)
                 buffer_format(&others, "%s\"%.80s\"", others.size ? ", " : "", t->items[k].name);
+        TRY(buffer_status(cx, &others));
         ctx_warn(
             cx, "collinear",
             "\"%.80s\" is collinear with %.360s, so it has no estimate, and the other terms are those of "
             "the model without it.",
             t->items[j].name, others.size ? buffer_string(&others) : "the intercept (it is constant)");
     }
+    return OK;
 }
 
 estimate term_fit_combine(const term_fit *f, double *weights) {

@@ -47,7 +47,7 @@ double term_fit_residual_norm(const term_fit *, size_t end);
 /* Whether the relation of a dropped term leaves this combination of coefficients undetermined. */
 bool term_fit_confounds(const term_fit *, const double *weights);
 
-void term_fit_warn_collinear(ctx *, const term_fit *);
+status term_fit_warn_collinear(ctx *, const term_fit *);
 
 /* NaN in both where it is not determined. */
 typedef struct {

@@ -3,17 +3,26 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-enum { REPORTED_AT_ONCE = 32768, MALLOC_OVERHEAD = 8 };
+enum { REPORTED_AT_ONCE = 32768, MALLOC_OVERHEAD = 8, TRIMMED_AFTER = 16 << 20 };
 
 _Alignas(64) atomic_long json_bytes_held;
 _Alignas(64) atomic_uint json_losses;
+
+/* glibc keeps small freed blocks for their thread, so each thread would stay as large as its largest tree. */
+static void trim_after_fall(long held) {
+    static atomic_long peak;
+    long highest = atomic_load(&peak);
+    bool fell = held < highest - TRIMMED_AFTER;
+    if ((fell || held > highest) && atomic_compare_exchange_strong(&peak, &highest, held) && fell)
+        malloc_trim(0);
+}
 
 /* Threads would fight over a count that changed with every node. */
 static void count(long bytes) {
     static _Thread_local long unreported;
     unreported += bytes;
     if (labs(unreported) >= REPORTED_AT_ONCE) {
-        atomic_fetch_add_explicit(&json_bytes_held, unreported, memory_order_relaxed);
+        trim_after_fall(atomic_fetch_add(&json_bytes_held, unreported) + unreported);
         unreported = 0;
     }
 }

@@ -5,6 +5,8 @@
 /* Beyond one for each processor, so that a few long uploads leave threads for short requests. */
 enum { SPARE_LANE_THREADS = 8 };
 
+enum { DESK_THREADS = 4 };
+
 /* Datasets go first: they are the larger, and no prediction waits for one. */
 static bool reclaim(void *owner) {
     engine *e = owner;
@@ -39,6 +41,7 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     unsigned width = (unsigned)options.workers;
     TRY(pool_start(cx, (pool_options){"fitd-worker", width, width, .background = true}, &e->workers));
     TRY(pool_start(cx, (pool_options){"fitd-lane", width + SPARE_LANE_THREADS, width}, &e->lane));
+    TRY(pool_start(cx, (pool_options){"fitd-desk", DESK_THREADS, 1}, &e->desk));
     e->jobs.budget = &e->budget;
     e->jobs.pool = e->workers;
     e->jobs.catalog = e->store.catalog;
@@ -63,6 +66,7 @@ void engine_catch_up_later(engine *e) {
 void engine_stop(engine *e) {
     replication_stop(&e->replication);
     jobs_interrupt(&e->jobs);
+    pool_stop(e->desk);
     pool_stop(e->lane);
     pool_stop(e->workers);
     jobs_free(&e->jobs);

@@ -19,7 +19,8 @@ typedef struct {
     store store;
     collection models, datasets;
     pool *workers; /* jobs, at low priority */
-    pool *lane;    /* uploads, big batches and waits on the store: none queues behind training */
+    pool *lane;    /* uploads, big batches and evaluations: none queues behind training */
+    pool *desk;    /* brief waits on the store: none queues behind the lane's long work */
     job_queue jobs;
     replication replication;
     arena held; /* the models of `model_folder` */

@@ -50,6 +50,7 @@ static status review_levels(ctx *cx, const pipeline *p, const table *data, const
             buffer_format(&list, id == MOST_NAMED ? "%s..." : "%s\"%.*s\"", id ? ", " : "",
                           SPAN_EXCERPT(text));
     }
+    TRY(buffer_status(cx, &list));
     if (count)
         ctx_warn(cx, "unseen_level",
                  "In %zu of %zu rows \"%.80s\" has a level that training never saw, which counts as "

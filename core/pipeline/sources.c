@@ -42,7 +42,7 @@ static status trace_part(ctx *cx, const stage *s, size_t k, const table *in, con
 
 static status write_sources(ctx *cx, const dictionary *sources, size_t count, arena *keep,
                             const cJSON **out) {
-    enum { MAX_SOURCES = 2000000 }; /* JSON nodes are outside the budget */
+    enum { MAX_SOURCES = 2000000 }; /* the budget cannot refuse a JSON node */
     cJSON *lists = cJSON_CreateArray();
     TRY(json_keep(cx, keep, lists));
     *out = lists;

@@ -8,7 +8,7 @@
 #include "core/base/log.h"
 #include "tests/support/faults.h"
 
-typedef enum { BUDGET, JSON_NODE, SQLITE_MEMORY, ONE_WRITE, LATER_WRITES, FAULT_KINDS } fault_kind;
+typedef enum { BUDGET, JSON_NODE, SQLITE_MEMORY, ONE_WRITE, LATER_WRITES } fault_kind;
 
 static const char *const FAULT_NAMES[] = {"a charge to the budget", "a JSON allocation",
                                           "an SQLite allocation", "one write", "every write from one on"};
@@ -213,6 +213,16 @@ static const scenario scenarios[] = {
      NEW_MODEL},
     {{"POST /v1/analyses?wait=600", "{'kind':'cross_validation'," RECIPE ",'cv':2}"}},
     {{"POST /v1/analyses?wait=600", "{'kind':'regression','dataset':'base','target':'x','features':['y']}"}},
+    {{"POST /v1/analyses?wait=600",
+      "{'kind':'regression','dataset':'base','target':'y','family':'binomial'}"}},
+    {{"POST /v1/analyses?wait=600", "{'kind':'learning_curve'," RECIPE ",'cv':2,'train_sizes':[4,5]}"}},
+    {{"POST /v1/models?wait=600", "{'name':'new','dataset':'base','target':'x','estimator':'BaggingRegressor'"
+                                  ",'params':{'n_estimators':2}}"},
+     NEW_MODEL},
+    {{"GET /v1/models/base/boundary?x=x&y=kind&resolution=2"}},
+    {{"GET /v1/models/base/threshold?cost_fp=1&cost_fn=2"}},
+    {{"GET /v1/models/base/calibration"}},
+    {{"GET /v1/datasets/base/correlations"}},
     {{"POST /v1/models/base@2/promote"}, "GET /v1/models/base/metrics", {{"POST /v1/models/base@1/promote"}}},
     {{"DELETE /v1/models/spare?all=true"}, "GET /v1/models/spare", {{"POST /v1/models/import?name=spare"}}},
     {{"DELETE /v1/datasets/spare?all=true"},
@@ -306,8 +316,8 @@ static void stock(void) {
     must_handle((call){"POST /v1/models/import?name=spare"});
 }
 
-LOOP_TEST(a_failed_allocation_or_write_is_a_clean_error, FAULT_KINDS) {
-    kind = (fault_kind)_i;
+static void try_every_scenario(fault_kind wanted) {
+    kind = wanted;
     install_faults();
     sem_init(&answered, 0, 0);
     log_set_level(LOG_ERROR);
@@ -323,4 +333,24 @@ LOOP_TEST(a_failed_allocation_or_write_is_a_clean_error, FAULT_KINDS) {
     ck_assert_int_eq(sqlite3_memory_used(), 0);
     assert_integrity(folder);
     report("INJECTIONS", "Failed %s %zu times", FAULT_NAMES[kind], tried);
+}
+
+TEST(a_refused_charge_is_a_clean_error) {
+    try_every_scenario(BUDGET);
+}
+
+TEST(a_lost_json_node_is_a_clean_error) {
+    try_every_scenario(JSON_NODE);
+}
+
+TEST(a_failed_sqlite_allocation_is_a_clean_error) {
+    try_every_scenario(SQLITE_MEMORY);
+}
+
+TEST(one_failed_write_is_a_clean_error) {
+    try_every_scenario(ONE_WRITE);
+}
+
+TEST(a_disk_that_fills_at_any_write_is_a_clean_error) {
+    try_every_scenario(LATER_WRITES);
 }

@@ -210,6 +210,7 @@ static void keep_order(boosting_grower *g) {
 }
 
 static status write_tree(ctx *cx, boosting_grower *g, const buffer *words, arena *keep, tree *out) {
+    TRY(buffer_status(cx, words));
     *out = (tree){.node_count = g->draft_count, .word_count = words->size / sizeof(uint32_t)};
     out->nodes = TRY_RAW(cx, keep, tree_node, out->node_count);
     out->level_words = TRY_COPY(cx, keep, uint32_t, words->data, out->word_count);

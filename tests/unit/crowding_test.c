@@ -1,0 +1,162 @@
+/* Work that competes for memory, threads and the log. */
+#include <semaphore.h>
+#include <sys/stat.h>
+
+#include "api/routes.h"
+#include "core/base/log.h"
+#include "tests/support/faults.h"
+
+static engine core;
+
+static void start_engine(size_t memory) {
+    log_set_level(LOG_ERROR);
+    MUST(engine_start(test_cx, (engine_options){.folder = temporary_folder(), .workers = 2, .memory = memory},
+                      &core));
+}
+
+static atomic_int runs, asked;
+
+static status prepare_hog(ctx *cx, const cJSON *request, training_data data, arena *keep, void **plan) {
+    *plan = (void *)request;
+    return OK;
+}
+
+/* The first two hold on until both have asked, so that one of them finds no room. */
+static status run_hog(ctx *cx, const void *request, arena *model_memory, job_output *out) {
+    atomic_fetch_add(&runs, 1);
+    bool fits = arena_allocate(cx, model_memory, (size_t)json_number(request, "mib") * MIB, false);
+    atomic_fetch_add(&asked, 1);
+    while (atomic_load(&asked) < 2)
+        usleep(100);
+    out->result = cJSON_CreateObject();
+    return fits ? OK : E_MEMORY;
+}
+
+static int64_t submit_hog(size_t mib) {
+    typedef struct {
+        size_t mib;
+    } options;
+    static const param_spec params[] = {{WHOLE(options, mib, 0)}, {0}};
+    static const job_kind hog = {"hog", .params = params, .prepare = prepare_hog, .run = run_hog};
+    int64_t id;
+    MUST(jobs_submit(test_cx, &core.jobs, &hog, cJSON_Parse(quoted("{'mib':%zu}", mib)), 0, NULL, &id));
+    return id;
+}
+
+static size_t count_of(job_status wanted) {
+    return jobs_tally(&core.jobs).counts[wanted];
+}
+
+TEST(jobs_that_fit_alone_but_not_together_take_turns) {
+    start_engine(100 * MIB);
+    for (size_t i = 0; i < 8; i++)
+        submit_hog(60);
+    EVENTUALLY(count_of(JOB_QUEUED) + count_of(JOB_RUNNING) == 0);
+    ck_assert_uint_eq(count_of(JOB_SUCCEEDED), 8);
+    ck_assert_int_gt(runs, 8);
+    engine_stop(&core);
+    ck_assert_uint_eq(core.budget.used, 0);
+}
+
+TEST(a_job_that_can_never_fit_fails_at_once) {
+    start_engine(100 * MIB);
+    submit_hog(1);
+    submit_hog(101);
+    EVENTUALLY(count_of(JOB_SUCCEEDED) == 1 && count_of(JOB_FAILED) == 1);
+    ck_assert_int_eq(runs, 2);
+    engine_stop(&core);
+}
+
+static sem_t gate;
+static atomic_bool answered;
+
+static void wait_at_gate(void *unused) {
+    sem_wait(&gate);
+}
+
+static const char *no_header(const exchange *ex, const char *name) {
+    return NULL;
+}
+
+static void note_answered(exchange *ex) {
+    atomic_store(&answered, true);
+}
+
+TEST(a_lane_full_of_long_work_delays_no_job_or_cold_prediction) {
+    enum { LONG_REQUESTS = 64 };
+    start_engine(100 * MIB);
+    sem_init(&gate, 0, 0);
+    pool_work long_work[LONG_REQUESTS];
+    for (size_t i = 0; i < LONG_REQUESTS; i++) {
+        long_work[i] = (pool_work){.run = wait_at_gate};
+        pool_submit(core.lane, &long_work[i]);
+    }
+    service api = {.engine = &core};
+    exchange brief[] = {
+        {.method = "GET", .segments = {"v1", "jobs", "7"}, .segment_count = 3},
+        {.method = "POST", .segments = {"v1", "jobs", "7", "cancel"}, .segment_count = 4},
+        {.method = "POST",
+         .segments = {"v1", "models", "m", "predict"},
+         .segment_count = 4,
+         .body = span_of("{\"rows\":[]}")},
+    };
+    for (exchange *ex = brief; ex < brief + COUNT_OF(brief); ex++) {
+        exchange_start(ex, &api);
+        ex->header = no_header;
+        ex->finished = note_answered;
+        ex->caller = &(caller){SCOPE_WRITE};
+        ck_assert(api_route(ex) == OK && !api_answer_now(ex));
+        api_answer_later(ex);
+        EVENTUALLY(atomic_exchange(&answered, false));
+        ck_assert_uint_eq(ex->code, 404);
+        exchange_end(ex);
+    }
+    for (size_t i = 0; i < LONG_REQUESTS; i++)
+        sem_post(&gate);
+    engine_stop(&core);
+}
+
+static atomic_bool written;
+
+static void *read_until_written(void *key) {
+    ctx cx = {.budget = &core.budget};
+    while (!atomic_load(&written)) {
+        BUFFER(bytes, &cx);
+        status_ignore(shelf_get(&cx, &core.models.shelf, *(int64_t *)key, 0, &bytes));
+    }
+    return NULL;
+}
+
+TEST(reads_that_never_pause_do_not_let_the_log_grow) {
+    start_engine(100 * MIB);
+    const shelf *s = &core.models.shelf;
+    span piece = {NEW(char, 3 * MIB), 3 * MIB};
+    int64_t key;
+    MUST(shelf_reserve(test_cx, s, &key));
+    MUST(shelf_put(test_cx, s, key, 0, piece));
+    pthread_t readers[2];
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        pthread_create(&readers[i], NULL, read_until_written, &key);
+    for (size_t record = 1; record <= 60; record++)
+        MUST(shelf_put(test_cx, s, key, record, (span){piece.data, MIB / 2}));
+    atomic_store(&written, true);
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        pthread_join(readers[i], NULL);
+    struct stat log;
+    ck_assert_int_eq(stat(format("%s/catalog.db-wal", core.options.folder), &log), 0);
+    ck_assert_int_lt(log.st_size, 10 * MIB); /* a checkpoint is due at 8 */
+    engine_stop(&core);
+}
+
+TEST(surveying_a_cache_may_evict_from_it) {
+    start_engine(MIB);
+    entry *e;
+    ctx cx = {.budget = &core.budget};
+    MUST(entry_create(&cx, &e));
+    ck_assert_ptr_nonnull(arena_allocate(&cx, &e->memory, MIB - 128, false));
+    cache_link(&core.models.cache, e, REF_NUMBERED, cache_changes(&core.models.cache));
+    entry_release(e);
+    MUST(collection_refresh(&cx, &core.models));
+    ck_assert_ptr_null(core.models.cache.entries);
+    engine_stop(&core);
+}
