@@ -26,6 +26,13 @@ static const struct {
      "title_skipped"},
     {"day,city,price\n,,(EUR)\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n", "units_row"},
     {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n\nTotal,,2230.75\n", "totals_row"},
+    {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n,,2230.75\n", "totals_row"},
+    {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\nTotal,,2230.75\nAverage,,1115."
+     "38\n\nSource: our books\n",
+     "totals_row"},
+    {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n,,\nSource: our books,,\nAll in "
+     "euros,,\n",
+     "totals_row"},
     {"[{\"day\":\"2023-01-15\",\"city\":\"K\\u00f6ln\",\"price\":1250.5},{\"price\":\"980.25\",\"city\":"
      "\"Paris\",\"day\":\"2023-02-20\"}]"},
     {"{\"day\":\"2023-01-15\",\"city\":\"Köln\",\"price\":1250.5}\r\n\n{\"day\":\"2023-02-20\",\"city\":"
@@ -78,6 +85,16 @@ static const struct {
     {"", "a,b\n1,yes\n2,Yes\nmany,no\n", "a:category,b:category 1|yes 2|Yes many|no",
      "mixed_column case_twins"},
     {"", "a,b\n$5,1\n$7.50,2\n", "a:category,b:number $5|1 $7.50|2", "numbers_with_units"},
+    {"", "a,b\nx,1\ny,2\nAll stores,3\n", "a:category,b:number x|1 y|2", "totals_row"},
+    {"footer=0", "a,b\nx,1\ny,2\nAll,3\n", "a:category,b:number x|1 y|2 All|3", ""},
+    {"", "a,b\n1,2\n2,4\n3,6\n6,12\n", "a:number,b:number 1|2 2|4 3|6 6|12", ""},
+    {"", "a,b\n1,1\n2,1\n3,1\n5,1\n11,4\n", "a:number,b:number 1|1 2|1 3|1 5|1 11|4", "totals_row"},
+    {"", "a,b\nx,1\ny,2\n,3\n", "a:category,b:number x|1 y|2 |3", ""},
+    {"", "a,b\n1,2\n1,2\n1,2\n1,2\n1,2\n1,2\n1,2\n1,3\n8,17\n",
+     "a:number,b:number 1|2 1|2 1|2 1|2 1|2 1|2 1|2 1|3", "totals_row"},
+    {"", "a,b\nTotal,3\nx,1\ny,2\n", "a:category,b:number Total|3 x|1 y|2", "totals_row"},
+    {"", "a,b\nx,1\ny,2\nTotal Recall,4\nAverage,2\nNew York,\n",
+     "a:category,b:number x|1 y|2 Total Recall|4 Average|2 New York|", ""},
     {"encoding=windows-1252", "a,b\n\x80 \xe9,1\n", "a:category,b:number € é|1", ""},
     {"", "[{\"a\":1},{\"b\":true,\"a\":null}]", "a:number,b:category 1| |true", ""},
     {"", "[1,\"x\"]\n[2,\"y\"]\n", "column_1:number,column_2:category 1|x 2|y", ""},

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-#include "core/data/read/csv_head.h"
+#include "core/data/read/totals.h"
 #include "core/data/read/values.h"
 
 typedef struct {
@@ -17,7 +17,8 @@ typedef struct {
     csv_layout *layout;
     const char *at, *end; /* what is not yet accounted for */
     csv_head head;
-    size_t first; /* the first row of `head` that is no title */
+    bool ends_in_data; /* blank rows at the end are already cut off */
+    size_t first;      /* the first row of `head` that is no title */
 } survey;
 
 static span between(const char *from, const char *to) {
@@ -330,7 +331,7 @@ static span last_line(survey *s, const char *end) {
         row_content content = csv_row_content(between(from, end), s->head.delimiter);
         if (content == ROW_DATA || (content == ROW_FILLER && s->source->width == 1))
             return between(from, end);
-        s->layout->trailing_filler |= content == ROW_FILLER;
+        s->layout->trailing_filler |= content == ROW_FILLER && !s->ends_in_data;
         end = from - (from > s->at);
     }
     return between(s->at, s->at);
@@ -341,36 +342,38 @@ static void end_at_line(survey *s, const char *before) {
     s->end = line.data + line.size;
 }
 
-static bool is_totals_label(span text) {
-    static const char *const labels[] = {
-        "total",  "totals",        "grand total",   "sum",  "summe", "gesamt", "gesamtergebnis", "totale",
-        "totaal", "total général", "total general", "suma", "summa", "итого",  "合计",           "合計"};
-    text.size -= text.size && text.data[text.size - 1] == ':';
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (text.size == strlen(labels[i]) && strncasecmp(text.data, labels[i], text.size) == 0)
-            return true;
-    return false;
-}
-
-/* Its first word is a label such as "Total", which is not also a level of its column. */
-static status looks_like_totals(survey *s, span line, bool *totals) {
+/* "Total" is no label if it is also a level of its column. */
+static status classify_line(survey *s, span line, foot_kind *kind) {
     csv_head last;
     TRY(csv_head_read(s->cx, line, s->head.delimiter, 1, s->keep, &last));
-    *totals = false;
-    if (!last.count || line.data == s->at || s->source->width == 1)
-        return OK;
-    const head_row *r = last.rows;
     size_t j = 0;
-    while (j + 1 < r->extent && head_cell_content(r, j) != HOLDS_WORD)
-        j++;
-    *totals = is_totals_label(cell_text(r->cells[j]));
-    bool has_value = false;
-    for (size_t k = 0; *totals && k < r->extent; k++)
-        has_value |= head_cell_content(r, k) == HOLDS_VALUE;
-    *totals &= has_value;
-    for (const head_row *above = s->head.rows; *totals && above < s->head.rows + s->head.count; above++)
-        if (above->row.text.data >= s->at && above->row.text.data < line.data && j < above->extent)
-            *totals = !is_totals_label(cell_text(above->cells[j]));
+    *kind = last.count && line.data != s->at ? totals_classify(last.rows, &j) : FOOT_DATA;
+    for (const head_row *r = s->head.rows; *kind == FOOT_TOTALS && r < s->head.rows + s->head.count; r++)
+        if (r->row.text.data >= s->at && r->row.text.data < line.data && j < r->extent &&
+            is_totals_label(cell_text(r->cells[j])))
+            *kind = FOOT_DATA;
+    return OK;
+}
+
+static bool has_gap_above(survey *s, span line) {
+    span above = last_line(s, line.data);
+    return above.size && line_after(above.data + above.size, s->end) != line.data;
+}
+
+/* A footer starts with totals, or with a note that is set apart, and holds nothing that looks like data. */
+static status guess_footer(survey *s, size_t *count) {
+    enum { LONGEST_FOOTER = 12 };
+    span line = {s->end};
+    *count = 0;
+    for (size_t lines = 1; lines <= LONGEST_FOOTER && s->source->width > 1; lines++) {
+        foot_kind kind;
+        TRY(classify_line(s, line = last_line(s, line.data), &kind));
+        if (kind == FOOT_DATA)
+            break;
+        if (kind == FOOT_TOTALS ||
+            (kind == FOOT_NOTE && has_gap_above(s, line) && !has_gap_above(s, last_line(s, line.data))))
+            *count = lines;
+    }
     return OK;
 }
 
@@ -383,21 +386,25 @@ static const char *start_of_last_lines(survey *s, size_t count) {
 
 static status leave_out_footer(survey *s) {
     end_at_line(s, s->end);
-    bool given = param_is_set(s->options->footer), totals = false;
+    s->ends_in_data = true;
+    bool given = param_is_set(s->options->footer);
     size_t count = given ? (size_t)s->options->footer.number : s->known->shape.footer.count;
     span lines = between(start_of_last_lines(s, count), s->end);
     bool guessed = !given && !were_omitted(s->known->shape.footer, lines);
     if (guessed) {
-        lines = last_line(s, s->end);
-        TRY(looks_like_totals(s, lines, &totals));
-        count = totals && !s->options->predicting;
+        TRY(guess_footer(s, &count));
+        lines = between(start_of_last_lines(s, count), s->end);
     }
-    if (totals || (count && !given))
-        ctx_warn(s->cx, "totals_row", "Line %zu, \"%.*s\", %s", line_number(s->layout->start, lines.data),
-                 SPAN_EXCERPT(lines),
-                 count ? "was left out as totals or notes. If it is data, pass footer=0."
-                       : "looks like totals, but was read as a row. To leave it out, pass footer=1.");
-    if (count) {
+    span first = last_line(s, line_after(lines.data, s->end));
+    bool kept = guessed && s->options->predicting;
+    if (count && !given)
+        ctx_warn(s->cx, "totals_row", "Line %zu, \"%.*s\",%s %s footer=%zu.",
+                 line_number(s->layout->start, lines.data), SPAN_EXCERPT(first),
+                 count > 1 ? " with all below it," : "",
+                 kept ? "looks like totals or notes, but was read as a row. To leave it out, pass"
+                      : "was left out as totals or notes. If it is data, pass",
+                 kept ? count : 0);
+    if (count && !kept) {
         s->shape->footer = omit(count, lines);
         end_at_line(s, lines.data);
     }

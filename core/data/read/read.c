@@ -8,6 +8,7 @@
 #include "core/data/read/json_cursor.h"
 #include "core/data/read/json_rows.h"
 #include "core/data/read/libsvm.h"
+#include "core/data/read/totals.h"
 
 /* A header may start with a bracket too, as in "[id],name". */
 static bool starts_as_json(json_cursor c) {
@@ -63,7 +64,9 @@ status source_open(ctx *cx, span bytes, const read_options *options, const dicti
     return format == FORMAT_LIBSVM ? libsvm_open(cx, text, keep, out) : csv_open(cx, text, keep, out);
 }
 
-status table_read(ctx *cx, span bytes, const read_options *options, arena *keep, table *out) {
+/* `totals_line` is that of a last row which turned out to sum up the others, or else 0. */
+static status read_once(ctx *cx, span bytes, const read_options *options, arena *keep, table *out,
+                        size_t *totals_line) {
     SCRATCH(tmp, cx);
     row_source source;
     cJSON *others;
@@ -71,5 +74,30 @@ status table_read(ctx *cx, span bytes, const read_options *options, arena *keep,
     if (!source.rows || !source.width)
         return fail(cx, E_INVALID,
                     "The JSON holds no rows. Send a list of records, as in [{\"a\": 1, \"b\": \"x\"}].");
-    return columns_read(cx, &source, keep, out);
+    TRY(columns_read(cx, &source, keep, out));
+    bool totals = false;
+    if (source.form.shape.delimiter && !param_is_set(options->footer) && !options->predicting)
+        totals_review(cx, &source, out, &totals);
+    *totals_line = totals ? source.position_of(&source, source.rows - 1) : 0;
+    return OK;
+}
+
+status table_read(ctx *cx, span bytes, const read_options *options, arena *keep, table *out) {
+    SCRATCH(memory, cx);
+    size_t totals_line;
+    TRY(read_once(cx, bytes, options, memory, out, &totals_line));
+    if (totals_line) { /* read again, so that the row leaves no trace in types, levels or warnings */
+        read_options shorter = *options;
+        shorter.footer = (param_value){FORM_WHOLE, .number = (double)(out->form.shape.footer.count + 1)};
+        arena_free(memory);
+        if (cx->warnings)
+            cJSON_Delete(warnings_take(cx->warnings));
+        ctx_warn(cx, "totals_row",
+                 "Line %zu holds the sums of the rows above, so it was left out as totals%s. If it is data, "
+                 "pass footer=0.",
+                 totals_line, shorter.footer.number > 1 ? ", with the notes below it" : "");
+        TRY(read_once(cx, bytes, &shorter, memory, out, &totals_line));
+    }
+    arena_absorb(keep, memory);
+    return OK;
 }
