@@ -29,6 +29,8 @@ verdict reading_value(const reading *r, const column_builder *b, cell c, notatio
         return c.kind == CELL_ABSENT && r->options->predicting ? UNREADABLE : READ_PLAINLY;
     bool literal = c.kind == CELL_LITERAL && !is_date_notation(way);
     verdict read = read_value(text, literal ? NOTATION_POINT : way, value);
+    if (!read && !is_date_notation(way) && (b->amounts || !type_is_guessed(b)))
+        read = read_amount(text, way, value, &(size_t){0});
     if (!read) {
         *value = NAN;
         return is_missing_marker(text) ? READ_MARKER : UNREADABLE;
@@ -227,6 +229,23 @@ static void take_lone_markers_as_levels(const reading *r) {
     }
 }
 
+/* A symbol on some cells only, or two currencies in one column, leaves it a category. */
+static status take_amounts_as_numbers(ctx *cx, reading *r) {
+    for (size_t j = 0; j < r->out->count; j++) {
+        column_builder *b = &r->builders[j];
+        dictionary *levels = &r->out->columns[j].levels;
+        if (!type_is_guessed(b) || way_in_use(b) != AS_TEXT || !levels_are_amounts(levels))
+            continue;
+        b->amounts = true;
+        b->ways = b->allowed & ~DATE_WAYS;
+    }
+    TRY(read_until_steady(cx, r));
+    for (size_t j = 0; j < r->out->count; j++)
+        if (r->builders[j].amounts && way_in_use(&r->builders[j]) != AS_TEXT)
+            r->out->columns[j].levels = (dictionary){0};
+    return OK;
+}
+
 static status finish_column(ctx *cx, void *argument, size_t j) {
     const reading *r = argument;
     const column_builder *b = &r->builders[j];
@@ -257,11 +276,14 @@ status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) 
     for (size_t j = 0; j < out->count; j++)
         if (!r.builders[j].ways)
             return notations_refuse(cx, &r, j);
+    if (!r.options->like)
+        TRY(take_amounts_as_numbers(cx, &r));
     count_missing(&r);
     take_lone_markers_as_levels(&r);
     TRY(notations_settle(cx, &r));
     TRY(read_until_steady(cx, &r));
     count_missing(&r);
+    TRY(notations_review(cx, &r));
     TRY(finish_columns(cx, &r));
     if (r.options->predicting)
         return OK;

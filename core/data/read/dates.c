@@ -114,14 +114,16 @@ static verdict take_day(scanner *s, notation way, long *days) {
         return UNREADABLE;
     if (a.digits == 4)
         return count_days(a, b, c, days) ? READ_PLAINLY : UNREADABLE;
-    /* 1.2.10 is more likely a version, and 24-01-15 may well start with its year. */
-    if (!named && c.digits == 2 && (mark == '-' || (mark == '.' && a.digits + b.digits < 4)))
+    /* 1.2.10 is more likely a version, and 1-2-10 a code. */
+    bool short_year = !named && c.digits == 2;
+    if (short_year && mark != '/' && a.digits + b.digits < 4)
         return UNREADABLE;
     if (named ? !a.digits : way == NOTATION_MONTH_FIRST)
         SWAP(a, b);
     if (!count_days(c, b, a, days))
         return UNREADABLE;
-    return named || a.value == b.value ? READ_PLAINLY : a.value > 12 ? READ_UNIQUELY : READ_AMBIGUOUS;
+    verdict read = named || a.value == b.value ? READ_PLAINLY : a.value > 12 ? READ_UNIQUELY : READ_AMBIGUOUS;
+    return short_year && mark == '-' ? read | READ_SHORT_YEAR : read;
 }
 
 static double take_fraction(scanner *s) {

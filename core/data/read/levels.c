@@ -63,6 +63,21 @@ static status warn_of_case_twins(ctx *cx, const column *c) {
     return OK;
 }
 
+bool levels_are_amounts(const dictionary *levels) {
+    size_t amounts = 0, first = 0, symbol;
+    for (const span *text = levels->texts; text < levels->texts + levels->count; text++) {
+        if (is_missing_marker(*text))
+            continue;
+        if (!read_amount(*text, NOTATION_POINT, &(double){0}, &symbol) &&
+            !read_amount(*text, NOTATION_COMMA, &(double){0}, &symbol))
+            return false;
+        first = amounts++ ? first : symbol;
+        if (symbol != first)
+            return false;
+    }
+    return amounts > 0;
+}
+
 /* $12.50, 40% or 5 kg. */
 static bool is_number_with_unit(span text) {
     enum { LONGEST_UNIT = 5 };

@@ -92,6 +92,31 @@ status notations_settle(ctx *cx, const reading *r) {
     return OK;
 }
 
+status notations_review(ctx *cx, const reading *r) {
+    for (size_t j = 0; j < r->out->count; j++) {
+        const column_builder *b = &r->builders[j];
+        notation way = way_in_use(b);
+        bool asked_for = is_date_notation(way) ? r->options->date_order || remembered_for(b, way)
+                                               : !b->amounts && !b->like;
+        verdict doubt = way_in_use(b) < AS_TEXT ? b->verdicts[way] & (READ_WITH_SYMBOL | READ_SHORT_YEAR) : 0;
+        if (!doubt || asked_for)
+            continue;
+        size_t row = 0;
+        span text;
+        char scratch[CELL_TEXT_SIZE];
+        TRY(reading_find(cx, r, j, way, doubt, &row, &text));
+        column read = {.type = is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER};
+        span value = column_text(&read, b->values[MIN(row, r->out->rows - 1)], scratch);
+        ctx_warn(cx, is_date_notation(way) ? "date_order_assumed" : "symbol_dropped",
+                 "In column \"%.80s\", \"%.*s\" was read as %.*s, and cells like it in the same way.%s",
+                 r->out->columns[j].name, SPAN_EXCERPT(text), SPAN_EXCERPT(value),
+                 is_date_notation(way) ? " If the year comes first, write it with four digits."
+                 : b->amounts          ? " To keep them as text, name the column in types=."
+                                       : "");
+    }
+    return OK;
+}
+
 status notations_refuse(ctx *cx, const reading *r, size_t j) {
     const column_builder *b = &r->builders[j];
     size_t furthest = 0;

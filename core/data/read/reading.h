@@ -19,6 +19,7 @@ typedef struct {
     atomic_uchar verdicts[AS_TEXT]; /* on the cells read in each notation */
     pthread_mutex_t levels_lock;
     size_t rows_seen; /* under the lock */
+    bool amounts;     /* every cell has the same currency symbol or percent sign */
 } column_builder;
 
 typedef struct {
@@ -64,6 +65,12 @@ status notations_settle(ctx *, const reading *);
 
 /* The error for a column of a given type that no notation can read. */
 status notations_refuse(ctx *, const reading *, size_t j);
+
+/* Whether all levels are numbers with one and the same symbol, such as $ or %. */
+bool levels_are_amounts(const dictionary *levels);
+
+/* Warns of what was taken for granted in cells that were read. */
+status notations_review(ctx *, const reading *);
 
 /* Tidies and sorts a category's levels. */
 status levels_finish(ctx *, const reading *, size_t j);

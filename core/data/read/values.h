@@ -6,11 +6,13 @@
 /* What a notation makes of a cell. They are bits, so that a column can collect its cells'. */
 typedef enum {
     UNREADABLE = 0,
-    READ_PLAINLY = 1 << 0,    /* the rival notation reads the same: 12, or 2024-01-02 */
-    READ_UNIQUELY = 1 << 1,   /* the rival cannot read it: 0.5, or 31/01/2024 */
-    READ_AMBIGUOUS = 1 << 2,  /* the rival reads something else: 1,234, or 01/02/2024 */
-    READ_WITH_COMMA = 1 << 3, /* added to READ_AMBIGUOUS for 1,234 but not for 1.234 */
-    READ_MARKER = 1 << 4,     /* a word for missing, such as NA */
+    READ_PLAINLY = 1 << 0,     /* the rival notation reads the same: 12, or 2024-01-02 */
+    READ_UNIQUELY = 1 << 1,    /* the rival cannot read it: 0.5, or 31/01/2024 */
+    READ_AMBIGUOUS = 1 << 2,   /* the rival reads something else: 1,234, or 01/02/2024 */
+    READ_WITH_COMMA = 1 << 3,  /* added to READ_AMBIGUOUS for 1,234 but not for 1.234 */
+    READ_MARKER = 1 << 4,      /* a word for missing, such as NA */
+    READ_WITH_SYMBOL = 1 << 5, /* added for $12 or 40% */
+    READ_SHORT_YEAR = 1 << 6,  /* added for 24-01-15, whose year could also be the first field */
 } verdict;
 
 static inline bool is_digit(char c) {
@@ -25,7 +27,7 @@ static inline bool is_date_notation(notation way) {
     return way == NOTATION_DAY_FIRST || way == NOTATION_MONTH_FIRST;
 }
 
-/* span_trim that also takes no-break spaces and byte order marks. */
+/* span_trim that also takes no-break, wide and invisible spaces, and byte order marks. */
 span trim_wide_blanks(span);
 
 static inline span trim_blanks(span text) {
@@ -35,6 +37,9 @@ static inline span trim_blanks(span text) {
 
 /* Signs, exponents, grouped thousands, and negatives as accountants write them. */
 verdict read_number(span text, notation, double *value);
+
+/* A number with one currency symbol or a percent sign, which is dropped. `*symbol` tells them apart. */
+verdict read_amount(span text, notation, double *value, size_t *symbol);
 
 /* To seconds since 1970. A time with no offset counts as UTC. */
 verdict read_date(span text, notation, double *value);
