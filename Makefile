@@ -18,6 +18,8 @@ WARNINGS := -Wall -Wextra -Wshadow=local -Wformat=2 -Wvla -Wno-unused-parameter 
 PROJECT_CPPFLAGS := -I. -D_GNU_SOURCE
 PROJECT_CFLAGS := -std=gnu2x -pthread -fno-math-errno -fno-trapping-math $(WARNINGS) $(SANITIZER_$(SANITIZE))
 HARDENING := -fstack-protector-strong -fstack-clash-protection
+# The console's chart library, and its licence.
+CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js /usr/share/doc/libjs-chart.js/copyright
 LIBRARIES := -lmicrohttpd -lgnutls -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lz -lstdc++ -lm
 TEST_LIBRARIES = $(shell pkg-config --libs check) -lcurl
 
@@ -30,7 +32,7 @@ sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$(1))) \
     $(foreach width,$(VECTOR_WIDTHS),$(patsubst %,$(BUILD)/obj/%.$(width).o,$(filter %.simd.c,$(1))))
 CORE_OBJECTS := $(call objects,$(call sources,core api)) $(BUILD)/obj/migrations.o $(BUILD)/obj/samples.o $(BUILD)/obj/shapes.o
-SERVER_OBJECTS := $(call objects,$(call sources,server))
+SERVER_OBJECTS := $(call objects,$(call sources,server)) $(BUILD)/obj/console.o
 TEST_OBJECTS := $(call objects,$(call sources,$(addprefix tests/,support unit contract parity http)))
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now $^ -o $@
@@ -116,6 +118,7 @@ endef
 $(eval $(call EMBED,shapes,api/shapes.txt))
 $(eval $(call EMBED,migrations,$(sort $(wildcard migrations/*.sql))))
 $(eval $(call EMBED,samples,$(sort $(wildcard core/data/samples/*.csv))))
+$(eval $(call EMBED,console,$(sort $(shell find server/console -type f -not -name ".*")) $(CHART_JS)))
 
 include $(wildcard tests/*.mk deploy/*.mk)
 -include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SERVER_OBJECTS) $(TEST_OBJECTS))

@@ -29,7 +29,7 @@ typedef struct route {
     const char *method, *path;
     scope scope;
     const endpoint *endpoint;
-    const char *name;
+    const char *name; /* NULL for a route that is not in the table */
 } route;
 
 #define ROUTE(method, path, scope, name) extern const endpoint name##_endpoint;

@@ -40,7 +40,7 @@ void traffic_count(traffic *t, const route *r, unsigned code, double seconds) {
     traffic_table *table = own_table(t);
     if (!table)
         return;
-    _Atomic uint64_t *row = table->rows[r && r != &options_route ? (size_t)(r - routes) : route_count];
+    _Atomic uint64_t *row = table->rows[r && r->name ? (size_t)(r - routes) : route_count];
     size_t which = 0, bucket = 0;
     while (which + 1 < COUNT_OF(codes) && codes[which] != code)
         which++;

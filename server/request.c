@@ -4,6 +4,7 @@
 
 #include "api/routes.h"
 #include "core/base/clock.h"
+#include "server/console.h"
 
 /* A client that is still sending cannot read a refusal, so up to this much of its body is let through
  * first. That earns it no more time. */
@@ -75,7 +76,7 @@ static status admit(request *r, size_t *announced) {
     TRY(request_read_head(r, announced));
     TRY(origin);
     TRY(access_identify(access, &r->client->tokens, ex));
-    TRY(api_route(ex));
+    TRY(console_route(ex) ? OK : api_route(ex));
     TRY(check_room(r));
     if (*announced > api_body_limit(ex))
         return api_refuse_body(ex);

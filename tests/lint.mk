@@ -6,16 +6,16 @@ LINT_FLAGS := $(PROJECT_CPPFLAGS) -DFITD_VERSION='"lint"'
 # Every TRY forks a path, and the default of 225,000 nodes a function takes most of CI's time.
 ANALYSER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=20000
 
-.PHONY: format lint run-lint lint-format lint-c lint-shell lint-lua lint-python
+.PHONY: format lint run-lint lint-format lint-c lint-shell lint-lua lint-python lint-js
 
 format: ## Format the C sources
 	@clang-format -i $(C_FILES)
 
 lint: ## Install what is missing, then check formatting, warnings and lints in every language
-	@deploy/install-packages build test lint
+	@deploy/install-packages build test lint node
 	@$(MAKE) --keep-going run-lint
 
-run-lint: lint-format lint-c lint-shell lint-lua lint-python
+run-lint: lint-format lint-c lint-shell lint-lua lint-python lint-js
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -45,5 +45,11 @@ lint-lua:
 
 lint-python:
 	@flake8 tests
+
+# NODE_TOOLS and CONSOLE_FORMAT are console.mk's.
+lint-js: $(NODE_TOOLS)
+	@$(CONSOLE_FORMAT) --check
+	@$(NODE_BIN)/eslint --config tests/console/eslint.config.js --max-warnings 0 server/console tests/console
+	@$(NODE_BIN)/tsc --project tests/console
 
 -include $(shell find build/lint -name '*.d' 2>/dev/null)

@@ -5,6 +5,6 @@
 
 /* A table of these ends with a NULL name. */
 typedef struct {
-    const char *name; /* without its folder */
+    const char *name; /* its path below a folder that is named as the table is; else without its folder */
     span contents;    /* followed by a NUL */
 } embedded_file;

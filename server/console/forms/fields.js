@@ -1,0 +1,146 @@
+// Form fields. Each is marked with its path in the request, so that an error can be put beside it.
+import { h, uniqueId } from '../lib/dom.js';
+import { exact } from '../lib/format.js';
+import { select } from '../ui/panel.js';
+/** @import { Child } from '../lib/dom.js' */
+/** @import { Parameter } from '../lib/types.js' */
+/** @import { Option } from '../ui/panel.js' */
+
+/** @typedef {{name: string, element: HTMLElement, read: () => unknown}} Field An undefined value is left out of the request. */
+
+/** @param {string} path @param {string} label @param {HTMLElement} control @param {Child} [help] */
+export function labelled(path, label, control, help) {
+  control.id = uniqueId();
+  control.setAttribute('aria-describedby', `${control.id}-help`);
+  return h(
+    'div',
+    { class: 'field', 'data-field': path },
+    h('label', { for: control.id }, label),
+    control,
+    h('p', { class: 'help', id: `${control.id}-help` }, help),
+  );
+}
+
+/** @param {HTMLInputElement} input @param {string[]} suggestions */
+export function suggest(input, suggestions) {
+  const list = h(
+    'datalist',
+    { id: uniqueId() },
+    suggestions.map((value) => h('option', { value })),
+  );
+  input.setAttribute('list', list.id);
+  return list;
+}
+
+/** JSON if it is JSON, and otherwise the text itself. @param {string} text @returns {unknown} */
+export function parseLoosely(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Reads "1, 2", "gini, entropy" or a JSON list. @param {string} text */
+export function parseList(text) {
+  const list = [text, `[${text}]`].map(parseLoosely).find(Array.isArray);
+  return list ?? text.split(',').map((item) => parseLoosely(item.trim()));
+}
+
+/** What does not fit the types is sent as it is, for the daemon to explain.
+ * @param {string} text @param {string[]} types */
+function parseAs(text, types) {
+  if (text === '') return undefined;
+  const takes = (/** @type {string[]} */ ...names) => names.some((name) => types.includes(name));
+  if (text === 'null' && takes('null')) return null;
+  if (takes('string') && !takes('number', 'integer', 'boolean', 'array', 'object')) return text;
+  const value = parseLoosely(text);
+  const isLone = typeof value === 'object' || (takes('number', 'integer', 'string') && !text.includes(','));
+  if (takes('array') && !isLone) return parseList(text);
+  // JSON has no ".5".
+  return typeof value === 'string' && takes('number') && /^[-+]?\.\d/.test(text) ? Number(text) : value;
+}
+
+/** The only values that a parameter takes, if they can be listed. @param {Parameter} parameter */
+function optionsOf({ type, choices = [], default: fallback }) {
+  const isClosed = type.every(
+    (name) => name === 'null' || name === 'boolean' || (name === 'string' && choices.length),
+  );
+  const flags = type.includes('boolean') ? ['true', 'false'] : [];
+  return isClosed
+    ? [...choices, ...flags, ...(type.includes('null') && fallback != null ? ['null'] : [])]
+    : null;
+}
+
+/** A field drawn from the API's description of a parameter. Left blank, it takes the default.
+ * @param {Parameter} parameter @param {{prefix?: string, label?: string, initial?: unknown}} [options] @returns {Field} */
+export function parameterField(parameter, { prefix = '', label = parameter.name, initial } = {}) {
+  const { name, type, choices = [], description, required } = parameter;
+  const fallback = parameter.default == null ? '' : exact(parameter.default);
+  const given =
+    initial === null && fallback
+      ? 'null'
+      : initial == null || exact(initial) === fallback
+        ? ''
+        : exact(initial);
+  const options = optionsOf(parameter);
+  const control = options
+    ? select(
+        [
+          ['', fallback ? `${fallback} (default)` : 'Default'],
+          ...options.filter((option) => option !== fallback),
+        ],
+        given,
+      )
+    : h('input', {
+        value: given,
+        placeholder: required ? 'Required' : fallback,
+        autocomplete: 'off',
+        spellcheck: 'false',
+      });
+  const element = labelled(prefix + name, label, control, description);
+  if (control instanceof HTMLInputElement && choices.length) element.append(suggest(control, choices));
+  return { name, element, read: () => parseAs(control.value.trim(), type) };
+}
+
+/** @param {string} name @param {string} label @param {Option[]} options
+ * @param {{help?: Child, initial?: string | null}} [more] */
+export function menuField(name, label, options, { help, initial } = {}) {
+  const control = select(options, initial);
+  control.name = name;
+  return {
+    name,
+    control,
+    element: labelled(name, label, control, help),
+    read: () => control.value || undefined,
+  };
+}
+
+/** @param {Field[]} fields */
+export function fieldGrid(fields) {
+  return h(
+    'div',
+    { class: 'fields' },
+    fields.map(({ element }) => element),
+  );
+}
+
+/** @param {Field[]} fields @returns {Record<string, any>} */
+export function readAll(fields) {
+  return Object.fromEntries(
+    fields.map(({ name, read }) => [name, read()]).filter(([, value]) => value !== undefined),
+  );
+}
+
+/** One field for an object of parameters, such as `params` or `split`.
+ * @param {string} name @param {Parameter[]} parameters @param {Record<string, unknown>} [initial] @returns {Field} */
+export function objectField(name, parameters, initial = {}) {
+  const fields = parameters
+    .filter(({ inert }) => !inert)
+    .map((parameter) => parameterField(parameter, { prefix: `${name}.`, initial: initial[parameter.name] }));
+  function read() {
+    const values = readAll(fields);
+    return Object.keys(values).length ? values : undefined;
+  }
+  return { name, element: h('div', { 'data-field': name }, fieldGrid(fields)), read };
+}

@@ -1,0 +1,80 @@
+// Reading /openapi.json, from which forms and the reference are drawn.
+import { send } from './api.js';
+/** @import { Parameter } from './types.js' */
+
+/**
+ * @typedef {object} Schema
+ * @property {string} [$ref]
+ * @property {string | string[]} [type]
+ * @property {unknown[]} [enum]
+ * @property {unknown} [default]
+ * @property {string} [description]
+ * @property {Record<string, Schema>} [properties]
+ * @property {string[]} [required]
+ * @property {Schema} [items]
+ * @property {Schema[]} [oneOf]
+ * @property {Schema[]} [anyOf]
+ *
+ * @typedef {{content?: Record<string, {schema?: Schema}>, description?: string}} Message
+ *
+ * @typedef {object} Operation
+ * @property {string} operationId
+ * @property {string} summary
+ * @property {{token: string[]}[]} security
+ * @property {{name: string, in: string, required: boolean, description?: string, schema: Schema}[]} parameters
+ * @property {Message} [requestBody]
+ * @property {Record<string, Message>} responses
+ *
+ * @typedef {object} OpenApi
+ * @property {{version: string}} info
+ * @property {Record<string, Record<string, Operation>>} paths
+ * @property {{schemas: Record<string, Schema>}} components
+ */
+
+/** @type {OpenApi | undefined} */
+let loaded;
+
+/** @returns {Promise<OpenApi>} */
+export async function loadOpenApi() {
+  return (loaded ??= await send({ method: 'GET', path: ['openapi.json'] }));
+}
+
+/** @param {Schema} schema */
+export function nameOf(schema) {
+  return schema.$ref?.split('/').pop();
+}
+
+/** @param {OpenApi} api @param {Schema} schema */
+export function resolve(api, schema) {
+  return api.components.schemas[nameOf(schema) ?? ''] ?? schema;
+}
+
+/** @param {Message | undefined} message */
+export function jsonSchemaOf(message) {
+  return message?.content?.['application/json']?.schema;
+}
+
+/** An operation's parameters in one place, as the schema of an object.
+ * @param {Operation} operation @param {string} place @returns {Schema} */
+export function parameterSchema(operation, place) {
+  const found = operation.parameters.filter((parameter) => parameter.in === place);
+  return {
+    properties: Object.fromEntries(
+      found.map(({ name, schema, description }) => [name, { ...schema, description }]),
+    ),
+    required: found.filter(({ required }) => required).map(({ name }) => name),
+  };
+}
+
+/** An object's properties, in the form that /v1/estimators gives parameters.
+ * @param {Schema} schema @returns {Parameter[]} */
+export function parametersOf({ properties = {}, required = [] }) {
+  return Object.entries(properties).map(([name, property]) => ({
+    name,
+    type: [property.type ?? []].flat(),
+    default: property.default,
+    choices: property.enum?.filter((choice) => typeof choice === 'string'),
+    required: required.includes(name),
+    description: property.description,
+  }));
+}

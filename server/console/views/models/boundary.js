@@ -1,0 +1,203 @@
+// A model's predictions over one or two features, under the rows themselves.
+import { SERIES_COLOURS, dots, faded, line, plot, points } from '../../charts/chart.js';
+import { ApiError, get } from '../../lib/api.js';
+import { h } from '../../lib/dom.js';
+import { day, exact, number, timeOf } from '../../lib/format.js';
+import { choice, panel } from '../../ui/panel.js';
+import { rowOptions } from './judged.js';
+/** @import { Palette, Point } from '../../charts/chart.js' */
+/** @import { Label, Model, ModelSchema, Value } from '../../lib/types.js' */
+
+/**
+ * @typedef {{name: string, type: string, values: Value[]}} GridAxis
+ * @typedef {object} Boundary
+ * @property {GridAxis} x
+ * @property {GridAxis | null} y
+ * @property {Label[]} [classes]
+ * @property {any[]} predictions A list for each y, if there is a y.
+ * @property {any[]} [probabilities]
+ * @property {{x: Value[], y?: Value[], actual: Label[]}} [points]
+ */
+
+const RESOLUTION = 120;
+/** For many classes, since each point of the grid carries a probability for each. */
+const COARSE_RESOLUTION = 50;
+const MOST_POINTS = 1000;
+
+/** Puts numbers, dates and levels alike on a line. @param {GridAxis} axis */
+function ruler({ name, type, values }) {
+  const levels = type === 'category' ? values.map(exact) : undefined;
+  const positions = new Map(levels?.map((level, index) => [level, index]));
+  /** @param {Value} value */
+  const place = (value) =>
+    value === null
+      ? NaN
+      : levels
+        ? (positions.get(exact(value)) ?? NaN)
+        : type === 'date'
+          ? timeOf(String(value))
+          : Number(value);
+  const label = type === 'date' ? day : undefined;
+  const places = values.map(place);
+  const margin = (places[1] - places[0]) / 2 || 0.5;
+  return {
+    place,
+    places,
+    axis: { title: name, levels, label, min: places[0] - margin, max: places[places.length - 1] + margin },
+  };
+}
+
+/** Paints a grid of colours under the points. @param {string[][]} colours From the bottom row up.
+ * @returns {import('chart.js').Plugin<'scatter'>} */
+function backdrop(colours) {
+  const image = h('canvas', { width: colours[0].length, height: colours.length });
+  const brush = /** @type {CanvasRenderingContext2D} */ (image.getContext('2d'));
+  colours.forEach((row, y) =>
+    row.forEach((colour, x) => {
+      brush.fillStyle = colour;
+      brush.fillRect(x, colours.length - 1 - y, 1, 1);
+    }),
+  );
+  return {
+    id: 'backdrop',
+    beforeDatasetsDraw({ ctx, chartArea }) {
+      ctx.imageSmoothingEnabled = false;
+      ctx.drawImage(image, chartArea.left, chartArea.top, chartArea.width, chartArea.height);
+    },
+  };
+}
+
+/** @param {Label[]} classes @param {Point[]} rows @param {Label[]} actual @param {Palette} palette */
+function dotsByClass(classes, rows, actual, palette) {
+  return classes.map((label, index) =>
+    dots(
+      exact(label),
+      rows.filter((_, row) => actual[row] === label),
+      palette.surface,
+      { backgroundColor: palette.series(index), pointRadius: 4.5 },
+    ),
+  );
+}
+
+/** @param {number[]} values */
+function shading(values) {
+  const [low, high] = values.reduce(
+    ([least, most], value) => [Math.min(least, value), Math.max(most, value)],
+    [Infinity, -Infinity],
+  );
+  const colour = (/** @type {number} */ value, /** @type {Palette} */ palette) =>
+    faded(palette.series(0), 0.03 + 0.8 * Math.min(Math.max((value - low) / (high - low || 1), 0), 1));
+  return { colour, caption: `The colour deepens from ${number(low)} to ${number(high)}.` };
+}
+
+/** @param {Boundary} reply @param {GridAxis} second */
+function plane({ x: first, classes, predictions, probabilities, points: rows }, second) {
+  const [x, y] = [ruler(first), ruler(second)];
+  const placed = points(rows?.x.map(x.place) ?? [], rows?.y?.map(y.place) ?? []);
+  const actual = rows?.actual ?? [];
+  const shade = classes ? null : shading(predictions.flat());
+  /** @param {Palette} palette @param {number} row @param {number} column */
+  function colourAt(palette, row, column) {
+    if (shade) return shade.colour(predictions[row][column], palette);
+    const index = classes?.indexOf(predictions[row][column]) ?? 0;
+    return faded(palette.series(index), 0.08 + 0.26 * (probabilities?.[row][column][index] ?? 0.6));
+  }
+  return [
+    plot(`Predictions over ${first.name} and ${second.name}`, {
+      x: x.axis,
+      y: y.axis,
+      series: (palette) =>
+        shade
+          ? [
+              dots('Row', placed, palette.ink, {
+                pointRadius: 4.5,
+                pointBackgroundColor: actual.map((value) => shade.colour(Number(value), palette)),
+              }),
+            ]
+          : dotsByClass(classes ?? [], placed, actual, palette),
+      plugin: (palette) =>
+        backdrop(y.places.map((_, row) => x.places.map((_, column) => colourAt(palette, row, column)))),
+    }),
+    shade && h('p', { class: 'caption centred' }, shade.caption),
+  ];
+}
+
+/** Along one feature: the prediction, or each class's probability. @param {Boundary} reply @param {string} target */
+function curve({ x: feature, classes, predictions, probabilities, points: rows }, target) {
+  const x = ruler(feature);
+  const look = x.axis.levels ? { showLine: false, pointRadius: 6 } : {};
+  const [across, actual] = [rows?.x.map(x.place) ?? [], rows?.actual ?? []];
+  const description = `Predictions along ${feature.name}`;
+  if (classes && probabilities)
+    return plot(description, {
+      x: x.axis,
+      y: { title: 'Probability', min: 0, max: 1 },
+      series: (palette) =>
+        classes.slice(0, SERIES_COLOURS).flatMap((label, index) => [
+          line(
+            exact(label),
+            points(
+              x.places,
+              probabilities.map((shares) => shares[index]),
+            ),
+            palette.series(index),
+            look,
+          ),
+          dots(
+            '',
+            across.filter((_, row) => actual[row] === label).map((place) => ({ x: place, y: 1 })),
+            palette.series(index),
+          ),
+        ]),
+    });
+  const height = (/** @type {Label} */ value) => (classes ? classes.indexOf(value) : Number(value));
+  return plot(description, {
+    x: x.axis,
+    y: { title: target, levels: classes?.map(exact) },
+    series: (palette) => [
+      line('Predicted', points(x.places, predictions.map(height)), palette.series(1), look),
+      dots('Actual', points(across, actual.map(height)), palette.series(0)),
+    ],
+  });
+}
+
+/** @param {Model} model @param {ModelSchema} schema */
+export function boundary(model, { inputs }) {
+  const names = inputs.filter(({ type }) => type !== 'sparse').map(({ name }) => name);
+  const x = choice('x', 'Across', names);
+  const y = choice(
+    'y',
+    'Up',
+    [['(none)', model.classes ? 'The prediction' : model.target], ...names],
+    model.classes ? names[1] : undefined,
+  );
+  const rows = choice('on', 'Points', [...(model.dataset ? rowOptions(model) : []), ['none', 'None']]);
+  function call() {
+    const [across, up, on] = [x, y, rows].map(({ control }) => control.value);
+    return get(['models', model.id, 'boundary'], {
+      x: across,
+      y: y.control.selectedIndex > 0 && up !== across ? up : null,
+      resolution: (model.classes?.length ?? 0) > SERIES_COLOURS ? COARSE_RESOLUTION : RESOLUTION,
+      ...(on !== 'none' && { on, points: MOST_POINTS }),
+    });
+  }
+  /** The points need the dataset, which may be gone; the boundary does not. @param {unknown} error */
+  function recover(error) {
+    if (!(error instanceof ApiError) || error.status !== 409 || rows.control.value === 'none') return false;
+    rows.control.value = 'none';
+    return true;
+  }
+  const render = (/** @type {Boundary} */ reply) =>
+    h('div', { class: 'tall' }, reply.y ? plane(reply, reply.y) : curve(reply, model.target));
+  return panel({
+    title: model.classes ? 'Decision boundary' : 'Fitted curve',
+    note:
+      inputs.length > (model.classes ? 2 : 1)
+        ? "The other features are held at typical values, so a point's own prediction may differ."
+        : undefined,
+    controls: [x.element, y.element, rows.element],
+    call,
+    render,
+    recover,
+  });
+}

@@ -1,0 +1,105 @@
+// A name's versions side by side.
+import { get, post } from '../../lib/api.js';
+import { h } from '../../lib/dom.js';
+import { assignments, duration, exact, moment, number, score, title } from '../../lib/format.js';
+import { bestFirst } from '../../lib/metrics.js';
+import { refresh } from '../../lib/route.js';
+import { action } from '../../ui/actions.js';
+import { badge, linkTo } from '../../ui/layout.js';
+import { panel } from '../../ui/panel.js';
+import { browse, loadRemainder, table } from '../../ui/table.js';
+/** @import { Child } from '../../lib/dom.js' */
+/** @import { ModelSummary } from '../../lib/types.js' */
+
+/** @typedef {[label: string, cell: (model: ModelSummary) => Child]} Aspect */
+
+const SIDE_BY_SIDE = 4;
+
+/** @param {ModelSummary} model */
+export function promoteAction({ id }) {
+  return action('Promote', post(['models', id, 'promote']), { then: refresh });
+}
+
+/** @param {ModelSummary} model */
+export function exportAction({ id }) {
+  return action('Export', { ...get(['models', id, 'export']), saveAs: `${id}.fitd` });
+}
+
+/** @param {ModelSummary[]} models @returns {Aspect[]} */
+function metricAspects(models) {
+  return [...new Set(models.flatMap(({ metrics }) => Object.keys(metrics.test ?? {})))].map((key) => {
+    const of = (/** @type {ModelSummary} */ model) => model.metrics.test?.[key] ?? null;
+    const ranked = models.map(of).sort(bestFirst(key));
+    return [
+      title(key),
+      (model) =>
+        h(
+          'span',
+          { class: of(model) === ranked[0] && ranked[0] !== ranked.at(-1) && 'best' },
+          score(of(model)),
+        ),
+    ];
+  });
+}
+
+/** Those that another version of the same estimator sets differently. @param {ModelSummary} model @param {ModelSummary[]} models */
+function differingParams({ estimator, params }, models) {
+  const peers = models.filter((other) => other.estimator === estimator);
+  const differing = Object.entries(params).filter(([key, value]) =>
+    peers.some((other) => exact(other.params[key]) !== exact(value)),
+  );
+  return assignments(Object.fromEntries(differing)) || '–';
+}
+
+/** @param {ModelSummary[]} models */
+function comparison(models) {
+  /** @type {Aspect[]} */
+  const aspects = [
+    ['Serving', (model) => (model.promoted ? badge('promoted', 'accent') : promoteAction(model))],
+    ['Estimator', ({ estimator }) => estimator],
+    ['Differing parameters', (model) => differingParams(model, models)],
+    ['Steps', ({ steps }) => steps.map(({ step }) => step).join(' → ') || '–'],
+    ['Dataset', ({ dataset }) => linkTo('datasets', dataset)],
+    ['Target', ({ target }) => target],
+    ['Features', ({ features }) => number(features.length)],
+    ['Held-out rows', ({ split }) => number(split.test_rows)],
+    ...metricAspects(models),
+    ['Fit time', (model) => duration(model.fit_seconds)],
+    ['Trained', (model) => moment(model.created_at)],
+    ['File', exportAction],
+  ];
+  return table(
+    [
+      { title: 'Version', cell: ([label]) => h('span', { class: 'muted' }, label) },
+      ...models.map((model) => ({
+        title: linkTo('models', model.id),
+        wraps: true,
+        cell: (/** @type {Aspect} */ [, cell]) => cell(model),
+      })),
+    ],
+    aspects,
+  );
+}
+
+/** @param {ModelSummary} model */
+export function versions({ name }) {
+  const call = get(['models'], { name });
+  /** @param {{items: ModelSummary[], next: string | null}} reply */
+  function render({ items, next }) {
+    const pages = browse(items, {
+      noun: 'versions',
+      size: SIDE_BY_SIDE,
+      text: ({ id, estimator }) => `${id} ${estimator}`,
+      // The promoted version is on every page, since it is the one to beat.
+      render: (shown, all) => comparison([...new Set([...shown, ...all.filter(({ promoted }) => promoted)])]),
+    });
+    loadRemainder(pages, call, next);
+    return pages.element;
+  }
+  return panel({
+    title: `Versions of ${name}`,
+    note: 'Metrics are on held-out rows, and the best is marked. They compare fairly only on the same rows.',
+    call: () => call,
+    render,
+  });
+}
