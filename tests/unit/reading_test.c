@@ -33,6 +33,9 @@ static const struct {
     {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n,,\nSource: our books,,\nAll in "
      "euros,,\n",
      "totals_row"},
+    {"day,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n\x1a"},
+    {"day  city price\n2023-01-15 Köln 1250.5\n2023-02-20 Paris 980.25\n"},
+    {"Shop,Main,open\n\nday,city,price\n2023-01-15,Köln,1250.5\n2023-02-20,Paris,980.25\n", "title_skipped"},
     {"[{\"day\":\"2023-01-15\",\"city\":\"K\\u00f6ln\",\"price\":1250.5},{\"price\":\"980.25\",\"city\":"
      "\"Paris\",\"day\":\"2023-02-20\"}]"},
     {"{\"day\":\"2023-01-15\",\"city\":\"Köln\",\"price\":1250.5}\r\n\n{\"day\":\"2023-02-20\",\"city\":"
@@ -104,6 +107,11 @@ static const struct {
     {"", "a,b\nTotal,3\nx,1\ny,2\n", "a:category,b:number Total|3 x|1 y|2", "totals_row"},
     {"", "a,b\nx,1\ny,2\nTotal Recall,4\nAverage,2\nNew York,\n",
      "a:category,b:number x|1 y|2 Total Recall|4 Average|2 New York|", ""},
+    {"", "Shop:,Main\nSeason:,Winter\na,b\n1,2\n", "a:number,b:number 1|2", "title_skipped"},
+    {"", "name,2024-01-01\nx,1\ny,3\n", "name:category,2024-01-01:number x|1 y|3", ""},
+    {"", "\"a,b\"\n\"x,2\"\n", "a,b:category x,2", "one_column"},
+    {"", "street address\n12 Broadway\n", "street address:category 12 Broadway", ""},
+    {"format=libsvm", "1 1:2\r0 2:3\r", "label:number,features:sparse 1|{\"1\":2} 0|{\"2\":3}", ""},
     {"encoding=windows-1252", "a,b\n\x80 \xe9,1\n", "a:category,b:number € é|1", ""},
     {"", "[{\"a\":1},{\"b\":true,\"a\":null}]", "a:number,b:category 1| |true", ""},
     {"", "[1,\"x\"]\n[2,\"y\"]\n", "column_1:number,column_2:category 1|x 2|y", ""},
@@ -153,6 +161,10 @@ LOOP_TEST(a_refusal_names_its_cause, COUNT_OF(REFUSALS)) {
     ck_assert(table_read(test_cx, span_of(REFUSALS[_i].text), options_of(REFUSALS[_i].options), test_memory,
                          &t) != OK);
     ASSERT_CONTAINS(test_cx->error.message, REFUSALS[_i].cause);
+}
+
+TEST(a_request_with_only_a_header_is_an_empty_batch) {
+    ck_assert_uint_eq(must_read_request(must_read("", "a,b\n1,x\n"), "a,b\n")->rows, 0);
 }
 
 TEST(utf16_is_known_by_its_mark) {

@@ -77,6 +77,11 @@ cell_content head_cell_content(const head_row *r, size_t j) {
     return HOLDS_WORD;
 }
 
+bool head_cell_is_number(const head_row *r, size_t j) {
+    return j < r->row.count && (read_number(cell_text(r->cells[j]), NOTATION_POINT, &(double){0}) ||
+                                read_number(cell_text(r->cells[j]), NOTATION_COMMA, &(double){0}));
+}
+
 void head_count_contents(const csv_head *head, size_t first, size_t j, size_t *values, size_t *words) {
     enum { ENOUGH = 8 };
     *values = *words = 0;
@@ -122,6 +127,28 @@ static bool is_one_decimal_comma_column(const csv_head *head) {
     return has_comma;
 }
 
+/* A file that seems to have one column may have more, cut by spaces or inside quotes around each line. */
+static status review_one_column(ctx *cx, span text, arena *keep, csv_head *out) {
+    bool commas = true, semicolons = true,
+         spaces = head_cell_content(&out->rows[out->count - 1], 0) == HOLDS_WORD;
+    for (const head_row *r = out->rows; r < out->rows + out->count; r++) {
+        commas &= memchr(r->cells[0].data, ',', r->cells[0].size) != NULL;
+        semicolons &= memchr(r->cells[0].data, ';', r->cells[0].size) != NULL;
+        spaces &= memchr(r->row.text.data, ' ', r->row.text.size) != NULL;
+    }
+    csv_head spaced;
+    if (spaces)
+        TRY(csv_head_read(cx, text, ' ', HEAD_ROWS, keep, &spaced));
+    if (spaces && spaced.width > 1 && rows_of_width(&spaced, spaced.width) == spaced.count &&
+        share_of_values(&spaced) > 0.5)
+        *out = spaced;
+    else if (commas || semicolons)
+        ctx_warn(cx, "one_column",
+                 "Each line is in quotes as a whole, so the file was read as one column. If it has more, "
+                 "remove those quotes.");
+    return OK;
+}
+
 status csv_head_guess(ctx *cx, span text, char usual, arena *keep, csv_head *out) {
     TRY(csv_head_read(cx, text, ',', HEAD_ROWS, keep, out));
     if (is_one_decimal_comma_column(out)) {
@@ -141,5 +168,5 @@ status csv_head_guess(ctx *cx, span text, char usual, arena *keep, csv_head *out
         if (cuts_better(&other, out, usual))
             *out = other;
     }
-    return OK;
+    return out->width == 1 && out->count > 1 && !usual ? review_one_column(cx, text, keep, out) : OK;
 }

@@ -33,5 +33,7 @@ typedef enum { HOLDS_NOTHING, HOLDS_VALUE, HOLDS_WORD } cell_content;
 /* A value is a number or a date in any notation. */
 cell_content head_cell_content(const head_row *, size_t j);
 
+bool head_cell_is_number(const head_row *, size_t j);
+
 /* How many rows from `first` on hold a value and a word in column j. */
 void head_count_contents(const csv_head *, size_t first, size_t j, size_t *values, size_t *words);

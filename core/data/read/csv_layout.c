@@ -95,17 +95,34 @@ static over_values compare_with_below(const csv_head *head, size_t i) {
         size_t values, words;
         head_count_contents(head, i + 1, j, &values, &words);
         cell_content content = values > words ? head_cell_content(&head->rows[i], j) : HOLDS_NOTHING;
+        if (content == HOLDS_VALUE && !head_cell_is_number(&head->rows[i], j) &&
+            head_cell_is_number(&head->rows[i + 1], j))
+            content = HOLDS_WORD; /* a date that names a column of numbers */
         found.values += content == HOLDS_VALUE;
         found.words += content == HOLDS_WORD;
     }
     return found;
 }
 
-/* A note such as "Exported:,today" that is not mostly empty beside a narrow table. */
-static bool is_note_above(const head_row *r, const head_row *header) {
+static bool has_note_label(const head_row *r) {
     cell label = r->cells[0];
-    return label.size &&
-           (r->filled < header->filled || label.data[0] == '#' || label.data[label.size - 1] == ':');
+    return label.size && (label.data[0] == '#' || label.data[label.size - 1] == ':');
+}
+
+static bool follows_gap(const head_row *r) {
+    return r[-1].next != r->row.text.data;
+}
+
+/* Notes such as "Exported:,today" are not mostly empty beside a narrow table. They have labels, or are
+ * shorter than the header, or are words that a blank row sets apart from it. */
+static bool are_notes_above(const head_row *first, const head_row *header) {
+    bool labelled = true, apart = follows_gap(header) && !follows_gap(header + 1);
+    for (const head_row *r = first; r < header; r++) {
+        labelled &= r->cells[0].size && (r->filled < header->filled || has_note_label(r));
+        for (size_t j = 0; apart && j < r->extent; j++)
+            apart = head_cell_content(r, j) != HOLDS_VALUE && header->filled >= r->filled;
+    }
+    return labelled || apart;
 }
 
 static size_t count_titles(const csv_head *head) {
@@ -117,13 +134,16 @@ static size_t count_titles(const csv_head *head) {
         if (2 * r->filled > fullest || beside_index)
             break;
     }
+    const head_row *first = &head->rows[titles];
     for (size_t i = titles + 1; i + 1 < head->count; i++) {
-        bool notes = head->rows[i].extent >= fullest;
-        for (size_t above = titles; notes && above < i; above++)
-            notes = is_note_above(&head->rows[above], &head->rows[i]);
+        const head_row *r = &head->rows[i];
+        bool notes = r->extent >= fullest && are_notes_above(first, r);
         over_values found = notes ? compare_with_below(head, i) : (over_values){0};
-        if (found.words && !found.values)
-            return i;
+        if (!found.words || found.values)
+            continue;
+        titles = i;
+        if (!has_note_label(r))
+            break;
     }
     return titles;
 }
@@ -459,11 +479,11 @@ status csv_find_layout(ctx *cx, span text, arena *keep, row_source *source, csv_
     TRY(leave_out_footer(&s));
     out->data = between(s.at, s.end);
     out->row_bytes = s.head.rows[s.head.count - 1].row.text.size;
-    if (out->data.size)
+    bool one_line = line_after(text.data, text.data + text.size) == text.data + text.size &&
+                    !is_line_end(text.data[text.size - 1]);
+    if (out->data.size || (s.options->predicting && !one_line && !s.shape->named_apart))
         return OK;
     return fail(cx, E_INVALID, "There are no data rows after line %zu.%s", line_of(&s, &s.head.rows[s.first]),
-                line_after(text.data, text.data + text.size) == text.data + text.size &&
-                        !is_line_end(text.data[text.size - 1])
-                    ? " If you sent the file with curl -d, which strips line ends, use --data-binary."
-                    : " Send a header and at least one row.");
+                one_line ? " If you sent the file with curl -d, which strips line ends, use --data-binary."
+                         : " Send a header and at least one row.");
 }

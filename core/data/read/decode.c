@@ -166,5 +166,6 @@ status decode_text(ctx *cx, span bytes, const read_options *options, arena *keep
         *encoding = NULL;
     if (span_starts(*text, "\ufeff"))
         *text = span_from(*text, strlen("\ufeff"));
+    text->size -= text->size && text->data[text->size - 1] == '\x1a'; /* the end-of-file mark of DOS */
     return validate(cx, *text, options->body);
 }

@@ -8,14 +8,16 @@ typedef struct {
 
 typedef struct {
     span text;
+    char line_end;
     const place *parts;
 } libsvm_file;
 
 /* The next line that holds more than a comment. `at->line` becomes its number. */
-static bool next_row(span text, place *at, span *row) {
+static bool next_row(const libsvm_file *file, place *at, span *row) {
+    span text = file->text;
     while (at->offset < text.size) {
         span rest = span_from(text, at->offset);
-        const char *end = memchr(rest.data, '\n', rest.size);
+        const char *end = memchr(rest.data, file->line_end, rest.size);
         *row = (span){rest.data, end ? (size_t)(end - rest.data) : rest.size};
         at->offset += row->size + 1;
         at->line++;
@@ -42,7 +44,7 @@ static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, 
     cell *cells = TRY_RAW(cx, keep, cell, 2 * rows);
     place at = file->parts[part];
     span row;
-    for (size_t i = 0; i < rows && next_row(file->text, &at, &row); i++) {
+    for (size_t i = 0; i < rows && next_row(file, &at, &row); i++) {
         span pairs = row, label = take_word(&pairs);
         if (memchr(label.data, ':', label.size)) {
             label.size = 0;
@@ -69,7 +71,7 @@ static size_t line_of(const row_source *source, size_t row) {
     place at = {0};
     span unused;
     for (size_t i = 0; i <= row; i++)
-        next_row(file->text, &at, &unused);
+        next_row(file, &at, &unused);
     return at.line;
 }
 
@@ -77,7 +79,7 @@ status libsvm_open(ctx *cx, span text, arena *keep, row_source *out) {
     size_t most = text.size / PART_BYTES + 2, *starts = TRY_NEW(cx, keep, size_t, most);
     place *parts = TRY_NEW(cx, keep, place, most), at = {0};
     libsvm_file *file = TRY_NEW(cx, keep, libsvm_file, 1);
-    *file = (libsvm_file){text, parts};
+    *file = (libsvm_file){text, memchr(text.data, '\n', text.size) ? '\n' : '\r', parts};
     *out = (row_source){.width = 2,
                         .sparse = true,
                         .options = out->options,
@@ -88,7 +90,7 @@ status libsvm_open(ctx *cx, span text, arena *keep, row_source *out) {
                         .unit = "line",
                         .position_of = line_of,
                         .state = file};
-    for (span row; next_row(text, &at, &row);) {
+    for (span row; next_row(file, &at, &row);) {
         starts[out->parts + 1] = ++out->rows;
         if (at.offset - parts[out->parts].offset > PART_BYTES && at.offset < text.size)
             parts[++out->parts] = at;
