@@ -9,8 +9,9 @@
 
 static const size_t MOST_IN_MEMORY = 4 * MIB, RELEASED_AT_ONCE = 4 * MIB;
 
-/* A body arrives in small pieces, and a write costs more than gathering them does. */
-static const size_t WRITTEN_AT_ONCE = 128 * KIB;
+/* A body arrives in small pieces. Long, aligned writes let the kernel cache it in large pages, which are
+ * far cheaper to fill, map and free. */
+static const size_t WRITTEN_AT_ONCE = 512 * KIB;
 
 static status disk_failure(ctx *cx, int error) {
     bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
@@ -83,10 +84,15 @@ status spool_add(ctx *cx, spool *s, span piece) {
     s->size += piece.size;
     if (!s->on_disk && !s->disk_error && s->size > MOST_IN_MEMORY)
         TRY(move_to_disk(cx, s));
-    if (s->memory.size + piece.size >= WRITTEN_AT_ONCE)
+    while (s->on_disk) {
+        size_t lacking = WRITTEN_AT_ONCE - (s->written + s->memory.size) % WRITTEN_AT_ONCE;
+        if (piece.size < lacking)
+            break;
+        buffer_add(&s->memory, piece.data, lacking);
+        TRY(memory_status(cx, s));
         TRY(flush(cx, s));
-    if (s->on_disk && piece.size >= WRITTEN_AT_ONCE)
-        return write_all(cx, s, piece);
+        piece = span_from(piece, lacking);
+    }
     buffer_add(&s->memory, piece.data, piece.size);
     return memory_status(cx, s);
 }

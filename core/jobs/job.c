@@ -145,6 +145,16 @@ static status deliver(ctx *cx, delivery *d, draft *stored) {
     return OK;
 }
 
+static status store_output(ctx *cx, delivery *d, draft *stored) {
+    if (d->output.model) {
+        stored->entry->value = d->output.model;
+        TRY(draft_write(cx, stored));
+        d->model_document = cJSON_CreateObject();
+        TRY(model_describe(cx, d->output.model, d->model_document));
+    }
+    return deliver(cx, d, stored);
+}
+
 status job_perform(ctx *cx, job *j) {
     if (!j->plan)
         TRY(job_prepare(cx, j));
@@ -152,11 +162,9 @@ status job_perform(ctx *cx, job *j) {
     TRY_DRAFT(stored, cx, j->queue->models);
     CLEANUP(free_delivery) delivery d = {.job = j, .result = {.budget = cx->budget}};
     TRY(j->kind->run(cx, j->plan, &stored.entry->memory, &d.output));
-    if (d.output.model) {
-        stored.entry->value = d.output.model;
-        TRY(draft_write(cx, &stored));
-        d.model_document = cJSON_CreateObject();
-        TRY(model_describe(cx, d.output.model, d.model_document));
-    }
-    return deliver(cx, &d, &stored);
+    store_bulk_begin(j->queue->catalog);
+    status result = store_output(cx, &d, &stored);
+    store_bulk_end(j->queue->catalog);
+    store_catch_up(j->queue->catalog); /* those who wait for the job have been woken by now */
+    return result;
 }

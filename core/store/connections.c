@@ -34,9 +34,11 @@ static status connect_both(ctx *cx, database *db, bool is_new) {
 }
 
 void database_disconnect(database *db) {
-    sqlite3_close(db->reader);
-    sqlite3_close(db->writer); /* last, so that it folds the WAL back in */
-    db->reader = db->writer = NULL;
+    sql_disconnect(&db->reader);
+    sql_disconnect(&db->writer); /* last, so that it folds the WAL back in */
+    if (db->file)
+        fclose(db->file);
+    db->file = NULL;
 }
 
 status database_connect(ctx *cx, database *db, bool is_new) {

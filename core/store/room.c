@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -88,17 +89,25 @@ void store_return_reserve(database *db) {
     pthread_mutex_unlock(&r->lock);
 }
 
+/* SQLite's own size hint writes to every new block, which would send all the data to the disk once more. */
+static status grow_file(ctx *cx, database *db, size_t size) {
+    struct stat now;
+    if (!db->file)
+        db->file = fopen(db->path, "r+e");
+    if (!db->file || fstat(fileno(db->file), &now) != 0)
+        return sql_check(cx, db->writer, SQLITE_CANTOPEN);
+    off_t lacking = (off_t)round_up(size, GROWTH_STEP) - now.st_size;
+    while (lacking > 0 && (errno = posix_fallocate(fileno(db->file), now.st_size, lacking)))
+        if (errno != EINTR)
+            return sql_check(cx, db->writer, SQLITE_IOERR);
+    return OK;
+}
+
 status room_allocate_pages(ctx *cx, database *db) {
     int64_t pages = 0;
     TRY(sql_query(cx, db->writer, "PRAGMA page_count", NULL, sql_take_integer, &pages));
-    if (pages > db->allocated_pages) {
-        /* SQLite acts on the hint only for a file that grows in steps. */
-        sqlite3_file_control(db->writer, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){GROWTH_STEP});
-        int result = sqlite3_file_control(db->writer, "main", SQLITE_FCNTL_SIZE_HINT,
-                                          &(sqlite3_int64){pages * (int64_t)db->page_size});
-        if (result != SQLITE_OK && result != SQLITE_NOTFOUND)
-            return fail_disk_full(cx);
-    }
+    if (db->reserve && pages > db->allocated_pages)
+        TRY(grow_file(cx, db, (size_t)pages * db->page_size));
     db->allocated_pages = pages;
     return OK;
 }

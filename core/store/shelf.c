@@ -69,6 +69,7 @@ status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes
         TRY(ctx_poll(cx));
         span piece = {bytes.data + at, MIN(PIECE_BYTES, bytes.size - at)};
         TRY(RETRY_IF_FULL(put_piece(cx, s, key, record, at / PIECE_BYTES, piece)));
+        bulk_start_writeback(s->db, piece.size);
     }
     return OK;
 }
@@ -182,7 +183,7 @@ static status shrink_by(ctx *cx, database *db, size_t bytes) {
     char pragma[64];
     text_format(pragma, sizeof pragma, "PRAGMA incremental_vacuum(%zu)", bytes / db->page_size);
     TRY_TRANSACTION(t, cx, db, DEFERRED);
-    TRY(sql_write(cx, &t, pragma, NULL));
+    TRY(sql_script(cx, db->writer, pragma));
     return transaction_commit(cx, &t);
 }
 

@@ -13,7 +13,10 @@ status sql_connect(ctx *cx, const char *path, int flags, sqlite3 **out) {
 }
 
 void sql_disconnect(sqlite3 **connection) {
+    for (sqlite3_stmt *kept; *connection && (kept = sqlite3_next_stmt(*connection, NULL));)
+        sqlite3_finalize(kept);
     sqlite3_close(*connection);
+    *connection = NULL;
 }
 
 status fail_disk_full(ctx *cx) {
@@ -64,8 +67,20 @@ static int bind_value(sqlite3_stmt *statement, int position, const sql_value *va
     return sqlite3_bind_null(statement, position);
 }
 
-static void finalize(sqlite3_stmt **statement) {
-    sqlite3_finalize(*statement);
+/* Compiling a statement costs more than running it, so each stays with its connection until that closes. */
+static status find_statement(ctx *cx, sqlite3 *connection, const char *sql, sqlite3_stmt **out) {
+    for (*out = NULL; (*out = sqlite3_next_stmt(connection, *out));)
+        if (text_equal(sqlite3_sql(*out), sql))
+            return OK;
+    return sql_check(cx, connection,
+                     sqlite3_prepare_v3(connection, sql, -1, SQLITE_PREPARE_PERSISTENT, out, NULL));
+}
+
+static void put_back(sqlite3_stmt **statement) {
+    if (!*statement)
+        return;
+    sqlite3_reset(*statement);
+    sqlite3_clear_bindings(*statement);
 }
 
 /* Reading a column can need memory, and without it the column looks null. */
@@ -84,9 +99,9 @@ static status visit_row(ctx *cx, sqlite3_stmt *row, sql_row_visitor visit, void 
 
 status sql_query(ctx *cx, sqlite3 *connection, const char *sql, const sql_value *values,
                  sql_row_visitor visit, void *argument) {
-    CLEANUP(finalize) sqlite3_stmt *statement = NULL;
+    CLEANUP(put_back) sqlite3_stmt *statement = NULL;
     errno = 0;
-    TRY(sql_check(cx, connection, sqlite3_prepare_v2(connection, sql, -1, &statement, NULL)));
+    TRY(find_statement(cx, connection, sql, &statement));
     for (int i = 0; values && values[i].type != SQL_END; i++)
         TRY(sql_check(cx, connection, bind_value(statement, i + 1, &values[i])));
     int result;
@@ -133,12 +148,12 @@ status transaction_begin(ctx *cx, database *db, durability wanted, transaction *
         TRY(sql_script(cx, db->writer,
                        wanted == DURABLE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
     db->durability = wanted;
-    return sql_script(cx, db->writer, "BEGIN IMMEDIATE");
+    return sql_write(cx, out, "BEGIN IMMEDIATE", NULL);
 }
 
 status transaction_commit(ctx *cx, transaction *t) {
     status result = room_allocate_pages(cx, t->db);
-    if (result == OK && (result = sql_script(cx, t->db->writer, "COMMIT")) == OK)
+    if (result == OK && (result = sql_write(cx, t, "COMMIT", NULL)) == OK)
         t->cx = NULL;
     transaction_end(t);
     return result;

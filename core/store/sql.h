@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <sqlite3.h>
+#include <stdio.h>
 
 #include "core/base/text.h"
 #include "core/store/store.h"
@@ -18,6 +19,7 @@ struct database {
     atomic_uint bulk_writers;
     int log_pages; /* as of the last commit */
     int64_t allocated_pages;
+    FILE *file; /* for allocating them. Closing it drops SQLite's locks, so it outlasts the connections */
     reserve *reserve; /* NULL if it is not on disk */
     int open_flags;
     bool followed; /* a replica's copy, to which no connection is kept */
@@ -53,6 +55,9 @@ void checkpoints_start(database *);
 void checkpoint_if_due(database *, int pages);
 bool bulk_puts_off_checkpoint(database *, int pages);
 
+/* After writing `bytes`, and without the lock, so that another thread can write meanwhile. */
+void bulk_start_writeback(database *, size_t bytes);
+
 /* E_BUSY until the copy is one that is safe to read. */
 status litestream_open_copy(ctx *, const char *path, sqlite3 **out);
 
@@ -79,7 +84,7 @@ static inline sql_value sql_blob(span bytes) {
 /* Called for each row of a result. It must not use the database. */
 typedef status (*sql_row_visitor)(ctx *, sqlite3_stmt *row, void *argument);
 
-/* Runs one statement to its end. `values` and `visit` may be NULL. */
+/* Runs one statement, of a fixed text, to its end. `values` and `visit` may be NULL. */
 status sql_query(ctx *, sqlite3 *, const char *sql, const sql_value *values, sql_row_visitor visit,
                  void *argument);
 
