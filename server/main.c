@@ -7,6 +7,7 @@
 
 #include "api/version.h"
 #include "core/base/log.h"
+#include "core/base/pages.h"
 #include "core/math/linalg.h"
 #include "core/math/simd.h"
 #include "core/store/backup.h"
@@ -17,6 +18,9 @@
 
 /* Kubernetes sends SIGKILL 30 seconds after SIGTERM. */
 enum { GRACE_SECONDS = 20, MAX_HTTP_THREADS = 16, TEND_MILLISECONDS = 200, EXIT_USAGE = 2 };
+
+/* How long freed memory waits for another use. */
+static const double SPARE_SECONDS = 0.5;
 
 static atomic_int stop_signal;
 static int stop_event; /* wakes the main thread, whichever thread takes the signal */
@@ -40,6 +44,7 @@ static void catch_signals(void) {
 static void tend_until_signal(ctx *cx, http_server *server) {
     while (!atomic_load(&stop_signal)) {
         http_tend(cx, server);
+        pages_trim(SPARE_SECONDS);
         replication_tend(&server->options.service->engine->replication);
         poll(&(struct pollfd){.fd = stop_event, .events = POLLIN}, 1, TEND_MILLISECONDS);
     }

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "core/base/pages.h"
 
 enum { CACHE_LINE = 64, ALIGNMENT = 16 };
 static const size_t SHARED_BLOCK = 16 * KIB, HUGE_PAGE = 2 * MIB;
@@ -31,19 +32,8 @@ static char *align_to(char *at, size_t alignment) {
     return at + (-(uintptr_t)at & (alignment - 1));
 }
 
-/* Large blocks are mapped: they arrive zeroed, fault in as huge pages, and go straight back. */
 static bool is_mapped(size_t size) {
     return size >= 2 * HUGE_PAGE;
-}
-
-static arena_block *block_obtain(size_t size) {
-    if (!is_mapped(size))
-        return malloc(size);
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
-        return NULL;
-    madvise(pages, size, MADV_HUGEPAGE);
-    return pages;
 }
 
 /* Adds a block and returns its `bytes` of room. */
@@ -51,7 +41,7 @@ static char *add_block(arena *a, size_t bytes, bool zeroed) {
     size_t size = bytes + sizeof(arena_block) + CACHE_LINE - ALIGNMENT;
     if (size < bytes || !budget_take(a->budget, size))
         return NULL;
-    arena_block *block = block_obtain(size);
+    arena_block *block = is_mapped(size) ? pages_take(size, zeroed) : malloc(size);
     if (!block) {
         budget_give(a->budget, size);
         return NULL;
@@ -90,7 +80,7 @@ void arena_free(arena *a) {
         next = block->next;
         freed += block->size;
         if (is_mapped(block->size))
-            munmap(block, block->size);
+            pages_give(block, block->size);
         else
             free(block);
     }

@@ -1,5 +1,7 @@
 #include "core/base/budget.h"
 
+#include "core/base/pages.h"
+
 /* Small blocks may dip into a reserve, so a job that fills the budget cannot starve a prediction. */
 static const size_t SMALL_BLOCK = 64 * KIB, RESERVE = 16 * MIB;
 
@@ -12,6 +14,9 @@ bool budget_take(budget *b, size_t bytes) {
     if (bytes > b->limit || injected_failure(b))
         return false;
     size_t used = atomic_load(&b->used), ceiling = b->limit;
+    size_t spare = atomic_load_explicit(&pages_spare_bytes, memory_order_relaxed);
+    if (spare && used + budget_uncharged(b) + bytes + spare > ceiling)
+        pages_trim(0);
     for (;;) {
         if (used + budget_uncharged(b) + bytes <= ceiling) {
             if (atomic_compare_exchange_weak(&b->used, &used, used + bytes))

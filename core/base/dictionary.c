@@ -7,6 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "core/base/pool.h"
 #include "core/base/text_order.h"
 
 enum { MOST_TEXTS = 1 << 30 };
@@ -178,19 +179,38 @@ status dictionary_index_case(ctx *cx, dictionary *d, arena *keep) {
     return OK;
 }
 
+enum { RENUMBERED_AT_ONCE = 1 << 16 };
+
+typedef struct {
+    dictionary *dictionary;
+    const span *unsorted;
+    const uint32_t *order, *new_ids;
+} renumbering;
+
+/* A stretch of the texts, and twice as many slots. */
+static status renumber_some(ctx *cx, void *argument, size_t task) {
+    renumbering r = *(const renumbering *)argument;
+    dictionary d = *r.dictionary;
+    size_t from = task * RENUMBERED_AT_ONCE, to = MIN(from + RENUMBERED_AT_ONCE, d.capacity);
+    for (size_t id = from; id < MIN(to, d.count); id++)
+        d.texts[id] = r.unsorted[r.order[id]];
+    for (slot *s = d.slots + 2 * from; s < d.slots + 2 * to; s++) {
+        uint32_t used = s->entry != 0; /* as good as random, so no branch */
+        s->entry = (r.new_ids[s->entry - used] + 1) * used;
+    }
+    return OK;
+}
+
 status dictionary_sort(ctx *cx, dictionary *d, uint32_t *new_ids) {
+    if (d->count == 0)
+        return OK;
     SCRATCH(tmp, cx);
     uint32_t *order = TRY_RAW(cx, tmp, uint32_t, d->count);
     TRY(text_order(cx, d->texts, d->count, order));
-    const span *unsorted = TRY_COPY(cx, tmp, span, d->texts, d->count);
-    for (uint32_t id = 0; id < d->count; id++) {
-        d->texts[id] = unsorted[order[id]];
+    for (uint32_t id = 0; id < d->count; id++)
         new_ids[order[id]] = id;
-    }
-    for (size_t i = 0; i < slot_count(d); i++)
-        if (d->slots[i].entry)
-            d->slots[i].entry = new_ids[d->slots[i].entry - 1] + 1;
-    return OK;
+    renumbering r = {d, TRY_COPY(cx, tmp, span, d->texts, d->count), order, new_ids};
+    return parallel_for(cx, divide_up(d->capacity, RENUMBERED_AT_ONCE), renumber_some, &r);
 }
 
 const char *dictionary_hint(const dictionary *d, suggestion *s) {

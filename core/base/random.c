@@ -32,27 +32,42 @@ static void refill(twister *t) {
 }
 
 /* NumPy draws from 0 to `largest` by masking a word, and draws again if the result is too large. */
-static inline uint32_t masked_draw(twister *t, uint32_t largest) {
+static inline uint32_t mask_for(uint32_t largest) {
+    return UINT32_MAX >> __builtin_clz(largest);
+}
+
+static inline uint32_t next_word(twister *t) {
     if (t->next == TWISTER_WORDS)
         refill(t);
-    return t->output[t->next++] & (UINT32_MAX >> __builtin_clz(largest));
+    return t->output[t->next++];
 }
 
 uint32_t twister_below(twister *t, uint32_t bound) {
     if (bound <= 1)
         return 0;
     uint32_t drawn;
-    while ((drawn = masked_draw(t, bound - 1)) >= bound) {
+    while ((drawn = next_word(t) & mask_for(bound - 1)) >= bound) {
     }
     return drawn;
 }
 
+/* Partners for the items from `last` down, as far as one mask serves. A rejected draw is overwritten, which
+ * spares a branch that cannot be predicted. */
+static size_t draw_partners(twister *t, uint32_t last, uint32_t *partners, size_t room) {
+    uint32_t mask = mask_for(last), count = (uint32_t)MIN(room, last - mask / 2);
+    for (uint32_t k = 0; k < count;) {
+        uint32_t drawn = partners[k] = next_word(t) & mask;
+        k += k <= (int64_t)last - drawn;
+    }
+    return count;
+}
+
 void twister_shuffle(twister *t, uint32_t *items, size_t count) {
-    /* A rejected draw swaps an item with itself, which spares a branch that cannot be predicted. */
+    uint32_t partners[512];
     for (uint32_t last = count ? (uint32_t)count - 1 : 0; last > 0;) {
-        uint32_t drawn = masked_draw(t, last), other = MIN(drawn, last);
-        SWAP(items[last], items[other]);
-        last -= drawn <= last;
+        size_t drawn = draw_partners(t, last, partners, COUNT_OF(partners));
+        for (size_t k = 0; k < drawn; k++, last--)
+            SWAP(items[last], items[partners[k]]);
     }
 }
 

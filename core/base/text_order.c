@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 #include "core/base/arena.h"
+#include "core/base/pool.h"
 
-enum { FEW = 32, DEEPEST = 96, BUCKETS = 256, AHEAD = 8 };
+enum { FEW = 48, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15 };
 
 typedef struct {
     uint64_t key;
@@ -39,35 +40,73 @@ static void insertion_sort(item *items, size_t count) {
     }
 }
 
-/* The items agree on their first `depth` bytes. */
-static void sort_from(item *items, item *spare, size_t count, size_t depth) {
-    for (size_t i = 0; depth % 8 == 0 && i < count; i++) {
-        if (i + 2 * AHEAD < count) {
-            __builtin_prefetch(items[i + 2 * AHEAD].text);
-            __builtin_prefetch(items[i + AHEAD].text->data);
+/* Items that agree on their first `depth` bytes, and as much room again. */
+typedef struct {
+    item *items, *spare;
+    size_t count, depth;
+} group;
+
+static void load_keys(group g) {
+    for (size_t i = 0; i < g.count; i++) {
+        if (i + 2 * AHEAD < g.count) {
+            __builtin_prefetch(g.items[i + 2 * AHEAD].text);
+            __builtin_prefetch(g.items[i + AHEAD].text->data);
         }
-        items[i].key = key_at(items[i].text, depth);
+        g.items[i].key = key_at(g.items[i].text, g.depth);
     }
-    if (count <= FEW || depth == DEEPEST) {
-        count <= FEW ? insertion_sort(items, count) : qsort(items, count, sizeof *items, compare_items);
-        return;
+}
+
+/* Moves `depth` past the bytes that all the items share. */
+static void skip_shared_bytes(group *g) {
+    for (uint64_t differing = 0; !differing && g->depth < DEEPEST;) {
+        if (g->depth % 8 == 0)
+            load_keys(*g);
+        for (size_t i = 1; i < g->count; i++)
+            differing |= g->items[i].key ^ g->items[0].key;
+        g->depth += (differing ? (size_t)__builtin_clzll(differing) / 8 : 8) - g->depth % 8;
     }
-    size_t shift = 56 - 8 * (depth % 8);
-    uint32_t ends[BUCKETS + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        ends[(uint8_t)(items[i].key >> shift) + 1]++;
-    if (ends[(uint8_t)(items[0].key >> shift) + 1] == count) {
-        sort_from(items, spare, count, depth + 1);
-        return;
-    }
+}
+
+typedef struct {
+    group whole;
+    uint32_t ends[BUCKETS + 1];
+} buckets;
+
+static void fill_buckets(buckets *b) {
+    group g = b->whole;
+    size_t shift = 56 - 8 * (g.depth % 8);
+    for (size_t i = 0; i < g.count; i++)
+        b->ends[(uint8_t)(g.items[i].key >> shift) + 1]++;
     for (size_t bucket = 0; bucket < BUCKETS; bucket++)
-        ends[bucket + 1] += ends[bucket];
-    for (size_t i = 0; i < count; i++)
-        spare[ends[(uint8_t)(items[i].key >> shift)]++] = items[i];
-    memcpy(items, spare, count * sizeof *items);
-    for (size_t bucket = 0, from = 0; bucket < BUCKETS; from = ends[bucket++])
-        if (ends[bucket] - from > 1)
-            sort_from(items + from, spare, ends[bucket] - from, depth + 1);
+        b->ends[bucket + 1] += b->ends[bucket];
+    for (size_t i = 0; i < g.count; i++)
+        g.spare[b->ends[(uint8_t)(g.items[i].key >> shift)]++] = g.items[i];
+    memcpy(g.items, g.spare, g.count * sizeof *g.items);
+}
+
+static status sort_group(ctx *cx, group g);
+
+static status sort_bucket(ctx *cx, void *argument, size_t bucket) {
+    const buckets *b = argument;
+    size_t from = bucket ? b->ends[bucket - 1] : 0, count = b->ends[bucket] - from;
+    group g = {b->whole.items + from, b->whole.spare + from, count, b->whole.depth + 1};
+    return count > 1 ? sort_group(cx, g) : OK;
+}
+
+static status sort_group(ctx *cx, group g) {
+    skip_shared_bytes(&g);
+    if (g.count <= FEW || g.depth == DEEPEST) {
+        g.count <= FEW ? insertion_sort(g.items, g.count)
+                       : qsort(g.items, g.count, sizeof *g.items, compare_items);
+        return OK;
+    }
+    buckets b = {g};
+    fill_buckets(&b);
+    if (g.count >= WORTH_THREADS)
+        return parallel_for(cx, BUCKETS, sort_bucket, &b);
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++)
+        TRY(sort_bucket(cx, &b, bucket));
+    return OK;
 }
 
 status text_order(ctx *cx, const span *texts, size_t count, uint32_t *order) {
@@ -75,7 +114,7 @@ status text_order(ctx *cx, const span *texts, size_t count, uint32_t *order) {
     item *items = TRY_RAW(cx, tmp, item, 2 * count);
     for (size_t i = 0; i < count; i++)
         items[i].text = &texts[i];
-    sort_from(items, items + count, count, 0);
+    TRY(sort_group(cx, (group){items, items + count, count}));
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)(items[i].text - texts);
     return OK;

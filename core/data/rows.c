@@ -31,21 +31,27 @@ status rows_compose(ctx *cx, row_set rows, row_set positions, arena *keep, row_s
     return OK;
 }
 
+static bool is_ascending(row_set rows) {
+    for (size_t i = 1; rows.index && i < rows.count; i++)
+        if (rows.index[i] < rows.index[i - 1])
+            return false;
+    return true;
+}
+
 status rows_ascending(ctx *cx, row_set rows, size_t limit, arena *keep, row_set *out) {
-    if (!rows.index || rows.count == limit) {
-        *out = rows.index ? rows_all(limit) : rows;
+    if (rows.count == limit || is_ascending(rows)) {
+        *out = rows.count == limit ? rows_all(limit) : rows;
         return OK;
     }
     SCRATCH(tmp, cx);
-    uint8_t *chosen = TRY_NEW(cx, tmp, uint8_t, limit);
+    uint64_t *chosen = TRY_NEW(cx, tmp, uint64_t, divide_up(limit, 64));
     for (size_t i = 0; i < rows.count; i++)
-        chosen[rows.index[i]] = 1;
-    uint32_t *index = TRY_RAW(cx, keep, uint32_t, rows.count + 1);
+        chosen[rows.index[i] / 64] |= (uint64_t)1 << rows.index[i] % 64;
+    uint32_t *index = TRY_RAW(cx, keep, uint32_t, rows.count);
     size_t count = 0;
-    for (uint32_t row = 0; row < limit; row++) {
-        index[count] = row;
-        count += chosen[row];
-    }
+    for (uint32_t first = 0; first < limit; first += 64)
+        for (uint64_t bits = chosen[first / 64]; bits; bits &= bits - 1)
+            index[count++] = first + (uint32_t)__builtin_ctzll(bits);
     *out = (row_set){.index = index, .count = count};
     return OK;
 }

@@ -148,6 +148,31 @@ static void pick_outputs(const double *all, size_t width, row_set rows, double *
             out[i * width + k] = all[row_at(rows, i) * width + k];
 }
 
+typedef struct {
+    const pipeline *pipeline;
+    const table *bound;
+    const double *y, *all; /* the outputs for the whole table, or NULL */
+    const row_set *parts;
+    arena *keep;
+    outcomes *out;
+} scoring;
+
+static status score_part(ctx *cx, void *argument, size_t i) {
+    const scoring *s = argument;
+    const pipeline *p = s->pipeline;
+    SCRATCH(tmp, cx);
+    row_set rows;
+    TRY(rows_ascending(cx, s->parts[i], s->bound->rows, tmp, &rows));
+    size_t width = output_width(&p->format);
+    double *actual, *outputs = TRY_RAW(cx, s->keep, double, rows.count *width);
+    TRY(rows_pick(cx, rows, s->y, s->keep, &actual));
+    s->out[i] = (outcomes){.format = &p->format, .count = rows.count, .actual = actual, .outputs = outputs};
+    if (!s->all)
+        return pipeline_predict(cx, p, s->bound, rows, outputs);
+    pick_outputs(s->all, width, rows, outputs);
+    return OK;
+}
+
 status pipeline_score(ctx *cx, const pipeline *p, const table *data, const double *y, const row_set *parts,
                       size_t count, arena *keep, outcomes *out) {
     SCRATCH(tmp, cx);
@@ -160,18 +185,7 @@ status pipeline_score(ctx *cx, const pipeline *p, const table *data, const doubl
     double *all = total == data->rows && count > 1 ? TRY_RAW(cx, tmp, double, data->rows *width) : NULL;
     if (all)
         TRY(pipeline_predict(cx, p, &bound, rows_all(data->rows), all));
-    for (size_t i = 0; i < count; i++) {
-        row_set rows;
-        TRY(rows_ascending(cx, parts[i], data->rows, tmp, &rows));
-        double *actual, *outputs = TRY_RAW(cx, keep, double, rows.count *width);
-        TRY(rows_pick(cx, rows, y, keep, &actual));
-        if (all)
-            pick_outputs(all, width, rows, outputs);
-        else
-            TRY(pipeline_predict(cx, p, &bound, rows, outputs));
-        out[i] = (outcomes){.format = &p->format, .count = rows.count, .actual = actual, .outputs = outputs};
-    }
-    return OK;
+    return parallel_for(cx, count, score_part, &(scoring){p, &bound, y, all, parts, keep, out});
 }
 
 status pipeline_persist(archive *ar, pipeline *p) {

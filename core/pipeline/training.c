@@ -75,10 +75,10 @@ static status compute_metrics(ctx *cx, void *argument, size_t part) {
 }
 
 /* Keeps the held-out outcomes in the model, and makes its "metrics". */
-static status score(ctx *cx, const training *t, arena *keep, model *m, cJSON *metrics) {
+static status score(ctx *cx, const training *t, row_set train, arena *keep, model *m, cJSON *metrics) {
     SCRATCH(tmp, cx);
     scoring s;
-    row_set parts[PARTS] = {t->split.train, t->test.rows};
+    row_set parts[PARTS] = {train, t->test.rows};
     bool separate = t->split_options.test_dataset;
     TRY(pipeline_score(cx, &m->pipeline, t->problem.data, t->problem.y, parts, separate ? 1 : PARTS, tmp,
                        s.outcomes));
@@ -127,16 +127,18 @@ static void describe_request(const training *t, const pipeline *fitted, cJSON *s
 status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     model *m = TRY_NEW(cx, keep, model, 1);
     double start = clock_seconds();
+    SCRATCH(tmp, cx);
+    row_set train; /* sorted once, for both fitting and scoring */
+    TRY(rows_ascending(cx, t->split.train, t->problem.data->rows, tmp, &train));
     ctx fitting = ctx_stage(cx, 0.02, 0.9);
-    TRY(ctx_adopt(cx, &fitting,
-                  pipeline_fit(&fitting, &t->recipe, &t->problem, t->split.train, keep, &m->pipeline)));
+    TRY(ctx_adopt(cx, &fitting, pipeline_fit(&fitting, &t->recipe, &t->problem, train, keep, &m->pipeline)));
     double fit_seconds = clock_seconds() - start;
     ctx_progress(cx, 0.9);
 
     cJSON *summary = cJSON_CreateObject();
     TRY(json_keep(cx, keep, summary));
     describe_request(t, &m->pipeline, summary);
-    TRY(score(cx, t, keep, m, json_set(summary, "metrics", cJSON_CreateObject())));
+    TRY(score(cx, t, train, keep, m, json_set(summary, "metrics", cJSON_CreateObject())));
     json_set(summary, "warnings", cx->warnings ? warnings_take(cx->warnings) : cJSON_CreateArray());
     json_set_number(summary, "fit_seconds", fit_seconds);
     cJSON *request = cJSON_Duplicate(t->request, true);

@@ -1,6 +1,7 @@
 /* Memory, the pool, text, numbers and JSON. */
 #include "core/base/dictionary.h"
 #include "core/base/number.h"
+#include "core/base/pages.h"
 #include "core/base/pool.h"
 #include "core/base/random.h"
 #include "core/base/spool.h"
@@ -106,4 +107,56 @@ TEST(a_spool_gives_back_what_went_to_disk) {
     ck_assert_uint_eq(all.size, pieces * MIB);
     for (size_t i = 0; i < pieces; i++)
         ck_assert(all.data[i * MIB] == (char)i && all.data[(i + 1) * MIB - 1] == (char)i);
+}
+
+TEST(a_long_shuffle_draws_as_single_draws_do) {
+    enum { COUNT = 5000 };
+    uint32_t *items = NEW(uint32_t, COUNT), *expected = NEW(uint32_t, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++)
+        items[i] = expected[i] = i;
+    twister whole, single;
+    twister_seed(&whole, 3);
+    twister_seed(&single, 3);
+    twister_shuffle(&whole, items, COUNT);
+    for (uint32_t left = COUNT; left > 1; left--) {
+        uint32_t other = twister_below(&single, left);
+        SWAP(expected[left - 1], expected[other]);
+    }
+    ck_assert_mem_eq(items, expected, COUNT * sizeof *items);
+    ck_assert_uint_eq(twister_below(&whole, 1 << 30), twister_below(&single, 1 << 30));
+}
+
+TEST(many_texts_sort_and_are_still_found) {
+    enum { COUNT = 70000 };
+    SCRATCH(tmp, test_cx);
+    dictionary d = {0};
+    rng random = {1};
+    const int shared[] = {0, 7, 8, 21, 96, 120};
+    while (d.count < COUNT) {
+        char text[160];
+        text_format(text, sizeof text, "%.*d%zu", shared[rng_below(&random, COUNT_OF(shared))], 0,
+                    rng_below(&random, 1000000));
+        MUST(dictionary_add(test_cx, &d, tmp, span_of(text), &(uint32_t){0}));
+    }
+    const span *before = memcpy(NEW(span, COUNT), d.texts, COUNT * sizeof(span));
+    uint32_t *new_ids = NEW(uint32_t, COUNT);
+    MUST(dictionary_sort(test_cx, &d, new_ids));
+    size_t wrong = 0;
+    for (uint32_t id = 0; id < COUNT; id++)
+        wrong += dictionary_find(&d, before[id]) != new_ids[id] ||
+                 (id && strcmp(dictionary_text(&d, id - 1), dictionary_text(&d, id)) >= 0);
+    ck_assert_uint_eq(wrong, 0);
+}
+
+TEST(spare_pages_come_back_zeroed_and_yield_to_the_budget) {
+    pages_trim(0);
+    pages_give(memset(pages_take(12 * MIB, false), 1, 12 * MIB), 12 * MIB);
+    char *first = pages_take(5 * MIB, true), *second = pages_take(5 * MIB, true);
+    ck_assert(!memchr(first, 1, 5 * MIB) && !memchr(memset(second, 1, 5 * MIB), 0, 5 * MIB));
+    ck_assert(!memchr(first, 1, 5 * MIB));
+    pages_give(first, 5 * MIB);
+    pages_give(second, 5 * MIB);
+    ck_assert_uint_le(pages_spare_bytes, 12 * MIB);
+    ck_assert(budget_take(&(budget){.limit = 16 * MIB}, 8 * MIB));
+    ck_assert_uint_eq(pages_spare_bytes, 0);
 }

@@ -11,6 +11,8 @@ static bool may_compose(span text) {
     size_t at = 0;
     while (at + 16 <= text.size && !bytes_mask(bytes_load(text.data + at) < 0))
         at += 16;
+    if (at && at + 16 > text.size && !bytes_mask(bytes_load(text.data + text.size - 16) < 0))
+        return false;
     while (at < text.size && (uint8_t)text.data[at] < 0xcc)
         at++;
     return at < text.size;
