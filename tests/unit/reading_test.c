@@ -262,3 +262,28 @@ TEST(a_damaged_file_is_read_or_refused_with_a_message) {
             ck_abort_msg("%.*s gave: %s", (int)size, text, cx.error.message);
     }
 }
+
+/* Long rows take a quicker way through the text, which a line end after each comma shuts. */
+static const char *outcome_of_row(const char *row) {
+    table read;
+    SCRATCH(tmp, test_cx);
+    status result =
+        table_read(test_cx, span_of(format("[[%s],[%s]]", row, row)), &(read_options){0}, tmp, &read);
+    return result == OK ? table_text(&read) : status_name(result);
+}
+
+TEST(json_rows_read_alike_however_they_are_spaced) {
+    static const char *const usual[] = {"1", "-2.5", " 30", " 0.12345678901234567"};
+    static const char *const odd[] = {"", " ", "1 2", "4 ", "  5", "1e-3", "null", "\"6,7\"", "[8,9]"};
+    rng random = {2};
+    for (size_t attempt = 0; attempt < 300; attempt++) {
+        const char *tight = "0", *loose = "0";
+        for (size_t j = 0; j < 30; j++) {
+            const char *value = rng_below(&random, 20) ? usual[rng_below(&random, COUNT_OF(usual))]
+                                                       : odd[rng_below(&random, COUNT_OF(odd))];
+            tight = format("%s,%s", tight, value);
+            loose = format("%s,\n%s", loose, value);
+        }
+        ck_assert_str_eq(outcome_of_row(tight), outcome_of_row(loose));
+    }
+}

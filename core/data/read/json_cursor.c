@@ -110,6 +110,35 @@ status json_read_any_cell(json_cursor *c, cell *out) {
     return OK;
 }
 
+/* Finding 64 bytes' commas at once spares each number the wait for where the one before it ends. */
+size_t json_read_numbers(json_cursor *c, cell *out, size_t room) {
+    const char *at = c->at;
+    size_t count = 0;
+    for (const char *block = NULL; at != block && c->end - at >= 64;) {
+        block = at;
+        uint64_t numeric = 0, commas = 0, spaces = 0;
+#pragma GCC unroll 4
+        for (int k = 0; k < 64; k += 16) {
+            bytes16 b = bytes_load(block + k);
+            numeric |= (uint64_t)bytes_mask((b >= '-') & (b <= '9')) << k;
+            commas |= (uint64_t)bytes_mask(b == ',') << k;
+            spaces |= (uint64_t)bytes_mask(b == ' ') << k;
+        }
+        uint64_t sound = numeric | (commas & numeric << 1) | (spaces & (commas << 1 | 1));
+        uint64_t starts = numeric & ~(numeric << 1);
+        for (commas &= sound & ~(sound + 1); commas && count < room; commas &= commas - 1) {
+            unsigned from = (unsigned)__builtin_ctzll(starts), to = (unsigned)__builtin_ctzll(commas);
+            out[count++] = (cell){block + from, to - from, CELL_LITERAL};
+            at = block + to + 1;
+            starts &= starts - 1;
+        }
+        if (~sound)
+            break;
+    }
+    c->at = at;
+    return count;
+}
+
 status json_read_member(json_cursor *c, span key, cJSON **others) {
     enum { MOST_OTHERS = 16 };
     json_peek(c);

@@ -87,6 +87,8 @@ static status read_array(json_cursor *cursor, cell *row, size_t room, size_t *co
     size_t at = 0;
     cell spare;
     for (bool more = !json_accept(cursor, ']'); more; at++) {
+        if (at < room)
+            at += json_read_numbers(cursor, row + at, room - at);
         TRY(json_read_cell(cursor, at < room ? &row[at] : &spare));
         TRY(json_end_item(cursor, ']', &more));
     }
