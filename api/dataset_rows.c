@@ -1,5 +1,6 @@
 /* GET /v1/datasets/{ref}/rows */
 #include "api/listing.h"
+#include "core/base/pool.h"
 #include "core/data/csv_write.h"
 
 enum { DEFAULT_PAGE_ROWS = 100, MAX_PAGE_CELLS = 5000000 };
@@ -25,22 +26,54 @@ static void write_row(buffer *out, const table *data, size_t row) {
     buffer_char(out, ']');
 }
 
+/* Printing numbers is slow, so each round of an export is shared out in slices. */
+enum { SLICES = 16 };
+
 typedef struct {
     const table *data;
-    size_t next, end;
+    row_set left;
+    size_t slice_rows;
+    buffer slices[SLICES];
 } export;
+
+static status write_slice(ctx *cx, void *argument, size_t k) {
+    export *e = argument;
+    row_set rows = rows_slice(e->left, k * e->slice_rows, e->slice_rows);
+    buffer text = e->slices[k]; /* a copy, since neighbours share a cache line */
+    text.size = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        csv_write_row(&text, e->data, row_at(rows, i));
+    e->slices[k] = text;
+    return buffer_status(cx, &text);
+}
 
 static status continue_export(exchange *ex) {
     export *e = ex->state;
-    while (e->next < e->end && ex->reply.size < REPLY_PIECE)
-        csv_write_row(&ex->reply, e->data, e->next++);
+    size_t rows = MIN(e->left.count, SLICES * e->slice_rows), slices = divide_up(rows, e->slice_rows);
+    ctx helped = {.budget = ex->cx.budget, .pool = exchange_engine(ex)->lane};
+    TRY(parallel_for(&helped, slices, write_slice, e));
+    for (size_t k = 0; k < slices; k++)
+        buffer_add(&ex->reply, e->slices[k].data, e->slices[k].size);
+    e->left = rows_slice(e->left, rows, SIZE_MAX);
+    /* Slices grow gradually to about half a piece, since a row's length is known only once it is written. */
+    e->slice_rows = clamp_size(rows * (REPLY_PIECE / 2) / MAX(ex->reply.size, 1), 1, 2 * e->slice_rows);
     return OK;
 }
 
+static void free_export(void *argument) {
+    export *e = argument;
+    for (size_t k = 0; k < SLICES; k++)
+        buffer_free(&e->slices[k]);
+}
+
 static status start_export(exchange *ex, const table *data, row_set rows) {
-    export start = {data, rows.first, rows.first + rows.count};
+    export *e = TRY_NEW(&ex->cx, &ex->memory, export, 1);
+    *e = (export){data, rows, .slice_rows = 1};
+    for (size_t k = 0; k < SLICES; k++)
+        e->slices[k].budget = ex->cx.budget;
+    TRY(arena_defer(&ex->cx, &ex->memory, free_export, e));
     csv_write_header(&ex->reply, data);
-    reply_csv_stream(ex, continue_export, TRY_COPY(&ex->cx, &ex->memory, export, &start, 1));
+    reply_csv_stream(ex, continue_export, e);
     return OK;
 }
 

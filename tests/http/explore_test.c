@@ -123,3 +123,13 @@ TEST(a_sparse_dataset_splits_and_exports) {
     upload(d, "name=again&like=t&format=csv", exported(d, "/v1/datasets/t-test/rows"));
     ck_assert_str_eq(rows_of(d, "again"), rows_of(d, "t-test"));
 }
+
+TEST(a_long_export_has_every_row_in_order) {
+    BUFFER(file, test_cx);
+    buffer_text(&file, "n,note\n");
+    for (int row = 0; row < 50000; row++)
+        buffer_format(&file, "%d,x%.*d\n", row, row % 9000 ? 1 : 40000, 0);
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=t", buffer_span(&file));
+    ck_assert(span_equal(exported(d, "/v1/datasets/t/rows"), buffer_span(&file)));
+}
