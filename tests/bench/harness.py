@@ -72,10 +72,12 @@ class Daemon:
             assert self.process.poll() is None, log.read_text()
             time.sleep(0.0005)
         self.port = int(found[1])
+        self.connection, self.last_used = http.client.HTTPConnection("127.0.0.1", self.port), began
         self.send("/readyz")
         return time.perf_counter() - began
 
     def stop(self) -> None:
+        self.connection.close()
         self.process.terminate()
         self.process.wait()
 
@@ -91,11 +93,12 @@ class Daemon:
         self.folder.cleanup()
 
     def send(self, path: str, body: Optional[bytes] = None, **headers: str) -> bytes:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port)
-        connection.request("GET" if body is None else "POST", path, body, headers)
-        response = connection.getresponse()
-        reply = response.read()
-        connection.close()
+        """Keeps its connection open, as clients do, unless the daemon may have found it idle."""
+        if time.perf_counter() - self.last_used > 5:
+            self.connection.close()
+        self.connection.request("GET" if body is None else "POST", path, body, headers)
+        response = self.connection.getresponse()
+        reply, self.last_used = response.read(), time.perf_counter()
         assert response.status < 300, f"{path}: {response.status} {reply[:500]!r}"
         return reply
 
