@@ -26,11 +26,18 @@ typedef struct {
     workbench benches[POOL_MAX_WIDTH];
 } bagging;
 
+/* Nobody fits members to one row each, so 1 is the fraction. */
+static bool is_fraction(param_value max_samples) {
+    return max_samples.form == FORM_REAL || max_samples.number == 1;
+}
+
 status bag_check_rows(ctx *cx, param_value max_samples, bool bootstrap, bool oob_score) {
     if (oob_score && !bootstrap)
         return fail_at(cx, "oob_score", "\"oob_score\" needs \"bootstrap\": true.");
     /* With replacement, a fraction may be above 1. */
-    return bootstrap && max_samples.form == FORM_REAL ? OK : amount_check(cx, max_samples, "max_samples");
+    if (is_fraction(max_samples) && (bootstrap || max_samples.number <= 1))
+        return OK;
+    return amount_check(cx, max_samples, "max_samples");
 }
 
 static status count_draws(ctx *cx, bagging *b) {
@@ -40,8 +47,8 @@ static status count_draws(ctx *cx, bagging *b) {
     double weight = 0;
     for (size_t i = 0; i < rows; i++)
         weight += sample_weight(s, i);
-    double draws = p->max_samples.form == FORM_REAL ? MAX(p->max_samples.number * weight, 1)
-                                                    : (double)amount_of(p->max_samples, rows);
+    double draws = is_fraction(p->max_samples) ? MAX(p->max_samples.number * weight, 1)
+                                               : (double)amount_of(p->max_samples, rows);
     size_t most = p->replaces_rows ? MAX_ROWS : rows;
     if (floor(draws) > (double)most)
         return fail_at(cx, "params.max_samples",

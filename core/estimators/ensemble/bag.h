@@ -25,8 +25,9 @@ typedef struct {
 #define MAX_SAMPLES_PARAM(owner)                                                                             \
     MIXED(owner, max_samples, FORM_WHOLE | FORM_REAL | FORM_WORD | FORM_NULL),                               \
         .words = WORDS("all", "one"), .range = ABOVE_UP_TO(0, MAX_ROWS),                                     \
-        .doc = "How many rows each member draws: a count, or a fraction of the total weight. Null draws as " \
-               "many as there are rows."
+        .doc = "How many rows each member draws: a count, or a fraction of the total weight; 1 is the "      \
+               "fraction. "                                                                                  \
+               "Null draws as many as there are rows."
 
 #define OOB_SCORE_PARAM(owner)                                                                               \
     FLAG(owner, oob_score, false),                                                                           \

@@ -16,6 +16,7 @@ static const param_spec specs[] = {
      .doc = "The code for an unseen level. Null makes it missing."},
     {MIXED(ordinal_params, encoded_missing_value, FORM_REAL | FORM_NULL),
      .doc = "The code for a missing value. Null leaves it missing."},
+    {INERT("dtype", FORM_TEXT)},
     {0},
 };
 

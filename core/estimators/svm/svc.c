@@ -11,7 +11,8 @@ enum { FOLDS = 5 };
 
 typedef struct {
     svm_params svm;
-    bool probability, break_ties;
+    param_value probability;
+    bool break_ties;
 } svc_params;
 
 typedef struct {
@@ -22,8 +23,10 @@ typedef struct {
 
 static const param_spec specs[] = {
     {GROUP(svc_params, svm, svm_specs)},
-    {FLAG(svc_params, probability, false),
-     .doc = "Give probabilities, calibrated by five-fold cross-validation, in place of scores."},
+    {MIXED(svc_params, probability, FORM_FLAG | FORM_WORD), .fallback = {FORM_FLAG},
+     .words = WORDS("deprecated"),
+     .doc = "Give probabilities, calibrated by five-fold cross-validation, in place of scores. "
+            "\"deprecated\", scikit-learn's default, means false."},
     {FLAG(svc_params, break_ties, false),
      .doc = "Settle a tied vote by the decision values. If false, the first of the tied classes wins."},
     {CLASS_WEIGHT_PARAM},
@@ -32,8 +35,12 @@ static const param_spec specs[] = {
     {0},
 };
 
+static bool calibrates(const svc_params *p) {
+    return p->probability.number != 0;
+}
+
 static unsigned tags_for(const void *params) {
-    return TAKES_SPARSE | (((const svc_params *)params)->probability ? HAS_PROBABILITIES | RANDOMISED : 0);
+    return TAKES_SPARSE | (calibrates(params) ? HAS_PROBABILITIES | RANDOMISED : 0);
 }
 
 typedef struct {
@@ -129,13 +136,13 @@ static status fit_pair(ctx *cx, void *argument, size_t index) {
     class_pair c = pair_at(f, index);
     dual_problem p;
     TRY(pose_problem(cx, &c, tmp, &p));
-    double share = f->params->probability ? 1.0 / FOLDS : 1;
+    double share = calibrates(f->params) ? 1.0 / FOLDS : 1;
     ctx solving = ctx_stage(cx, 0, share), calibrating = ctx_stage(cx, share, 1);
     TRY(ctx_adopt(cx, &solving, trainer_solve(&solving, &f->trainer, index, &p)));
     size_t rivals = machine_rivals(&f->model->machine);
     for (size_t i = 0; i < c.count; i++)
         f->trainer.dual_coef[p.ids[i] * rivals + (i < c.firsts ? c.second - 1 : c.first)] = p.coef[i];
-    return f->params->probability ? ctx_adopt(cx, &calibrating, calibrate(&calibrating, &c, &p)) : OK;
+    return calibrates(f->params) ? ctx_adopt(cx, &calibrating, calibrate(&calibrating, &c, &p)) : OK;
 }
 
 static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
@@ -144,7 +151,7 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
     svc_model *m = model;
     TRY(trainer_start(cx, &f.params->svm, s, 1, keep, tmp, &m->machine, &f.trainer));
     m->break_ties = f.params->break_ties;
-    if (f.params->probability)
+    if (calibrates(f.params))
         m->sigmoids = TRY_NEW(cx, keep, sigmoid, machine_functions(&m->machine));
     TRY(parallel_steps(cx, machine_functions(&m->machine), fit_pair, &f));
     return trainer_finish(cx, &f.trainer, keep);

@@ -7,8 +7,8 @@ const param_spec cart_class_criterion[] = {
 };
 
 const param_spec cart_number_criterion[] = {
-    {CHOICE(cart_params, criterion, 0), .words = WORDS("squared_error"),
-     .doc = "The impurity that splits reduce."},
+    {CHOICE(cart_params, criterion, 0), .words = WORDS("squared_error", "friedman_mse"),
+     .doc = "The impurity that splits reduce. \"friedman_mse\" is another name for \"squared_error\"."},
     {0},
 };
 

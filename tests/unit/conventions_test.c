@@ -1,0 +1,27 @@
+/* What scikit-learn's users send and read back, across families of estimators. */
+#include "tests/support/analysing.h"
+
+static const table *two_classes(void) {
+    return synthetic_table((synthetic){.rows = 80, .columns = 3, .classes = 2});
+}
+
+static const model *fit_all(const table *data, const char *estimator, const char *params, const char *more) {
+    return fit(data, format("{'target':'y','estimator':'%s','params':{%s},'split':{'test_size':0}%s}", estimator,
+                            params, more));
+}
+
+TEST(other_spellings_of_a_default_give_the_same_model) {
+    static const char *const cases[][3] = {
+        {"BaggingClassifier", "'max_samples':1.0", ""},
+        {"BaggingRegressor", "'bootstrap':false,'max_samples':1.0", "'bootstrap':false"},
+        {"RandomForestRegressor", "'n_estimators':3,'max_samples':1.0", "'n_estimators':3"},
+        {"DecisionTreeRegressor", "'max_depth':2,'criterion':'friedman_mse'", "'max_depth':2"},
+        {"SVC", "'probability':'deprecated'", ""},
+    };
+    const table *data = two_classes();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const double *spelled = outputs_for(fit_all(data, cases[i][0], cases[i][1], ""), data),
+                     *plain = outputs_for(fit_all(data, cases[i][0], cases[i][2], ""), data);
+        ck_assert_mem_eq(spelled, plain, data->rows * sizeof *plain);
+    }
+}
