@@ -54,6 +54,7 @@ typedef struct {
     unsigned version; /* of the stored layout; `persist` finds the one being read in archive.version */
     const param_spec *params;
     size_t params_size, model_size; /* the caller allocates both, zeroed */
+    bool balances_by_weight;        /* "balanced" evens out the classes' weights, rather than their rows */
 
     /* Optional: rules that span parameters. */
     status (*check)(ctx *, const void *params);
@@ -81,7 +82,7 @@ typedef struct {
 #define CLASS_WEIGHT_PARAM                                                                                   \
     .name = "class_weight", .forms = FORM_NULL | FORM_WORD | FORM_OBJECT, .words = WORDS("balanced"),        \
     .item_forms = FORM_REAL, .range = AT_LEAST(0),                                                           \
-    .doc = "A weight for each class label, or \"balanced\" to give every class the same total weight."
+    .doc = "A weight for each class label, or \"balanced\" for the inverse of its frequency."
 #define RANDOM_STATE_PARAM                                                                                   \
     .name = "random_state", .forms = FORM_WHOLE | FORM_NULL, .fallback = {FORM_WHOLE, .number = 0},          \
     .range = BETWEEN(0, UINT32_MAX), .doc = "The seed. Null means 0, so a fit always repeats itself."

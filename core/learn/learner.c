@@ -21,15 +21,16 @@ status learner_configure(ctx *cx, const estimator *e, const cJSON *given, arena 
     return OK;
 }
 
-static status total_by_class(ctx *cx, const samples *s, arena *keep, double **totals) {
+/* Each class's weight, or else how many of its rows have any. */
+static status total_by_class(ctx *cx, const samples *s, bool by_weight, arena *keep, double **totals) {
     *totals = TRY_NEW(cx, keep, double, s->classes);
     for (size_t i = 0; i < s->x.rows.count; i++)
-        (*totals)[(size_t)s->y[i]] += sample_weight(s, i);
+        (*totals)[(size_t)s->y[i]] += by_weight ? sample_weight(s, i) : sample_weight(s, i) > 0;
     return OK;
 }
 
-static status balanced_weights(ctx *cx, const samples *s, arena *keep, double **factors) {
-    TRY(total_by_class(cx, s, keep, factors));
+static status balanced_weights(ctx *cx, const samples *s, bool by_weight, arena *keep, double **factors) {
+    TRY(total_by_class(cx, s, by_weight, keep, factors));
     double total = 0, present = 0;
     for (size_t k = 0; k < s->classes; k++) {
         total += (*factors)[k];
@@ -57,12 +58,13 @@ static status listed_weights(ctx *cx, const samples *s, const cJSON *given, aren
     return OK;
 }
 
-static status apply_class_weights(ctx *cx, const cJSON *class_weight, arena *keep, samples *s) {
+static status apply_class_weights(ctx *cx, const learner_config *config, arena *keep, samples *s) {
+    const cJSON *class_weight = json_get(config->in_effect, "class_weight");
     double *factors;
     if (cJSON_IsObject(class_weight))
         TRY(listed_weights(cx, s, class_weight, keep, &factors));
     else if (text_equal(cJSON_GetStringValue(class_weight), "balanced"))
-        TRY(balanced_weights(cx, s, keep, &factors));
+        TRY(balanced_weights(cx, s, config->estimator->balances_by_weight, keep, &factors));
     else
         return OK;
     double *weights = TRY_RAW(cx, keep, double, s->x.rows.count);
@@ -100,7 +102,7 @@ static status drop_weightless_rows(ctx *cx, arena *keep, samples *s) {
 static status find_known_classes(ctx *cx, const samples *s, arena *keep, learner *l) {
     SCRATCH(tmp, cx);
     double *totals;
-    TRY(total_by_class(cx, s, tmp, &totals));
+    TRY(total_by_class(cx, s, true, tmp, &totals));
     uint32_t *known = TRY_RAW(cx, keep, uint32_t, s->classes);
     for (uint32_t k = 0; k < s->classes; k++)
         if (totals[k] > 0)
@@ -147,7 +149,7 @@ status learner_fit_next(ctx *cx, const learner_config *config, const samples *gi
     double random_state = json_number(config->in_effect, "random_state");
     s.seed = rng_stream(s.seed, isnan(random_state) ? 0 : (uint64_t)random_state).state;
     if (s.classes)
-        TRY(apply_class_weights(cx, json_get(config->in_effect, "class_weight"), tmp, &s));
+        TRY(apply_class_weights(cx, config, tmp, &s));
     TRY(drop_weightless_rows(cx, tmp, &s));
     if (s.classes)
         TRY(find_known_classes(cx, &s, keep, out));

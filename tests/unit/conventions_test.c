@@ -6,8 +6,8 @@ static const table *two_classes(void) {
 }
 
 static const model *fit_all(const table *data, const char *estimator, const char *params, const char *more) {
-    return fit(data, format("{'target':'y','estimator':'%s','params':{%s},'split':{'test_size':0}%s}", estimator,
-                            params, more));
+    return fit(data, format("{'target':'y','estimator':'%s','params':{%s},'split':{'test_size':0}%s}",
+                            estimator, params, more));
 }
 
 TEST(other_spellings_of_a_default_give_the_same_model) {
@@ -24,4 +24,12 @@ TEST(other_spellings_of_a_default_give_the_same_model) {
                      *plain = outputs_for(fit_all(data, cases[i][0], cases[i][2], ""), data);
         ck_assert_mem_eq(spelled, plain, data->rows * sizeof *plain);
     }
+}
+
+TEST(balanced_counts_rows_in_a_tree_and_weights_in_a_linear_model) {
+    const table *data = table_from_csv("x,w,y\n0,1,a\n0,1,a\n0,1,a\n0,4,b\n");
+    const char *balanced = "'class_weight':'balanced'", *weighted = ",'weights':'w'";
+    ASSERT_CLOSE(outputs_for(fit_all(data, "DecisionTreeClassifier", balanced, weighted), data)[1], 0.8,
+                 1e-12);
+    ASSERT_CLOSE(outputs_for(fit_all(data, "LogisticRegression", balanced, weighted), data)[1], 0.5, 1e-9);
 }

@@ -119,6 +119,7 @@ const estimator linear_svc_estimator = {
     .tags = TAKES_SPARSE,
     .version = 1,
     .params = specs,
+    .balances_by_weight = true,
     .params_size = sizeof(linear_svc_params),
     .model_size = sizeof(linear_model),
     .check = check,

@@ -142,6 +142,7 @@ const estimator logistic_regression_estimator = {
     .tags = HAS_PROBABILITIES | TAKES_SPARSE,
     .version = 1,
     .params = specs,
+    .balances_by_weight = true,
     .params_size = sizeof(logistic_params),
     .model_size = sizeof(linear_model),
     .check = check,
