@@ -33,3 +33,15 @@ TEST(balanced_counts_rows_in_a_tree_and_weights_in_a_linear_model) {
                  1e-12);
     ASSERT_CLOSE(outputs_for(fit_all(data, "LogisticRegression", balanced, weighted), data)[1], 0.5, 1e-9);
 }
+
+TEST(boosted_regressors_reweight_unless_weights_cannot_matter) {
+    const table *data = synthetic_table((synthetic){.rows = 80, .columns = 3});
+    const char *ridge = "'n_estimators':1,'estimator':{'estimator':'Ridge'}";
+    ASSERT_CLOSE(outputs_for(fit_all(data, "AdaBoostRegressor", ridge, ""), data)[0],
+                 outputs_for(fit_all(data, "Ridge", "", ""), data)[0], 1e-9);
+    const char *deep = "'n_estimators':5,'estimator':{'estimator':'DecisionTreeRegressor'}";
+    ck_assert_mem_eq(
+        outputs_for(fit_all(data, "AdaBoostRegressor", deep, ""), data),
+        outputs_for(fit_all(data, "AdaBoostRegressor", format("%s,'resample':true", deep), ""), data),
+        data->rows * sizeof(double));
+}

@@ -27,20 +27,20 @@ typedef struct {
     double *importances;
 } adaboost_model;
 
-#define ADABOOST_PARAMS(default_member, resamples)                                                           \
+#define ADABOOST_PARAMS(default_member)                                                                      \
     {NESTED(adaboost_params, estimator), .doc = "What each member is. Null means " default_member "."},      \
         {N_ESTIMATORS_PARAM(adaboost_params, 50), .doc = "The most members."},                               \
         {REAL(adaboost_params, learning_rate, 1), .range = ABOVE(0), .doc = "Scales each member's weight."}, \
-        {FLAG(adaboost_params, resample, resamples),                                                         \
+        {FLAG(adaboost_params, resample, false),                                                             \
          .doc = "Draw each round's rows by weight, instead of handing the member the weights."},             \
     {                                                                                                        \
         RANDOM_STATE_PARAM                                                                                   \
     }
 
-static const param_spec classifier_specs[] = {ADABOOST_PARAMS("a tree of depth 1", false), {0}};
+static const param_spec classifier_specs[] = {ADABOOST_PARAMS("a tree of depth 1"), {0}};
 
 static const param_spec regressor_specs[] = {
-    ADABOOST_PARAMS("a tree of depth 3", true),
+    ADABOOST_PARAMS("a tree of depth 3"),
     {CHOICE(adaboost_params, loss, LOSS_LINEAR), .words = WORDS("linear", "square", "exponential"),
      .doc = "How a row's error, as a share of the largest, becomes its loss."},
     {0},
@@ -91,6 +91,7 @@ typedef struct {
     adaboost_model *model;
     arena *keep;
     cart_grower *grower;
+    bool resamples;
     double *weights; /* of the rows; they sum to 1 */
     double *draws, *losses;
     committee newest; /* the last member alone */
@@ -109,10 +110,15 @@ static status fit_member(ctx *cx, boosting *b, size_t round, arena *tmp) {
     samples s = *b->samples;
     rng random = rng_stream(s.seed, round);
     s.weights = b->weights;
-    if (b->params->resample) {
+    if (b->resamples) {
         row_sampler sampler;
         TRY(row_sampler_make(cx, b->weights, s.x.rows.count, tmp, &sampler));
         TRY(row_sampler_draw(cx, &sampler, s.x.rows.count, true, &random, b->draws));
+        s.weights = b->draws;
+    } else if (!s.classes) {
+        /* As much weight as a draw has, so that a member's penalty counts the same in both forms. */
+        for (size_t i = 0; i < s.x.rows.count; i++)
+            b->draws[i] = b->weights[i] * (double)s.x.rows.count;
         s.weights = b->draws;
     }
     b->newest = b->model->committee;
@@ -137,12 +143,20 @@ static status measure_block(ctx *cx, void *argument, size_t block) {
     return OK;
 }
 
-static status measure_error(ctx *cx, boosting *b, double *error) {
+/* Whether errors of at most `largest` are only the rounding of the targets. */
+static bool is_rounding(const samples *s, double largest) {
+    value_summary y = kernels()->summarize(s->y, NULL, s->x.rows.count);
+    return largest <= 1e-12 * MAX(fabs(y.min), fabs(y.max));
+}
+
+/* Sets `exact` if a regressor reproduces every target. */
+static status measure_error(ctx *cx, boosting *b, double *error, bool *exact) {
     size_t rows = b->samples->x.rows.count;
     TRY(parallel_for(cx, divide_up(rows, BLOCK_ROWS), measure_block, b));
     value_summary losses = kernels()->summarize(b->losses, NULL, rows);
     if (losses.count < rows || !isfinite(losses.max))
         return fail(cx, E_NUMERIC, "A member's errors overflowed. Scale the target and the features.");
+    *exact = !b->samples->classes && is_rounding(b->samples, losses.max);
     for (size_t i = 0; !b->samples->classes && losses.max > 0 && i < rows; i++) {
         double share = b->losses[i] / losses.max;
         b->losses[i] = b->params->loss == LOSS_SQUARE   ? share * share
@@ -178,7 +192,13 @@ static status run_round(ctx *cx, boosting *b, size_t *count, bool *go_on) {
     double rivals = classes ? (double)classes - 1 : 1, error;
     ctx stage = ctx_stage(cx, (double)round / (double)m->planned, (double)(round + 1) / (double)m->planned);
     TRY(ctx_adopt(cx, &stage, fit_member(&stage, b, round, tmp)));
-    TRY(measure_error(cx, b, &error));
+    bool exact = false;
+    TRY(measure_error(cx, b, &error, &exact));
+    /* Such a member, as a tree of unlimited depth is, would be the same under any weights. */
+    if (exact && round == 0 && !b->resamples) {
+        b->resamples = true;
+        return OK;
+    }
     ctx_progress(&stage, 1);
     bool useless = error >= rivals / (rivals + 1) - 1e-14;
     *go_on = error > 0 && !useless;
@@ -233,6 +253,7 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
     SCRATCH(tmp, cx);
     adaboost_model *m = model;
     boosting b = {.params = params, .samples = s, .model = m, .keep = keep};
+    b.resamples = b.params->resample;
     TRY(start(cx, &b, tmp));
     size_t count = 0;
     for (bool go_on = true; go_on && count < m->planned;)
@@ -362,7 +383,10 @@ const estimator adaboost_classifier_estimator = {
 const estimator adaboost_regressor_estimator = {
     .name = "AdaBoostRegressor",
     .summary = "The weighted median of regressors that each concentrate on the errors of the last.",
-    .differences = "`resample` is an addition.",
+    .differences =
+        "It reweights the rows, where scikit-learn draws them; `\"resample\": true` does the same. "
+        "It also draws them if the first member fits every row exactly, since weights could not change such "
+        "a member.",
     .kind = REGRESSOR,
     .tags = CART_TAGS,
     .params = regressor_specs,
