@@ -34,6 +34,7 @@ struct cart_grower {
     size_t columns_per_split;
     double least_leaf_weight;
     uint64_t node_seed;
+    size_t waiting_rows;          /* in the frontier's nodes; the rest are in leaves */
     uint32_t mark, *column_marks; /* unless 0, the mark of the sparse columns that have entries in the node */
 };
 
@@ -385,6 +386,7 @@ static status add_node(ctx *cx, cart_grower *g, uint32_t start, uint32_t count, 
         return OK;
     TRY(apply_split(cx, g, &split, draft));
     frontier_push(&g->frontier, index, draft->gain);
+    g->waiting_rows += count;
     return OK;
 }
 
@@ -416,7 +418,7 @@ status cart_grow(ctx *cx, cart_grower *g, cart_order order, arena *keep, tree *o
         g->columns[j] = order.columns ? order.columns[j] : j;
     g->columns_per_split =
         MIN(amount_of(d->params->max_features, g->order.column_count), g->order.column_count);
-    g->sketch.draft_count = g->level_words.size = g->frontier.count = g->excerpt.count = 0;
+    g->sketch.draft_count = g->level_words.size = g->frontier.count = g->excerpt.count = g->waiting_rows = 0;
     g->frontier.best_first = param_is_set(d->params->max_leaf_nodes);
     memset(g->column_marks, 0, d->has_sparse ? d->width * sizeof *g->column_marks : 0);
     uint32_t rows = take_rows(g);
@@ -427,8 +429,9 @@ status cart_grow(ctx *cx, cart_grower *g, cart_order order, arena *keep, tree *o
         size_t index = frontier_pop(&g->frontier);
         cart_draft *parent = &g->sketch.drafts[index];
         parent->node.skip = (uint32_t)(g->sketch.draft_count - index);
-        if (order.alone && !g->frontier.best_first) /* depth first, the rows to the right are done */
-            ctx_progress(cx, 1 - (double)(parent->start + parent->count) / rows);
+        if (order.alone)
+            ctx_progress(cx, 1 - (double)g->waiting_rows / rows);
+        g->waiting_rows -= parent->count;
         cart_excerpt_cover(&g->excerpt, d, g->sketch.rows, parent->start, parent->count);
         TRY(add_node(cx, g, parent->start, parent->left_count, parent->depth + 1));
         TRY(add_node(cx, g, parent->start + parent->left_count, parent->count - parent->left_count,
