@@ -19,7 +19,7 @@ static status start_for_classifier(exchange *ex, judgement *j) {
                 j->entry->info.id);
 }
 
-/* The dataset takes the place of the held-out rows. */
+/* Scores the baseline too on the chosen rows. A dataset takes the place of the held-out ones. */
 static status rescore(exchange *ex, const judgement *j, rows_query q) {
     ctx *cx = &ex->cx;
     outcomes o;
@@ -28,8 +28,10 @@ static status rescore(exchange *ex, const judgement *j, rows_query q) {
     TRY(judgement_outcomes(ex, j, q, &o));
     TRY(metrics_compute(cx, &o, &set));
     TRY(guess_read(cx, o.format, j->document, &ex->memory, &guess));
-    json_set(j->document, "test", metrics_to_json(&set));
-    json_set(json_get(j->document, "undefined"), "test", metrics_explain(cx, &o, &set, "this dataset"));
+    const char *part = q.dataset ? "test" : "train";
+    json_set(j->document, part, metrics_to_json(&set));
+    json_set(json_get(j->document, "undefined"), part,
+             metrics_explain(cx, &o, &set, q.dataset ? "this dataset" : "the training rows"));
     return baseline_describe(cx, &o, &set, guess, j->document);
 }
 
@@ -38,7 +40,7 @@ static status model_metrics(exchange *ex) {
     judgement j;
     TRY(judgement_start(ex, &j));
     const cJSON *stored = json_get(j.model->summary, "metrics");
-    if (!q->dataset || !cJSON_IsObject(stored))
+    if (are_held_out(*q) || !cJSON_IsObject(stored))
         return reply_json(ex, stored);
     json_merge(j.document, cJSON_Duplicate(stored, true));
     TRY(rescore(ex, &j, *q));

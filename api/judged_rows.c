@@ -10,6 +10,10 @@ const param_spec judged_rows_params[] = {
     {0},
 };
 
+bool are_held_out(rows_query q) {
+    return !q.dataset && q.on == ON_TEST;
+}
+
 status judgement_start(exchange *ex, judgement *out) {
     TRY(open_model(ex, &out->entry));
     out->model = out->entry->value;
@@ -21,7 +25,7 @@ status judgement_start(exchange *ex, judgement *out) {
 static status check_choice(exchange *ex, const judgement *j, rows_query q) {
     if (q.dataset && q.on == ON_TRAIN)
         return fail_at(&ex->cx, "on", "Ask with either ?on=train or ?dataset=, not both.");
-    if (!q.dataset && q.on == ON_TEST && j->model->held_out.count == 0)
+    if (are_held_out(q) && j->model->held_out.count == 0)
         return fail(&ex->cx, E_CONFLICT, "%s held no rows out. Ask with ?on=train or ?dataset=.",
                     j->entry->info.id);
     json_set_text(j->document, "on", q.dataset ? "dataset" : q.on == ON_TRAIN ? "train" : "test");
@@ -49,7 +53,7 @@ status judgement_trial(exchange *ex, const judgement *j, rows_query q, trial *ou
 }
 
 status judgement_outcomes(exchange *ex, const judgement *j, rows_query q, outcomes *out) {
-    if (q.dataset || q.on == ON_TRAIN) {
+    if (!are_held_out(q)) {
         trial t;
         TRY(judgement_trial(ex, j, q, &t));
         TRY(trial_score(&ex->cx, &t, &ex->memory, out));

@@ -11,6 +11,8 @@ typedef struct {
 
 extern const param_spec judged_rows_params[];
 
+bool are_held_out(rows_query);
+
 typedef struct {
     const entry *entry;
     const model *model;

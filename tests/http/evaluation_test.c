@@ -19,8 +19,9 @@ static const cJSON *route(fitd *d, long code, const char *tail) {
 static const char *const stored_routes[] = {"m/metrics",          "m/confusion",   "m/roc",
                                             "m/precision-recall", "m/calibration", "m/threshold",
                                             "m/boundary",         "r/residuals"};
-static const char *const dataset_routes[] = {"m/roc?on=train", "m/metrics?dataset=payments", "m/importance",
-                                             "m/boundary?points=5", "r/residuals?dataset=payments"};
+static const char *const dataset_routes[] = {
+    "m/roc?on=train", "m/metrics?on=train",  "m/metrics?dataset=payments",
+    "m/importance",   "m/boundary?points=5", "r/residuals?dataset=payments"};
 
 TEST(only_routes_that_need_the_dataset_miss_it) {
     fitd *d = start_with_model(NULL, NULL);
@@ -86,6 +87,7 @@ TEST(nothing_held_out_or_held_out_in_another_dataset) {
              "'split':{'test_dataset':'later'}}");
     ASSERT_JSON(at(route(d, 200, "two/importance"), "rows"), "3");
     ASSERT_JSON(at(route(d, 200, "two/roc?on=train"), "rows"), "160");
+    ASSERT_JSON(at(route(d, 200, "two/metrics?on=train"), "rows"), "160");
 }
 
 TEST(a_boundary_runs_over_levels_and_holds_the_rest_typical) {
