@@ -22,11 +22,22 @@ static feature lay_out(const column *c, unsigned tags, bool had_gaps, size_t off
     return f;
 }
 
-static status check_acceptable(ctx *cx, const column *c, const column_profile *profile,
-                               const learner_config *config) {
+static status check_type(ctx *cx, const column *c, const learner_config *config) {
     if (c->type == COLUMN_SPARSE && !(config->tags & TAKES_SPARSE))
         return fail_at(cx, "estimator", "%s cannot take the sparse column \"%.80s\". Use a linear model.",
                        config->estimator->name, c->name);
+    return OK;
+}
+
+status completion_check(ctx *cx, const table *features, const learner_config *config) {
+    for (size_t j = 0; config->estimator && j < features->count; j++)
+        TRY(check_type(cx, &features->columns[j], config));
+    return OK;
+}
+
+static status check_acceptable(ctx *cx, const column *c, const column_profile *profile,
+                               const learner_config *config) {
+    TRY(check_type(cx, c, config));
     if (profile->min < 0 && (config->tags & NEEDS_NON_NEGATIVE))
         return fail_at(cx, "features",
                        "%s takes no negative values, but \"%.80s\" goes down to %s. Leave it out, or add a "

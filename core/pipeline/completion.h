@@ -11,6 +11,9 @@ typedef struct {
     feature *features;
 } completion;
 
+/* Refuses what no step can make acceptable to the estimator, if one is chosen. */
+status completion_check(ctx *, const table *features, const learner_config *);
+
 /* `profiles` are of the training `rows`. */
 status completion_fit(ctx *, const table *columns, row_set rows, const column_profile *profiles,
                       const learner_config *, arena *keep, completion *out);

@@ -14,6 +14,22 @@ static const table *final_schema(const pipeline *p) {
     return chain_schema(&p->steps, &p->inputs.schema, p->steps.count);
 }
 
+static void warn_of_unlearned_classes(ctx *cx, const learner *l, const labels *classes) {
+    enum { MOST_NAMED = 5 };
+    for (size_t k = 0, seen = 0; k < l->classes && k - seen < MOST_NAMED; k++) {
+        if (seen < l->known_count && l->known[seen] == k)
+            seen++;
+        else
+            ctx_warn(cx, "class_not_learned",
+                     "No training row of class \"%.80s\" carries weight, so it is never predicted.",
+                     dictionary_text(&classes->names, k));
+    }
+    if (l->classes - l->known_count > MOST_NAMED)
+        ctx_warn(cx, "class_not_learned",
+                 "In all, %zu of the %zu classes are never predicted. Merge the rare ones.",
+                 l->classes - l->known_count, l->classes);
+}
+
 status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_input *in, fit_series *series,
                       arena *keep, pipeline *out) {
     SCRATCH(tmp, cx);
@@ -29,14 +45,7 @@ status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_
                        "The training rows that carry weight are all \"%.80s\", and a classifier needs two "
                        "classes. Use a shuffled, stratified split.",
                        dictionary_text(&p->classes.names, l->known[0]));
-    for (size_t k = 0, seen = 0; k < l->classes; k++) {
-        if (seen < l->known_count && l->known[seen] == k)
-            seen++;
-        else
-            ctx_warn(cx, "class_not_learned",
-                     "No training row of class \"%.80s\" carries weight, so it is never predicted.",
-                     dictionary_text(&p->classes.names, k));
-    }
+    warn_of_unlearned_classes(cx, l, &p->classes);
     return OK;
 }
 
@@ -207,5 +216,10 @@ status pipeline_persist(archive *ar, pipeline *p) {
 status pipeline_describe(ctx *cx, const pipeline *p, cJSON *fitted) {
     TRY(completion_describe(cx, &p->completion, final_schema(p), fitted));
     TRY(chain_describe(cx, &p->steps, &p->inputs.schema, fitted));
+    json_set_count(fitted, "n_features_in", p->completion.width);
+    if (output_is_class(&p->format)) {
+        json_set(fitted, "classes", labels_to_json(&p->format.classes));
+        json_set_count(fitted, "n_classes", labels_count(&p->format.classes));
+    }
     return learner_describe(cx, &p->learner, fitted);
 }

@@ -58,6 +58,7 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     o->problem.hash = out->split_options.hash;
     TRY(problem_build(cx, &o->problem, data.data, out->recipe.learner.estimator, keep, &out->problem));
     TRY(chain_check(cx, out->recipe.steps, &out->problem.features));
+    TRY(completion_check(cx, &out->problem.features, &out->recipe.learner));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
     return choose_test_set(cx, data.test, keep, out);
 }

@@ -45,3 +45,17 @@ TEST(boosted_regressors_reweight_unless_weights_cannot_matter) {
         outputs_for(fit_all(data, "AdaBoostRegressor", format("%s,'resample':true", deep), ""), data),
         data->rows * sizeof(double));
 }
+
+TEST(fitted_has_the_attributes_that_all_estimators_share) {
+    const cJSON *document = document_of(fit_all(two_classes(), "GaussianNB", "", ""));
+    ASSERT_JSON(at(document, "fitted.n_features_in"), "3");
+    ASSERT_JSON(at(document, "fitted.n_classes"), "2");
+    ck_assert(cJSON_Compare(at(document, "fitted.classes"), at(document, "classes"), true));
+}
+
+TEST(many_unlearned_classes_give_few_warnings) {
+    const table *data =
+        table_from_csv("x,w,y\n1,1,a\n2,1,b\n3,0,c\n4,0,d\n5,0,e\n6,0,f\n7,0,g\n8,0,h\n9,0,i\n");
+    const cJSON *document = document_of(fit_all(data, "GaussianNB", "", ",'weights':'w'"));
+    ASSERT_CONTAINS(text_at(document, "warnings.5.message"), "7 of the 9 classes");
+}
