@@ -39,7 +39,8 @@ TEST(boosted_regressors_reweight_unless_weights_cannot_matter) {
     const char *ridge = "'n_estimators':1,'estimator':{'estimator':'Ridge'}";
     ASSERT_CLOSE(outputs_for(fit_all(data, "AdaBoostRegressor", ridge, ""), data)[0],
                  outputs_for(fit_all(data, "Ridge", "", ""), data)[0], 1e-9);
-    const char *deep = "'n_estimators':5,'estimator':{'estimator':'DecisionTreeRegressor'}";
+    const char *deep =
+        "'n_estimators':5,'estimator':{'estimator':'DecisionTreeRegressor','params':{'max_depth':7}}";
     ck_assert_mem_eq(
         outputs_for(fit_all(data, "AdaBoostRegressor", deep, ""), data),
         outputs_for(fit_all(data, "AdaBoostRegressor", format("%s,'resample':true", deep), ""), data),

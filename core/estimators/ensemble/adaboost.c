@@ -143,20 +143,20 @@ static status measure_block(ctx *cx, void *argument, size_t block) {
     return OK;
 }
 
-/* Whether errors of at most `largest` are only the rounding of the targets. */
-static bool is_rounding(const samples *s, double largest) {
-    value_summary y = kernels()->summarize(s->y, NULL, s->x.rows.count);
-    return largest <= 1e-12 * MAX(fabs(y.min), fabs(y.max));
+/* Whether a regressor reproduces a tenth of the targets but for rounding, as a deep tree does. */
+static bool memorises(const samples *s, const double *errors) {
+    size_t rows = s->x.rows.count, exact = 0;
+    for (size_t i = 0; i < rows; i++)
+        exact += errors[i] <= 1e-12 * fabs(s->y[i]);
+    return 10 * exact > rows;
 }
 
-/* Sets `exact` if a regressor reproduces every target. */
-static status measure_error(ctx *cx, boosting *b, double *error, bool *exact) {
+/* Turns `losses` from errors into R2's losses, and gives their weighted mean. */
+static status weigh_errors(ctx *cx, boosting *b, double *error) {
     size_t rows = b->samples->x.rows.count;
-    TRY(parallel_for(cx, divide_up(rows, BLOCK_ROWS), measure_block, b));
     value_summary losses = kernels()->summarize(b->losses, NULL, rows);
     if (losses.count < rows || !isfinite(losses.max))
         return fail(cx, E_NUMERIC, "A member's errors overflowed. Scale the target and the features.");
-    *exact = !b->samples->classes && is_rounding(b->samples, losses.max);
     for (size_t i = 0; !b->samples->classes && losses.max > 0 && i < rows; i++) {
         double share = b->losses[i] / losses.max;
         b->losses[i] = b->params->loss == LOSS_SQUARE   ? share * share
@@ -192,13 +192,13 @@ static status run_round(ctx *cx, boosting *b, size_t *count, bool *go_on) {
     double rivals = classes ? (double)classes - 1 : 1, error;
     ctx stage = ctx_stage(cx, (double)round / (double)m->planned, (double)(round + 1) / (double)m->planned);
     TRY(ctx_adopt(cx, &stage, fit_member(&stage, b, round, tmp)));
-    bool exact = false;
-    TRY(measure_error(cx, b, &error, &exact));
-    /* Such a member, as a tree of unlimited depth is, would be the same under any weights. */
-    if (exact && round == 0 && !b->resamples) {
+    TRY(parallel_for(cx, divide_up(b->samples->x.rows.count, BLOCK_ROWS), measure_block, b));
+    /* Weights hardly change such a member, so the committee would be one overfitted tree. Start again. */
+    if (round == 0 && !classes && !b->resamples && memorises(b->samples, b->losses)) {
         b->resamples = true;
         return OK;
     }
+    TRY(weigh_errors(cx, b, &error));
     ctx_progress(&stage, 1);
     bool useless = error >= rivals / (rivals + 1) - 1e-14;
     *go_on = error > 0 && !useless;
@@ -383,10 +383,9 @@ const estimator adaboost_classifier_estimator = {
 const estimator adaboost_regressor_estimator = {
     .name = "AdaBoostRegressor",
     .summary = "The weighted median of regressors that each concentrate on the errors of the last.",
-    .differences =
-        "It reweights the rows, where scikit-learn draws them; `\"resample\": true` does the same. "
-        "It also draws them if the first member fits every row exactly, since weights could not change such "
-        "a member.",
+    .differences = "It reweights the rows, where scikit-learn draws them, as `\"resample\": true` does. It "
+                   "draws them anyway if the first member fits over a tenth of them exactly, as a deep tree "
+                   "does, since weights hardly change such a member.",
     .kind = REGRESSOR,
     .tags = CART_TAGS,
     .params = regressor_specs,
