@@ -89,6 +89,13 @@ TEST(a_stored_model_still_reads_its_training_file) {
     ASSERT_CLOSE(number_at(one, "predictions.0"), number_at(all, "predictions.1"), 1e-12);
 }
 
+TEST(an_estimator_that_needs_dense_columns_is_refused_before_it_is_queued) {
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=t&format=libsvm", span_of("1 1:1\n2 2:1\n4 3:1\n7 1:1 2:1 3:1\n"));
+    const char *request = "{'dataset':'t','target':'label','estimator':'HistGradientBoostingRegressor'}";
+    ASSERT_CONTAINS(text_at(ask(d, 422, "POST", "/v1/models", request), "error"), "sparse");
+}
+
 TEST(a_sparse_model_takes_every_kind_of_row) {
     fitd *d = fitd_start(NULL);
     upload(d, "name=t&format=libsvm", span_of("1 1:1\n2 2:1\n4 3:1\n7 1:1 2:1 3:1\n0\n"));
