@@ -112,6 +112,7 @@ static const struct {
     {"", "\"a,b\"\n\"x,2\"\n", "a,b:category x,2", "one_column"},
     {"", "street address\n12 Broadway\n", "street address:category 12 Broadway", ""},
     {"format=libsvm", "1 1:2\r0 2:3\r", "label:number,features:sparse 1|{\"1\":2} 0|{\"2\":3}", ""},
+    {"", "a;b, c;d\nx;y;4,25\n", "a:category,b, c:category,d:number x|y|4.25", ""},
     {"encoding=windows-1252", "a,b\n\x80 \xe9,1\n", "a:category,b:number € é|1", ""},
     {"", "[{\"a\":1},{\"b\":true,\"a\":null}]", "a:number,b:category 1| |true", ""},
     {"", "[1,\"x\"]\n[2,\"y\"]\n", "column_1:number,column_2:category 1|x 2|y", ""},

@@ -100,6 +100,14 @@ static double share_of_values(const csv_head *head) {
     return (double)values / (double)MAX(last->filled, 1);
 }
 
+static size_t bytes_in_values(const csv_head *head) {
+    size_t bytes = 0;
+    for (size_t i = head->count - MIN(head->count, FEW_ROWS); i < head->count; i++)
+        for (size_t j = 0; j < head->rows[i].extent; j++)
+            bytes += head_cell_content(&head->rows[i], j) == HOLDS_VALUE ? head->rows[i].cells[j].size : 0;
+    return bytes;
+}
+
 /* Commas cut "1,5;2,5" as evenly as semicolons do, but leave a cell that is no number. */
 static bool cuts_better(const csv_head *head, const csv_head *best, char usual) {
     if (head->width == 1 || best->width == 1)
@@ -109,7 +117,7 @@ static bool cuts_better(const csv_head *head, const csv_head *best, char usual) 
         return even > best_even;
     if (head->delimiter == usual || best->delimiter == usual)
         return head->delimiter == usual;
-    double values = share_of_values(head), best_values = share_of_values(best);
+    size_t values = bytes_in_values(head), best_values = bytes_in_values(best);
     return values != best_values ? values > best_values : head->width >= best->width;
 }
 
