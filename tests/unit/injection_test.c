@@ -273,7 +273,10 @@ static bool names_the_cause(const char *error) {
 
 static void try_fault(const scenario *s, const soundness *sound, long nth) {
     const char *where = format("%s, failing %s at %ld", s->call.line, FAULT_NAMES[kind], nth);
+    long blocks = live_json_blocks;
     answer a = handle_with_fault(s->call, &nth);
+    /* A job whose failure could not be stored stays in memory until it can. */
+    ck_assert_msg(live_json_blocks <= blocks || core.jobs.jobs, "%s leaks JSON", where);
     const char *state = probe(s), *reply = essence(a);
     bool made = !text_equal(state, sound->before);
     if (a.code < 300)
