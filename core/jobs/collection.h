@@ -43,10 +43,10 @@ typedef struct {
 void collection_start(collection *, const collection_kind *, database *);
 void collection_stop(collection *);
 
-status collection_resolve(ctx *, collection *, const char *ref, version_info *out);
+status collection_resolve(ctx *, collection *, const char *text, version_info *out);
 
 /* Loads it if need be. It stays valid until `holder` is freed. */
-status collection_open(ctx *, collection *, const char *ref, arena *holder, const entry **out);
+status collection_open(ctx *, collection *, const char *text, arena *holder, const entry **out);
 
 /* The same without touching the store: `*out` is NULL if it is not cached. */
 status collection_peek(ctx *, collection *, const char *ref, arena *holder, const entry **out);
@@ -97,8 +97,8 @@ void draft_end(draft *);
 
 status collection_promote(ctx *, collection *, const char *ref, version_info *out);
 
-/* Needs a numbered `ref`, or `all` for every version of a name. */
-status collection_delete(ctx *, collection *, const char *ref, bool all);
+/* Needs a numbered reference, or `all` for every version of a name. */
+status collection_delete(ctx *, collection *, const char *text, bool all);
 
 status collection_pin(ctx *, collection *, const char *ref, pin *out);
 void collection_unpin(collection *, pin *); /* does nothing if it is not pinned */

@@ -39,7 +39,7 @@ static status create_database(ctx *cx, const char *folder, const char *name, siz
                               database **out) {
     database *db = *out = calloc(1, sizeof *db);
     if (!db)
-        return fail_out_of_memory(cx, sizeof *db);
+        return fail(cx, E_MEMORY, "There is no memory to open %s.", name);
     pthread_mutex_init(&db->writer_lock, NULL);
     pthread_mutex_init(&db->reader_lock, NULL);
     db->page_size = page_size;
