@@ -42,10 +42,15 @@ static void add_scaled(double *restrict out, double scale, const double *restric
 
 static void add_columns(double *restrict out, const double *const *columns, const double *weights,
                         size_t count, size_t n) {
+    /* A short column is over before the processor would think to read ahead. */
+    enum { SHORT = 160, AHEAD = 2 * WAYS, LINE = 8 };
     size_t j = 0;
     for (; j + WAYS <= count; j += WAYS) {
         const double *a = columns[j], *b = columns[j + 1], *c = columns[j + 2], *d = columns[j + 3];
         double wa = weights[j], wb = weights[j + 1], wc = weights[j + 2], wd = weights[j + 3];
+        for (size_t k = j + AHEAD; n <= SHORT && k < MIN(j + AHEAD + WAYS, count); k++)
+            for (size_t i = 0; i < n; i += LINE)
+                __builtin_prefetch(columns[k] + i);
         for (size_t i = 0; i < n; i++)
             out[i] = out[i] + wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i];
     }

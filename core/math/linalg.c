@@ -124,6 +124,10 @@ void cholesky_solve(const cholesky *c, double *vector) {
         const double *column = c->factor + j * c->stride;
         vector[j] = (vector[j] - kernels()->dot(column, vector, j)) / column[j];
     }
+    cholesky_solve_upper(c, vector);
+}
+
+void cholesky_solve_upper(const cholesky *c, double *vector) {
     for (size_t j = c->size; j-- > 0;) {
         const double *column = c->factor + j * c->stride;
         vector[j] /= column[j];
@@ -144,38 +148,6 @@ void cholesky_remove(cholesky *c, size_t index) {
         cblas_drot((int)(c->size - j), corner, (int)c->stride, corner + 1, (int)c->stride, corner[0] / length,
                    corner[1] / length);
     }
-}
-
-typedef struct {
-    const double *matrix;
-    size_t rows, columns, stride, parts;
-    double *first, *later; /* the parts' products */
-} self_product;
-
-static status multiply_part(ctx *cx, void *argument, size_t part) {
-    enum { COLUMNS_AT_ONCE = 512 };
-    const self_product *p = argument;
-    size_t start = p->columns * part / p->parts, end = p->columns * (part + 1) / p->parts;
-    double *out = part ? p->later + (part - 1) * p->rows * p->rows : p->first;
-    memset(out, 0, p->rows * p->rows * sizeof *out);
-    for (size_t j = start; j < end; j += COLUMNS_AT_ONCE) {
-        TRY(ctx_poll(cx));
-        cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)p->rows, (int)MIN(COLUMNS_AT_ONCE, end - j),
-                    1, p->matrix + j * p->stride, (int)p->stride, 1, out, (int)p->rows);
-    }
-    return OK;
-}
-
-status multiply_by_transpose(ctx *cx, const double *matrix, size_t rows, size_t columns, size_t stride,
-                             double *out) {
-    SCRATCH(tmp, cx);
-    size_t parts = rows * columns < 20000 ? 1 : columns < 16 * rows ? 2 : 8;
-    self_product p = {matrix, rows, columns, stride, parts, out};
-    p.later = TRY_RAW(cx, tmp, double, (parts - 1) * rows * rows);
-    TRY(parallel_for(cx, parts, multiply_part, &p));
-    for (size_t part = 1; part < parts; part++)
-        kernels()->add_scaled(out, 1, p.later + (part - 1) * rows * rows, rows * rows);
-    return OK;
 }
 
 static status check_lapack(ctx *cx, int info) {

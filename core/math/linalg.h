@@ -27,15 +27,14 @@ status cholesky_factor_damped(ctx *, cholesky *, size_t size, double *matrix, do
 /* Replaces `vector` by the solution. */
 void cholesky_solve(const cholesky *, double *vector);
 
+/* The second half of that. With the matrix as R'R, where R is upper triangular, solves with R. */
+void cholesky_solve_upper(const cholesky *, double *vector);
+
 /* Makes it the factor of the matrix without row and column `index`, in quadratic time. */
 void cholesky_remove(cholesky *, size_t index);
 
 /* Copies the upper triangle to the lower, or back. */
 void mirror_triangle(double *matrix, size_t size, bool downwards);
-
-/* The upper triangle of `matrix` times its transpose, in parallel. */
-status multiply_by_transpose(ctx *, const double *matrix, size_t rows, size_t columns, size_t stride,
-                             double *out);
 
 /* The error for arithmetic that has left the range of doubles. */
 #define fail_overflowed(cx)                                                                                  \

@@ -134,7 +134,7 @@ static void extrapolate(sweeper *s) {
 static status load_columns(ctx *cx, const double *curvature, arena *keep, sweeper *s) {
     const linear_data *d = s->o->data;
     s->dense = TRY_RAW(cx, keep, double, size_product(d->dense, d->rows));
-    linear_data_gather(d, d->samples->x.rows, s->dense, d->rows);
+    linear_data_gather(d, source_rows(d), s->dense, d->rows);
     TRY(linear_data_transpose(cx, d, keep, &s->sparse));
     s->diagonal = TRY_RAW(cx, keep, double, s->m->size);
     TRY(objective_diagonal(cx, s->o, curvature, false, s->diagonal));

@@ -13,6 +13,7 @@
 #include "core/estimators/linear/dependent_columns.h"
 #include "core/estimators/linear/descent.h"
 #include "core/estimators/linear/hessian.h"
+#include "core/estimators/linear/row_span.h"
 #include "core/estimators/linear/sag.h"
 #include "core/math/kernels.h"
 #include "core/math/linalg.h"
@@ -70,6 +71,11 @@ static double column_noise(const linear_data *d, size_t j, double total_weight) 
     return j < d->dense ? DBL_EPSILON * fabs(d->shift[j]) * sqrt(total_weight) : 0;
 }
 
+static int refinements(const linear_data *d, double condition) {
+    return (condition < WELL_CONDITIONED || d->rows * d->size < FEW_ENTRIES) +
+           (condition < WELL_CONDITIONED * WELL_CONDITIONED);
+}
+
 static status refine(ctx *cx, const problem *p, const cholesky *factor) {
     SCRATCH(tmp, cx);
     objective o = {.data = &p->data, .y = p->y, .outputs = 1, .penalty = {.l2 = p->alpha}};
@@ -104,15 +110,59 @@ static status try_normal_equations(ctx *cx, const problem *p, const double *equa
         return OK;
     memcpy(p->solution, sums, d->size * sizeof *sums);
     cholesky_solve(&factor, p->solution);
-    if (condition < WELL_CONDITIONED || d->rows * d->size < FEW_ENTRIES)
+    for (int round = 0; round < refinements(d, condition); round++)
         TRY(refine(cx, p, &factor));
-    return condition < WELL_CONDITIONED * WELL_CONDITIONED ? refine(cx, p, &factor) : OK;
+    return OK;
+}
+
+/* Improves `duals`, and with them the solution. `level` solves the equations for a column of ones, and
+ * a free intercept takes as much of that as keeps the duals' sum at zero. */
+static status correct_duals(ctx *cx, const problem *p, const cholesky *factor, const double *level,
+                            bool from_zero, double *duals) {
+    const linear_data *d = &p->data;
+    SCRATCH(tmp, cx);
+    double *change = TRY_NEW(cx, tmp, double, d->rows);
+    if (!from_zero)
+        TRY(linear_multiply(cx, d, p->solution, change));
+    for (size_t i = 0; i < d->rows; i++)
+        change[i] = p->y[i] - change[i] - p->alpha / sample_weight(d->samples, i) * duals[i];
+    cholesky_solve(factor, change);
+    if (has_free_intercept(d)) {
+        double shift =
+            kernels()->summarize(change, NULL, d->rows).sum / kernels()->summarize(level, NULL, d->rows).sum;
+        kernels()->add_scaled(change, -shift, level, d->rows);
+        p->solution[0] += shift;
+    }
+    kernels()->add_scaled(duals, 1, change, d->rows);
+    return add_row_combination(cx, d, change, 1, p->solution);
+}
+
+/* With more columns than rows: w = X'a, where (XX' + alpha / W) a + b = y. */
+static status try_dual_equations(ctx *cx, const problem *p, bool *solved) {
+    const linear_data *d = &p->data;
+    SCRATCH(tmp, cx);
+    double *matrix = TRY_RAW(cx, tmp, double, d->rows * d->rows), lift;
+    double *level = TRY_RAW(cx, tmp, double, d->rows), *duals = TRY_NEW(cx, tmp, double, d->rows);
+    TRY(row_products(cx, d, matrix, &lift));
+    for (size_t i = 0; i < d->rows; i++) {
+        matrix[i * (d->rows + 1)] += p->alpha / sample_weight(d->samples, i);
+        level[i] = 1;
+    }
+    cholesky factor;
+    double condition = cholesky_factor(&factor, d->rows, matrix, TRY_RAW(cx, tmp, double, d->rows), 0);
+    if (!(*solved = condition > REFINABLE && kernels()->summarize(factor.scale, NULL, d->rows).min > 0))
+        return OK;
+    p->report->rank = d->rows - has_free_intercept(d);
+    cholesky_solve(&factor, level);
+    for (int round = 0; round <= refinements(d, condition); round++)
+        TRY(correct_duals(cx, p, &factor, level, round == 0, duals));
+    return OK;
 }
 
 /* Rows of the matrix with y as a last column, each times the square root of its weight. */
 static void fill_weighted(const problem *p, size_t first, size_t rows, double *out) {
     const linear_data *d = &p->data;
-    linear_data_gather(d, rows_slice(d->samples->x.rows, first, rows), out, rows);
+    linear_data_gather(d, rows_slice(source_rows(d), first, rows), out, rows);
     memset(out + d->dense * rows, 0, (d->size - d->dense) * rows * sizeof *out);
     for (size_t i = 0; d->sparse.rows && i < rows; i++)
         for (size_t at = d->sparse.starts[first + i]; at < d->sparse.starts[first + i + 1]; at++)
@@ -193,30 +243,6 @@ static centred centred_part(const problem *p, const reduced *r) {
                      .y = r->values + p->data.size * r->stride + skipped};
 }
 
-/* With more columns than rows: w = X'(XX' + alpha I)^-1 y. */
-static status try_dual_equations(ctx *cx, const problem *p, const centred *c, bool *solved) {
-    SCRATCH(tmp, cx);
-    int m = (int)c->rows, n = (int)c->columns;
-    double *gram = TRY_RAW(cx, tmp, double, c->rows * c->rows), *dual = TRY_NEW(cx, tmp, double, c->rows);
-    double *residual = TRY_RAW(cx, tmp, double, c->rows), *coef = p->solution + 1;
-    TRY(multiply_by_transpose(cx, c->matrix, c->rows, c->columns, c->stride, gram));
-    p->report->rank = c->rows;
-    for (size_t i = 0; i < c->rows; i++)
-        gram[i * (c->rows + 1)] += p->alpha;
-    cholesky factor;
-    *solved = cholesky_factor(&factor, c->rows, gram, TRY_RAW(cx, tmp, double, c->rows), 0) > REFINABLE;
-    for (int round = 0; *solved && round < 3; round++) {
-        for (size_t i = 0; i < c->rows; i++)
-            residual[i] = c->y[i] - p->alpha * dual[i];
-        cblas_dgemv(CblasColMajor, CblasNoTrans, m, n, -1, c->matrix, (int)c->stride, coef, 1, 1, residual,
-                    1);
-        cholesky_solve(&factor, residual);
-        kernels()->add_scaled(dual, 1, residual, c->rows);
-        cblas_dgemv(CblasColMajor, CblasTrans, m, n, 1, c->matrix, (int)c->stride, residual, 1, 1, coef, 1);
-    }
-    return OK;
-}
-
 /* The penalty becomes sqrt(alpha) I, as extra rows of a tall matrix or extra columns of a wide one. */
 static status solve_by_svd(ctx *cx, const problem *p, const reduced *r) {
     SCRATCH(tmp, cx);
@@ -255,16 +281,15 @@ static status solve_directly(ctx *cx, const problem *p) {
     if (tall) {
         TRY(normal_equations(cx, p, tmp, &equations));
         TRY(try_normal_equations(cx, p, equations, &solved));
+    } else {
+        TRY(try_dual_equations(cx, p, &solved));
     }
     if (solved)
         return OK;
     reduced r;
     TRY(tall ? reduce_tall(cx, p, equations, tmp, &r) : reduce_wide(cx, p, tmp, &r));
     centred c = centred_part(p, &r);
-    if (!tall && c.rows > 0)
-        TRY(try_dual_equations(cx, p, &c, &solved));
-    if (!solved)
-        TRY(solve_by_svd(cx, p, &r));
+    TRY(solve_by_svd(cx, p, &r));
     if (has_free_intercept(d)) {
         double explained = cblas_ddot((int)c.columns, r.values + r.stride, (int)r.stride, p->solution + 1, 1);
         p->solution[0] = (r.values[d->size * r.stride] - explained) / r.values[0];

@@ -78,8 +78,8 @@ static status pack_blocks(ctx *cx, void *argument, size_t task) {
     const linear_data *d = argument;
     size_t rows = blocks_per_task(d) * d->block_rows;
     for (size_t first = task * rows; first < MIN((task + 1) * rows, d->rows); first += d->block_rows)
-        linear_data_gather(d, rows_slice(d->samples->x.rows, first, d->block_rows),
-                           d->packed + first * d->dense, d->block_rows);
+        linear_data_gather(d, rows_slice(source_rows(d), first, d->block_rows), d->packed + first * d->dense,
+                           d->block_rows);
     return OK;
 }
 

@@ -40,10 +40,16 @@ typedef struct {
     sparse_matrix sparse;     /* indexed by column; no rows if there are only dense columns */
     column_range *categories; /* the indicators of each one-hot feature */
     size_t category_count;
-    size_t block_rows; /* how many rows a pass takes at a time */
-    size_t block_step; /* a pass visits one block in this many */
-    double *packed;    /* the dense columns, block by block; NULL reads them from the table */
+    size_t block_rows;           /* how many rows a pass takes at a time */
+    size_t block_step;           /* a pass visits one block in this many */
+    double *packed;              /* the dense columns, block by block; NULL reads them from the table */
+    const struct row_span *span; /* set if the columns stand in for a wider table's; see row_span.h */
 } linear_data;
+
+/* Where the rows are in the columns that `numbers` point to. */
+static inline row_set source_rows(const linear_data *d) {
+    return d->span ? rows_all(d->rows) : d->samples->x.rows;
+}
 
 static inline bool has_free_intercept(const linear_data *d) {
     return d->intercept.kind == INTERCEPT_FREE;

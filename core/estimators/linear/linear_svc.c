@@ -3,6 +3,8 @@
 #include "core/estimators/linear/dual_descent.h"
 #include "core/estimators/linear/hessian.h"
 #include "core/estimators/linear/interior.h"
+#include "core/estimators/linear/row_span.h"
+#include "core/learn/outputs.h"
 
 typedef struct {
     int penalty, loss, multi_class;
@@ -87,8 +89,7 @@ static status fit_output(ctx *cx, const void *argument, const samples *s, size_t
     if (!report->converged && report->iterations < iteration_limit(&p->stopping, UINT32_MAX))
         TRY(p->loss == HINGE ? minimise_hinge(cx, &o, &p->stopping, point, report)
                              : newton_minimise(cx, &o, &p->stopping, point, report));
-    linear_data_export(&data, point, 1, output, problem->model);
-    return OK;
+    return row_span_export(cx, &data, point, 1, output, problem->model);
 }
 
 static bool suits_dual(const linear_svc_params *p, const linear_data *d) {
@@ -104,6 +105,8 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
     TRY(linear_model_start(cx, s, keep, model));
     TRY(linear_data_build(cx, s, penalised_intercept(p->fit_intercept, p->intercept_scaling), tmp,
                           &problem.data));
+    if (p->penalty == PENALTY_L2)
+        TRY(row_span_narrow(cx, score_count(s->classes), tmp, &problem.data));
     TRY(suits_dual(p, &problem.data) ? row_major_build(cx, &problem.data, tmp, &problem.rows)
                                      : linear_data_pack(cx, tmp, &problem.data));
     return fit_one_against_rest(cx, s, fit_output, &problem, model);

@@ -1,6 +1,7 @@
 /* Logistic regression: minimises C times the weighted log loss, plus l1_ratio |w|_1 +
  * (1 - l1_ratio) |w|^2 / 2. With more than two classes the loss is multinomial (Hastie, Tibshirani and
  * Friedman, 2009, section 4.4). */
+#include "core/estimators/linear/row_span.h"
 #include "core/estimators/linear/sag.h"
 #include "core/learn/outputs.h"
 
@@ -69,6 +70,7 @@ static unsigned tags_for(const void *params) {
 typedef struct {
     linear_data data;
     double *point;
+    newton_history history;
 } shared_state;
 
 static status start_series(ctx *cx, const logistic_params *p, const samples *s, fit_series *series) {
@@ -77,9 +79,12 @@ static status start_series(ctx *cx, const logistic_params *p, const samples *s, 
                                    ? penalised_intercept(p->fit_intercept, p->intercept_scaling)
                                    : free_intercept(p->fit_intercept);
     TRY(linear_data_build(cx, s, intercept, series->memory, &shared->data));
+    if (!is_stochastic(p) && is_smooth(penalty_of(p)) && penalty_of(p).l2 > 0)
+        TRY(row_span_narrow(cx, score_count(s->classes), series->memory, &shared->data));
     if (!is_stochastic(p))
         TRY(linear_data_pack(cx, series->memory, &shared->data));
     shared->point = TRY_RAW(cx, series->memory, double, shared->data.size *score_count(s->classes));
+    shared->history.memory = series->memory;
     series->state = shared;
     return OK;
 }
@@ -105,15 +110,15 @@ static status fit_next(ctx *cx, const void *params, const samples *s, fit_series
                    .loss = s->classes == 2 ? SMOOTH_LOGISTIC : SMOOTH_SOFTMAX,
                    .outputs = score_count(s->classes),
                    .penalty = penalty_of(p)};
-    if (warm)
-        m->report.iterations = 1; /* the start counts as a step, so that it is not rehearsed away */
-    else
+    if (!warm)
         memset(shared->point, 0, objective_size(&o) * sizeof *shared->point);
     if (is_stochastic(p))
         TRY(sag_minimise(cx, &o, p->solver == SOLVER_SAGA, &p->stopping, shared->point, &m->report));
+    else if (warm)
+        TRY(newton_continue(cx, &o, &p->stopping, &shared->history, shared->point, &m->report));
     else
         TRY(newton_minimise(cx, &o, &p->stopping, shared->point, &m->report));
-    linear_data_export(&shared->data, shared->point, o.outputs, 0, m);
+    TRY(row_span_export(cx, &shared->data, shared->point, o.outputs, 0, m));
     /* Softmax leaves free intercepts open by a constant; scikit-learn's add up to zero. */
     centre_outputs(m->intercept, has_free_intercept(&shared->data), o.outputs);
     return linear_model_finish(cx, m);

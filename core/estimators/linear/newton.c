@@ -6,7 +6,6 @@
  * it has cost as many passes as that would. An L1 penalty or a bound makes the steps proximal. */
 #include "core/estimators/linear/newton.h"
 
-#include "core/estimators/linear/hessian.h"
 #include "core/estimators/linear/proximal.h"
 #include "core/math/kernels.h"
 
@@ -24,7 +23,8 @@ enum {
     MOST_CG_STEPS = 2000,
     MOST_PASSES = 50000,
     MOST_TRIALS = 80,
-    MEMORY = 12,
+    MEMORY = 12, /* of L-BFGS, in pairs, at the least */
+    MOST_PAIRS = 48,
     PATIENCE = 80,           /* passes, before L-BFGS gives way to conjugate gradients */
     TRIFLING_COST = 2000000, /* about a millisecond */
 };
@@ -35,6 +35,7 @@ static const double PRECISION = 1e-12, ITERATIVE_PRECISION = 1e-10;
 typedef struct {
     const objective *o;
     arena *memory;
+    newton_history *history;
     size_t size, passes;
     double value, first_value, *point, *gradient, *curvature;
     double *step, *trial_point, *trial_gradient;
@@ -47,7 +48,7 @@ typedef struct {
     size_t age;   /* and in how many steps */
     /* Changes of point and gradient, oldest first. */
     size_t pairs;
-    double *moves[MEMORY], *changes[MEMORY], bends[MEMORY];
+    double *moves[MOST_PAIRS], *changes[MOST_PAIRS], bends[MOST_PAIRS];
 } solver;
 
 static double dot(const solver *s, const double *a, const double *b) {
@@ -76,9 +77,12 @@ static bool hessian_is_stale(solver *s) {
     hessian *h = &s->hessian;
     if (is_quadratic(s) && (hessian_is_exact(h) || h->shape != HESSIAN_WHOLE))
         return false;
+    double cost = hessian_cost(s->o, h->shape, h->sample), pass = pass_cost(s->o->data, s->o->outputs);
+    /* One that is dear earns some of its cost before it is replaced. */
+    if (h->shape == HESSIAN_WHOLE && cost > TRIFLING_COST + (10 + 3 * (double)s->age) * pass)
+        return false;
     if (uses_conjugate_gradients(s) || (hessian_is_exact(h) && s->length != 1))
         return true;
-    double cost = hessian_cost(s->o, h->shape, h->sample), pass = pass_cost(s->o->data, s->o->outputs);
     if (hessian_is_exact(h) && 10 * cost < TRIFLING_COST)
         return true;
     if (s->drift > (h->shape == HESSIAN_WHOLE ? 2e-2 : 1e-1) * s->value)
@@ -93,10 +97,12 @@ static bool hessian_is_stale(solver *s) {
 static status refresh_hessian(ctx *cx, solver *s) {
     hessian *h = &s->hessian;
     size_t sample = h->o ? h->sample : hessian_sample(s->o);
-    double allowance = TRIFLING_COST + pass_cost(s->o->data, s->o->outputs) * fmax(10, (double)s->passes / 2);
+    double passes = (double)s->passes + (double)s->history->passes / 2;
+    double allowance = TRIFLING_COST + pass_cost(s->o->data, s->o->outputs) * fmax(10, passes / 2);
     hessian_shape shape = hessian_affordable(s->o, sample, allowance);
     if (!h->o || shape > h->shape)
-        TRY(hessian_start(cx, s->o, shape, sample, s->memory, h));
+        TRY(hessian_start(cx, s->o, shape, sample, shape == HESSIAN_WHOLE ? s->history->memory : s->memory,
+                          h));
     else if (!hessian_is_stale(s))
         return OK;
     if (h->shape == HESSIAN_WHOLE || s->drift > 0.1 * s->value)
@@ -107,7 +113,7 @@ static status refresh_hessian(ctx *cx, solver *s) {
 }
 
 static void quasi_newton_step(solver *s) {
-    double amounts[MEMORY], scale = 1;
+    double amounts[MOST_PAIRS], scale = 1;
     if (s->pairs && s->hessian.shape != HESSIAN_WHOLE) {
         const double *change = s->changes[s->pairs - 1];
         hessian_apply_inverse(&s->hessian, memcpy(s->step, change, s->size * sizeof *change));
@@ -172,8 +178,10 @@ static status choose_step(ctx *cx, solver *s, double precision) {
 }
 
 static status remember_move(ctx *cx, solver *s) {
-    if (s->pairs == MEMORY) {
-        for (size_t i = 1; i < MEMORY; i++) {
+    /* More pairs save passes, for as long as they cost little beside one. */
+    double affordable = pass_cost(s->o->data, s->o->outputs) / (32 * (double)s->size);
+    if (s->pairs == clamp_size((size_t)affordable, MEMORY, MOST_PAIRS)) {
+        for (size_t i = 1; i < s->pairs; i++) {
             SWAP(s->moves[i - 1], s->moves[i]);
             SWAP(s->changes[i - 1], s->changes[i]);
             s->bends[i - 1] = s->bends[i];
@@ -304,11 +312,18 @@ static status iterate(ctx *cx, solver *s, const stopping_rule *rule, solver_repo
 
 /* Starts from `point`, or from zero if its value is above `worst_start`. */
 static status run(ctx *cx, const objective *o, const stopping_rule *rule, double *point, double worst_start,
-                  solver_report *report) {
+                  newton_history *history, solver_report *report) {
     SCRATCH(tmp, cx);
     size_t size = objective_size(o);
     solver s = {
         .o = o, .memory = tmp, .size = size, .gain = INFINITY, .previous_gain = INFINITY, .length = 1};
+    s.history = history ? history : &(newton_history){.memory = tmp};
+    /* A whole Hessian is worth inheriting; the others are as quickly taken anew. */
+    if (s.history->hessian.shape == HESSIAN_WHOLE) {
+        s.hessian = s.history->hessian;
+        s.hessian.o = o;
+        s.drift = INFINITY;
+    }
     double **vectors[] = {&s.point, &s.gradient, &s.step, &s.trial_point, &s.trial_gradient};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = TRY_RAW(cx, tmp, double, size + 1);
@@ -326,6 +341,8 @@ static status run(ctx *cx, const objective *o, const stopping_rule *rule, double
     s.first_value = fmax(s.value, isfinite(worst_start) ? worst_start : 0);
     TRY(iterate(cx, &s, rule, report));
     memcpy(point, s.point, size * sizeof *point);
+    s.history->hessian = s.hessian;
+    s.history->passes += s.passes;
     return OK;
 }
 
@@ -344,12 +361,39 @@ static status rehearse(ctx *cx, const objective *o, double *point) {
     smaller.penalty.l2 /= (double)part.block_step;
     stopping_rule rough = {.tol = {FORM_REAL, .number = 0.07}, .max_iter = {FORM_WHOLE, .number = 12}};
     ctx stage = ctx_stage(cx, 0, 0.1);
-    return ctx_adopt(cx, &stage, run(&stage, &smaller, &rough, point, INFINITY, &(solver_report){0}));
+    return ctx_adopt(cx, &stage, run(&stage, &smaller, &rough, point, INFINITY, NULL, &(solver_report){0}));
+}
+
+/* On a wide table, a weak L1 penalty at first lets in far more columns than there are rows, and they
+ * leave slowly. Lowering it by stages from where every coefficient is zero keeps them few. */
+static status follow_path(ctx *cx, const objective *o, double *point) {
+    enum { STAGE_RATIO = 4, MOST_STAGES = 12 };
+    SCRATCH(tmp, cx);
+    size_t size = objective_size(o), first = objective_free(o);
+    double value, *gradient = TRY_RAW(cx, tmp, double, size + 1);
+    double *curvature = TRY_RAW(cx, tmp, double, o->data->rows * o->outputs);
+    TRY(objective_evaluate(cx, o, point, &value, gradient, curvature));
+    value_summary slopes = kernels()->summarize(gradient + first, NULL, size - first);
+    objective stricter = *o;
+    stricter.penalty.l1 = fmax(slopes.max, -slopes.min);
+    stopping_rule rough = {.tol = {FORM_REAL, .number = 0.05}, .max_iter = {FORM_WHOLE, .number = 200}};
+    ctx stage = ctx_stage(cx, 0, 0);
+    for (int i = 0; i < MOST_STAGES && (stricter.penalty.l1 /= STAGE_RATIO) > 1.5 * o->penalty.l1; i++)
+        TRY(ctx_adopt(cx, &stage,
+                      run(&stage, &stricter, &rough, point, INFINITY, NULL, &(solver_report){0})));
+    return OK;
 }
 
 status newton_minimise(ctx *cx, const objective *o, const stopping_rule *rule, double *point,
                        solver_report *report) {
     if (report->iterations == 0)
         TRY(rehearse(cx, o, point));
-    return run(cx, o, rule, point, objective_at_zero(o) * (1 + 1e-9), report);
+    if (report->iterations == 0 && o->penalty.l1 > 0 && o->data->rows < o->data->dense)
+        TRY(follow_path(cx, o, point));
+    return run(cx, o, rule, point, objective_at_zero(o) * (1 + 1e-9), NULL, report);
+}
+
+status newton_continue(ctx *cx, const objective *o, const stopping_rule *rule, newton_history *history,
+                       double *point, solver_report *report) {
+    return run(cx, o, rule, point, objective_at_zero(o) * (1 + 1e-9), history, report);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/estimators/linear/objective.h"
+#include "core/estimators/linear/hessian.h"
 
 /* scikit-learn's "tol" and "max_iter". Left null, the solver runs to the optimum. */
 typedef struct {
@@ -20,6 +20,17 @@ static inline double precision_wanted(const stopping_rule *rule, double finest) 
 
 /* Minimises the objective from `point`, in place. Iterations are added to those in `report`. */
 status newton_minimise(ctx *, const objective *, const stopping_rule *, double *point, solver_report *report);
+
+/* What one fit leaves for the next, on the same data with another penalty. */
+typedef struct {
+    arena *memory;
+    hessian hessian;
+    size_t passes; /* of all the fits so far */
+} newton_history;
+
+/* newton_minimise, from where the last fit in `history` ended. */
+status newton_continue(ctx *, const objective *, const stopping_rule *, newton_history *, double *point,
+                       solver_report *report);
 
 /* How far a squared loss with an L1 penalty can be above its minimum, from objective_evaluate's results. */
 double duality_gap(const objective *, const double *point, double value, const double *gradient);

@@ -101,8 +101,7 @@ static status visit_blocks(ctx *cx, const split_work *w, size_t part, double *su
         if (d->packed)
             dense = d->packed + block.first * d->dense;
         else
-            linear_data_gather(d, rows_slice(d->samples->x.rows, block.first, block.rows), dense,
-                               d->block_rows);
+            linear_data_gather(d, rows_slice(source_rows(d), block.first, block.rows), dense, d->block_rows);
         for (size_t j = 0; j < d->dense; j++)
             block.columns[j] = dense + j * d->block_rows;
         TRY(w->pass->visit(cx, &block, w->pass->argument, sums));
@@ -143,7 +142,9 @@ status linear_accumulate(ctx *cx, const linear_data *d, const double *amounts, d
 }
 
 double pass_cost(const linear_data *d, size_t outputs) {
-    double k = (double)outputs, dense = (double)d->rows * ((double)d->dense * (0.8 + 0.3 * k) + 12 * k);
+    /* Short columns that have left the nearer caches are slow to read. */
+    double reading = d->dense > 256 && d->rows * d->dense * sizeof(double) > 4 * MIB ? 1.8 : 0.8;
+    double k = (double)outputs, dense = (double)d->rows * ((double)d->dense * (reading + 0.3 * k) + 12 * k);
     return (dense + (double)sparse_entries(d) * (4 + k)) / (double)d->block_step + 8 * k * (double)d->size;
 }
 
@@ -214,11 +215,11 @@ static void add_gram_block(const linear_data *d, const gram_rows *g, size_t firs
     uint32_t rows[GRAM_BLOCK];
     double roots[GRAM_BLOCK], *y = buffer + d->dense * GRAM_BLOCK;
     for (size_t i = 0; g->weights && i < n; i++) {
-        rows[i] = (uint32_t)row_at(d->samples->x.rows, row_at(positions, i));
+        rows[i] = (uint32_t)row_at(source_rows(d), row_at(positions, i));
         roots[i] = sqrt(g->weights[first + i]);
     }
     row_set table_rows =
-        g->weights ? (row_set){.index = rows, .count = n} : rows_slice(d->samples->x.rows, first, n);
+        g->weights ? (row_set){.index = rows, .count = n} : rows_slice(source_rows(d), first, n);
     linear_data_gather(d, table_rows, buffer, GRAM_BLOCK);
     if (g->request.y)
         rows_gather(positions, g->request.y, 0, 0, y);

@@ -72,7 +72,9 @@ static status update_working_set(ctx *cx, proximal *p, const double *point, cons
         urgency[j] = INFINITY;
     /* Sparse columns cost little each, so more of them come in at once. */
     size_t least = MAX(FIRST_WORKING_SET, MIN(d->size - d->dense, d->rows) / 8);
-    TRY(choose_working_set(cx, urgency, d->size, MAX(least, used), p->chosen, &p->count, &p->complete));
+    /* With an L1 penalty alone, no more columns than rows stay in use. */
+    size_t useful = p->o->penalty.l2 == 0 ? MIN(used, d->rows / 3) : used;
+    TRY(choose_working_set(cx, urgency, d->size, MAX(least, useful), p->chosen, &p->count, &p->complete));
     return linear_data_select(cx, d, p->chosen, p->count, p->memory, &p->data);
 }
 

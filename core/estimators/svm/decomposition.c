@@ -12,6 +12,9 @@
 
 /* Points this narrow have kernel values that are as quick to compute as to fetch from main memory. */
 enum { NARROW = 40 };
+
+/* Among points this wide, most become support vectors at some time. */
+enum { WIDE = 128 };
 static const size_t PROCESSOR_CACHE = 32 * MIB;
 
 /* How far the violation falls in a block, and in a smaller problem, before the rest are looked at. */
@@ -68,8 +71,10 @@ static status open_workspace(ctx *cx, const solver *s, const dual_problem *p, ar
     TRY(points_pack(cx, settings->points, p->ids, p->count, keep, &w->matrix.points));
     if (is_narrow(settings->points) && matrix_bytes(p) > PROCESSOR_CACHE)
         return OK;
-    return row_cache_open(cx, p->count, WORKING_SET, settings->cache_bytes / settings->sharers, keep,
-                          &w->matrix.cache);
+    TRY(row_cache_open(cx, p->count, WORKING_SET, settings->cache_bytes / settings->sharers, keep,
+                       &w->matrix.cache));
+    bool needs_most_rows = settings->points->width >= WIDE && w->matrix.cache.slots == p->count;
+    return needs_most_rows ? kernel_matrix_complete(cx, &w->matrix, p->ids) : OK;
 }
 
 /* Copies a part's coefficients back into the whole, and lists those that moved. */

@@ -52,7 +52,7 @@ static status select_numbers(ctx *cx, const design *x, arena *keep, design *out)
     return design_select(cx, x, chosen, count, keep, out);
 }
 
-enum { FILL_ROWS = 256 };
+enum { FILL_ROWS = 96 };
 
 typedef struct {
     design x;
@@ -141,20 +141,45 @@ static status transpose(ctx *cx, const sparse_matrix *m, row_set rows, arena *ke
     return OK;
 }
 
+typedef struct {
+    const point_set *points;
+    row_set chosen;
+    size_t task_points; /* a multiple of PANEL */
+    packed_points *out;
+} packing;
+
+static void pack_panel(const packing *p, size_t first) {
+    row_set chosen = rows_slice(p->chosen, first, PANEL);
+    size_t width = p->points->width;
+    const double *from[PANEL];
+    for (size_t i = 0; i < chosen.count; i++) {
+        from[i] = p->points->dense + row_at(chosen, i) * width;
+        p->out->norms[first + i] = p->points->norms[row_at(chosen, i)];
+    }
+    double *to = p->out->panels + first * width;
+    for (size_t j = 0; j < width; j++)
+        for (size_t i = 0; i < PANEL; i++)
+            to[j * PANEL + i] = i < chosen.count ? from[i][j] : 0;
+}
+
+static status pack_panels(ctx *cx, void *argument, size_t task) {
+    const packing *p = argument;
+    size_t end = MIN((task + 1) * p->task_points, p->chosen.count);
+    for (size_t first = task * p->task_points; first < end; first += PANEL)
+        pack_panel(p, first);
+    return OK;
+}
+
 status points_pack(ctx *cx, const point_set *p, const uint32_t *ids, size_t count, arena *keep,
                    packed_points *out) {
-    row_set chosen = {.index = ids, .count = count};
+    enum { TASK_VALUES = 1 << 18 };
     size_t padded = round_up(count, PANEL);
-    *out = (packed_points){count, p->width, TRY_NEW(cx, keep, double, size_product(padded, p->width)),
+    *out = (packed_points){count, p->width, TRY_RAW(cx, keep, double, size_product(padded, p->width)),
                            TRY_NEW(cx, keep, double, padded)};
-    for (size_t i = 0; i < count; i++) {
-        const double *from = p->dense + row_at(chosen, i) * p->width;
-        double *to = out->panels + i / PANEL * PANEL * p->width + i % PANEL;
-        for (size_t j = 0; j < p->width; j++)
-            to[j * PANEL] = from[j];
-        out->norms[i] = p->norms[row_at(chosen, i)];
-    }
-    return p->sparse.starts ? transpose(cx, &p->sparse, chosen, keep, &out->by_column) : OK;
+    packing work = {
+        p, {.index = ids, .count = count}, round_up(TASK_VALUES / (p->width + 1) + 1, PANEL), out};
+    TRY(parallel_for(cx, divide_up(count, work.task_points), pack_panels, &work));
+    return p->sparse.starts ? transpose(cx, &p->sparse, work.chosen, keep, &out->by_column) : OK;
 }
 
 /* The first entry of row `row` whose index is at least `least`. */

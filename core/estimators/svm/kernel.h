@@ -73,5 +73,5 @@ typedef struct {
     double *const *rows; /* each with room for `count`, rounded up to PANEL */
 } kernel_request;
 
-/* A value depends only on its two points, not on what else was asked for. */
+/* A value depends only on its two points, not on their order or on what else was asked for. */
 void kernel_evaluate(const kernel_request *);

@@ -1,10 +1,64 @@
 #include "core/estimators/svm/kernel_matrix.h"
 
+#include <assert.h>
+
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
 
 /* Rows computed at a time. */
 enum { BATCH = 12, BLOCK_ROWS_PER_TASK = 48 };
+
+/* Fills `rows`, which start at target r.first, up to the last target. */
+static status evaluate_onwards(ctx *cx, kernel_request r, double **rows) {
+    r.rows = rows;
+    for (; r.query_count && r.first < r.targets->count; r.first += r.count) {
+        TRY(ctx_poll(cx));
+        r.count = MIN(stretch_length(r.targets), r.targets->count - r.first);
+        kernel_evaluate(&r);
+        for (size_t q = 0; q < r.query_count; q++)
+            rows[q] += r.count;
+    }
+    return OK;
+}
+
+typedef struct {
+    const kernel_matrix *matrix;
+    const uint32_t *ids;
+} completion;
+
+static status fill_from_diagonal(ctx *cx, void *argument, size_t index) {
+    const completion *c = argument;
+    const kernel_matrix *m = c->matrix;
+    size_t first = index * BLOCK_ROWS_PER_TASK, count = MIN(BLOCK_ROWS_PER_TASK, m->points.count - first);
+    double *rows[BLOCK_ROWS_PER_TASK];
+    for (size_t q = 0; q < count; q++)
+        rows[q] = m->cache.values + (first + q) * m->cache.stride + first;
+    return evaluate_onwards(
+        cx,
+        (kernel_request){m->settings->kernel, m->settings->points, c->ids + first, count, &m->points, first},
+        rows);
+}
+
+static status fill_by_symmetry(ctx *cx, void *argument, size_t index) {
+    const row_cache *c = argument;
+    size_t first = index * BLOCK_ROWS_PER_TASK, end = MIN(first + BLOCK_ROWS_PER_TASK, c->slots);
+    for (size_t from = 0; from < first; from += PANEL)
+        for (size_t i = first; i < end; i++)
+            for (size_t j = from; j < from + PANEL; j++)
+                c->values[i * c->stride + j] = c->values[j * c->stride + i];
+    return OK;
+}
+
+status kernel_matrix_complete(ctx *cx, kernel_matrix *m, const uint32_t *ids) {
+    static_assert(BLOCK_ROWS_PER_TASK % PANEL == 0, "a task starts at a panel");
+    bool missing;
+    for (uint32_t i = 0; i < m->points.count; i++)
+        row_cache_claim(&m->cache, &i, 1, &missing);
+    m->complete = true;
+    size_t tasks = divide_up(m->points.count, BLOCK_ROWS_PER_TASK);
+    TRY(parallel_for(cx, tasks, fill_from_diagonal, &(completion){m, ids}));
+    return parallel_for(cx, tasks, fill_by_symmetry, &m->cache);
+}
 
 typedef struct {
     const kernel_matrix *matrix;
@@ -17,10 +71,10 @@ typedef struct {
 static status fill_block_rows(ctx *cx, void *argument, size_t index) {
     const block_filling *f = argument;
     const dual_settings *s = f->matrix->settings;
-    size_t count = f->set->count, stride = round_up(count, PANEL), length = stretch_length(&f->points);
+    size_t count = f->set->count, stride = round_up(count, PANEL);
     uint32_t ids[BLOCK_ROWS_PER_TASK];
     double *rows[BLOCK_ROWS_PER_TASK];
-    kernel_request r = {s->kernel, s->points, ids, .targets = &f->points, .rows = rows};
+    kernel_request r = {s->kernel, s->points, ids, .targets = &f->points};
     for (size_t i = index * BLOCK_ROWS_PER_TASK; i < MIN((index + 1) * BLOCK_ROWS_PER_TASK, count); i++) {
         const double *kept = row_cache_find(&f->matrix->cache, f->set->positions[i]);
         double *row = f->out + i * stride;
@@ -32,21 +86,15 @@ static status fill_block_rows(ctx *cx, void *argument, size_t index) {
             rows[r.query_count++] = row;
         }
     }
-    for (; r.first < count; r.first += length) {
-        TRY(ctx_poll(cx));
-        r.count = MIN(length, count - r.first);
-        kernel_evaluate(&r);
-        for (size_t q = 0; q < r.query_count; q++)
-            rows[q] += r.count;
-    }
-    return OK;
+    return evaluate_onwards(cx, r, rows);
 }
 
 status kernel_matrix_block(ctx *cx, const kernel_matrix *m, const working_set *set, const dual_problem *block,
                            double *out) {
     SCRATCH(tmp, cx);
     block_filling f = {m, set, block, .out = out};
-    TRY(points_pack(cx, m->settings->points, block->ids, block->count, tmp, &f.points));
+    if (!m->complete)
+        TRY(points_pack(cx, m->settings->points, block->ids, block->count, tmp, &f.points));
     return parallel_for(cx, divide_up(set->count, BLOCK_ROWS_PER_TASK), fill_block_rows, &f);
 }
 
@@ -106,7 +154,8 @@ static status apply_through_cache(ctx *cx, void *argument, size_t index) {
 status kernel_matrix_apply(ctx *cx, kernel_matrix *m, const coefficient_moves *moves, double *gradient) {
     enum { LEAST_TASKS = 8 };
     size_t even_share = round_up(divide_up(m->points.count, LEAST_TASKS), PANEL);
-    applying a = {m, moves, gradient, MIN(stretch_length(&m->points), even_share)};
+    applying a = {m, moves, gradient,
+                  MIN(m->complete ? MAX_STRETCH : stretch_length(&m->points), even_share)};
     if (m->cache.slots)
         row_cache_claim(&m->cache, moves->positions, moves->count, a.missing);
     return parallel_for(cx, divide_up(m->points.count, a.length),

@@ -8,7 +8,11 @@ typedef struct {
     const dual_settings *settings;
     packed_points points; /* the problem's */
     row_cache cache;
+    bool complete; /* every row is in the cache */
 } kernel_matrix;
+
+/* Fills an empty cache that has room for every row, at half the cost of doing so row by row. */
+status kernel_matrix_complete(ctx *, kernel_matrix *, const uint32_t *ids);
 
 /* The square of the working set, whose problem is `block`. Rows are padded to a multiple of PANEL. */
 status kernel_matrix_block(ctx *, const kernel_matrix *, const working_set *, const dual_problem *block,

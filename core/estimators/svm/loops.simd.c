@@ -78,11 +78,11 @@ INLINE vec power_of_two(vec x) {
 
 static void finish_rbf(const kernel_request *r, size_t q) {
     double scale = -M_LOG2E * r->kernel->gamma, factor = (r->kernel->by_differences ? 1 : -2) * scale;
-    double own = scale * r->queries->norms[r->ids[q]], *row = r->rows[q];
+    double own = r->queries->norms[r->ids[q]], *row = r->rows[q];
     const double *norms = r->targets->norms + r->first;
     size_t count = round_up(r->count, PANEL);
     for (size_t at = 0; at < count; at += LANES)
-        vec_store(row + at, power_of_two(scale * vec_load(norms + at) + own + factor * vec_load(row + at)));
+        vec_store(row + at, power_of_two(scale * (vec_load(norms + at) + own) + factor * vec_load(row + at)));
 }
 
 static void finish_sigmoid(kernel_function k, double *row, size_t count) {

@@ -20,15 +20,11 @@ static size_t rival_stride(const machine *m) {
     return has_few_rivals(m) ? machine_rivals(m) : round_up(machine_rivals(m), COMBINE_STEP);
 }
 
-status machine_pack(ctx *cx, arena *keep, machine *m) {
+status machine_pack(ctx *cx, const point_set *prepared, const uint32_t *ids, arena *keep, machine *m) {
     if (m->kernel.kind == KERNEL_LINEAR)
         return OK;
-    SCRATCH(tmp, cx);
     size_t count = m->vectors.count, rivals = machine_rivals(m), stride = rival_stride(m);
-    point_set centered = m->vectors;
-    centered.dense = TRY_COPY(cx, tmp, double, m->vectors.dense, count * m->vectors.width);
-    TRY(points_prepare(cx, &m->layout, &m->kernel, tmp, &centered));
-    TRY(points_pack(cx, &centered, NULL, count, keep, &m->packed));
+    TRY(points_pack(cx, prepared, ids, count, keep, &m->packed));
     double *coef = TRY_NEW(cx, keep, double, count *stride);
     for (size_t i = 0; i < count; i++)
         for (size_t r = 0; r < rivals; r++)
@@ -138,6 +134,14 @@ static status kernel_persist(archive *ar, kernel_function *k) {
     return archive_flag(ar, &k->by_differences);
 }
 
+static status pack_loaded(ctx *cx, arena *keep, machine *m) {
+    SCRATCH(tmp, cx);
+    point_set centered = m->vectors;
+    centered.dense = TRY_COPY(cx, tmp, double, m->vectors.dense, m->vectors.count * m->vectors.width);
+    TRY(points_prepare(cx, &m->layout, &m->kernel, tmp, &centered));
+    return machine_pack(cx, &centered, NULL, keep, m);
+}
+
 status machine_persist(archive *ar, void *model) {
     machine *m = model;
     if (ar->loading)
@@ -157,7 +161,7 @@ status machine_persist(archive *ar, void *model) {
     if (m->kernel.kind == KERNEL_LINEAR)
         TRY(archive_array(ar, &m->coef, size_product(functions, m->layout.width)));
     TRY(archive_flag(ar, &m->converged));
-    return ar->loading ? machine_pack(ar->cx, ar->keep, m) : OK;
+    return ar->loading && m->kernel.kind != KERNEL_LINEAR ? pack_loaded(ar->cx, ar->keep, m) : OK;
 }
 
 /* scikit-learn turns a binary model's function toward the second class. */

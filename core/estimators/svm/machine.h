@@ -33,7 +33,8 @@ static inline size_t machine_functions(const machine *m) {
     return MAX(m->classes * machine_rivals(m) / 2, 1);
 }
 
-status machine_pack(ctx *, arena *keep, machine *);
+/* Lays the model out for predicting. Its vectors are the points `ids` of `prepared`; NULL is all. */
+status machine_pack(ctx *, const point_set *prepared, const uint32_t *ids, arena *keep, machine *);
 
 /* Turns one row's decision values into its outputs. `scratch` has room for classes x (classes + 1). */
 typedef void (*decision_reader)(const void *model, const double *decisions, double *scratch, double *out);

@@ -162,6 +162,8 @@ status trainer_finish(ctx *cx, const trainer *t, arena *keep) {
     size_t count = 0, rivals = machine_rivals(m);
     for (size_t i = 0; i < t->points.count; i++)
         count += is_support(t, i);
+    SCRATCH(tmp, cx);
+    uint32_t *ids = TRY_RAW(cx, tmp, uint32_t, count);
     m->support = TRY_RAW(cx, keep, uint32_t, count);
     m->dual_coef = TRY_RAW(cx, keep, double, count *rivals);
     m->starts = TRY_NEW(cx, keep, size_t, t->groups.count + 1);
@@ -169,6 +171,7 @@ status trainer_finish(ctx *cx, const trainer *t, arena *keep) {
         for (size_t i = t->groups.starts[k]; i < t->groups.starts[k + 1]; i++) {
             if (is_support(t, i)) {
                 copy_bytes(m->dual_coef + at * rivals, t->dual_coef + i * rivals, rivals * sizeof(double));
+                ids[at] = (uint32_t)i;
                 m->support[at++] = t->groups.rows.index[i];
             }
         }
@@ -179,5 +182,5 @@ status trainer_finish(ctx *cx, const trainer *t, arena *keep) {
     m->converged = !atomic_load(&t->unconverged);
     if (!m->converged)
         warn_not_converged(cx, (size_t)kernels()->summarize(m->iterations, NULL, machine_functions(m)).max);
-    return machine_pack(cx, keep, m);
+    return machine_pack(cx, &t->points, ids, keep, m);
 }
