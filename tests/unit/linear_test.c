@@ -121,6 +121,7 @@ static const shape SHAPES[] = {
     {200, 12, .density = 1, .shared = 30},
     {201, 6, .density = 1, .offset = 1.7e9},
     {40, 400, .density = 1, .shared = 1},
+    {61, 700, .density = 1, .offset = 1.7e9},
     {34001, 3, .density = 1},
     {601, 1200, .density = 0.01},
 };
@@ -150,6 +151,26 @@ LOOP_TEST(log_losses_end_at_their_optimum, 2 * COUNT_OF(SHAPES)) {
     ck_assert(smooth->report.converged && mixed->report.converged);
     ck_assert_double_lt(violation(&d, smooth, 0, 1, s.offset), 1e-5);
     ck_assert_double_lt(violation(&d, mixed, 0.5, 0.5, s.offset), 1e-5);
+}
+
+/* A repeated row makes XX' singular, so that copy of the table cannot be fitted in its rows' span. */
+LOOP_TEST(a_wide_table_gives_one_model_in_and_out_of_its_rows_span, 3) {
+    const char *names[] = {"LogisticRegression", "LinearSVC", "LinearRegression"};
+    shape s = {41, 600, _i < 2 ? 3 : 0, .density = 1, .shared = 1};
+    dataset d = make_dataset(s);
+    double *x = NEW(double, (s.rows + 1) * s.width), *y = NEW(double, s.rows + 1);
+    double *weights = NEW(double, s.rows + 1);
+    for (size_t i = 0; i <= s.rows; i++) {
+        memcpy(x + i * s.width, d.x + i % s.rows * s.width, s.width * sizeof *x);
+        y[i] = d.samples.y[i % s.rows];
+        weights[i] = d.samples.weights[i % s.rows] / (i % s.rows ? 1 : 2);
+    }
+    samples repeated = {dense_design(x, s.rows + 1, s.width), y, weights, .classes = s.classes};
+    const linear_model *in = fit_linear(&d.samples, names[_i], "{}");
+    const linear_model *out = fit_linear(&repeated, names[_i], "{}");
+    for (size_t j = 0; j < outputs_of(in) * s.width; j++)
+        ck_assert_double_eq_tol(in->coef[j], out->coef[j], 1e-5);
+    ck_assert_double_eq_tol(in->intercept[0], out->intercept[0], 1e-4);
 }
 
 static const struct {

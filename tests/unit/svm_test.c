@@ -113,6 +113,13 @@ TEST(a_tight_budget_shrinks_the_cache_and_changes_nothing) {
     }
 }
 
+TEST(a_kernel_matrix_filled_by_symmetry_changes_nothing) {
+    const table *data = cloud_table((cloud){550, 128, 2, 1, 0});
+    ck_assert_mem_eq(outputs_for(fit(data, request("SVC", "")), data),
+                     outputs_for(fit(data, request("SVC", "'cache_size':0.1,'shrinking':false")), data),
+                     2 * data->rows * sizeof(double));
+}
+
 TEST(a_tied_vote_goes_to_the_first_class_unless_ties_are_broken) {
     const table *data = cloud_table((cloud){300, 3, 6, 1, 0});
     const model *m = fit(data, request("SVC", ""));

@@ -4,9 +4,9 @@
 
 #include "core/base/random.h"
 
-/* In sweeps over all rows. The hinge's other solver is the slower, so it is given longer. Margins
- * that are still out by their whole width after the probation are not going to settle. */
-enum { PROBATION = 25, HINGE_PATIENCE = 1000, SQUARED_PATIENCE = 60, POLL_EVERY = 1024 };
+/* In sweeps over all rows. The hinge's other solver is the slower, so it is given longer. Progress is
+ * reviewed after the probation, and again whenever the sweeps have doubled. */
+enum { PROBATION = 24, HINGE_PATIENCE = 1000, SQUARED_PATIENCE = 200, POLL_EVERY = 1024 };
 
 /* In visits to rows. It bounds the sweeps even when no row is left in them. */
 enum { SWEEP_OVERHEAD = 16 };
@@ -51,7 +51,10 @@ static status sweep(ctx *cx, dual_solver *s, rng *random) {
     for (size_t i = 0; i < s->active; i++) {
         if (i % POLL_EVERY == 0)
             TRY(ctx_poll(cx));
-        row_prefetch(s->x, s->order, i, s->active);
+        size_t soon = row_prefetch(s->x, s->order, i, s->active);
+        __builtin_prefetch(s->samples->y + soon);
+        __builtin_prefetch(s->duals + soon);
+        __builtin_prefetch(s->x->squared_norms + soon);
         if (visit_row(s, s->order[i])) {
             SWAP(s->order[kept], s->order[i]);
             kept++;
@@ -61,6 +64,21 @@ static status sweep(ctx *cx, dual_solver *s, rng *random) {
     s->ceiling = s->most > 0 ? s->most : INFINITY;
     s->floor = s->least < 0 ? s->least : -INFINITY;
     return OK;
+}
+
+typedef struct {
+    size_t due;           /* the sweep of the next review */
+    double least, before; /* the least error so far, and at the last review */
+} reviews;
+
+/* False once the error, falling at its recent pace, would take more than `patience` sweeps to reach `tol`. */
+static bool keeps_pace(reviews *r, size_t sweeps, double error, double tol, size_t patience) {
+    r->least = fmin(r->least, error);
+    if (sweeps < r->due)
+        return true;
+    double pace = log(r->before / r->least) / ((double)r->due / 2);
+    *r = (reviews){2 * r->due, r->least, r->least};
+    return sweeps < PROBATION || pace * (double)patience >= log(r->least / tol);
 }
 
 status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, double C, bool squared,
@@ -74,8 +92,9 @@ status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, d
     rng random = rng_stream(0, 0);
     double tol = fmax(1e-12, param_number_or(rule->tol, MARGIN_ERROR / (squared ? 1 : fmax(1, C)))),
            checked_at = 1;
-    size_t limit =
-        MIN(squared ? SQUARED_PATIENCE : HINGE_PATIENCE, divide_up(iteration_limit(rule, UINT32_MAX), 2));
+    size_t patience = squared ? SQUARED_PATIENCE : HINGE_PATIENCE;
+    size_t limit = MIN(patience, divide_up(iteration_limit(rule, UINT32_MAX), 2));
+    reviews progress = {PROBATION / 2, INFINITY, INFINITY};
     report->converged = false;
     for (size_t visits = 0; !report->converged && report->iterations < limit;) {
         bool all = s.active == x->rows;
@@ -84,7 +103,7 @@ status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, d
         double error = s.most - s.least;
         report->converged = all && error <= tol && isfinite(point[0]);
         ctx_progress(cx, log(error) / log(tol) / 2);
-        if (report->iterations >= PROBATION && error > 1)
+        if (!keeps_pace(&progress, report->iterations, error, tol, patience))
             break;
         /* Rows set aside too early come back each time the error has fallen well. */
         if (error <= fmax(tol, checked_at / 30)) {

@@ -95,6 +95,8 @@ static status fit_output(ctx *cx, const void *argument, const samples *s, size_t
 static bool suits_dual(const linear_svc_params *p, const linear_data *d) {
     objective o = squared_hinge_objective(p, d);
     bool factorisable = hessian_cost(&o, HESSIAN_WHOLE, d->rows) < 2e6 + 30 * pass_cost(d, 1);
+    /* One category's block of the Hessian is diagonal, so the primal solvers take it in their stride. */
+    factorisable |= d->category_count == 1 && sparse_entries(d) == d->rows;
     return p->penalty == PENALTY_L2 && !factorisable && (p->loss == HINGE || d->rows < 2 * d->size);
 }
 

@@ -41,7 +41,7 @@ static inline void row_add(const row_major *m, size_t row, double amount, double
 static inline __attribute__((always_inline)) void prefetch_bytes(const void *from, size_t bytes) {
     enum { LINE = 64, MOST = 1024 };
     for (size_t at = 0; at < MIN(bytes + LINE - 8, MOST); at += LINE)
-        __builtin_prefetch((const char *)from + at);
+        __builtin_prefetch((const char *)from + at, 0, 0); /* read once, so it need not evict coefficients */
 }
 
 /* Starts loading a row that comes soon after order[at], and returns it. */

@@ -393,17 +393,38 @@ static void search_keys(cart_searcher *s, const cart_node *node, bool may_bin, c
     scan_sorted(s, node, best);
 }
 
-/* Fills the searcher's `values`, padded with the first of them. False if they are plainly all the same. */
-static bool read_values(cart_searcher *s, const cart_node *node, const cart_column *c) {
-    double *restrict values = s->values;
-    if (c->entry_rows && !read_sparse_ranks(s, node, c))
-        return false;
-    const uint32_t *index = c->entry_rows ? s->keys : node->places;
-    const double *restrict source = c->values;
-    for (size_t i = 0, count = node->count; i < count; i++)
-        values[i] = source[index[i]];
-    vec_store(values + node->count, vec_all(values[0]));
-    return true;
+/* Of the values that are not missing. */
+typedef struct {
+    double low, high;
+    bool gaps;
+} value_range;
+
+/* Fills the searcher's `values`, padded with the last of them. They are put together in registers, since
+ * a vector load would stall on single stores. */
+static value_range read_values(cart_searcher *s, const double *source, const uint32_t *index, size_t count) {
+    vec lows = vec_all(INFINITY), highs = vec_all(-INFINITY);
+    vec_mask present = ~(vec_mask){0};
+    double *out = s->values;
+    for (size_t i = 0; i < count; i += LANES) {
+        vec values = {0};
+        if (i + LANES <= count)
+            for (size_t lane = 0; lane < LANES; lane++)
+                values[lane] = source[index[i + lane]];
+        else
+            for (size_t lane = 0; lane < LANES; lane++)
+                values[lane] = source[index[MIN(i + lane, count - 1)]];
+        vec_store(out + i, values);
+        lows = vec_min(values, lows);
+        highs = vec_max(values, highs);
+        present &= values <= INFINITY;
+    }
+    value_range range = {lows[0], highs[0], !present[0]};
+    for (size_t lane = 1; lane < LANES; lane++) {
+        range.low = MIN(range.low, lows[lane]);
+        range.high = MAX(range.high, highs[lane]);
+        range.gaps |= !present[lane];
+    }
+    return range;
 }
 
 static inline vec_mask goes_left(vec values, double threshold, bool missing_right) {
@@ -442,23 +463,11 @@ static double gain_at_threshold(cart_searcher *s, const cart_node *node, double 
 /* Geurts, Ernst and Wehenkel, 2006. Gaps go to a random side. */
 static bool search_at_random(cart_searcher *s, const cart_node *node, const cart_column *c, uint64_t draw,
                              cart_split *best) {
-    if (!read_values(s, node, c))
+    if (c->entry_rows && !read_sparse_ranks(s, node, c))
         return false;
-    vec lows = vec_all(INFINITY), highs = vec_all(-INFINITY);
-    vec_mask present = ~(vec_mask){0};
-    for (size_t i = 0; i < node->count; i += LANES) {
-        vec values = vec_load(s->values + i);
-        lows = vec_min(values, lows);
-        highs = vec_max(values, highs);
-        present &= values <= INFINITY;
-    }
-    double low = INFINITY, high = -INFINITY;
-    bool gaps = false;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        low = MIN(low, lows[lane]);
-        high = MAX(high, highs[lane]);
-        gaps |= !present[lane];
-    }
+    value_range range = read_values(s, c->values, c->entry_rows ? s->keys : node->places, node->count);
+    double low = range.low, high = range.high;
+    bool gaps = range.gaps;
     if (low > high || (low == high && !gaps))
         return false;
     double share = (double)(int64_t)(draw >> 11) * 0x1p-53, threshold = low * (1 - share) + high * share;
