@@ -1,4 +1,5 @@
 // Draws the view that the address names.
+import { ApiError } from './lib/api.js';
 import { byId, fill } from './lib/dom.js';
 import { currentPath, onNavigation, refresh } from './lib/route.js';
 import { currentToken, onTokenChange, setToken } from './lib/token.js';
@@ -16,9 +17,22 @@ import { reference } from './views/reference.js';
 const CURRENT_TAB = '.tabs [aria-current]';
 const view = byId('view');
 
+/** A daemon that only serves models has no datasets to start from. */
+async function start() {
+  try {
+    return await datasetList();
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== 409) throw error;
+    markSection('models');
+    return modelList();
+  }
+}
+
 /** @param {string[]} path @returns {Promise<Node> | Node} */
-function viewOf([section = 'datasets', subject, tab = '', detail]) {
+function viewOf([section, subject, tab = '', detail]) {
   switch (section) {
+    case undefined:
+      return start();
     case 'datasets':
       return subject ? datasetPage(subject, tab, detail) : datasetList();
     case 'models':

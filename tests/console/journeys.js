@@ -220,3 +220,15 @@ consoleTest(
       assert.deepEqual(second[key], first[key]);
   },
 );
+
+consoleTest(
+  'a daemon that only serves models starts at them',
+  { refusals: [409] },
+  async ({ page, open, heading }) => {
+    await page.route('**/v1/datasets', (route) =>
+      route.fulfill({ status: 409, json: { error: 'No datasets here.' } }),
+    );
+    await open('');
+    await heading('Models');
+  },
+);
