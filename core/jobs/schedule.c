@@ -24,10 +24,10 @@ static void start(job_queue *q, job *j) {
 
 /* With the queue's lock. A job that must be alone lets later ones pass until those before it are done. */
 static void dispatch(job_queue *q) {
+    if (atomic_load(&q->stopping)) /* the pool may be gone */
+        return;
     bool earlier_running = false;
-    for (job *j = q->jobs; j && q->running < worker_count(q); j = j->next) {
-        if (q->running_alone || atomic_load(&q->stopping))
-            return;
+    for (job *j = q->jobs; j && q->running < worker_count(q) && !q->running_alone; j = j->next) {
         bool waiting = !j->dispatched && !j->ended;
         if (waiting && (!j->alone || q->running == 0))
             start(q, j);
