@@ -7,10 +7,12 @@
 
 /* The body, checked against `params`, and the dataset that the path names. */
 static status open_request(exchange *ex, const param_spec *params, void *options, const entry **dataset) {
-    cJSON *body;
+    cJSON *body = NULL;
     TRY(open_dataset(ex, dataset));
-    TRY(exchange_document(ex, &body));
-    TRY(json_keep(&ex->cx, &ex->memory, body));
+    if (ex->body.size) { /* every key has a default */
+        TRY(exchange_document(ex, &body));
+        TRY(json_keep(&ex->cx, &ex->memory, body));
+    }
     return params_parse(&ex->cx, params, body, &ex->memory, options);
 }
 

@@ -111,7 +111,9 @@ static size_t edit_distance(const char *a, const char *b) {
 
 void suggestion_offer(suggestion *s, const char *candidate) {
     size_t distance = edit_distance(s->typed, candidate);
-    bool close = distance <= MAX(2, strlen(s->typed) / 2) || (s->typed[0] && strcasestr(candidate, s->typed));
+    size_t length = strlen(s->typed); /* a name with every letter changed is no near miss */
+    bool close = (distance <= MAX(2, length / 2) && distance < length) ||
+                 (s->typed[0] && strcasestr(candidate, s->typed));
     if (close && (!s->nearest || distance < s->distance)) {
         s->nearest = candidate;
         s->distance = distance;

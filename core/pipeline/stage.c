@@ -179,6 +179,15 @@ static size_t inherited_gaps(const stage *s, const step_input *input) {
     return missing;
 }
 
+/* An output of a joint step inherits only from the inputs that it is made from. `used` has room for all. */
+static size_t gaps_of_output(const stage *s, size_t part, const step_input *input, size_t output,
+                             uint32_t *used) {
+    size_t missing = 0;
+    for (size_t i = s->step->sources(s->parts[part].state, output, used); i > 0; i--)
+        missing = MAX(missing, step_column(input, used[i - 1])->missing);
+    return missing;
+}
+
 static status give_room(ctx *cx, const stage *s, const working_table *w, arena *keep, column *result) {
     double *values;
     size_t stride, used = 0;
@@ -186,12 +195,13 @@ static status give_room(ctx *cx, const stage *s, const working_table *w, arena *
     for (size_t k = 0; k < s->part_count; k++) {
         step_input input = stage_input(s, &w->table, k);
         size_t missing = inherited_gaps(s, &input);
+        uint32_t *sources = missing && s->step->sources ? TRY_RAW(cx, keep, uint32_t, input.count) : NULL;
         for (size_t output = 0; output < s->parts[k].made_count; output++) {
             size_t j = s->parts[k].places[output];
             result[j] = s->schema.columns[j];
             result[j].values =
                 works_in_place(s, w, k) ? step_column(&input, 0)->values : values + used++ * stride;
-            result[j].missing = missing;
+            result[j].missing = sources ? gaps_of_output(s, k, &input, output, sources) : missing;
         }
     }
     return OK;

@@ -50,6 +50,24 @@ TEST(gaps_that_all_fall_in_the_test_rows_get_the_training_median) {
                  2, 1e-9);
 }
 
+TEST(a_column_without_gaps_gets_its_mean_after_an_expansion) {
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=t", span_of("x,g,y\n1,0,1\n2,,2\n9,0,9\n4,0,4\n1,0,1\n1,0,1\n"));
+    train(d, "{'name':'m','dataset':'t','target':'y','estimator':'LinearRegression','split':{'test_size':0},"
+             "'steps':[{'step':'PolynomialFeatures'}]}");
+    ASSERT_CLOSE(
+        number_at(ask(d, 200, "POST", "/v1/models/m/predict", "{'rows':[[null,0]]}"), "predictions.0"), 3,
+        1e-9);
+}
+
+TEST(a_split_needs_no_body) {
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=t", span_of("x\n1\n2\n3\n4\n"));
+    ASSERT_CLOSE(number_at(ask(d, 201, "POST", "/v1/datasets/t/split", NULL), "test.rows"), 1, 0);
+    ASSERT_CLOSE(number_at(ask(d, 201, "POST", "/v1/datasets/t/split", "{'random_state':null}"), "test.rows"),
+                 1, 0);
+}
+
 TEST(a_bad_training_request_names_its_field_and_queues_nothing) {
     static const struct {
         const char *members, *field, *says;
