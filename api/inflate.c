@@ -28,10 +28,6 @@ static void end_stream(z_stream *stream) {
     inflateEnd(stream);
 }
 
-static void release_spool(void *plain) {
-    spool_free(plain);
-}
-
 static status inflate_all(exchange *ex, z_stream *stream, span packed, spool *plain) {
     ctx *cx = &ex->cx;
     SCRATCH(tmp, cx);
@@ -65,9 +61,8 @@ static status inflate_all(exchange *ex, z_stream *stream, span packed, spool *pl
 
 status body_inflate_from(exchange *ex, span packed) {
     ctx *cx = &ex->cx;
-    spool *plain = TRY_NEW(cx, &ex->memory, spool, 1);
-    *plain = spool_make(cx->budget, exchange_engine(ex)->options.folder);
-    TRY(arena_defer(cx, &ex->memory, release_spool, plain));
+    spool *plain;
+    TRY(spool_create(cx, exchange_engine(ex)->options.folder, &ex->memory, &plain));
     CLEANUP(end_stream) z_stream stream = {0};
     if (inflateInit2(&stream, has_header(packed) ? WINDOW_BITS + EITHER_HEADER : -WINDOW_BITS) != Z_OK)
         return fail_out_of_memory(cx, 1 << WINDOW_BITS);

@@ -27,21 +27,13 @@ void recipe_request_apply(cJSON *request, const cJSON *recipe_request) {
             json_set(request, *key, cJSON_Duplicate(json_get(recipe_request, *key), true));
 }
 
-/* Keys match as they do in a parameter table. */
-static cJSON *member_named(const cJSON *object, const char *key) {
-    for (cJSON *member = cJSON_IsObject(object) ? object->child : NULL; member; member = member->next)
-        if (text_same_name(member->string, key))
-            return member;
-    return NULL;
-}
-
 static cJSON *replace_member(cJSON *object, const char *key, cJSON *value) {
-    cJSON_Delete(cJSON_DetachItemViaPointer(object, member_named(object, key)));
+    cJSON_Delete(cJSON_DetachItemViaPointer(object, params_member(object, key)));
     return json_add(object, key, value);
 }
 
 static cJSON *params_of(cJSON *holder) {
-    cJSON *params = member_named(holder, "params");
+    cJSON *params = params_member(holder, "params");
     return params && !cJSON_IsNull(params) ? params : replace_member(holder, "params", cJSON_CreateObject());
 }
 
@@ -59,7 +51,7 @@ static status find_step(ctx *cx, const cJSON *request, const char *name, const c
     cJSON_ArrayForEach(item, json_get(request, "steps")) {
         char by_position[32];
         text_format(by_position, sizeof by_position, "steps[%zu]", index++);
-        const char *step = cJSON_GetStringValue(member_named(item, "step"));
+        const char *step = cJSON_GetStringValue(params_member(item, "step"));
         if (!text_equal(name, by_position) && !(step && text_same_name(step, name)))
             continue;
         if (*out)
@@ -72,9 +64,9 @@ static status find_step(ctx *cx, const cJSON *request, const char *name, const c
 
 /* The step, or the estimator nested in `holder`, that `name` stands for. */
 static status descend(ctx *cx, cJSON **holder, const char *name, const char *key) {
-    cJSON *found = member_named(member_named(*holder, "params"), name);
-    const char *own_name = cJSON_GetStringValue(member_named(*holder, "estimator"));
-    if (!member_named(found, "estimator"))
+    cJSON *found = params_member(params_member(*holder, "params"), name);
+    const char *own_name = cJSON_GetStringValue(params_member(*holder, "estimator"));
+    if (!params_member(found, "estimator"))
         TRY(find_step(cx, *holder, name, key, &found));
     if (!found && own_name && text_same_name(own_name, name))
         return OK;

@@ -120,14 +120,10 @@ status trial_of_part(ctx *cx, const model *m, const table *data, bool held_out, 
 status trial_sample(ctx *cx, trial *t, size_t count, uint64_t seed, arena *keep) {
     if (t->rows.count <= count)
         return OK;
-    /* Selection sampling (Knuth, TAOCP 3.4.2, algorithm S), which keeps the rows in order. */
     uint32_t *index = TRY_RAW(cx, keep, uint32_t, count);
     rng draws = rng_stream(seed, 0);
-    for (size_t i = 0, taken = 0; taken < count; i++)
-        if (rng_below(&draws, t->rows.count - i) < count - taken)
-            index[taken++] = (uint32_t)row_at(t->rows, i);
-    t->rows = (row_set){.index = index, .count = count};
-    return OK;
+    rng_choose(&draws, t->rows.count, count, index);
+    return rows_compose(cx, t->rows, (row_set){.index = index, .count = count}, keep, &t->rows);
 }
 
 status trial_score(ctx *cx, const trial *t, arena *keep, outcomes *out) {

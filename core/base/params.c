@@ -40,6 +40,13 @@ const param_spec *params_find(const param_spec *table, const char *name) {
     return row < list.count ? list.rows[row].spec : NULL;
 }
 
+cJSON *params_member(const cJSON *object, const char *key) {
+    for (cJSON *member = cJSON_IsObject(object) ? object->child : NULL; member; member = member->next)
+        if (text_same_name(member->string, key))
+            return member;
+    return NULL;
+}
+
 static bool in_range(param_range range, double value) {
     if (!range.bounded)
         return true;

@@ -130,6 +130,9 @@ void params_flatten(const param_spec *table, param_list *out);
 /* The row that `name` names, or NULL. An exact match wins, then one that ignores case and underscores. */
 const param_spec *params_find(const param_spec *table, const char *name);
 
+/* The member of a request's object that such a name means, or NULL. */
+cJSON *params_member(const cJSON *object, const char *key);
+
 /* Checks the object `given` (NULL or null for none) and fills `out`, which then borrows from it.
  * `keep` is only for rows with a `parse` function. */
 status params_parse(ctx *, const param_spec *table, const cJSON *given, arena *keep, void *out);

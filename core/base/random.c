@@ -77,3 +77,11 @@ void rng_shuffle(rng *r, uint32_t *items, size_t count) {
         SWAP(items[left - 1], items[other]);
     }
 }
+
+/* Selection sampling (Knuth, TAOCP 3.4.2, algorithm S). */
+void rng_choose(rng *r, size_t total, size_t count, uint32_t *out) {
+    for (uint32_t i = 0, taken = 0; taken < count; i++) {
+        out[taken] = i;
+        taken += rng_below(r, total - i) < count - taken;
+    }
+}

@@ -49,3 +49,6 @@ static inline double rng_uniform(rng *r) {
 }
 
 void rng_shuffle(rng *, uint32_t *items, size_t count);
+
+/* Writes `count` distinct numbers below `total`, in ascending order. */
+void rng_choose(rng *, size_t total, size_t count, uint32_t *out);

@@ -131,3 +131,13 @@ void spool_free(spool *s) {
     buffer_free(&s->memory);
     *s = spool_make(s->memory.budget, s->folder);
 }
+
+static void free_kept(void *s) {
+    spool_free(s);
+}
+
+status spool_create(ctx *cx, const char *folder, arena *keep, spool **out) {
+    *out = TRY_NEW(cx, keep, spool, 1);
+    **out = spool_make(cx->budget, folder);
+    return arena_defer(cx, keep, free_kept, *out);
+}

@@ -18,6 +18,9 @@ static inline spool spool_make(budget *b, const char *folder) {
     return (spool){.folder = folder, .memory = {.budget = b}};
 }
 
+/* One that is freed with `keep`. */
+status spool_create(ctx *, const char *folder, arena *keep, spool **out);
+
 /* Optional: says how much is coming, which saves copying. */
 status spool_expect(ctx *, spool *, size_t size);
 

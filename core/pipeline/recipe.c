@@ -58,23 +58,14 @@ cJSON *steps_to_json(step_list steps) {
     return list;
 }
 
-/* Keys match as they do in a parameter table. NULL if the member is absent or null. */
-static const cJSON *member_named(const cJSON *request, const char *key) {
-    const cJSON *member;
-    cJSON_ArrayForEach(member, request) {
-        if (text_same_name(member->string, key) && !cJSON_IsNull(member))
-            return member;
-    }
-    return NULL;
-}
-
 status recipe_parse(ctx *cx, const cJSON *request, arena *keep, recipe *out) {
-    const char *name = cJSON_GetStringValue(member_named(request, "estimator"));
-    const cJSON *params = member_named(request, "params");
+    const char *name = cJSON_GetStringValue(params_member(request, "estimator"));
+    const cJSON *params = params_member(request, "params");
     *out = (recipe){0};
     if (name)
         TRY(registry_configure(cx, name, params, keep, &out->learner));
     else if (params && params->child)
         return fail_at(cx, "params", "\"params\" needs an \"estimator\" to apply to.");
-    return steps_parse(cx, member_named(request, "steps"), keep, &out->steps);
+    const cJSON *steps = params_member(request, "steps");
+    return steps_parse(cx, cJSON_IsNull(steps) ? NULL : steps, keep, &out->steps);
 }

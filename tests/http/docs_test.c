@@ -1,27 +1,17 @@
 /* Runs the manual's examples. On each page, every sh block that mentions localhost:8080 runs in order,
  * in one shell, against a fresh daemon. A text block right after one is its expected output. */
-#include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/support/daemon.h"
 
+static const char PAGES[] = "{README.md,docs/*.md,docs/*/*.md}";
 static const char ADDRESS[] = "localhost:8080", FENCE[] = "\n```\n", OUTPUT_FENCE[] = "```text\n";
 
 /* An HTTP error fails the page, except in a block that shows its output. */
 static const char PROLOGUE[] = "set -euo pipefail\n"
                                "cp core/data/samples/*.csv \"$1\" && cd \"$1\"\n"
                                "curl() { command curl --noproxy '*' --no-progress-meter $strict \"$@\"; }\n";
-
-static size_t list_pages(size_t wanted, const char **path) {
-    glob_t found = {0};
-    glob("{README.md,docs/*.md,docs/*/*.md}", GLOB_BRACE, NULL, &found);
-    size_t count = found.gl_pathc;
-    if (path && wanted < count)
-        *path = format("%s", found.gl_pathv[wanted]);
-    globfree(&found);
-    return count;
-}
 
 /* The lines of the block whose contents start at `*text`, which moves past its closing fence. */
 static const char *take_block(const char **text) {
@@ -56,9 +46,8 @@ static void add_examples(buffer *script, const char *page, int port, const char 
     }
 }
 
-LOOP_TEST(examples_run_as_written, MAX(1, list_pages(0, NULL))) {
-    const char *path = NULL;
-    ck_assert_uint_gt(list_pages((size_t)_i, &path), 0);
+LOOP_TEST(examples_run_as_written, count_files(PAGES)) {
+    const char *path = nth_file(PAGES, _i);
     const char *page = read_file(path).data, *folder = temporary_folder();
     if (!strstr(page, ADDRESS))
         return;
@@ -73,9 +62,8 @@ LOOP_TEST(examples_run_as_written, MAX(1, list_pages(0, NULL))) {
     }
 }
 
-LOOP_TEST(links_lead_somewhere, MAX(1, list_pages(0, NULL))) {
-    const char *path = NULL;
-    ck_assert_uint_gt(list_pages((size_t)_i, &path), 0);
+LOOP_TEST(links_lead_somewhere, count_files(PAGES)) {
+    const char *path = nth_file(PAGES, _i);
     int folder_length = strrchr(path, '/') ? (int)(strrchr(path, '/') - path) + 1 : 0;
     for (const char *link = read_file(path).data; (link = strstr(link, "]("));) {
         link += 2;

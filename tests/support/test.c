@@ -1,5 +1,6 @@
 #include "tests/support/test.h"
 
+#include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,6 +62,19 @@ void write_file(const char *path, span contents) {
     FILE *file = fopen(path, "wb");
     ck_assert_msg(file && fwrite(contents.data, 1, contents.size, file) == contents.size && fclose(file) == 0,
                   "Cannot write %s", path);
+}
+
+size_t count_files(const char *pattern) {
+    CLEANUP(globfree) glob_t found = {0};
+    glob(pattern, GLOB_BRACE, NULL, &found);
+    return MAX(1, found.gl_pathc);
+}
+
+const char *nth_file(const char *pattern, size_t n) {
+    CLEANUP(globfree) glob_t found = {0};
+    glob(pattern, GLOB_BRACE, NULL, &found);
+    ck_assert_msg(n < found.gl_pathc, "No file matches %s", pattern);
+    return format("%s", found.gl_pathv[n]);
 }
 
 cJSON *parse(const char *json) {

@@ -67,6 +67,10 @@ const char *quoted(const char *pattern, ...) PRINTF_LIKE(1);
 span read_file(const char *path);
 void write_file(const char *path, span contents);
 
+/* For a LOOP_TEST over a glob pattern. With no match the count is 1, and that one test fails. */
+size_t count_files(const char *pattern);
+const char *nth_file(const char *pattern, size_t n);
+
 /* An empty folder that is removed when the tests end. */
 const char *temporary_folder(void);
 

@@ -112,10 +112,6 @@ static void close_converter(void *converter) {
     iconv_close(converter);
 }
 
-static void release_spool(void *converted) {
-    spool_free(converted);
-}
-
 static status open_converter(ctx *cx, const char *encoding, arena *keep, iconv_t *out) {
     const char *name = strcasecmp(encoding, "latin-1") == 0 ? "latin1" : encoding; /* Python's spelling */
     /* A slash would bring in iconv's own options, such as //IGNORE. */
@@ -131,9 +127,8 @@ static status convert(ctx *cx, span bytes, const char *encoding, const spool *bo
     SCRATCH(tmp, cx);
     iconv_t converter;
     TRY(open_converter(cx, encoding, tmp, &converter));
-    spool *converted = TRY_NEW(cx, keep, spool, 1);
-    *converted = spool_make(cx->budget, body ? body->folder : "/tmp");
-    TRY(arena_defer(cx, keep, release_spool, converted));
+    spool *converted;
+    TRY(spool_create(cx, body ? body->folder : "/tmp", keep, &converted));
     char *piece = TRY_RAW(cx, tmp, char, PIECE), *in = (char *)bytes.data;
     bool sound = true;
     for (bool ended = false; sound && !ended;) {

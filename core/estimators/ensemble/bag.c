@@ -99,12 +99,10 @@ static const uint32_t *draw_features(const bagging *b, size_t total, rng *random
     bool replace = b->plan->replaces_features;
     if (!replace && b->feature_draws == total)
         return NULL;
-    for (size_t j = 0, taken = 0; taken < b->feature_draws; j++) {
-        if (replace)
-            out[taken++] = (uint32_t)rng_below(random, total);
-        else if (rng_below(random, total - j) < b->feature_draws - taken)
-            out[taken++] = (uint32_t)j;
-    }
+    if (!replace)
+        rng_choose(random, total, b->feature_draws, out);
+    for (size_t j = 0; replace && j < b->feature_draws; j++)
+        out[j] = (uint32_t)rng_below(random, total);
     return out;
 }
 

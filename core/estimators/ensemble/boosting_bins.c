@@ -21,10 +21,7 @@ static status choose_sample(ctx *cx, binning *b, arena *tmp) {
     if (rows > QUANTILE_ROWS) {
         uint32_t *chosen = TRY_RAW(cx, tmp, uint32_t, QUANTILE_ROWS);
         rng random = rng_stream(b->samples->seed, QUANTILE_ROWS);
-        for (uint32_t i = 0, taken = 0; taken < QUANTILE_ROWS; i++) {
-            chosen[taken] = i;
-            taken += rng_below(&random, rows - i) < QUANTILE_ROWS - taken;
-        }
+        rng_choose(&random, rows, QUANTILE_ROWS, chosen);
         positions = (row_set){.index = chosen, .count = QUANTILE_ROWS};
     }
     TRY(rows_pick(cx, positions, b->samples->weights, tmp, &b->sample_weights));

@@ -1,6 +1,7 @@
 #include "core/estimators/linear/linear_data.h"
 
 #include "core/base/pool.h"
+#include "core/data/transpose.h"
 #include "core/math/kernels.h"
 
 /* About 256 KiB a block, an odd number of cache lines a column, and several blocks to share out. */
@@ -136,22 +137,10 @@ status linear_data_select(ctx *cx, const linear_data *d, const uint32_t *chosen,
 }
 
 status linear_data_transpose(ctx *cx, const linear_data *d, arena *keep, sparse_matrix *out) {
-    size_t entries = sparse_entries(d), *starts = TRY_NEW(cx, keep, size_t, d->size + 2);
-    uint32_t *rows = TRY_RAW(cx, keep, uint32_t, entries);
-    double *values = TRY_RAW(cx, keep, double, entries);
-    for (size_t at = 0; at < entries; at++)
-        starts[d->sparse.indices[at] + 2]++;
-    for (size_t j = 2; j < d->size + 2; j++)
-        starts[j] += starts[j - 1];
-    /* Column j's cursor is starts[j + 1], which so ends up at the next column's beginning. */
-    for (size_t i = 0; i < d->sparse.rows; i++) {
-        for (size_t at = d->sparse.starts[i], end = d->sparse.starts[i + 1]; at < end; at++) {
-            size_t to = starts[d->sparse.indices[at] + 1]++;
-            rows[to] = (uint32_t)i;
-            values[to] = d->sparse.values[at];
-        }
-    }
-    *out = (sparse_matrix){d->size, d->rows, starts, rows, values};
+    sparse_matrix all_columns = d->sparse;
+    all_columns.width = d->size;
+    TRY(sparse_transpose(cx, &all_columns, rows_all(d->sparse.rows), keep, out));
+    out->width = d->rows;
     return OK;
 }
 

@@ -1,5 +1,7 @@
 #include "core/estimators/svm/kernel.h"
 
+#include "core/data/transpose.h"
+
 #include "core/base/pool.h"
 #include "core/estimators/svm/loops.h"
 #include "core/math/kernels.h"
@@ -120,27 +122,6 @@ void point_add_scaled(double *row, double scale, const point_layout *l, const po
         sparse_add_scaled(row, scale, &p->sparse, point);
 }
 
-static status transpose(ctx *cx, const sparse_matrix *m, row_set rows, arena *keep, sparse_matrix *out) {
-    /* Each column's cursor, starts[j + 1], begins at its start and so ends up at the next column's. */
-    size_t *starts = TRY_NEW(cx, keep, size_t, m->width + 2);
-    for (size_t i = 0; i < rows.count; i++)
-        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++)
-            starts[m->indices[at] + 2]++;
-    for (size_t j = 2; j < m->width + 2; j++)
-        starts[j] += starts[j - 1];
-    uint32_t *indices = TRY_RAW(cx, keep, uint32_t, starts[m->width + 1]);
-    double *values = TRY_RAW(cx, keep, double, starts[m->width + 1]);
-    for (uint32_t i = 0; i < rows.count; i++) {
-        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++) {
-            size_t to = starts[m->indices[at] + 1]++;
-            indices[to] = i;
-            values[to] = m->values[at];
-        }
-    }
-    *out = (sparse_matrix){m->width, rows.count, starts, indices, values};
-    return OK;
-}
-
 typedef struct {
     const point_set *points;
     row_set chosen;
@@ -179,7 +160,7 @@ status points_pack(ctx *cx, const point_set *p, const uint32_t *ids, size_t coun
     packing work = {
         p, {.index = ids, .count = count}, round_up(TASK_VALUES / (p->width + 1) + 1, PANEL), out};
     TRY(parallel_for(cx, divide_up(count, work.task_points), pack_panels, &work));
-    return p->sparse.starts ? transpose(cx, &p->sparse, work.chosen, keep, &out->by_column) : OK;
+    return p->sparse.starts ? sparse_transpose(cx, &p->sparse, work.chosen, keep, &out->by_column) : OK;
 }
 
 /* The first entry of row `row` whose index is at least `least`. */

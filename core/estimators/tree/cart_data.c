@@ -1,5 +1,6 @@
 /* Ranking each column once, so that no tree has to sort doubles. */
 #include "core/base/pool.h"
+#include "core/data/transpose.h"
 #include "core/estimators/tree/cart_internal.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
@@ -92,26 +93,6 @@ static status rank_sparse_column(ctx *cx, void *argument, size_t index) {
     return OK;
 }
 
-static status transpose(ctx *cx, const sparse_matrix *m, row_set rows, arena *keep, sparse_matrix *out) {
-    size_t *starts = TRY_NEW(cx, keep, size_t, m->width + 2), *next = starts + 1;
-    for (size_t i = 0; i < rows.count; i++)
-        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++)
-            next[m->indices[at] + 1]++;
-    for (size_t j = 0; j < m->width; j++)
-        next[j + 1] += next[j];
-    uint32_t *indices = TRY_RAW(cx, keep, uint32_t, next[m->width]);
-    double *values = TRY_RAW(cx, keep, double, next[m->width]);
-    for (uint32_t i = 0; i < rows.count; i++) {
-        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++) {
-            size_t to = next[m->indices[at]]++;
-            indices[to] = i;
-            values[to] = m->values[at];
-        }
-    }
-    *out = (sparse_matrix){m->width, rows.count, starts, indices, values};
-    return OK;
-}
-
 static status rank_columns(ctx *cx, cart_data *d, arena *keep) {
     const design *x = &d->samples->x;
     ranking r = {.data = d, .keep = keep};
@@ -124,7 +105,7 @@ static status rank_columns(ctx *cx, cart_data *d, arena *keep) {
         if (r.feature->kind != FEATURE_SPARSE)
             continue;
         d->has_sparse = true;
-        TRY(transpose(cx, r.feature->sparse, x->rows, keep, &r.by_columns));
+        TRY(sparse_transpose(cx, r.feature->sparse, x->rows, keep, &r.by_columns));
         TRY(parallel_for(cx, r.feature->width, rank_sparse_column, &r));
     }
     return OK;
