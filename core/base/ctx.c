@@ -75,6 +75,13 @@ void ctx_warn(ctx *cx, const char *code, const char *format, ...) {
     json_set_text(item, "message", message);
 }
 
+bool ctx_takes_warnings(const ctx *cx) {
+    if (!cx->warnings)
+        return false;
+    LOCK(&cx->warnings->lock);
+    return cJSON_GetArraySize(cx->warnings->items) < MAX_WARNINGS;
+}
+
 cJSON *warnings_take(warning_list *list) {
     LOCK(&list->lock);
     cJSON *items = list->items ? list->items : cJSON_CreateArray();

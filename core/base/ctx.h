@@ -57,6 +57,9 @@ status fail_out_of_memory(ctx *, size_t bytes);
 /* Tells the user of something that did not stop the work. Repeats are dropped. */
 void ctx_warn(ctx *, const char *code, const char *format, ...) PRINTF_LIKE(3);
 
+/* False once ctx_warn would drop any warning, so that one which is costly to word can be skipped. */
+bool ctx_takes_warnings(const ctx *);
+
 /* Hands over the warnings so far as a JSON list, and empties the list. */
 cJSON *warnings_take(warning_list *);
 void warnings_free(warning_list *);

@@ -58,6 +58,22 @@ void text_format(char *out, size_t size, const char *format, ...) {
     va_end(arguments);
 }
 
+bool text_is_composable(span text) {
+    enum { MOST_MARKS = 64 };
+    size_t run = 0;
+    for (size_t at = 0; text.size / 2 > MOST_MARKS && at < text.size && run <= MOST_MARKS;) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t length =
+            utf8proc_iterate((const uint8_t *)text.data + at, (utf8proc_ssize_t)(text.size - at), &character);
+        if (length < 0)
+            return false;
+        utf8proc_category_t category = utf8proc_category(character);
+        run = category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_MC ? run + 1 : 0;
+        at += (size_t)length;
+    }
+    return run <= MOST_MARKS;
+}
+
 char *text_fold(span text) {
     uint8_t all = 0;
     for (size_t i = 0; i < text.size; i++)
@@ -68,6 +84,8 @@ char *text_fold(span text) {
             *c = (char)tolower(*c);
         return lowered;
     }
+    if (!text_is_composable(text))
+        return NULL;
     utf8proc_uint8_t *folded = NULL;
     utf8proc_map((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size, &folded,
                  UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
@@ -110,6 +128,9 @@ static size_t edit_distance(const char *a, const char *b) {
 }
 
 void suggestion_offer(suggestion *s, const char *candidate) {
+    enum { LONGEST_MISTYPED = 256 };
+    if (strnlen(s->typed, LONGEST_MISTYPED) == LONGEST_MISTYPED)
+        return;
     size_t distance = edit_distance(s->typed, candidate);
     size_t length = strlen(s->typed); /* a name with every letter changed is no near miss */
     bool close = (distance <= MAX(2, length / 2) && distance < length) ||

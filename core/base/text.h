@@ -59,7 +59,11 @@ size_t text_valid_length(span);
 void text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3);
 void text_vformat(char *out, size_t size, const char *format, va_list);
 
-/* Composed and case-folded. The caller frees it; NULL if the text is not UTF-8. */
+/* Composing sorts each run of combining marks in quadratic time, so text with a run far longer than any
+ * script needs is left as it was written. */
+bool text_is_composable(span);
+
+/* Composed and case-folded. The caller frees it; NULL if the text is not UTF-8, or not composable. */
 char *text_fold(span);
 
 /* Equal, ignoring ASCII case and underscores: "logistic_regression" names LogisticRegression. */

@@ -209,6 +209,7 @@ status pipeline_persist(archive *ar, pipeline *p) {
     TRY(chain_persist(ar, &p->steps, &p->inputs.schema));
     TRY(completion_persist(ar, &p->completion, final_schema(p), tags));
     ar->width = p->completion.width;
+    TRY(archive_require(ar, p->inputs.schema.count > 0 && ar->width > 0, "the number of features"));
     TRY(registry_persist(ar, &p->learner));
     return archive_require(ar, tags == p->learner.tags, "the estimator's description");
 }

@@ -301,6 +301,7 @@ status columns_pick(ctx *cx, const row_source *source, span name, const char *fi
     for (size_t part = 0; part < source->parts; part++) {
         SCRATCH(tmp, cx);
         const cell *cells;
+        TRY(ctx_poll(cx));
         TRY(source->scan(cx, source, part, tmp, &cells));
         for (size_t row = source->part_starts[part]; row < source->part_starts[part + 1];
              row++, cells += source->width) {

@@ -1,5 +1,5 @@
 /* Parts are cut at line ends and counted in parallel, on the guess that no cut falls inside quotes.
- * Where one does, the part before it runs past the cut, and the next is counted again from there. */
+ * Where one does, the part before it is counted again, past the cut, and the next again from there. */
 #include "core/data/read/csv.h"
 
 #include "core/base/pool.h"
@@ -31,8 +31,8 @@ static void release_text(const csv_file *file, const csv_part *p) {
 }
 
 /* Counts the rows that start before `to`, and moves `to` to where the last one ends. */
-static void count_row_by_row(ctx *cx, const csv_file *file, csv_part *p) {
-    csv_cursor c = csv_cursor_at(p->from, end_of(file), file->delimiter);
+static void count_row_by_row(ctx *cx, const csv_file *file, const char *limit, csv_part *p) {
+    csv_cursor c = csv_cursor_at(p->from, limit, file->delimiter);
     for (p->rows = 0; c.at < p->to && !(p->fault = csv_read_row(cx, &c, NULL, NULL, 0, &p->at_fault));) {
         row_content content = csv_row_content(p->at_fault.text, file->delimiter);
         p->rows += content >= file->least_kept;
@@ -41,14 +41,19 @@ static void count_row_by_row(ctx *cx, const csv_file *file, csv_part *p) {
     p->to = p->fault ? p->to : c.at;
 }
 
-static status count_part(ctx *cx, void *argument, size_t index) {
-    const csv_file *file = argument;
+static void count_part(ctx *cx, const csv_file *file, size_t index, const char *limit) {
     csv_part p = {.from = file->parts[index].from, .to = file->parts[index].to};
     if (p.from > p.to ||
         !csv_count_plain_rows((span){p.from, (size_t)(p.to - p.from)}, file->delimiter, &p.rows))
-        count_row_by_row(cx, file, &p);
+        count_row_by_row(cx, file, limit, &p);
     file->parts[index] = p;
     release_text(file, &p);
+}
+
+/* A guess reads nothing past its cut, or every part inside one huge row would read to that row's end. */
+static status guess_part(ctx *cx, void *argument, size_t index) {
+    const csv_file *file = argument;
+    count_part(cx, file, index, file->parts[index].to);
     return OK;
 }
 
@@ -60,12 +65,14 @@ static status find_parts(ctx *cx, csv_file *file, arena *keep, row_source *out) 
         parts[out->parts] = (csv_part){at, line_after(at + MIN(step, (size_t)(end - at)), end)};
         release_text(file, &parts[out->parts]);
     }
-    TRY(parallel_for(cx, out->parts, count_part, file));
+    TRY(parallel_for(cx, out->parts, guess_part, file));
     size_t *starts = TRY_NEW(cx, keep, size_t, out->parts + 1);
     for (size_t i = 0; i < out->parts; i++) {
-        if (i && parts[i].from != parts[i - 1].to) {
-            parts[i].from = parts[i - 1].to;
-            TRY(count_part(cx, file, i));
+        const char *from = i ? parts[i - 1].to : parts[i].from;
+        if (parts[i].fault || parts[i].from != from) {
+            parts[i].from = from;
+            count_part(cx, file, i, end_of(file));
+            TRY(ctx_poll(cx));
         }
         TRY(csv_refuse(cx, file->layout.start, parts[i].fault, &parts[i].at_fault));
         starts[i + 1] = out->rows += parts[i].rows;

@@ -150,7 +150,8 @@ static status report_stray(ctx *cx, const reading *r, size_t j, notation way, bo
                            &(double){0}))
             break;
     }
-    if (row == r->out->rows)
+    /* Finding the row's line takes a pass over the text, too much to spend on each of many columns. */
+    if (row == r->out->rows || !(plainly || ctx_takes_warnings(cx)))
         return OK;
     char message[sizeof cx->error.message];
     text_format(message, sizeof message,

@@ -20,7 +20,7 @@ static bool may_compose(span text) {
 
 status tidy_text(ctx *cx, span text, arena *keep, span *out) {
     *out = text = trim_blanks(text);
-    if (!may_compose(text))
+    if (!may_compose(text) || !text_is_composable(text))
         return OK;
     utf8proc_uint8_t *composed = NULL;
     utf8proc_ssize_t size = utf8proc_map((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size,
