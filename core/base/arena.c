@@ -10,10 +10,13 @@
 enum { CACHE_LINE = 64, ALIGNMENT = 16 };
 static const size_t SHARED_BLOCK = 16 * KIB, HUGE_PAGE = 2 * MIB;
 
-/* Under AddressSanitizer every allocation has a block of its own, so that overruns show. */
+/* Under AddressSanitizer every allocation has a block of its own, and the padding around it is out of
+ * bounds, so that an overrun of one byte shows. */
 #ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
 static const size_t LARGEST_SHARED = 0;
 #else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
 static const size_t LARGEST_SHARED = 4 * KIB;
 #endif
 
@@ -49,7 +52,11 @@ static char *add_block(arena *a, size_t bytes, bool zeroed) {
     *block = (arena_block){.next = a->blocks, .size = size};
     a->blocks = block;
     char *room = align_to((char *)(block + 1), CACHE_LINE);
-    return zeroed && !is_mapped(size) ? memset(room, 0, bytes) : room;
+    if (is_mapped(size))
+        return room;
+    ASAN_POISON_MEMORY_REGION(block + 1, room - (char *)(block + 1));
+    ASAN_POISON_MEMORY_REGION(room + bytes, (char *)block + size - (room + bytes));
+    return zeroed ? memset(room, 0, bytes) : room;
 }
 
 static char *take_shared(arena *a, size_t bytes, bool zeroed) {
