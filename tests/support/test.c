@@ -130,3 +130,22 @@ const char *warning_of(const cJSON *document, const char *code) {
     }
     return NULL;
 }
+
+void assert_matches(const cJSON *actual, const cJSON *expected, double tolerance, const char *where) {
+    if (cJSON_IsObject(expected)) {
+        for (const cJSON *item = expected->child; item; item = item->next) {
+            const cJSON *found = json_get(actual, item->string);
+            assert_matches(found ? found : at(actual, item->string), item, tolerance,
+                           format("%s.%s", where, item->string));
+        }
+    } else if (cJSON_IsArray(expected) && cJSON_IsArray(actual) &&
+               cJSON_GetArraySize(actual) == cJSON_GetArraySize(expected)) {
+        size_t i = 0;
+        for (const cJSON *a = actual->child, *e = expected->child; e; a = a->next, e = e->next)
+            assert_matches(a, e, tolerance, format("%s.%zu", where, i++));
+    } else if (cJSON_IsNumber(expected) && cJSON_IsNumber(actual)
+                   ? !is_close(actual->valuedouble, expected->valuedouble, tolerance)
+                   : !cJSON_Compare(actual, expected, true)) {
+        ck_abort_msg("%s is %.500s, not %.500s", where, json_string(actual), json_string(expected));
+    }
+}

@@ -86,5 +86,9 @@ size_t count_at(const cJSON *, const char *path);
 /* `expected` is compact JSON, with ' for ". */
 #define ASSERT_JSON(json, expected) ck_assert_str_eq(json_string(json), quoted("%s", expected))
 
+/* An expected object may leave keys out; a list must match in length. `where` starts the failure's message.
+ */
+void assert_matches(const cJSON *actual, const cJSON *expected, double tolerance, const char *where);
+
 /* Of a document's "warnings": the message of the first with this code, or NULL. */
 const char *warning_of(const cJSON *document, const char *code);

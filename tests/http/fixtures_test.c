@@ -1,0 +1,115 @@
+/* What each release stored must open in this one and give the same answers. See tests/fixtures/write. */
+#include <glob.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/estimators/registry.h"
+#include "tests/support/client.h"
+
+/* The fixtures may come from a processor with another vector width. */
+static const double TOLERANCE = 1e-9;
+
+static size_t list_releases(size_t wanted, const char **path) {
+    glob_t found = {0};
+    glob("tests/fixtures/*.tar.xz", 0, NULL, &found);
+    size_t count = found.gl_pathc;
+    if (path && wanted < count)
+        *path = format("%s", found.gl_pathv[wanted]);
+    globfree(&found);
+    return count;
+}
+
+typedef struct {
+    const char *archive, *folder;
+    cJSON *records; /* [{path, body, reply}] */
+} release;
+
+static release unpack(size_t index) {
+    release r = {.folder = temporary_folder(), .records = parse("[]")};
+    ck_assert_uint_gt(list_releases(index, &r.archive), index);
+    pid_t child;
+    int ending;
+    const char *const *command = LIST("tar", "--extract", "--file", r.archive, "--directory", r.folder);
+    ck_assert_int_eq(posix_spawnp(&child, "tar", NULL, NULL, (char **)command, environ), 0);
+    ck_assert(waitpid(child, &ending, 0) == child && ending == 0);
+    span rest = read_file(format("%s/replies.jsonl", r.folder)), line;
+    while (span_split(&rest, '\n', &line) && line.size) {
+        cJSON *record;
+        MUST(json_parse(test_cx, line, &record));
+        json_append(r.records, record);
+    }
+    ck_assert_ptr_nonnull(r.records->child);
+    return r;
+}
+
+/* Later releases may reword a warning. */
+static void replay(fitd *d, const release *r, cJSON *record) {
+    const char *path = text_at(record, "path");
+    const cJSON *body = json_get(record, "body");
+    cJSON *expected = json_get(record, "reply"), *warning;
+    cJSON_ArrayForEach(warning, json_get(expected, "warnings"))
+        cJSON_DeleteItemFromObject(warning, "message");
+    assert_matches(body ? ask(d, 200, "POST", path, json_string(body)) : get(d, path), expected, TOLERANCE,
+                   format("%s, %s: reply", r->archive, path));
+}
+
+/* Whether the record is of GET /v1/models/NAME. */
+static bool describes_model(const cJSON *record) {
+    return json_get(json_get(record, "reply"), "fitted");
+}
+
+LOOP_TEST(old_data_folders_give_the_same_replies, MAX(1, list_releases(0, NULL))) {
+    release r = unpack((size_t)_i);
+    fitd *d = fitd_make(NULL);
+    d->folder = format("%s/data", r.folder);
+    ck_assert_msg(fitd_launch(d), "%s does not open: %.2000s", r.archive, fitd_log(d));
+    for (cJSON *record = r.records->child; record; record = record->next)
+        replay(d, &r, record);
+}
+
+LOOP_TEST(old_exported_files_predict_the_same, MAX(1, list_releases(0, NULL))) {
+    release r = unpack((size_t)_i);
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=shop", read_file("tests/fixtures/shop.csv"));
+    upload(d, "name=words", read_file("tests/fixtures/words.libsvm"));
+    size_t imports = 0, predictions = 0;
+    for (cJSON *record = r.records->child; record; record = record->next) {
+        if (describes_model(record)) {
+            const char *name = text_at(record, "reply.name");
+            response reply = send_request(d, "POST", format("/v1/models/import?name=%s", name),
+                                          read_file(format("%s/models/%s.fitd", r.folder, name)), NULL);
+            ck_assert_msg(reply.code == 201, "%s, %s: %.1000s", r.archive, name, reply.body.data);
+            assert_matches(at(parse(reply.body.data), "fitted"), at(record, "reply.fitted"), TOLERANCE, name);
+            imports++;
+        } else if (strstr(text_at(record, "path"), "/predict")) {
+            replay(d, &r, record);
+            predictions++;
+        }
+    }
+    ck_assert(imports > 0 && predictions >= imports);
+}
+
+static void note_contents(const cJSON *document, cJSON *names) {
+    json_set_flag(names, text_at(document, "estimator"), true);
+    for (const cJSON *item = at(document, "steps")->child; item; item = item->next)
+        json_set_flag(names, text_at(item, "step"), true);
+}
+
+static void require_fixture(const cJSON *names, const char *name) {
+    ck_assert_msg(json_get(names, name),
+                  "No fixture holds a %s. Add one to tests/fixtures/models.jsonl and run `make fixtures`.",
+                  name);
+}
+
+TEST(every_estimator_and_step_has_a_fixture) {
+    cJSON *names = parse("{}");
+    for (size_t i = 0; i < list_releases(0, NULL); i++)
+        for (const cJSON *record = unpack(i).records->child; record; record = record->next)
+            if (describes_model(record))
+                note_contents(at(record, "reply"), names);
+    for (size_t i = 0; i < estimator_count; i++)
+        require_fixture(names, estimators[i]->name);
+    for (size_t i = 0; i < step_count; i++)
+        require_fixture(names, all_steps[i]->name);
+}
