@@ -40,11 +40,13 @@ status table_allocate_values(ctx *cx, size_t rows, size_t count, arena *keep, do
 
 static span date_text(double seconds, char *scratch) {
     enum { DAY = 86400 };
+    /* A bin's edge or an imported model's range can be any number. */
+    if (!(fabs(seconds) < 1e16))
+        return span_of(number_string(scratch, seconds));
     time_t whole = (time_t)floor(seconds);
     long microseconds = MIN(lround((seconds - (double)whole) * 1e6), 999999);
     struct tm parts;
-    if (!gmtime_r(&whole, &parts))
-        return span_of(number_string(scratch, seconds));
+    gmtime_r(&whole, &parts);
     size_t size = strftime(scratch, CELL_TEXT_SIZE,
                            whole % DAY || microseconds ? "%04Y-%m-%dT%T" : "%04Y-%m-%d", &parts);
     if (microseconds % 1000)

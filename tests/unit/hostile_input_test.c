@@ -54,3 +54,11 @@ TEST(a_model_file_with_no_columns_is_refused) {
     m->pipeline.inputs.schema.count = m->pipeline.completion.count = m->pipeline.completion.width = 0;
     MUST_FAIL(model_save(test_cx, m, &file), E_DAMAGED, "the number of features");
 }
+
+TEST(a_date_beyond_any_calendar_is_written_as_a_number) {
+    char scratch[CELL_TEXT_SIZE];
+    const column day = {.type = COLUMN_DATE};
+    ck_assert(span_is(column_text(&day, 1e161, scratch), NUMBER_TEXT(1e161)));
+    ck_assert(span_is(column_text(&day, -1e161, scratch), NUMBER_TEXT(-1e161)));
+    ck_assert(span_is(column_text(&day, 86400, scratch), "1970-01-02"));
+}
