@@ -4,6 +4,7 @@
 
 #include "core/base/dictionary.h"
 #include "core/base/number.h"
+#include "core/base/pool.h"
 
 /* cJSON cuts a string short, silently, at \u0000 or at a \u without four hex digits. */
 static status check_escapes(ctx *cx, const char *text) {
@@ -166,22 +167,58 @@ status json_set_raw(ctx *cx, cJSON *object, const char *key, buffer *text) {
                                                                        : fail_out_of_memory(cx, text->size);
 }
 
+enum { MOST_SLICES = 16, FEWEST_IN_SLICE = 2048 };
+
+/* Printing is slow, so the rows of a large matrix, laid end to end, are shared out in slices. */
+typedef struct {
+    const double *values;
+    size_t count, columns, slice_size;
+    buffer slices[MOST_SLICES];
+} printing;
+
+static status print_slice(ctx *cx, void *argument, size_t k) {
+    printing *p = argument;
+    buffer text = {.budget = cx->budget};
+    size_t from = k * p->slice_size, to = MIN(from + p->slice_size, p->count);
+    for (size_t i = from, column = from % p->columns; i < to; i++) {
+        if (column)
+            buffer_char(&text, ',');
+        else if (i)
+            buffer_text(&text, "],[");
+        json_write_number(&text, p->values[i]);
+        column = column + 1 < p->columns ? column + 1 : 0;
+    }
+    p->slices[k] = text;
+    return buffer_status(cx, &text);
+}
+
+/* All but the first row's opening bracket and the last row's closing one. */
+static status print_rows(ctx *cx, buffer *out, const double *values, size_t rows, size_t columns) {
+    printing p = {values, rows * columns, columns, MAX(divide_up(rows * columns, MOST_SLICES), FEWEST_IN_SLICE)};
+    status printed = parallel_for(cx, divide_up(p.count, p.slice_size), print_slice, &p);
+    for (size_t i = 1; columns == 0 && i < rows; i++)
+        buffer_text(out, "],[");
+    for (buffer *slice = p.slices; slice < p.slices + MOST_SLICES; slice++) {
+        buffer_add(out, slice->data, slice->size);
+        buffer_free(slice);
+    }
+    return printed;
+}
+
 status json_set_reals(ctx *cx, cJSON *object, const char *key, const double *values, size_t count) {
     BUFFER(text, cx);
-    json_write_reals(&text, values, count);
+    buffer_char(&text, '[');
+    TRY(print_rows(cx, &text, values, 1, count));
+    buffer_char(&text, ']');
     return json_set_raw(cx, object, key, &text);
 }
 
 status json_set_matrix(ctx *cx, cJSON *object, const char *key, const double *row_major, size_t rows,
                        size_t columns) {
     BUFFER(text, cx);
-    buffer_char(&text, '[');
-    for (size_t i = 0; i < rows; i++) {
-        if (i)
-            buffer_char(&text, ',');
-        json_write_reals(&text, row_major + i * columns, columns);
-    }
-    buffer_char(&text, ']');
+    buffer_text(&text, rows ? "[[" : "[");
+    TRY(print_rows(cx, &text, row_major, rows, columns));
+    buffer_text(&text, rows ? "]]" : "]");
     return json_set_raw(cx, object, key, &text);
 }
 

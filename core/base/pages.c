@@ -10,6 +10,9 @@
 enum { MOST_SPARES = 32 };
 static const size_t MOST_SPARE_BYTES = 512 * MIB;
 
+/* Up to here spares stay beside a new block, or a job would keep evicting those that it needs next. */
+static const size_t SLACK = 32 * MIB;
+
 /* Blocks are cut at multiples of this, which is one of every page size. */
 static const size_t GRAIN = 64 * KIB;
 
@@ -85,7 +88,8 @@ void *pages_take(size_t size, bool zeroed) {
         pages_give(s.pages + size, s.size - size);
     if (s.size)
         return zeroed ? memset(s.pages, 0, size) : s.pages;
-    unmap_spares(size, INFINITY);
+    if (size + atomic_load(&pages_spare_bytes) > SLACK)
+        unmap_spares(size, INFINITY);
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return NULL;

@@ -1,5 +1,5 @@
 /* Large blocks, mapped as huge pages. Faulting a block in can cost more than the work done in it, so freed
- * ones are kept for a moment as spares. Spares make way for every new block, so that they do not add up. */
+ * ones are kept for a moment as spares. Spares make way for new blocks, so that they do not add up. */
 #pragma once
 
 #include <stdatomic.h>

@@ -34,13 +34,19 @@ static void profile_levels(const column *c, row_set rows, column_profile *out) {
 }
 
 static void profile_sparse(const sparse_matrix *m, row_set rows, column_profile *out) {
-    out->min = out->max = 0;
+    double min = 0, max = 0;
     for (size_t i = 0; i < rows.count; i++) {
+        /* Each row starts afresh, so that it need not wait for the one before. */
+        double low = 0, high = 0;
         for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++) {
-            out->min = MIN(out->min, m->values[at]);
-            out->max = MAX(out->max, m->values[at]);
+            low = MIN(low, m->values[at]);
+            high = MAX(high, m->values[at]);
         }
+        min = MIN(min, low);
+        max = MAX(max, high);
     }
+    out->min = min;
+    out->max = max;
 }
 
 static status profile_some(ctx *cx, void *argument, size_t task) {

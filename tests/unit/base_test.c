@@ -160,3 +160,19 @@ TEST(spare_pages_come_back_zeroed_and_yield_to_the_budget) {
     ck_assert(budget_take(&(budget){.limit = 16 * MIB}, 8 * MIB));
     ck_assert_uint_eq(pages_spare_bytes, 0);
 }
+
+LOOP_TEST(a_matrix_prints_as_its_rows_do, 5) {
+    const size_t shapes[][2] = {{0, 3}, {3, 0}, {1, 1}, {5, 2048}, {7, 9001}};
+    size_t rows = shapes[_i][0], columns = shapes[_i][1];
+    double *values = NEW(double, rows *columns + 1);
+    for (size_t i = 0; i < rows * columns; i++)
+        values[i] = i % 1000 == 9 ? NAN : (double)i / 8;
+    BUFFER(expected, test_cx);
+    for (size_t i = 0; i < rows; i++) {
+        buffer_text(&expected, i ? "," : "");
+        json_write_reals(&expected, values + i * columns, columns);
+    }
+    JSON_OWNED *holder = cJSON_CreateObject();
+    MUST(json_set_matrix(test_cx, holder, "m", values, rows, columns));
+    ck_assert(text_equal(json_get(holder, "m")->valuestring, format("[%s]", buffer_string(&expected))));
+}
