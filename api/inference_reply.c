@@ -51,34 +51,60 @@ void outputs_describe(buffer *out, const output_format *format) {
     buffer_char(out, ']');
 }
 
-static void pack_class(buffer *out, const output_format *format, tensor_type type, size_t k) {
-    span text = format->classes.names.texts[k];
-    if (type == TENSOR_BYTES) {
+static void pack_texts(buffer *out, const prediction *p) {
+    const output_format *format = &p->pipeline->format;
+    for (size_t row = 0; row < p->given.rows; row++) {
+        const double *outputs = p->outputs + row * output_width(format);
+        span text = format->classes.names.texts[output_class(format, outputs, p->threshold)];
         buffer_add(out, &(uint32_t){(uint32_t)text.size}, sizeof(uint32_t));
         buffer_add(out, text.data, text.size);
-    } else if (type == TENSOR_INT64) {
-        buffer_add(out, &(int64_t){(int64_t)class_number(format, k)}, sizeof(int64_t));
-    } else {
-        buffer_add(out, &(double){class_number(format, k)}, sizeof(double));
     }
 }
 
-static void write_elements(buffer *out, const prediction *p, output_kind kind, bool binary) {
+static void pack_classes(buffer *out, const prediction *p, tensor_type type) {
+    const output_format format = p->pipeline->format;
+    size_t classes = output_width(&format), rows = p->given.rows, size = sizeof(double);
+    /* Each class is packed once, in the room past the end. */
+    char *room = buffer_room(out, (rows + classes) * size);
+    if (!room)
+        return;
+    char *packed = room + rows * size;
+    for (size_t k = 0; k < classes; k++) {
+        double number = class_number(&format, k);
+        memcpy(packed + k * size, type == TENSOR_INT64 ? (void *)&(int64_t){(int64_t)number} : &number, size);
+    }
+    for (size_t row = 0; row < rows; row++)
+        memcpy(room + row * size,
+               packed + output_class(&format, p->outputs + row * classes, p->threshold) * size, size);
+    out->size += rows * size;
+}
+
+static void pack_elements(buffer *out, const prediction *p, output_kind kind) {
+    const output_format *format = &p->pipeline->format;
+    size_t stride = output_width(format), rows = p->given.rows;
+    tensor_type type = type_of(format, kind);
+    if (type == TENSOR_BYTES)
+        pack_texts(out, p);
+    else if (kind == OUTPUT_PREDICTIONS && output_is_class(format))
+        pack_classes(out, p, type);
+    else if (width_of(format, kind) == stride)
+        buffer_add(out, p->outputs, rows * stride * sizeof(double));
+    else
+        for (size_t row = 1; row <= rows; row++)
+            buffer_add(out, &p->outputs[row * stride - 1], sizeof(double));
+}
+
+static void write_elements(buffer *out, const prediction *p, output_kind kind) {
     const output_format *format = &p->pipeline->format;
     size_t stride = output_width(format), width = width_of(format, kind);
     bool classes = kind == OUTPUT_PREDICTIONS && output_is_class(format);
-    tensor_type type = type_of(format, kind);
     for (size_t row = 0; row < p->given.rows; row++) {
         const double *outputs = p->outputs + row * stride;
-        if (!binary && row)
+        if (row)
             buffer_char(out, ',');
-        if (classes && binary)
-            pack_class(out, format, type, output_class(format, outputs, p->threshold));
-        else if (classes)
+        if (classes)
             labels_write_json(out, &format->classes, output_class(format, outputs, p->threshold));
-        else if (binary)
-            buffer_add(out, outputs + stride - width, width * sizeof *outputs);
-        for (size_t k = stride - width; !classes && !binary && k < stride; k++) {
+        for (size_t k = stride - width; !classes && k < stride; k++) {
             buffer_number(out, outputs[k]);
             buffer_add(out, ",", k + 1 < stride);
         }
@@ -89,9 +115,12 @@ static void write_output(buffer *out, buffer *packed, const prediction *p, outpu
     write_heading(out, &p->pipeline->format, kind, (double)p->given.rows);
     size_t before = packed->size;
     buffer_text(out, binary ? ",\"parameters\":{\"binary_data_size\":" : ",\"data\":[");
-    write_elements(binary ? packed : out, p, kind, binary);
-    if (binary)
+    if (binary) {
+        pack_elements(packed, p, kind);
         buffer_number(out, (double)(packed->size - before));
+    } else {
+        write_elements(out, p, kind);
+    }
     buffer_text(out, binary ? "}}" : "]}");
 }
 

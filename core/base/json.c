@@ -194,7 +194,8 @@ static status print_slice(ctx *cx, void *argument, size_t k) {
 
 /* All but the first row's opening bracket and the last row's closing one. */
 static status print_rows(ctx *cx, buffer *out, const double *values, size_t rows, size_t columns) {
-    printing p = {values, rows * columns, columns, MAX(divide_up(rows * columns, MOST_SLICES), FEWEST_IN_SLICE)};
+    printing p = {values, rows * columns, columns,
+                  MAX(divide_up(rows * columns, MOST_SLICES), FEWEST_IN_SLICE)};
     status printed = parallel_for(cx, divide_up(p.count, p.slice_size), print_slice, &p);
     for (size_t i = 1; columns == 0 && i < rows; i++)
         buffer_text(out, "],[");

@@ -13,13 +13,16 @@ bool span_split(span *rest, char separator, span *piece) {
     return true;
 }
 
-enum { ASCII_RUN = 32 };
+enum { ASCII_RUN = 64 };
 
 static bool is_ascii_run(const uint8_t *bytes) {
-    uint8_t flags = 0;
-    for (size_t i = 0; i < ASCII_RUN; i++)
-        flags |= bytes[i] | (uint8_t)(bytes[i] - 1); /* NUL wraps round to 255 */
-    return flags < 0x80;
+    typedef uint64_t words __attribute__((vector_size(16), aligned(1), may_alias));
+    const uint64_t ones = 0x0101010101010101U;
+    words flags = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < ASCII_RUN; i += sizeof flags)
+        flags |= *(const words *)(bytes + i) | (*(const words *)(bytes + i) - ones); /* NUL wraps round */
+    return !((flags[0] | flags[1]) & ones << 7);
 }
 
 size_t text_valid_length(span text) {

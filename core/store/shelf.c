@@ -74,16 +74,27 @@ status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes
     return OK;
 }
 
-static status append_piece(ctx *cx, sqlite3_stmt *row, void *bytes) {
-    const void *piece = sqlite3_column_blob(row, 0);
-    buffer_add(bytes, piece, piece ? (size_t)sqlite3_column_bytes(row, 0) : 0);
-    return buffer_status(cx, bytes);
+/* Read straight into the buffer: selecting the column would gather it in memory of SQLite's first. */
+static status append_piece(ctx *cx, sqlite3_stmt *row, void *argument) {
+    buffer *bytes = argument;
+    sqlite3 *connection = sqlite3_db_handle(row);
+    sqlite3_blob *piece;
+    TRY(sql_check(
+        cx, connection,
+        sqlite3_blob_open(connection, "main", "chunks", "bytes", sqlite3_column_int64(row, 0), 0, &piece)));
+    int size = sqlite3_blob_bytes(piece);
+    char *room = buffer_room(bytes, (size_t)size);
+    status result =
+        room ? sql_check(cx, connection, sqlite3_blob_read(piece, room, size, 0)) : buffer_status(cx, bytes);
+    sqlite3_blob_close(piece);
+    bytes->size += result == OK ? (size_t)size : 0;
+    return result;
 }
 
 status shelf_get(ctx *cx, const shelf *s, int64_t key, size_t record, buffer *bytes) {
     for (int64_t piece = 0;; piece++) {
         size_t before = bytes->size;
-        TRY(sql_read(cx, s->db, "SELECT bytes FROM chunks WHERE owner = ? AND record = ? AND piece = ?",
+        TRY(sql_read(cx, s->db, "SELECT rowid FROM chunks WHERE owner = ? AND record = ? AND piece = ?",
                      SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer(piece)),
                      append_piece, bytes));
         if (bytes->size - before < PIECE_BYTES)

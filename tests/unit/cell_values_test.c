@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/data/packing.h"
 #include "core/data/read/decimal.h"
+#include "core/data/read/decimal_batch.h"
 #include "core/data/table_codec.h"
 #include "tests/support/reading.h"
 
@@ -42,6 +43,37 @@ TEST(quick_numbers_are_rounded_as_strtod_rounds_them) {
             ck_abort_msg("%s was read as %.17g", text, value);
     }
     ck_assert_uint_gt(quick, 70000);
+}
+
+static cell write_random_cell(rng *r, char *out) {
+    size_t size = rng_below(r, 12);
+    for (size_t k = 0; k < size; k++) {
+        const char *choices = rng_below(r, 6) ? "00123456789" : k ? "..,,-/:e \xb0" : "---.+";
+        out[k] = choices[rng_below(r, strlen(choices))];
+    }
+    return (cell){out, (uint32_t)size, rng_below(r, 2) ? CELL_TEXT : CELL_LITERAL};
+}
+
+LOOP_TEST(a_batch_reads_just_the_short_numbers_and_as_single_cells_are_read, SIMD_AVX512 + 1) {
+    simd_in_use = MIN((simd_level)_i, simd_supported());
+    rng r = {4};
+    for (int round = 0; round < 3000; round++) {
+        char text[12 * DECIMAL_BATCH];
+        cell cells[DECIMAL_BATCH];
+        double values[DECIMAL_BATCH], expected;
+        decimal_batch b = {cells, 1, 1 + rng_below(&r, DECIMAL_BATCH), {text}, ".,"[round % 2], round % 3};
+        for (size_t i = 0; i < b.count; b.within.size += cells[i++].size)
+            cells[i] = write_random_cell(&r, text + b.within.size);
+        uint64_t unread = decimal_batches()->read(&b, values);
+        for (size_t i = 0; i < b.count; i++) {
+            cell c = cells[i];
+            int decimals = decimal_read(cell_text(c), b.mark, b.within, &expected);
+            bool due = decimals != NOT_PLAIN && c.data >= text + 8 && c.size - (c.data[0] == '-') <= 8 &&
+                       (b.settled || !decimals || c.kind == CELL_LITERAL);
+            if (due == (unread >> i & 1) || (due && !same_bits(values[i], expected)))
+                ck_abort_msg("\"%.*s\" was read as %.17g", (int)c.size, c.data, values[i]);
+        }
+    }
 }
 
 TEST(dates_agree_with_libc) {

@@ -5,6 +5,7 @@
 
 #include "core/base/pool.h"
 #include "core/data/read/decimal.h"
+#include "core/data/read/decimal_batch.h"
 #include "core/data/read/plan.h"
 #include "core/data/read/sparse_cells.h"
 
@@ -56,32 +57,61 @@ static size_t blank_listed_numbers(const marker_list *markers, stripe s) {
     return blanked;
 }
 
-/* False at the first cell that `way` cannot read. */
-static bool read_values(const reading *r, column_builder *b, notation way, stripe s, uint32_t *missing) {
-    unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed), verdicts = known;
-    bool numbers = !is_date_notation(way);
-    char mark = way == NOTATION_COMMA ? ',' : '.';
-    for (size_t i = 0; i < MIN(s.count, 256);
-         i += 8) /* too many columns are written at once for the hardware to follow */
-        __builtin_prefetch(s.values + i, 1);
-    size_t gaps = 0;
-    const span within = r->source->text;
-    for (size_t i = 0; i < s.count; i++) {
-        const cell *c = &s.cells[i * s.stride];
-        int decimals = numbers ? decimal_read(cell_text(*c), mark, within, &s.values[i]) : NOT_PLAIN;
+/* What a stripe's cells have shown so far. */
+typedef struct {
+    unsigned verdicts;
+    size_t gaps;
+} findings;
+
+/* Reads the cells whose bits are set. False at the first that `way` cannot read. */
+static bool read_singly(const reading *r, const column_builder *b, notation way, const decimal_batch *batch,
+                        uint64_t unread, double *values, findings *found) {
+    const decimal_batch from = *batch;
+    for (; unread; unread &= unread - 1) {
+        size_t i = (size_t)__builtin_ctzll(unread);
+        const cell *c = &from.cells[i * from.stride];
+        int decimals = is_date_notation(way)
+                           ? NOT_PLAIN
+                           : decimal_read(cell_text(*c), from.mark, from.within, &values[i]);
         if (decimals == NOT_PLAIN) {
-            verdict read = reading_value(r, b, *c, way, &s.values[i]);
+            verdict read = reading_value(r, b, *c, way, &values[i]);
             if (!read)
                 return false;
-            verdicts |= read;
-            gaps += isnan(s.values[i]) != 0;
-        } else if (!(verdicts & READ_UNIQUELY) && decimals) {
-            verdicts |= verdict_on_decimals(*c, decimals, s.values[i]);
+            found->verdicts |= read;
+            found->gaps += isnan(values[i]) != 0;
+        } else if (!(found->verdicts & READ_UNIQUELY) && decimals) {
+            found->verdicts |= verdict_on_decimals(*c, decimals, values[i]);
         }
     }
-    if (verdicts != known)
-        atomic_fetch_or(&b->verdicts[way], verdicts);
-    *missing = (uint32_t)(gaps + (numbers ? blank_listed_numbers(&r->markers, s) : 0));
+    return true;
+}
+
+/* False at the first cell that `way` cannot read. */
+static bool read_values(const reading *r, column_builder *b, notation way, stripe s, uint32_t *missing) {
+    enum { FEW = 4 };
+    unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed);
+    findings found = {known};
+    bool numbers = !is_date_notation(way), mostly_short = numbers;
+    /* Too many columns are written at once for the hardware to follow. */
+    for (size_t i = 0; i < MIN(s.count, 256); i += 8)
+        __builtin_prefetch(s.values + i, 1);
+    decimal_batch batch = {
+        .stride = s.stride, .within = r->source->text, .mark = way == NOTATION_COMMA ? ',' : '.'};
+    for (size_t i = 0; i < s.count; i += batch.count) {
+        batch.cells = s.cells + i * s.stride;
+        batch.settled = found.verdicts & READ_UNIQUELY;
+        batch.count = MIN(s.count - i, i || batch.settled ? DECIMAL_BATCH : FEW); /* a few may settle it */
+        uint64_t unread = UINT64_MAX >> (DECIMAL_BATCH - batch.count);
+        if (mostly_short && batch.count > FEW) {
+            unread = decimal_batches()->read(&batch, s.values + i);
+            mostly_short = __builtin_popcountll(unread) < DECIMAL_BATCH * 3 / 4;
+        }
+        if (!read_singly(r, b, way, &batch, unread, s.values + i, &found))
+            return false;
+    }
+    if (found.verdicts != known)
+        atomic_fetch_or(&b->verdicts[way], found.verdicts);
+    *missing = (uint32_t)(found.gaps + (numbers ? blank_listed_numbers(&r->markers, s) : 0));
     return true;
 }
 

@@ -1,9 +1,10 @@
 #include "core/data/read/tensors.h"
 
 #include "core/data/read/values.h"
+#include "core/math/kernels.h"
 
 /* Rows are turned into columns this many at a time, so that they stay in cache meanwhile. */
-enum { BLOCK_ROWS = 256 };
+enum { BLOCK_ROWS = 128 };
 
 const char *const tensor_type_names[] = {"BOOL", "UINT8", "UINT16", "UINT32", "UINT64",
                                          "INT8", "INT16", "INT32",  "INT64",  "FP16",
@@ -146,8 +147,28 @@ static status refuse_element(ctx *cx, place from, size_t row, const column *c) {
                    SPAN_EXCERPT(text));
 }
 
+/* The quick way for the usual types. False if it is another, or if any value is NaN, infinite or huge. */
+static bool copy_finite(place from, size_t first, size_t end, double *values) {
+    const tensor *t = from.tensor;
+    if (t->cells || (t->type != TENSOR_FP32 && t->type != TENSOR_FP64))
+        return false;
+    size_t step = t->width * element_sizes[t->type];
+    const char *at = t->packed + from.offset * element_sizes[t->type];
+    if (t->type == TENSOR_FP32) {
+#pragma GCC unroll 4
+        for (size_t row = first; row < end; row++)
+            values[row] = LOAD(float, at + row * step);
+    } else {
+        for (size_t row = first; row < end; row++)
+            values[row] = LOAD(double, at + row * step);
+    }
+    return kernels()->dot(values + first, values + first, end - first) < INFINITY;
+}
+
 static status read_numbers(ctx *cx, place from, size_t first, size_t end, column *out) {
     double *values = (double *)out->values;
+    if (copy_finite(from, first, end, values))
+        return OK;
     const tensor t = *from.tensor; /* a copy, which writing the values cannot change */
     size_t missing = 0;
     for (size_t row = first; row < end; row++) {
