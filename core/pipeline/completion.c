@@ -150,7 +150,7 @@ status completion_describe(ctx *cx, const completion *c, const table *schema, cJ
             if (f->kind == FEATURE_ONE_HOT)
                 buffer_text(&name, k < f->levels ? dictionary_text(&schema->columns[j].levels, k) : "nan");
             if (f->kind == FEATURE_SPARSE)
-                buffer_number(&name, (double)k);
+                buffer_number(&name, (double)(k + (schema->columns[j].notation == NOTATION_ONE_BASED)));
             buffer_text(&list, list.size > 1 ? "," : "");
             json_write_text(&list, buffer_span(&name));
         }

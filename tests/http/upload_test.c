@@ -110,3 +110,12 @@ TEST(a_sparse_model_takes_every_kind_of_row) {
     ASSERT_CONTAINS(text_at(ask(d, 422, "POST", "/v1/models/m/predict", "1 0:1"), "error"), "start at 1");
     ASSERT_CONTAINS(text_at(ask(d, 422, "POST", "/v1/models/m/predict", "[[1,2]]"), "error"), "takes 3");
 }
+
+TEST(sparse_features_are_named_as_the_file_numbers_them) {
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=t&format=libsvm", span_of("0 1:1\n0 1:1\n5 1:1 2:1\n5 1:1 2:1\n"));
+    const cJSON *model = train(d, "{'name':'m','dataset':'t','target':'label','estimator':'"
+                                  "DecisionTreeRegressor','split':{'test_size':0}}");
+    ASSERT_JSON(at(model, "fitted.feature_names"), "['features_1','features_2']");
+    ASSERT_CONTAINS(json_string(get(d, "/v1/models/m/tree")), "features_2");
+}

@@ -1,8 +1,7 @@
 #include "core/estimators/svm/kernel.h"
 
-#include "core/data/transpose.h"
-
 #include "core/base/pool.h"
+#include "core/data/transpose.h"
 #include "core/estimators/svm/loops.h"
 #include "core/math/kernels.h"
 
