@@ -119,8 +119,9 @@ static bool are_notes_above(const head_row *first, const head_row *header) {
     bool labelled = true, apart = follows_gap(header) && !follows_gap(header + 1);
     for (const head_row *r = first; r < header; r++) {
         labelled &= r->cells[0].size && (r->filled < header->filled || has_note_label(r));
+        apart &= r->filled == header->filled;
         for (size_t j = 0; apart && j < r->extent; j++)
-            apart = head_cell_content(r, j) != HOLDS_VALUE && header->filled >= r->filled;
+            apart = head_cell_content(r, j) != HOLDS_VALUE;
     }
     return labelled || apart;
 }

@@ -183,10 +183,11 @@ static status review_values(ctx *cx, const reading *r, size_t j) {
         return report_stray(cx, r, j, best,
                             100 * seen.rows[best] >= PLAIN_PERCENT * seen.present &&
                                 seen.distinct[best] > PLAIN_DISTINCT);
-    ctx_warn(cx, "numbers_with_units",
-             "Column \"%.80s\" has numbers with units or signs, such as \"%.*s\", so it was read as a "
-             "category. Remove them to make it numbers, or pass types=%.80s:category.",
-             c->name, SPAN_EXCERPT(c->levels.texts[c->levels.count / 2]), c->name);
+    ctx_warn(
+        cx, "numbers_with_units",
+        "Column \"%.80s\" has numbers with units or signs, such as \"%.*s\", so it was read as a "
+        "category. To make it numbers, remove the units; types=%.80s:number drops currency symbols and %%.",
+        c->name, SPAN_EXCERPT(c->levels.texts[c->levels.count / 2]), c->name);
     return OK;
 }
 

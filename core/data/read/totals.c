@@ -65,6 +65,16 @@ static bool labels_last_row(const column *c, size_t rows) {
     return false;
 }
 
+/* A footer is cut off by lines, and totals hold no paragraphs anyway. */
+static bool ends_in_several_lines(const table *t) {
+    for (const column *c = t->columns; c < t->columns + t->count; c++) {
+        double id = c->type == COLUMN_CATEGORY ? c->values[t->rows - 1] : NAN;
+        if (!isnan(id) && strpbrk(dictionary_text(&c->levels, (size_t)id), "\r\n"))
+            return true;
+    }
+    return false;
+}
+
 static void warn_of_row(ctx *cx, const row_source *source, size_t row, const char *remedy) {
     ctx_warn(cx, "totals_row", "Line %zu looks like totals, but was read as a row. To leave it out, %s.",
              source->position_of(source, row), remedy);
@@ -101,6 +111,7 @@ void totals_review(ctx *cx, const row_source *source, const table *t, bool *last
     }
     *last_is_totals = marked ? sums && (!others || (sums >= others && most_terms >= SUSPECT_TERMS))
                              : sums > 1 && !others && most_terms >= CERTAIN_TERMS;
+    *last_is_totals = *last_is_totals && !ends_in_several_lines(t);
     if (*last_is_totals)
         return;
     if (!others && most_terms >= (sums > 1 ? SUSPECT_TERMS : CERTAIN_TERMS))
