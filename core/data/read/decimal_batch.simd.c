@@ -40,9 +40,14 @@ static inline vec lanes_value(lanes64 digits) {
     return (vec)(eights | (lanes64)vec_all(0x1p52)) - 0x1p52;
 }
 
+/* Digit values, with the mark taken out. */
+typedef struct {
+    lanes64 digits, divisor, sign;
+} split_lanes;
+
 /* Sets all the bits of the lanes in `unread` that are not plain numbers. */
-static inline vec read_lanes(const decimal_batch *b, lanes64 ending, lanes64 head, lanes64 first,
-                             lanes64 *unread) {
+static inline split_lanes split(const decimal_batch *b, lanes64 ending, lanes64 head, lanes64 first,
+                                lanes64 *unread) {
     lanes64 negative = (lanes64)(first == '-'), size = (head & UINT32_MAX) + negative;
     lanes64 unused_bits = (64 - (size << 3)) & 63;
     lanes64 from_first = (lanes64)((lanes8)ending ^ '0') >> unused_bits, digits = from_first << unused_bits;
@@ -53,24 +58,29 @@ static inline vec read_lanes(const decimal_batch *b, lanes64 ending, lanes64 hea
     lanes64 doubtful = marks & (lanes64)(head >> 32 != CELL_LITERAL) & -(uint64_t)!b->settled;
     *unread = (lanes64)(((size - 1) >> 3 | strays | marks >> 56 | padded | doubtful) != 0);
     /* The digits before the mark move up over it. A 1 in its place spells the power of ten to divide by. */
-    vec value = lanes_value((digits & ~(before | marks)) | (digits & before) << 8) /
-                lanes_value(mark_bit | whole << 63 >> 7);
-    return (vec)((lanes64)value | negative << 63);
+    return (split_lanes){(digits & ~(before | marks)) | (digits & before) << 8, mark_bit | whole << 63 >> 7,
+                         negative << 63};
 }
 
 static uint64_t read_batch(const decimal_batch *batch, double *values) {
     const decimal_batch b = *batch;
     gathered_cells cells;
     gather_cells(b, &cells);
+    split_lanes parts[DECIMAL_BATCH / LANES];
     lanes64 bits, all_unread = {0};
     for (size_t lane = 0; lane < LANES; lane++)
         bits[lane] = (uint64_t)1 << lane;
     for (size_t i = 0; i < b.count; i += LANES) {
         lanes64 unread;
-        vec read = read_lanes(&b, *(lanes64 *)(cells.endings + i), *(lanes64 *)(cells.heads + i),
-                              *(lanes64 *)(cells.firsts + i), &unread);
-        vec_store_some(values + i, b.count - i, read);
+        parts[i / LANES] = split(&b, *(lanes64 *)(cells.endings + i), *(lanes64 *)(cells.heads + i),
+                                 *(lanes64 *)(cells.firsts + i), &unread);
         all_unread |= unread & bits << i;
+    }
+    /* In a loop of its own, since one chain of this length would leave the processor waiting. */
+    for (size_t i = 0; i < b.count; i += LANES) {
+        split_lanes p = parts[i / LANES];
+        vec value = lanes_value(p.digits) / lanes_value(p.divisor);
+        vec_store_some(values + i, b.count - i, (vec)((lanes64)value | p.sign));
     }
     uint64_t unread = 0;
     for (size_t lane = 0; lane < LANES; lane++)
