@@ -9,7 +9,7 @@
 enum { BATCH = 6, TASK_ROWS = 96 };
 
 /* Past this many numbers, a document names the support vectors' rows without spelling them out. */
-enum { MAX_LISTED_VALUES = 1000000 };
+enum { MAX_LISTED_VALUES = 250000 };
 
 /* With few rivals, each has a run of coefficients; with more, each vector has a padded row of them. */
 static bool has_few_rivals(const machine *m) {

@@ -17,7 +17,7 @@ extern const param_spec svm_specs[];
 
 #define SVM_DIFFERENCES                                                                                      \
     "Without `tol` it goes on to the optimum, in double precision. `support` holds rows of the dataset, "    \
-    "counted from 0, and `support_vectors` is null past a million numbers. A linear kernel also reports "    \
+    "counted from 0, and `support_vectors` is null past 250,000 numbers. A linear kernel also reports "      \
     "`margin`, 1 / |coef|, and with few columns is solved by an interior point method, which always goes "   \
     "to the optimum and whose steps `max_iter` and `n_iter` then count. There is no precomputed kernel."
 
