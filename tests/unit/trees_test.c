@@ -2,6 +2,7 @@
 #include "core/estimators/ensemble/committee.h"
 #include "core/estimators/registry.h"
 #include "core/estimators/tree/tree_view.h"
+#include "core/math/simd.h"
 #include "tests/support/fitting.h"
 
 typedef void (*row_writer)(buffer *, rng *, size_t row);
@@ -48,6 +49,28 @@ LOOP_TEST(many_levels_are_learned_and_meaningless_ones_are_not, 2) {
         _i ? figure_of(data, "RandomForestRegressor", "{'n_estimators':8}", "metrics.test.r2")
            : figure_of(data, "HistGradientBoostingRegressor", "{'max_iter':60}", "metrics.test.r2"),
         0.9);
+}
+
+static void write_coded_row(buffer *csv, rng *random, size_t row) {
+    size_t few = rng_below(random, 5), many = rng_below(random, 200);
+    buffer_format(csv, "a%zu,", few);
+    if (row % 9)
+        buffer_format(csv, "b%zu", many);
+    buffer_format(csv, ",%zu,%zu\n", row, few % 2 * 3 + (row % 9 ? many % 7 : 9) + row / 1000);
+}
+
+/* Many rows at once are swept with vectors, where there are any; the baseline always walks. The columns
+ * are long enough to be ranked in bytes and in shorts. */
+LOOP_TEST(sweeping_and_walking_agree_on_levels, 2) {
+    const table *data = made_table("a,b,c,y", 6000, write_coded_row);
+    const model *m = fit(data, _i ? request_of("HistGradientBoostingRegressor", "{'max_iter':60}")
+                                  : request_of("DecisionTreeRegressor", "{'max_leaf_nodes':60}"));
+    ck_assert_double_gt(number_at(document_of(m), "metrics.test.r2"), 0.9);
+    const double *swept = outputs_for(m, data);
+    simd_in_use = SIMD_BASELINE;
+    const double *walked = outputs_for(m, data);
+    simd_in_use = simd_supported();
+    ck_assert_mem_eq(swept, walked, data->rows * sizeof *swept);
 }
 
 TEST(the_best_set_of_levels_is_found_for_several_classes) {

@@ -8,6 +8,8 @@
 /* A sparse block's column is kept sparse if at most one row in this many has an entry. */
 enum { SPARSE_ENOUGH = 16 };
 
+enum { LONG_COLUMN = 4096 };
+
 typedef struct {
     cart_data *data;
     arena *keep;
@@ -93,6 +95,29 @@ static status rank_sparse_column(ctx *cx, void *argument, size_t index) {
     return OK;
 }
 
+static status narrow_ranks(ctx *cx, void *argument, size_t index) {
+    const ranking *r = argument;
+    cart_column *c = &r->data->columns[index];
+    if (!c->ranks || c->entry_rows)
+        return OK;
+    size_t rows = r->data->rows;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < rows; i++)
+        bits |= c->ranks[i];
+    if (bits <= UINT8_MAX) {
+        uint8_t *bytes = TRY_RAW(cx, r->keep, uint8_t, rows);
+        for (size_t i = 0; i < rows; i++)
+            bytes[i] = (uint8_t)c->ranks[i];
+        c->byte_ranks = bytes;
+    } else if (bits <= UINT16_MAX) {
+        uint16_t *shorts = TRY_RAW(cx, r->keep, uint16_t, rows);
+        for (size_t i = 0; i < rows; i++)
+            shorts[i] = (uint16_t)c->ranks[i];
+        c->short_ranks = shorts;
+    }
+    return OK;
+}
+
 static status rank_columns(ctx *cx, cart_data *d, arena *keep) {
     const design *x = &d->samples->x;
     ranking r = {.data = d, .keep = keep};
@@ -108,7 +133,7 @@ static status rank_columns(ctx *cx, cart_data *d, arena *keep) {
         TRY(sparse_transpose(cx, r.feature->sparse, x->rows, keep, &r.by_columns));
         TRY(parallel_for(cx, r.feature->width, rank_sparse_column, &r));
     }
-    return OK;
+    return d->rows < LONG_COLUMN ? OK : parallel_for(cx, x->width, narrow_ranks, &r);
 }
 
 /* Centring on the median keeps the digits that tell targets apart, and a power of two as the unit

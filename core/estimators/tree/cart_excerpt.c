@@ -41,10 +41,12 @@ void cart_excerpt_cover(cart_excerpt *e, const cart_data *d, const uint32_t *row
         const cart_column from = d->columns[j];
         double *values = e->room + j * count;
         uint32_t *ranks = (uint32_t *)values;
-        for (size_t i = 0; from.ranks && i < count; i++)
-            ranks[i] = from.ranks[rows[i]];
+        if (from.ranks)
+            gather_ranks(&from, rows, count, ranks);
         for (size_t i = 0; !from.ranks && i < count; i++)
             values[i] = from.values[rows[i]];
+        e->columns[j].byte_ranks = NULL;
+        e->columns[j].short_ranks = NULL;
         e->columns[j].ranks = from.ranks ? ranks : NULL;
         e->columns[j].values = from.ranks ? from.values : values;
     }

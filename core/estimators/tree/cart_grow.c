@@ -329,8 +329,9 @@ static bool divide_by_level(cart_grower *g, const cart_column *c, cart_split *sp
         g->key_goes_right[s->best_keys[place]] = place >= split->cut;
         gaps |= s->best_keys[place] == MISSING_KEY;
     }
+    gather_ranks(c, g->node.places, g->node.count, s->keys);
     for (size_t i = 0; i < g->node.count; i++)
-        g->goes_right[i] = g->key_goes_right[c->ranks[g->node.places[i]]];
+        g->goes_right[i] = g->key_goes_right[s->keys[i]];
     split->missing_right = gaps && g->key_goes_right[MISSING_KEY];
     return gaps;
 }

@@ -11,10 +11,30 @@ typedef struct {
     const double *values;
     size_t levels;
     bool is_category;
+    /* A long column also has `ranks` in the narrowest type that holds them, to miss the cache less. */
+    const uint8_t *byte_ranks;
+    const uint16_t *short_ranks;
     /* A column of mostly zeros has ranks only for `entry_rows`; every other row has `usual_rank`. */
     const uint32_t *entry_rows;
     uint32_t entry_count, usual_rank;
 } cart_column;
+
+/* out[i] = the rank of rows[i], in a column that is not sparse. */
+static inline void gather_ranks(const cart_column *c, const uint32_t *restrict rows, size_t count,
+                                uint32_t *restrict out) {
+    const uint8_t *bytes = c->byte_ranks;
+    const uint16_t *shorts = c->short_ranks;
+    const uint32_t *words = c->ranks;
+    if (bytes)
+        for (size_t i = 0; i < count; i++)
+            out[i] = bytes[rows[i]];
+    else if (shorts)
+        for (size_t i = 0; i < count; i++)
+            out[i] = shorts[rows[i]];
+    else
+        for (size_t i = 0; i < count; i++)
+            out[i] = words[rows[i]];
+}
 
 struct cart_data {
     const samples *samples;

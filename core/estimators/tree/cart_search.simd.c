@@ -21,6 +21,15 @@ enum {
     MOST_DIGIT_BITS = 11,
 };
 
+static bool keys_vary(const uint32_t *keys, size_t count) {
+    /* Several at a time, so that the first turn nearly always settles it. */
+    for (size_t i = 1, last = count - 1; i < count; i += 4)
+        if ((keys[i] ^ keys[0]) | (keys[MIN(i + 1, last)] ^ keys[0]) | (keys[MIN(i + 2, last)] ^ keys[0]) |
+            (keys[MIN(i + 3, last)] ^ keys[0]))
+            return true;
+    return false;
+}
+
 static bool read_sparse_ranks(cart_searcher *s, const cart_node *node, const cart_column *c) {
     size_t found = 0;
     for (size_t at = 0; at < c->entry_count; at++) {
@@ -32,24 +41,14 @@ static bool read_sparse_ranks(cart_searcher *s, const cart_node *node, const car
         s->keys[position] = c->ranks[at];
         found++;
     }
-    for (size_t i = 1; found && i < node->count; i++)
-        if (s->keys[i] != s->keys[0])
-            return true;
-    return false;
+    return found && keys_vary(s->keys, node->count);
 }
 
 static bool read_ranks(cart_searcher *s, const cart_node *node, const cart_column *c) {
     if (c->entry_rows)
         return read_sparse_ranks(s, node, c);
-    const uint32_t *restrict ranks = c->ranks, *restrict rows = node->places;
-    uint32_t *restrict keys = s->keys;
-    uint32_t any = 0, all = UINT32_MAX;
-    for (size_t i = 0, count = node->count; i < count; i++) {
-        uint32_t key = keys[i] = ranks[rows[i]];
-        any |= key;
-        all &= key;
-    }
-    return any != all;
+    gather_ranks(c, node->places, node->count, s->keys);
+    return keys_vary(s->keys, node->count);
 }
 
 /* Sorted items are a key above a position. */

@@ -7,9 +7,9 @@
 enum { WALKS = 8, MOST_SWEPT_NODES = 127 };
 
 typedef struct {
-    /* Finds the leaves of a small tree with no splits on levels, for `groups` groups of WALKS rows, whose
-     * keys are `group_size` apart. NULL where vectors are too narrow for this to beat walking. */
-    void (*sweep)(const tree *, const uint64_t *keys, size_t groups, size_t group_size,
+    /* Finds the leaves of a small tree for `groups` groups of WALKS rows, whose keys are `group_size` apart.
+     * False if it splits on too many levels. NULL where vectors are too narrow for this to beat walking. */
+    bool (*sweep)(const tree *, const uint64_t *keys, size_t groups, size_t group_size,
                   const tree_node **leaves);
 } sweep_kernel_table;
 

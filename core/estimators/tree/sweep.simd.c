@@ -5,42 +5,83 @@
 
 #if VEC_BYTES >= 32
 
-enum { VECTORS = WALKS / LANES };
+enum { VECTORS = WALKS / LANES, MOST_WORDS = 4 };
+
+typedef uint64_t vec_keys __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
 
 typedef struct {
     size_t line;
     vec_mask *self;
-    const vec_mask *children;
+    const vec_mask *no, *yes;
     int64_t bias, threshold; /* the bias makes keys compare as signed numbers, and wraps gaps that go right */
+    size_t words;            /* unless 0, the question is whether a key's bit is set in `levels` */
+    uint64_t levels[MOST_WORDS];
 } question;
 
-static void sweep(const tree *t, const uint64_t *keys, size_t groups, size_t group_size,
+static bool ask_about_levels(const tree *t, const tree_node *node, question *q) {
+    if (!(node->test & TEST_BITMAP) || node->run.count > 2 * MOST_WORDS)
+        return false;
+    q->words = MAX(1, divide_up(node->run.count, 2));
+    for (size_t i = 0; i < node->run.count; i++)
+        q->levels[i / 2] |= (uint64_t)t->level_words[node->run.first + i] << i % 2 * 32;
+    if (node->test & TEST_MISSING_RIGHT)
+        SWAP(q->no, q->yes);
+    return true;
+}
+
+static inline vec_mask is_listed(const question *q, vec_keys keys) {
+    vec_keys word = {0};
+    for (size_t i = 0; i < q->words; i++)
+        word |= (vec_keys)(keys >> 6 == i) & q->levels[i];
+    return -(vec_mask)(word >> (keys & 63) & 1);
+}
+
+static inline void answer(const question *q, const uint64_t *keys, bool with_levels) {
+    const vec_mask *no = q->no, *yes = q->yes;
+    vec_mask holds[VECTORS], *self = q->self;
+    for (size_t v = 0; v < VECTORS; v++) {
+        vec_keys some = *(const vec_keys *)(keys + q->line + v * LANES);
+        if (with_levels && q->words)
+            holds[v] = is_listed(q, some);
+        else
+            holds[v] = (vec_mask)(some + (uint64_t)q->bias) > q->threshold;
+    }
+    for (size_t v = 0; v < VECTORS; v++)
+        self[v] = (holds[v] & yes[v]) | (~holds[v] & no[v]);
+}
+
+static bool sweep(const tree *t, const uint64_t *keys, size_t groups, size_t group_size,
                   const tree_node **leaves) {
     vec_mask reached[(MOST_SWEPT_NODES + 1) * VECTORS] __attribute__((aligned(64)));
-    question questions[MOST_SWEPT_NODES];
-    size_t count = 0;
+    question questions[MOST_SWEPT_NODES], *end = questions;
     for (size_t i = t->node_count; i-- > 0;) {
         const tree_node *node = &t->nodes[i];
         uint64_t bias = ((uint64_t)1 << 63) - (node->test & TEST_MISSING_RIGHT);
         for (size_t v = 0; v < VECTORS; v++)
             reached[i * VECTORS + v] = (vec_mask){0} + (int64_t)(intptr_t)node;
-        questions[count] = (question){(node->test >> TEST_FLAG_BITS) * WALKS, reached + i * VECTORS,
-                                      reached + (i + node->skip) * VECTORS, (int64_t)bias,
-                                      (int64_t)(node->threshold + bias)};
-        count += node->test != 0;
+        if (!node->test)
+            continue;
+        const vec_mask *children = reached + (i + node->skip) * VECTORS;
+        *end = (question){(node->test >> TEST_FLAG_BITS) * WALKS,
+                          reached + i * VECTORS,
+                          children,
+                          children + VECTORS,
+                          (int64_t)bias,
+                          (int64_t)(node->threshold + bias)};
+        if ((node->test & TEST_LEVELS) && !(t->word_count && ask_about_levels(t, node, end)))
+            return false;
+        end++;
     }
-    typedef uint64_t vec_keys __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
     for (size_t group = 0; group < groups; group++, keys += group_size) {
-        for (const question *q = questions; q < questions + count; q++) {
-            const question asked = *q;
-            for (size_t v = 0; v < VECTORS; v++) {
-                vec_keys biased = *(const vec_keys *)(keys + asked.line + v * LANES) + (uint64_t)asked.bias;
-                vec_mask right = (vec_mask)biased > asked.threshold;
-                asked.self[v] = (right & asked.children[VECTORS + v]) | (~right & asked.children[v]);
-            }
-        }
+        if (t->word_count)
+            for (const question *q = questions; q < end; q++)
+                answer(q, keys, true);
+        else
+            for (const question *q = questions; q < end; q++)
+                answer(q, keys, false);
         memcpy(leaves + group * WALKS, reached, WALKS * sizeof *leaves);
     }
+    return true;
 }
 
 SIMD_TABLE(sweep_kernel_table, sweep_kernels) = {.sweep = sweep};

@@ -15,7 +15,8 @@ enum {
     LARGEST_TILE = 2048,
     TILE_KEYS = 1 << 19,
     PREFETCHED_KEYS = 512,
-    PREFETCHED_NODES = 8192
+    PREFETCHED_NODES = 65536,
+    NODES_PER_ROW = 24
 };
 
 /* What walks must allow for. WITH_LEVELS is for a tree that is known to list some. */
@@ -134,13 +135,17 @@ SPECIALISED void walk_rows_as(const tile *t, const tree *one, walk_kind kind) {
 /* Apart from its callers, it has every register to itself. */
 static __attribute__((noinline)) void find_leaves(const tile *t, const tree *one) {
     /* These rows will reach most of a tree this size, and in order it loads faster. */
-    for (size_t i = 0; one->node_count <= MIN(4 * t->rows, PREFETCHED_NODES) && i < one->node_count; i += 4)
+    bool mostly_reached = one->node_count <= MIN(NODES_PER_ROW * t->rows, PREFETCHED_NODES);
+    for (size_t i = 0; mostly_reached && i < one->node_count; i += 4)
         __builtin_prefetch(one->nodes + i);
+    for (size_t i = 0; mostly_reached && i < one->word_count; i += 16)
+        __builtin_prefetch(one->level_words + i);
+    if (one->node_count <= MOST_SWEPT_NODES && t->rows >= FEWEST_SWEPT_ROWS && sweep_kernels()->sweep &&
+        sweep_kernels()->sweep(one, t->keys, divide_up(t->rows, WALKS), (t->set->input_count + 1) * WALKS,
+                               t->leaves))
+        return;
     if (one->word_count)
         walk_rows_as(t, one, WITH_LEVELS);
-    else if (one->node_count <= MOST_SWEPT_NODES && t->rows >= FEWEST_SWEPT_ROWS && sweep_kernels()->sweep)
-        sweep_kernels()->sweep(one, t->keys, divide_up(t->rows, WALKS), (t->set->input_count + 1) * WALKS,
-                               t->leaves);
     else if (t->gaps)
         walk_rows_as(t, one, WITH_GAPS);
     else
