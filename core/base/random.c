@@ -55,19 +55,28 @@ uint32_t twister_below(twister *t, uint32_t bound) {
  * spares a branch that cannot be predicted. */
 static size_t draw_partners(twister *t, uint32_t last, uint32_t *partners, size_t room) {
     uint32_t mask = mask_for(last), count = (uint32_t)MIN(room, last - mask / 2);
-    for (uint32_t k = 0; k < count;) {
-        uint32_t drawn = partners[k] = next_word(t) & mask;
-        k += k <= (int64_t)last - drawn;
+    for (size_t k = 0; k < count;) {
+        if (t->next == TWISTER_WORDS)
+            refill(t);
+        size_t next = t->next, stop = MIN(TWISTER_WORDS, next + count - k);
+        for (; next < stop; next++) {
+            uint32_t drawn = partners[k] = t->output[next] & mask;
+            k += (int64_t)k <= (int64_t)last - drawn;
+        }
+        t->next = next;
     }
     return count;
 }
 
 void twister_shuffle(twister *t, uint32_t *items, size_t count) {
-    uint32_t partners[512];
+    enum { AHEAD = 24 };
+    uint32_t partners[1024];
     for (uint32_t last = count ? (uint32_t)count - 1 : 0; last > 0;) {
         size_t drawn = draw_partners(t, last, partners, COUNT_OF(partners));
-        for (size_t k = 0; k < drawn; k++, last--)
+        for (size_t k = 0; k < drawn; k++, last--) {
+            __builtin_prefetch(&items[partners[MIN(k + AHEAD, drawn - 1)]], 1);
             SWAP(items[last], items[partners[k]]);
+        }
     }
 }
 

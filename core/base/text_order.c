@@ -7,7 +7,7 @@
 #include "core/base/arena.h"
 #include "core/base/pool.h"
 
-enum { FEW = 48, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15 };
+enum { FEW = 48, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15, LISTED_AT_ONCE = 1 << 18 };
 
 typedef struct {
     uint64_t key;
@@ -109,12 +109,25 @@ static status sort_group(ctx *cx, group g) {
     return OK;
 }
 
+typedef struct {
+    const span *texts;
+    group all;
+} listing;
+
+/* Fills the spare room too, so that the threads share the cost of faulting it in. */
+static status list_some(ctx *cx, void *argument, size_t task) {
+    listing l = *(const listing *)argument;
+    for (size_t i = task * LISTED_AT_ONCE; i < MIN((task + 1) * LISTED_AT_ONCE, l.all.count); i++)
+        l.all.items[i] = l.all.spare[i] = (item){.text = &l.texts[i]};
+    return OK;
+}
+
 status text_order(ctx *cx, const span *texts, size_t count, uint32_t *order) {
     SCRATCH(tmp, cx);
     item *items = TRY_RAW(cx, tmp, item, 2 * count);
-    for (size_t i = 0; i < count; i++)
-        items[i].text = &texts[i];
-    TRY(sort_group(cx, (group){items, items + count, count}));
+    group all = {items, items + count, count};
+    TRY(parallel_for(cx, divide_up(count, LISTED_AT_ONCE), list_some, &(listing){texts, all}));
+    TRY(sort_group(cx, all));
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)(items[i].text - texts);
     return OK;

@@ -134,6 +134,8 @@ status plan_columns(ctx *cx, reading *r, arena *tmp) {
     for (size_t j = 0; j < count; j++) {
         r->out->columns[j].values = r->builders[j].values = values + j * stride;
         atomic_init(&r->builders[j].ways, r->builders[j].allowed);
+        if (source->parts > 1) /* it is held for less time than a sleeping thread takes to wake */
+            r->builders[j].levels_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     }
     return OK;
 }
