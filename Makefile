@@ -37,7 +37,7 @@ TEST_OBJECTS := $(call objects,$(call sources,$(addprefix tests/,support unit co
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now $^ -o $@
 
-.PHONY: all help run demo test test-sanitizers run-tests reference install uninstall clean
+.PHONY: all help run demo test test-sanitizers test-address test-thread run-tests reference install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd ## Build build/fitd
@@ -57,9 +57,10 @@ test: ## Install what is missing, build, and run the tests (ONLY=text picks some
 	@deploy/install-packages build test
 	@$(MAKE) run-tests
 
-test-sanitizers: ## Run the tests under ASan with UBSan, and under TSan
-	@$(MAKE) run-tests SANITIZE=address
-	@$(MAKE) run-tests SANITIZE=thread
+test-sanitizers: test-address test-thread ## Run the tests under ASan with UBSan, and under TSan
+
+test-address test-thread: test-%:
+	@$(MAKE) run-tests SANITIZE=$*
 
 run-tests: $(BUILD)/fitd $(BUILD)/fitd-tests
 	FITD_BINARY=$(BUILD)/fitd $(if $(SANITIZE),CK_TIMEOUT_MULTIPLIER=5) $(BUILD)/fitd-tests $(ONLY)
