@@ -97,7 +97,7 @@ static status upload(message m, table *out) {
 
 void fuzz_table(span input, const char *format) {
     message m;
-    table uploaded;
+    table uploaded = {0};
     if (!message_from(input, &m))
         return;
     if (format)
