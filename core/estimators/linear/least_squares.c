@@ -286,7 +286,7 @@ static status solve_directly(ctx *cx, const problem *p) {
     }
     if (solved)
         return OK;
-    reduced r;
+    reduced r = {0};
     TRY(tall ? reduce_tall(cx, p, equations, tmp, &r) : reduce_wide(cx, p, tmp, &r));
     centred c = centred_part(p, &r);
     TRY(solve_by_svd(cx, p, &r));
