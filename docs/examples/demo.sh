@@ -6,7 +6,7 @@ set -euo pipefail
 folder=$(mktemp -d)
 "${1:-build/fitd}" --data "$folder/data" >"$folder/log" 2>&1 &
 daemon=$!
-trap 'kill "$daemon" 2>/dev/null && wait "$daemon"; rm -rf "$folder"' EXIT
+trap 'kill "$daemon" 2>/dev/null && wait "$daemon" || true; rm -rf "$folder"' EXIT
 trap 'exit 0' INT TERM
 
 url=
