@@ -35,7 +35,7 @@ void bulk_start_writeback(database *db, size_t bytes) {
 }
 
 void store_catch_up(database *db) {
-    LOCK(&db->writer_lock);
+    FAIR_LOCK(&db->writer_lock);
     if (!atomic_load(&db->bulk_writers))
         checkpoint_if_due(db, db->log_pages);
 }

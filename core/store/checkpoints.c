@@ -6,7 +6,7 @@ enum { CHECKPOINT_PAGES = 1000 };
 static const size_t LAST_RESORT_WAL = GIB;
 
 static void outlast_read(database *db) {
-    LOCK(&db->reader_lock);
+    FAIR_LOCK(&db->reader_lock);
 }
 
 /* A read that began before the commit keeps the checkpoint from finishing, and one that began during the
@@ -36,11 +36,11 @@ void checkpoints_start(database *db) {
 void store_empty_log(database *db) {
     if (!db)
         return;
-    LOCK(&db->writer_lock);
+    FAIR_LOCK(&db->writer_lock);
     if (!db->writer || litestream_is_attached(db))
         return;
     checkpoint(db);
-    LOCK(&db->reader_lock);
+    FAIR_LOCK(&db->reader_lock);
     sqlite3_busy_timeout(db->writer, 0); /* another program's read, such as a backup, is not waited for */
     if (sqlite3_wal_checkpoint_v2(db->writer, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) == SQLITE_OK)
         db->log_pages = 0;

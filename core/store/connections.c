@@ -74,7 +74,7 @@ status database_freeze(ctx *cx, database *db) {
 
 status database_thaw(ctx *cx, database *db) {
     TRY(check_writable(cx, db));
-    LOCK(&db->reader_lock);
+    FAIR_LOCK(&db->reader_lock);
     database_disconnect(db); /* first: closing the frozen connection would drop the new ones' locks */
     return database_connect(cx, db, false); /* failing that, the next read freezes it again */
 }

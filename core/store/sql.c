@@ -115,7 +115,7 @@ status sql_read(ctx *cx, database *db, const char *sql, const sql_value *values,
                 void *argument) {
     if (!db)
         return fail(cx, E_CONFLICT, "This fitd only serves models, and holds no datasets. Ask the writer.");
-    LOCK(&db->reader_lock);
+    FAIR_LOCK(&db->reader_lock);
     if (!db->followed && !db->reader)
         TRY(database_freeze(cx, db));
     if (!db->followed)
@@ -138,7 +138,7 @@ status sql_script(ctx *cx, sqlite3 *connection, const char *sql) {
 
 status transaction_begin(ctx *cx, database *db, durability wanted, transaction *out) {
     TRY(reserve_require(cx, db->reserve));
-    pthread_mutex_lock(&db->writer_lock);
+    fair_acquire(&db->writer_lock);
     *out = (transaction){db, cx};
     if (!db->writer)
         TRY(database_thaw(cx, db));
@@ -170,6 +170,6 @@ void transaction_end(transaction *t) {
         if (t->cx->error.code == E_DISK_FULL)
             reserve_doubt(db->reserve);
     }
-    pthread_mutex_unlock(&db->writer_lock);
+    fair_release(&db->writer_lock);
     t->db = NULL;
 }

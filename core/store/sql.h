@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
+#include "core/base/fair_lock.h"
 #include "core/base/text.h"
 #include "core/store/store.h"
 
@@ -13,7 +14,7 @@ enum { BUSY_TIMEOUT_MS = 5000 };
 /* One connection does every write and checkpoint, which avoids SQLite's WAL-reset race. */
 struct database {
     sqlite3 *writer, *reader; /* a frozen database has only a reader */
-    pthread_mutex_t writer_lock, reader_lock;
+    fair_lock writer_lock, reader_lock;
     durability durability; /* what the writer is set to */
     size_t page_size;
     atomic_uint bulk_writers;

@@ -40,8 +40,7 @@ static status create_database(ctx *cx, const char *folder, const char *name, siz
     database *db = *out = calloc(1, sizeof *db);
     if (!db)
         return fail(cx, E_MEMORY, "There is no memory to open %s.", name);
-    pthread_mutex_init(&db->writer_lock, NULL);
-    pthread_mutex_init(&db->reader_lock, NULL);
+    db->writer_lock = db->reader_lock = (fair_lock)FAIR_LOCK_INITIALIZER;
     db->page_size = page_size;
     text_format(db->path, sizeof db->path, "%s/%s", folder, name);
     return OK;
