@@ -239,6 +239,23 @@ status parallel_steps(ctx *cx, size_t count, parallel_task task, void *argument)
     return run_loop(cx, count, task, argument, true);
 }
 
+typedef struct {
+    size_t count, per_task;
+    range_task task;
+    void *argument;
+} ranges;
+
+static status run_range(ctx *cx, void *argument, size_t index) {
+    const ranges *r = argument;
+    size_t first = index * r->per_task;
+    return r->task(cx, r->argument, first, first + MIN(r->per_task, r->count - first));
+}
+
+status parallel_ranges(ctx *cx, size_t count, size_t per_task, range_task task, void *argument) {
+    return parallel_for(cx, divide_up(count, per_task), run_range,
+                        &(ranges){count, per_task, task, argument});
+}
+
 unsigned parallel_width(const ctx *cx) {
     return cx->pool ? cx->pool->options.width : 1;
 }

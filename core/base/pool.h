@@ -40,5 +40,10 @@ status parallel_for(ctx *, size_t count, parallel_task task, void *argument);
 /* The same, reporting the share of tasks done as the ctx's progress. */
 status parallel_steps(ctx *, size_t count, parallel_task task, void *argument);
 
+typedef status (*range_task)(ctx *, void *argument, size_t first, size_t end);
+
+/* parallel_for over the items below `count`, `per_task` at a time. `first / per_task` numbers a range. */
+status parallel_ranges(ctx *, size_t count, size_t per_task, range_task task, void *argument);
+
 /* An upper bound on `cx->slot` inside a loop, for scratch space that a thread reuses across tasks. */
 unsigned parallel_width(const ctx *);

@@ -115,9 +115,9 @@ typedef struct {
 } listing;
 
 /* Fills the spare room too, so that the threads share the cost of faulting it in. */
-static status list_some(ctx *cx, void *argument, size_t task) {
+static status list_some(ctx *cx, void *argument, size_t first, size_t end) {
     listing l = *(const listing *)argument;
-    for (size_t i = task * LISTED_AT_ONCE; i < MIN((task + 1) * LISTED_AT_ONCE, l.all.count); i++)
+    for (size_t i = first; i < end; i++)
         l.all.items[i] = l.all.spare[i] = (item){.text = &l.texts[i]};
     return OK;
 }
@@ -126,7 +126,7 @@ status text_order(ctx *cx, const span *texts, size_t count, uint32_t *order) {
     SCRATCH(tmp, cx);
     item *items = TRY_RAW(cx, tmp, item, 2 * count);
     group all = {items, items + count, count};
-    TRY(parallel_for(cx, divide_up(count, LISTED_AT_ONCE), list_some, &(listing){texts, all}));
+    TRY(parallel_ranges(cx, count, LISTED_AT_ONCE, list_some, &(listing){texts, all}));
     TRY(sort_group(cx, all));
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)(items[i].text - texts);

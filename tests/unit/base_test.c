@@ -1,5 +1,6 @@
 /* Memory, the pool, text, numbers and JSON. */
 #include "core/base/dictionary.h"
+#include "core/base/fair_lock.h"
 #include "core/base/number.h"
 #include "core/base/pages.h"
 #include "core/base/pool.h"
@@ -42,6 +43,43 @@ static status fail_from_seven(ctx *cx, void *argument, size_t index) {
 TEST(a_loop_reports_its_lowest_failure) {
     for (size_t attempt = 0; attempt < 200; attempt++)
         MUST_FAIL(parallel_for(test_cx, 64, fail_from_seven, NULL), E_INVALID, "task 7.");
+}
+
+static status note_range(ctx *cx, void *ends, size_t first, size_t end) {
+    ((size_t *)ends)[first / 4] = end;
+    return OK;
+}
+
+TEST(the_last_range_is_the_short_one) {
+    size_t ends[4] = {0}, expected[4] = {4, 8, 10, 0};
+    MUST(parallel_ranges(test_cx, 10, 4, note_range, ends));
+    ck_assert_mem_eq(ends, expected, sizeof ends);
+}
+
+static fair_lock contested = FAIR_LOCK_INITIALIZER;
+static bool waiter_was_served;
+
+static void *wait_for_a_turn(void *unused) {
+    FAIR_LOCK(&contested);
+    waiter_was_served = true;
+    return NULL;
+}
+
+static bool someone_waits(void) {
+    LOCK(&contested.guard);
+    return contested.next_ticket > contested.serving + 1;
+}
+
+TEST(a_waiter_goes_before_a_holder_that_asks_again) {
+    pthread_t waiter;
+    fair_acquire(&contested);
+    pthread_create(&waiter, NULL, wait_for_a_turn, NULL);
+    while (!someone_waits())
+        sched_yield();
+    fair_release(&contested);
+    FAIR_LOCK(&contested);
+    ck_assert(waiter_was_served);
+    pthread_join(waiter, NULL);
 }
 
 TEST(every_double_reads_back_exactly) {
