@@ -19,6 +19,10 @@ typedef struct {
     size_t classes;              /* 0 for regression */
     const labels *labels;        /* the classes' names */
     uint64_t seed;               /* already combined with "random_state" */
+    /* For drawing as scikit-learn does: the plain seed, and the table's rows in the split's order, where x
+     * has them ascending. `drawn` applies only if it is as long as x. */
+    uint32_t random_state;
+    row_set drawn;
     /* Where classes without weight were left out: how many, and the number that each of the rest had. */
     size_t classes_left_out;
     const uint32_t *original_classes;

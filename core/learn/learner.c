@@ -147,7 +147,9 @@ status learner_fit_next(ctx *cx, const learner_config *config, const samples *gi
     *out = (learner){
         .estimator = config->estimator, .tags = config->tags, .width = s.x.width, .classes = s.classes};
     double random_state = json_number(config->in_effect, "random_state");
-    s.seed = rng_stream(s.seed, isnan(random_state) ? 0 : (uint64_t)random_state).state;
+    uint32_t asked = isnan(random_state) ? 0 : (uint32_t)random_state;
+    s.random_state = (uint32_t)s.seed + asked; /* only an ensemble's members come with a seed */
+    s.seed = rng_stream(s.seed, asked).state;
     if (s.classes)
         TRY(apply_class_weights(cx, config, tmp, &s));
     TRY(drop_weightless_rows(cx, tmp, &s));

@@ -38,6 +38,7 @@ status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_
     TRY(rows_pick(cx, in->rows, p->weights, tmp, &weights));
     samples s = {
         .x = in->x, .y = y, .weights = weights, .classes = labels_count(&p->classes), .labels = &p->classes};
+    s.drawn = in->drawn;
     TRY(learner_fit_next(cx, &r->learner, &s, series, keep, &out->learner));
     const learner *l = &out->learner;
     if (l->known_count == 1)
@@ -78,6 +79,7 @@ status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows
     *out =
         (pipeline){.format = {.positive = p->positive, .probabilities = r->learner.tags & HAS_PROBABILITIES}};
     TRY(labels_copy(cx, &p->classes, keep, &out->format.classes));
+    in->drawn = rows;
     TRY(rows_ascending(cx, rows, p->data->rows, tmp, &rows));
     column_profile *profiles;
     TRY(profile_columns(cx, &p->features, rows, tmp, &profiles));
@@ -97,10 +99,12 @@ status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows
     return OK;
 }
 
-status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, arena *keep, pipeline *out) {
+status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, row_set drawn, arena *keep,
+                    pipeline *out) {
     SCRATCH(tmp, cx);
     learner_input in;
     TRY(pipeline_prepare(cx, r, p, rows, tmp, keep, out, &in));
+    in.drawn = drawn;
     ctx late = ctx_stage(cx, r->steps.count ? STEPS_SHARE : 0, 1);
     return ctx_adopt(cx, &late, pipeline_learn(&late, r, p, &in, NULL, keep, out));
 }

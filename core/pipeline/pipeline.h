@@ -15,12 +15,14 @@ typedef struct {
     output_format format;
 } pipeline;
 
-/* Learns from `rows` of the problem's table and from no others. */
-status pipeline_fit(ctx *, const recipe *, const problem *, row_set rows, arena *keep, pipeline *out);
+/* Learns from `rows` of the problem's table and from no others. `drawn` is those rows in the split's order.
+ */
+status pipeline_fit(ctx *, const recipe *, const problem *, row_set rows, row_set drawn, arena *keep,
+                    pipeline *out);
 
 /* What reaches the estimator: `x` holds the problem's `rows`. */
 typedef struct {
-    row_set rows;
+    row_set rows, drawn; /* ascending, and in the order given */
     design x;
 } learner_input;
 

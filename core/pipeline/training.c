@@ -132,7 +132,9 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     row_set train; /* sorted once, for both fitting and scoring */
     TRY(rows_ascending(cx, t->split.train, t->problem.data->rows, tmp, &train));
     ctx fitting = ctx_stage(cx, 0.02, 0.9);
-    TRY(ctx_adopt(cx, &fitting, pipeline_fit(&fitting, &t->recipe, &t->problem, train, keep, &m->pipeline)));
+    TRY(ctx_adopt(
+        cx, &fitting,
+        pipeline_fit(&fitting, &t->recipe, &t->problem, train, t->split.train, keep, &m->pipeline)));
     double fit_seconds = clock_seconds() - start;
     ctx_progress(cx, 0.9);
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import linear_model, svm
+from sklearn.model_selection import train_test_split
 
 from reference import Reference
 
@@ -51,6 +52,14 @@ SGD_CLASSIFIERS: list[dict[str, Any]] = [
     {"loss": "squared_hinge", "learning_rate": "invscaling", "class_weight": {1: 2.5}},
     {"learning_rate": "pa2", "fit_intercept": False}]
 
+SHUFFLED: list[tuple[str, str, dict[str, Any]]] = [  # target, estimator, parameters
+    ("y", "SGDRegressor", {}), ("y", "SGDRegressor", {"early_stopping": True, "random_state": 7}),
+    ("y", "SGDRegressor", {"penalty": "elasticnet", "alpha": 0.1, "shuffle": False}),
+    ("two", "SGDClassifier", {}), ("two", "SGDClassifier", {"penalty": "l1", "alpha": 0.01, "random_state": 3}),
+    ("two", "SGDClassifier", {"early_stopping": True, "validation_fraction": 0.3, "class_weight": {1: 3}}),
+    ("three", "SGDClassifier", {"loss": "log_loss", "alpha": 0.01, "random_state": 1}),
+    ("three", "Perceptron", {"early_stopping": True, "validation_fraction": 0.2})]
+
 
 def correlated_table() -> pd.DataFrame:
     random = np.random.default_rng(1)
@@ -77,6 +86,16 @@ def add_cases(values: Reference, table: pd.DataFrame, target: str, cases: list[C
             values.predictions(name, x[:3], {"probabilities": model.predict_proba(x[:3])}, tolerance, why)
 
 
+def add_shuffled_cases(values: Reference, table: pd.DataFrame) -> None:
+    train = train_test_split(table, random_state=5)[0]
+    for target, estimator, params in SHUFFLED:
+        model = getattr(linear_model, estimator)(**{"random_state": 0} | params).fit(train[list("abcdef")], train[target])
+        request = {"dataset": "correlated", "target": target, "features": list("abcdef"), "estimator": estimator,
+                   "params": params, "split": {"random_state": 5}}
+        fitted = {"coef": model.coef_.round(12), "intercept": model.intercept_, "n_iter": model.n_iter_}
+        values.model(f"linear{len(values.cases)}", request, {"fitted": fitted}, 1e-8, "both draw the same shuffles")
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     values = Reference("linear")
@@ -86,6 +105,7 @@ def main() -> None:
     for target, estimator, choices in [("y", "SGDRegressor", SGD_REGRESSORS), ("two", "SGDClassifier", SGD_CLASSIFIERS),
                                        ("three", "SGDClassifier", SGD_CLASSIFIERS[1:4]), ("three", "Perceptron", [{}])]:
         add_cases(values, table, target, [(estimator, params | IN_ORDER, {}) for params in choices], 1e-8, SAME_STEPS)
+    add_shuffled_cases(values, table)
     values.save()
 
 

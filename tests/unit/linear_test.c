@@ -179,7 +179,7 @@ static const struct {
 } SAME_WHEN_SPARSE[] = {
     {"LinearRegression", "{}"},
     {"QuantileRegressor", "{'alpha':0.002}"},
-    {"SGDRegressor", "{'fit_intercept':false,'average':50,'alpha':0.1}"},
+    {"SGDRegressor", "{'fit_intercept':false,'average':50,'alpha':0.1,'tol':null,'max_iter':9}"},
     {"LinearSVC", "{}", 3},
     {"LinearSVC", "{'loss':'hinge'}", 2},
     {"LinearSVC", "{'penalty':'l1'}", 2},

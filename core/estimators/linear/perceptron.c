@@ -20,8 +20,7 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
 const estimator perceptron_estimator = {
     .name = "Perceptron",
     .summary = "A linear classifier that learns from its mistakes alone.",
-    .differences = "Rows are shuffled in another order, so it matches in quality rather than in digits."
-                   " Balanced class weights allow for the sample weights.",
+    .differences = SGD_DIFFERENCES " Balanced class weights allow for the sample weights.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE | RANDOMISED,
     .version = 1,

@@ -27,7 +27,14 @@ static inline void pay_penalty(double *coef, double *paid, double due, double sc
     *coef = shrunk;
 }
 
+/* The sums of the coefficients' absolute values and of their squares. */
 typedef struct {
+    double sum, squares;
+} coef_sizes;
+
+typedef struct {
+    /* coef += amount * row */
+    coef_sizes (*add)(double *coef, double amount, const double *row, size_t n);
     /* `change` is in the slope of the row's loss. Also brings `memory` up to date. */
     void (*average)(averaged_step, double *coef, double *memory, double change, const double *row, size_t n);
     void (*pay)(double *coef, double *paid, double due, double scale, size_t n);

@@ -1,6 +1,26 @@
 #include "core/estimators/linear/row_updates.h"
 
+#include <math.h>
+
 #include "core/math/vec.h"
+
+static coef_sizes add(double *coef, double amount, const double *row, size_t n) {
+    vec sum = {0}, squares = {0};
+    size_t j = 0;
+    for (; j + LANES <= n; j += LANES) {
+        vec moved = vec_load(coef + j) + amount * vec_load(row + j);
+        vec_store(coef + j, moved);
+        sum += vec_abs(moved);
+        squares += moved * moved;
+    }
+    coef_sizes sizes = {vec_sum(sum), vec_sum(squares)};
+    for (; j < n; j++) {
+        coef[j] += amount * row[j];
+        sizes.sum += fabs(coef[j]);
+        sizes.squares += coef[j] * coef[j];
+    }
+    return sizes;
+}
 
 static void average(averaged_step step, double *restrict coef, double *restrict memory, double change,
                     const double *restrict row, size_t n) {
@@ -16,4 +36,4 @@ static void pay(double *restrict coef, double *restrict paid, double due, double
         pay_penalty(&coef[j], &paid[j], due, scale, inverse_scale);
 }
 
-SIMD_TABLE(row_update_table, row_updates) = {.average = average, .pay = pay};
+SIMD_TABLE(row_update_table, row_updates) = {.add = add, .average = average, .pay = pay};

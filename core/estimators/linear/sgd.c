@@ -3,11 +3,11 @@
  * costs only the row's non-zeros. */
 #include "core/estimators/linear/sgd.h"
 
-#include "core/base/random.h"
 #include "core/estimators/linear/row_major.h"
 #include "core/estimators/linear/row_updates.h"
+#include "core/estimators/linear/sgd_order.h"
 
-enum { POLL_EVERY = 256, PENALTY_SAMPLES = 4 };
+enum { POLL_EVERY = 256 };
 
 /* A fit has diverged if its loss ends up this many times that of predicting zero. */
 static const double DIVERGED = 100;
@@ -19,6 +19,8 @@ static const double SMALLEST_SCALE = 1e-6, SMALLEST_ADAPTIVE_RATE = 1e-6;
 
 typedef struct {
     const sgd_params *params;
+    const samples *samples; /* with all the classes */
+    sgd_rows rows;
     linear_data data;
     row_major x;
     linear_model *model;
@@ -35,8 +37,9 @@ typedef struct {
     double due, *paid; /* see pay_penalty */
     /* The steps' coefficients add up to `sums`, plus scale_sum * coef for the sparse columns. */
     double *sums, scale_sum, intercept_sum;
-    uint32_t *order; /* the rows to learn from, then those set aside */
-    size_t learning;
+    coef_sizes sizes; /* see add_row */
+    uint32_t *order, *spare_order;
+    const uint32_t *moves; /* NULL does not shuffle */
 } descender;
 
 typedef struct {
@@ -121,8 +124,25 @@ static void fold_scale(descender *d) {
         kernels()->add_scaled(d->sums + dense, d->scale_sum, d->coef + dense, size - dense);
     for (size_t j = 0; j < size; j++)
         d->coef[j] *= d->scale;
+    d->sizes = (coef_sizes){d->sizes.sum * d->scale, d->sizes.squares * d->scale * d->scale};
     d->scale = 1;
     d->scale_sum = 0;
+}
+
+/* As in scikit-learn, the stopping rule sees the penalty only of the coefficients that the last row
+ * moved. For dense rows that is all of them. */
+static inline void add_row(descender *d, size_t row, double amount) {
+    const row_major *x = &d->problem->x;
+    coef_sizes sizes = {0};
+    if (x->dense > 1)
+        sizes = row_updates()->add(d->coef, amount, dense_row(x, row), x->dense);
+    column_range entries = sparse_row(x, row);
+    for (size_t at = entries.first; at < entries.first + entries.count; at++) {
+        double moved = d->coef[x->sparse.indices[at]] += amount * x->sparse.values[at];
+        sizes.sum += fabs(moved);
+        sizes.squares += moved * moved;
+    }
+    d->sizes = sizes;
 }
 
 /* The sparse columns' part of a step, when there is more to it than adding the row. */
@@ -152,7 +172,7 @@ static inline double learn_row(descender *d, size_t row) {
     if (loss.slope != 0) {
         double amount = step_amount(d, row, loss);
         d->intercept += amount * p->intercept_rate;
-        row_add(&p->x, row, added = amount * (1 / d->scale), d->coef);
+        add_row(d, row, added = amount * (1 / d->scale));
     }
     if (d->paid)
         row_updates()->pay(d->coef, d->paid, d->due += d->rate * p->l1, d->scale, p->x.dense);
@@ -166,40 +186,46 @@ static inline double learn_row(descender *d, size_t row) {
     return loss.value;
 }
 
-static double penalty_value(const descender *d) {
-    const sgd_problem *p = d->problem;
-    double sum = 0;
-    for (size_t j = 0; p->l1 > 0 && j < p->data.size; j++)
-        sum += fabs(d->coef[j]);
-    return p->l1 * d->scale * sum +
-           p->l2 / 2 * d->scale * d->scale * kernels()->dot(d->coef, d->coef, p->data.size);
+static inline double penalty_value(const descender *d) {
+    return d->scale * (d->problem->l1 * d->sizes.sum + d->problem->l2 / 2 * d->scale * d->sizes.squares);
+}
+
+static void shuffle(descender *d) {
+    for (size_t i = 0; i < d->problem->x.rows; i++)
+        d->spare_order[i] = d->order[d->moves[i]];
+    SWAP(d->order, d->spare_order);
 }
 
 /* Gives the mean loss and the mean penalty along the way. */
 static status run_epoch(ctx *cx, descender *d, double *loss, double *penalties) {
-    double total = 0;
-    *penalties = 0;
-    for (size_t part = 1, i = 0; part <= PENALTY_SAMPLES; part++) {
-        for (size_t end = d->learning * part / PENALTY_SAMPLES; i < end; i++) {
-            if (i % POLL_EVERY == 0)
-                TRY(ctx_poll(cx));
-            size_t soon = row_prefetch(&d->problem->x, d->order, i, d->learning);
-            __builtin_prefetch(d->samples->y + soon);
-            total += learn_row(d, d->order[i]);
-        }
-        *penalties += penalty_value(d) / PENALTY_SAMPLES;
+    const sgd_problem *p = d->problem;
+    double loss_sum = 0, penalty_sum = 0;
+    if (d->moves)
+        shuffle(d);
+    for (size_t i = 0; i < p->x.rows; i++) {
+        if (i % POLL_EVERY == 0)
+            TRY(ctx_poll(cx));
+        size_t soon = row_prefetch(&p->x, d->order, i, p->x.rows);
+        __builtin_prefetch(d->samples->y + soon);
+        if (p->rows.aside && p->rows.aside[d->order[i]])
+            continue;
+        penalty_sum += penalty_value(d);
+        loss_sum += learn_row(d, d->order[i]);
     }
-    *loss = total / (double)d->learning;
+    *loss = loss_sum / (double)p->rows.learning;
+    *penalties = penalty_sum / (double)p->rows.learning;
     return OK;
 }
 
-/* Accuracy or R-squared on the rows set aside. */
+/* Accuracy or R-squared on the rows set aside, without the classes' weights. */
 static double validation_score(const descender *d) {
     const samples *s = d->samples;
     double total = 0, mean = 0, spread = 0, errors = 0;
-    for (size_t i = d->learning; i < s->x.rows.count; i++) {
-        size_t row = d->order[i];
-        double weight = sample_weight(s, row), y = s->y[row], score = score_of(d, row), offset = y - mean;
+    for (size_t row = 0; row < s->x.rows.count; row++) {
+        if (!d->problem->rows.aside[row])
+            continue;
+        double weight = s->given_weights ? s->given_weights[row] : 1;
+        double y = s->y[row], score = score_of(d, row), offset = y - mean;
         mean += weight * offset / (total += weight);
         spread += weight * offset * (y - mean);
         errors += weight * (s->classes ? (score > 0) != (y > 0) : (score - y) * (score - y));
@@ -207,36 +233,11 @@ static double validation_score(const descender *d) {
     return 1 - errors / (s->classes || spread == 0 ? total : spread);
 }
 
-/* Sets aside a share of each class, or of all rows, but never the whole of one. */
-static status set_rows_aside(ctx *cx, descender *d, rng *random) {
-    const samples *s = d->samples;
-    size_t rows = s->x.rows.count, wanted[2] = {0};
-    for (size_t i = 0; i < rows; i++)
-        wanted[s->classes && s->y[i] > 0]++;
-    for (size_t k = 0; k < 2; k++)
-        wanted[k] = MIN((size_t)ceil(d->problem->params->validation_fraction * (double)wanted[k]),
-                        MAX(wanted[k], 1) - 1);
-    if (wanted[0] + wanted[1] == 0)
-        return fail_at(cx, "params.early_stopping",
-                       "There are too few rows to set any aside. Turn \"early_stopping\" off.");
-    SCRATCH(tmp, cx);
-    bool *aside = TRY_NEW(cx, tmp, bool, rows);
-    rng_shuffle(random, d->order, rows);
-    for (size_t i = 0; i < rows; i++) {
-        size_t *left = &wanted[s->classes && s->y[d->order[i]] > 0];
-        *left -= aside[d->order[i]] = *left > 0;
-    }
-    d->learning = 0;
-    for (uint32_t i = 0, last = (uint32_t)rows; i < rows; i++)
-        d->order[aside[i] ? --last : d->learning++] = i;
-    return OK;
-}
-
 static status check_divergence(ctx *cx, const descender *d, double loss) {
     const sgd_params *p = d->problem->params;
     double at_zero = 0;
     for (size_t i = 0; loss_curvature(p->loss) > 0 && i < d->samples->x.rows.count; i++)
-        at_zero += pow(target_of(d->samples, i), 2) / (double)d->learning;
+        at_zero += pow(target_of(d->samples, i), 2) / (double)d->problem->rows.learning;
     if (isfinite(loss) && (loss_curvature(p->loss) == 0 || loss <= DIVERGED * at_zero))
         return OK;
     return fail(cx, E_NUMERIC,
@@ -244,13 +245,11 @@ static status check_divergence(ctx *cx, const descender *d, double loss) {
                 "\"eta0\".");
 }
 
-static status descend(ctx *cx, descender *d, rng *random, solver_report *report) {
+static status descend(ctx *cx, descender *d, solver_report *report) {
     const sgd_params *p = d->problem->params;
     double best = INFINITY, loss = 0, penalties;
     bool stopped = false;
     for (size_t stalls = 0; !stopped && isfinite(loss) && report->iterations < p->max_iter;) {
-        if (p->shuffle)
-            rng_shuffle(random, d->order, d->learning);
         TRY(run_epoch(cx, d, &loss, &penalties));
         double epochs = (double)++report->iterations;
         ctx_progress(cx,
@@ -285,17 +284,18 @@ static status fit_output(ctx *cx, const void *argument, const samples *s, size_t
                          solver_report *report) {
     const sgd_problem *p = argument;
     SCRATCH(tmp, cx);
-    descender d = {.problem = p, .samples = s, .scale = 1, .rate = p->params->eta0, .learning = p->x.rows};
+    descender d = {.problem = p, .samples = s, .scale = 1, .rate = p->params->eta0};
     d.coef = TRY_NEW(cx, tmp, double, p->data.size);
     d.paid = p->l1 > 0 ? TRY_NEW(cx, tmp, double, p->data.size) : NULL;
     d.sums = isfinite(p->average_from) ? TRY_NEW(cx, tmp, double, p->data.size) : NULL;
-    d.order = TRY_RAW(cx, tmp, uint32_t, p->x.rows);
-    for (uint32_t i = 0; i < p->x.rows; i++)
-        d.order[i] = i;
-    rng random = rng_stream(s->seed, output);
-    if (p->params->early_stopping)
-        TRY(set_rows_aside(cx, &d, &random));
-    TRY(descend(cx, &d, &random, report));
+    d.order = TRY_COPY(cx, tmp, uint32_t, p->rows.order, p->x.rows);
+    if (p->params->shuffle) {
+        uint32_t *moves = TRY_RAW(cx, tmp, uint32_t, p->x.rows);
+        sgd_draw_shuffle(p->samples, output, moves);
+        d.moves = moves;
+        d.spare_order = TRY_RAW(cx, tmp, uint32_t, p->x.rows);
+    }
+    TRY(descend(cx, &d, report));
     store_result(&d, output);
     return OK;
 }
@@ -306,6 +306,7 @@ status sgd_fit(ctx *cx, const void *params, const samples *s, arena *keep, void 
     double alpha = param_is_set(p->penalty) ? p->alpha : 0;
     double l1_share = p->penalty.word == SGD_ELASTIC_NET ? p->l1_ratio.number : p->penalty.word == SGD_L1;
     sgd_problem problem = {.params = p,
+                           .samples = s,
                            .model = model,
                            .l1 = alpha * l1_share,
                            .l2 = alpha * (1 - l1_share),
@@ -316,6 +317,7 @@ status sgd_fit(ctx *cx, const void *params, const samples *s, arena *keep, void 
     for (size_t j = 0; p->fit_intercept && j < s->x.count; j++)
         if (s->x.features[j].kind == FEATURE_SPARSE)
             problem.intercept_rate = SPARSE_INTERCEPT_RATE;
+    TRY(sgd_rows_choose(cx, p, s, tmp, &problem.rows));
     TRY(linear_model_start(cx, s, keep, model));
     TRY(linear_data_build(cx, s, free_intercept(false), tmp, &problem.data));
     TRY(row_major_build(cx, &problem.data, tmp, &problem.x));

@@ -45,6 +45,8 @@ typedef struct {
                "progress stops; or passive-aggressive steps."
 #define SGD_POWER_PARAM(value) REAL(sgd_params, power_t, value), .doc = "The exponent for \"invscaling\"."
 
+#define SGD_DIFFERENCES "Rows of zero weight take no step, so with any the shuffles are not scikit-learn's."
+
 /* Rows of `sgd_params`: those that all three share, and those that Perceptron lacks. */
 extern const param_spec sgd_shared_params[], sgd_tuning_params[];
 #define SGD_ROWS(table) .name = "", .storage = STORE_GROUP, .members = (table)

@@ -68,10 +68,10 @@ static status persist(archive *ar, void *model) {
 const estimator sgd_classifier_estimator = {
     .name = "SGDClassifier",
     .summary = "A linear classifier learned by stochastic gradient descent.",
-    .differences = "Rows are shuffled in another order, so it matches in quality rather than in digits. A "
-                   "fit that diverges fails instead of giving huge coefficients. With the `optimal` "
-                   "schedule, a step on a quadratic loss never goes past that row's own minimum."
-                   " Balanced class weights allow for the sample weights.",
+    .differences =
+        SGD_DIFFERENCES " A fit that diverges fails instead of giving huge coefficients. With the `optimal` "
+                        "schedule, a step on a quadratic loss never goes past that row's own minimum."
+                        " Balanced class weights allow for the sample weights.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE | RANDOMISED,
     .version = 1,

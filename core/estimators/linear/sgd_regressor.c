@@ -18,9 +18,9 @@ static status check(ctx *cx, const void *params) {
 const estimator sgd_regressor_estimator = {
     .name = "SGDRegressor",
     .summary = "A linear regression learned by stochastic gradient descent.",
-    .differences = "Rows are shuffled in another order, so it matches in quality rather than in digits. A "
-                   "fit that diverges fails instead of giving huge coefficients. With the `optimal` "
-                   "schedule, a step on a quadratic loss never goes past that row's own minimum.",
+    .differences =
+        SGD_DIFFERENCES " A fit that diverges fails instead of giving huge coefficients. With the `optimal` "
+                        "schedule, a step on a quadratic loss never goes past that row's own minimum.",
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE | RANDOMISED,
     .version = 1,
