@@ -62,8 +62,11 @@ test-sanitizers: test-address test-thread ## Run the tests under ASan with UBSan
 test-address test-thread: test-%:
 	@$(MAKE) run-tests SANITIZE=$*
 
+# gcc 12's sanitizers crash at start-up on kernels that randomise 32 bits of an address, as Ubuntu's do.
+FIXED_ADDRESSES = $(if $(SANITIZE),$(shell setarch -R true 2>/dev/null && echo setarch -R))
+
 run-tests: $(BUILD)/fitd $(BUILD)/fitd-tests
-	FITD_BINARY=$(BUILD)/fitd $(if $(SANITIZE),CK_TIMEOUT_MULTIPLIER=5) $(BUILD)/fitd-tests $(ONLY)
+	FITD_BINARY=$(BUILD)/fitd $(if $(SANITIZE),CK_TIMEOUT_MULTIPLIER=5) $(FIXED_ADDRESSES) $(BUILD)/fitd-tests $(ONLY)
 
 reference: ## Rewrite docs/reference from the tables in the code
 	@REWRITE_REFERENCE=1 $(MAKE) run-tests ONLY=the_reference_pages

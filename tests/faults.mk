@@ -1,7 +1,7 @@
 # The long forms of the fault tests; see docs/reliability.md. FAULT_SEED varies the random ones.
 KILLS ?= 200
 SOAK_SECONDS ?= 600
-long_run = CK_TIMEOUT_MULTIPLIER=1000 FITD_BINARY=$(BUILD)/fitd $(1) $(BUILD)/fitd-tests $(2)
+long_run = CK_TIMEOUT_MULTIPLIER=1000 FITD_BINARY=$(BUILD)/fitd $(1) $(FIXED_ADDRESSES) $(BUILD)/fitd-tests $(2)
 
 .PHONY: test-faults test-kills test-disk test-injection test-soak
 

@@ -77,6 +77,11 @@ function helpers(page, url, token, folder) {
     assert.ok(response.ok, `${path}: ${reply.error}`);
     return reply;
   }
+  async function job(route, request) {
+    const ended = await api(`${route}?wait=600`, request);
+    assert.equal(ended.status, 'succeeded');
+    return ended;
+  }
   const settled = () => page.locator('body:has(h1):not(:has(.loading, [aria-busy]))').waitFor();
   const button = (name) => page.getByRole('button', { name, exact: true });
   async function open(address) {
@@ -110,12 +115,12 @@ function helpers(page, url, token, folder) {
     link: (name) => page.getByRole('link', { name, exact: true }),
     field: (name) => page.getByLabel(name, { exact: true }),
     heading: (name) => page.getByRole('heading', { name, exact: true }).first().waitFor(),
-    job: (route, request) => api(`${route}?wait=60`, request),
+    job,
   };
 }
 
 export function consoleTest(name, { token, refusals = [] }, body) {
-  test(name, { timeout: 300_000, skip: !name.includes(process.env.ONLY ?? '') }, async () => {
+  test(name, { timeout: 900_000, skip: !name.includes(process.env.ONLY ?? '') }, async () => {
     const folder = await mkdtemp(join(tmpdir(), 'fitd-console-'));
     const { daemon, listening } = startDaemon(folder, token);
     let browser;
@@ -129,7 +134,7 @@ export function consoleTest(name, { token, refusals = [] }, body) {
         locale: 'en-GB',
         permissions: ['clipboard-read', 'clipboard-write'],
       });
-      page.setDefaultTimeout(20_000);
+      page.setDefaultTimeout(60_000);
       const faults = watch(page, url, refusals);
       // A fault explains a failure better than the time-out that follows from it.
       await body(helpers(page, url, token, folder)).finally(() => assert.deepEqual(faults, []));

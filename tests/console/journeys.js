@@ -73,7 +73,7 @@ consoleTest(
 consoleTest(
   'versions are trained, compared, promoted, exported, imported and deleted',
   { refusals: [409, 422] },
-  async ({ page, api, open, button, link, field, heading }) => {
+  async ({ page, api, open, settled, button, link, field, heading }) => {
     await api('datasets?sample=wave', '');
     await open('train');
     await field('Name').fill('curve');
@@ -118,6 +118,7 @@ consoleTest(
     await heading('Models');
     await page.locator('[type=file]').setInputFiles(file);
     await heading('curve@3');
+    await settled(); // or its panels could ask for a model that is gone
     await button('Delete').click();
     await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
     await heading('Models');

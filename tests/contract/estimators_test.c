@@ -36,11 +36,7 @@ static const archive_kind pipeline_kind = {"PIPELINE", 1, "pipeline", persist_pi
 static span pipeline_bytes(const model *m) {
     BUFFER(bytes, test_cx);
     MUST(archive_save(test_cx, &pipeline_kind, &m->pipeline, &bytes));
-    return (span){copy_bytes(NEW(char, bytes.size), bytes.data, bytes.size), bytes.size};
-}
-
-static bool same_bytes(span a, span b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return keep_contents(&bytes);
 }
 
 static void assert_outputs_agree(const model *m, size_t rows, const double *a, const double *b,
@@ -143,7 +139,7 @@ CONTRACT(the_thread_count_changes_nothing) {
     ctx alone = {.budget = test_cx->budget};
     model *single;
     ck_assert_int_eq(try_fit(&alone, data, request_for(e, "", ""), test_memory, &single), OK);
-    ck_assert_msg(same_bytes(pipeline_bytes(threaded), pipeline_bytes(single)), "%s differs", e->name);
+    ck_assert_msg(span_equal(pipeline_bytes(threaded), pipeline_bytes(single)), "%s differs", e->name);
 }
 
 CONTRACT(a_row_alone_matches_its_batch) {
@@ -226,7 +222,7 @@ CONTRACT(any_allocation_may_fail) {
         atomic_store(&test_cx->budget->refuse_in, nth);
         status result = try_fit(test_cx, data, request, tmp, &m);
         left = atomic_exchange(&test_cx->budget->refuse_in, 0);
-        bool clean = result == OK ? same_bytes(pipeline_bytes(m), expected) : result == E_MEMORY && left <= 0;
+        bool clean = result == OK ? span_equal(pipeline_bytes(m), expected) : result == E_MEMORY && left <= 0;
         ck_assert_msg(clean, "%s, allocation %ld: %s", e->name, nth, test_cx->error.message);
     }
 }

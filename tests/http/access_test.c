@@ -82,7 +82,7 @@ TEST(tokens_follow_their_file_and_a_broken_one_opens_nothing) {
     EVENTUALLY(status_with(d, WRITER, "GET", "/v1/models") == 401);
     ck_assert_int_eq(status_with(d, NEWCOMER, "GET", "/v1/models"), 200);
 
-    write_file(path, span_of(WRITER " write\n"));
+    swap_in(mount, WRITER " write\n");
     EVENTUALLY(series_value(d, "fitd_tokens_file_broken") == 1);
     ck_assert_int_eq(status_with(d, NULL, "GET", "/v1/models"), 401);
     ck_assert_int_eq(status_with(d, NEWCOMER, "GET", "/v1/models"), 200);

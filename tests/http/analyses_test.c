@@ -1,4 +1,4 @@
-#include "tests/support/client.h"
+#include "tests/support/serving.h"
 
 TEST(analyses_are_listed_and_outlive_a_restart) {
     fitd *d = fitd_start(NULL);
@@ -25,16 +25,18 @@ TEST(analyses_are_listed_and_outlive_a_restart) {
     ASSERT_CLOSE(number_at(get(d, "/v1/models/tuned"), "params.alpha"), 1, 0);
 }
 
-TEST(an_unfinished_analysis_runs_again_after_a_restart) {
-    fitd *d = fitd_start(NULL);
-    upload_sample(d, "breast_cancer");
+TEST(an_unfinished_analysis_runs_after_a_restart) {
+    fitd *d = fitd_start(LIST("--workers", "1"));
+    upload_sample(d, "iris");
+    const char *ahead = start_endless_job(d);
     const cJSON *job = ask(d, 202, "POST", "/v1/analyses",
-                           "{'kind': 'mediation', 'dataset': 'breast_cancer', 'x': 'mean radius', "
-                           "'mediator': 'mean area', 'y': 'worst area', 'n_resamples': 100000}");
+                           "{'kind': 'mediation', 'dataset': 'iris', 'x': 'sepal_length', "
+                           "'mediator': 'petal_length', 'y': 'petal_width', 'n_resamples': 70}");
     fitd_kill(d);
     ck_assert(fitd_launch(d));
+    ask(d, 200, "POST", format("%s/cancel", ahead), NULL);
     const cJSON *result = get(d, format("/v1/jobs/%s/result?wait=60", text_at(job, "id")));
-    ASSERT_CLOSE(number_at(result, "bootstrap.n_resamples"), 100000, 0);
+    ASSERT_CLOSE(number_at(result, "bootstrap.n_resamples"), 70, 0);
 }
 
 TEST(a_wrong_analysis_is_refused_and_leaves_no_job) {

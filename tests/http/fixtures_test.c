@@ -1,8 +1,5 @@
 /* What each release stored must open in this one and give the same answers. See tests/fixtures/write. */
-#include <glob.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 #include "core/estimators/registry.h"
 #include "tests/support/client.h"
@@ -10,15 +7,7 @@
 /* The fixtures may come from a processor with another vector width. */
 static const double TOLERANCE = 1e-9;
 
-static size_t list_releases(size_t wanted, const char **path) {
-    glob_t found = {0};
-    glob("tests/fixtures/*.tar.xz", 0, NULL, &found);
-    size_t count = found.gl_pathc;
-    if (path && wanted < count)
-        *path = format("%s", found.gl_pathv[wanted]);
-    globfree(&found);
-    return count;
-}
+static const char RELEASES[] = "tests/fixtures/*.tar.xz";
 
 typedef struct {
     const char *archive, *folder;
@@ -26,13 +15,8 @@ typedef struct {
 } release;
 
 static release unpack(size_t index) {
-    release r = {.folder = temporary_folder(), .records = parse("[]")};
-    ck_assert_uint_gt(list_releases(index, &r.archive), index);
-    pid_t child;
-    int ending;
-    const char *const *command = LIST("tar", "--extract", "--file", r.archive, "--directory", r.folder);
-    ck_assert_int_eq(posix_spawnp(&child, "tar", NULL, NULL, (char **)command, environ), 0);
-    ck_assert(waitpid(child, &ending, 0) == child && ending == 0);
+    release r = {nth_file(RELEASES, index), temporary_folder(), parse("[]")};
+    ck_assert_int_eq(system(format("tar --extract --file %s --directory %s", r.archive, r.folder)), 0);
     span rest = read_file(format("%s/replies.jsonl", r.folder)), line;
     while (span_split(&rest, '\n', &line) && line.size) {
         cJSON *record;
@@ -59,7 +43,7 @@ static bool describes_model(const cJSON *record) {
     return json_get(json_get(record, "reply"), "fitted");
 }
 
-LOOP_TEST(old_data_folders_give_the_same_replies, MAX(1, list_releases(0, NULL))) {
+LOOP_TEST(old_data_folders_give_the_same_replies, count_files(RELEASES)) {
     release r = unpack((size_t)_i);
     fitd *d = fitd_make(NULL);
     d->folder = format("%s/data", r.folder);
@@ -68,7 +52,7 @@ LOOP_TEST(old_data_folders_give_the_same_replies, MAX(1, list_releases(0, NULL))
         replay(d, &r, record);
 }
 
-LOOP_TEST(old_exported_files_predict_the_same, MAX(1, list_releases(0, NULL))) {
+LOOP_TEST(old_exported_files_predict_the_same, count_files(RELEASES)) {
     release r = unpack((size_t)_i);
     fitd *d = fitd_start(NULL);
     upload(d, "name=shop", read_file("tests/fixtures/shop.csv"));
@@ -104,7 +88,7 @@ static void require_fixture(const cJSON *names, const char *name) {
 
 TEST(every_estimator_and_step_has_a_fixture) {
     cJSON *names = parse("{}");
-    for (size_t i = 0; i < list_releases(0, NULL); i++)
+    for (size_t i = 0; i < count_files(RELEASES); i++)
         for (const cJSON *record = unpack(i).records->child; record; record = record->next)
             if (describes_model(record))
                 note_contents(at(record, "reply"), names);

@@ -40,8 +40,10 @@ TEST(what_was_acknowledged_survives_kills) {
     fitd *d = fitd_start(NULL);
     rng random = {test_size("FAULT_SEED", 1)};
     actor *actors = NEW(actor, ACTORS);
-    for (size_t i = 0; i < ACTORS; i++)
+    for (size_t i = 0; i < ACTORS; i++) {
         actors[i] = (actor){{d}, i, {rng_below(&random, SIZE_MAX)}, .most_rows = i ? 5000 : 200000};
+        actor_act_until_it_has_a_model(&actors[i]); /* or a slow machine would have nothing to lose */
+    }
     size_t kills = test_size("KILLS", 5), changes = 0;
     for (size_t kill = 0; kill < kills; kill++) {
         kill_among(d, actors, &random);
@@ -106,20 +108,15 @@ TEST(a_folder_survives_kills_while_it_is_created_or_upgraded) {
     report("KILLS", "%zu kills at start-up, %zu of them before it was over", kills, early);
 }
 
-static bool has_status(fitd *d, const char *job, const char *status) {
-    return text_equal(text_at(get(d, job), "status"), status);
-}
-
 TEST(a_job_that_keeps_killing_the_daemon_is_failed_and_its_neighbour_is_not) {
     fitd *d = fitd_start(LIST("--workers", "2"));
     const char *killer = start_endless_job(d), *innocent = start_endless_job(d);
     for (size_t crashes = 0; crashes < 5; crashes++) {
-        EVENTUALLY(has_status(d, killer, "running") &&
-                   has_status(d, innocent, crashes < 2 ? "running" : "queued"));
+        EVENTUALLY(job_is(d, killer, "running") && job_is(d, innocent, crashes < 2 ? "running" : "queued"));
         fitd_kill(d);
         ck_assert(fitd_launch(d));
     }
-    ck_assert(has_status(d, killer, "failed"));
+    ck_assert(job_is(d, killer, "failed"));
     ASSERT_CONTAINS(text_at(get(d, killer), "error"), "died 5 times");
-    EVENTUALLY(has_status(d, innocent, "running"));
+    EVENTUALLY(job_is(d, innocent, "running"));
 }

@@ -32,12 +32,12 @@ static const char *run_of(char c, size_t count) {
 static void assert_bounded(const fitd *d, double cpu_before) {
     if (SANITIZED)
         return;
-    ck_assert_double_lt(process_cpu_seconds(d) - cpu_before, MOST_CPU_SECONDS);
+    ck_assert_double_lt(request_cpu_seconds(d) - cpu_before, MOST_CPU_SECONDS);
     ck_assert_uint_lt(process_bytes(d, "VmHWM"), BUDGET + BESIDE_THE_BUDGET);
 }
 
 static void answers_bytes(fitd *d, long code, const char *path, span body, const char *saying) {
-    double cpu = process_cpu_seconds(d);
+    double cpu = request_cpu_seconds(d);
     response r = send_request(d, "POST", path, body, NULL);
     ck_assert_msg(r.code == code && strstr(r.body.data, saying), "Not %ld, \"%s\": %ld %.600s", code, saying,
                   r.code, r.body.data);

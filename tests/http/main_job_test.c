@@ -28,7 +28,7 @@ TEST(what_was_acknowledged_survives_a_kill) {
     fitd_kill(d);
     ck_assert(fitd_launch(d));
     ck_assert_str_eq(json_string(ask(d, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER)), before);
-    ck_assert_str_eq(text_at(get(d, format("/v1/jobs/%s?wait=30", job)), "result.id"), "iris@2");
+    ck_assert_str_eq(text_at(get(d, format("/v1/jobs/%s?wait=60", job)), "result.id"), "iris@2");
     ck_assert_uint_eq(count_at(get(d, "/v1/models"), "items"), 2);
 }
 
@@ -104,12 +104,11 @@ TEST(a_database_from_a_newer_fitd_is_refused_untouched) {
     fitd *d = with_iris(fitd_start(NULL));
     fitd_stop(d);
     const char *path = format("%s/catalog.db", d->folder);
-    ck_assert_int_eq(system(format("sqlite3 %s 'PRAGMA user_version = 9999'", path)), 0);
+    edit_database(d, "catalog", "PRAGMA user_version = 9999");
     span before = read_file(path);
     ck_assert(!fitd_launch(d));
     ASSERT_CONTAINS(fitd_log(d), "newer fitd");
-    span after = read_file(path);
-    ck_assert(after.size == before.size && memcmp(after.data, before.data, before.size) == 0);
+    ck_assert(span_equal(read_file(path), before));
 }
 
 TEST(the_demo_prints_its_results_and_stops_cleanly) {

@@ -39,7 +39,7 @@ TEST(metrics_count_requests_and_jobs_under_fixed_labels) {
 
     const char *endless = start_endless_job(d);
     ask(d, 202, "POST", "/v1/models", IRIS_TRAINING);
-    EVENTUALLY(series_value(d, "fitd_jobs{status='running'}") == 1);
+    ASSERT_CLOSE(series_value(d, "fitd_jobs{status='running'}"), 1, 0);
     ASSERT_CLOSE(series_value(d, "fitd_jobs{status='queued'}"), 1, 0);
     ck_assert(series_value(d, "fitd_job_queue_oldest_seconds") > 0);
     ask(d, 200, "POST", format("%s/cancel", endless), NULL);

@@ -52,23 +52,45 @@ TEST(a_body_past_the_limit_gets_its_413) {
         send_request(d, "POST", "/v1/datasets", (span){NEW(char, MIB), MIB}, LIST("Expect:")).code, 413);
 }
 
+/* Returns once the daemon has taken the head, and waits for a body of `size` bytes. */
+static int begin_upload(const fitd *d, size_t size) {
+    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    int connection =
+        begin_raw(d, format(UPLOAD "Content-Length: %zu\r\nExpect: 100-continue\r\n" HEAD_END, size));
+    char reply[sizeof go_on] = "";
+    recv(connection, reply, strlen(go_on), MSG_WAITALL);
+    ck_assert_str_eq(reply, go_on);
+    return connection;
+}
+
 /* Sends one more byte, and says whether the daemon has hung up. */
 static bool cut_off(int connection) {
     return send(connection, "1", 1, MSG_NOSIGNAL) < 0 ||
            poll(&(struct pollfd){.fd = connection, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
-TEST(clients_that_dribble_or_vanish_hold_nothing) {
-    fitd *d = fitd_start(LIST("--client-timeout", "0.4"));
+static void assert_uploads_left_nothing(fitd *d) {
+    EVENTUALLY(series_value(d, "fitd_http_connections") == 1);
+    ck_assert_uint_eq(count_at(get(d, "/v1/datasets"), "items"), 0);
+}
+
+TEST(clients_that_dribble_are_cut_off) {
+    fitd *d = fitd_start(LIST("--client-timeout", "1"));
     int silent = connect_to(d), slow_head = begin_raw(d, "GET /healthz HTTP/1.1\r\nX-Slow: "),
         slow_body = begin_raw(d, UPLOAD "Content-Length: 100000\r\n" HEAD_END);
-    close(begin_raw(d, UPLOAD "Content-Length: 9000000\r\n" HEAD_END "x\n1\n"));
     EVENTUALLY(cut_off(slow_head) + cut_off(slow_body) == 2);
     ck_assert_str_eq(finish_raw(silent), "");
-    EVENTUALLY(series_value(d, "fitd_http_connections") == 1);
-    ASSERT_CLOSE(series_value(d, "fitd_http_requests_total{method='POST',route='/v1/datasets',code='499'}"),
-                 2, 0);
-    ck_assert_uint_eq(count_at(get(d, "/v1/datasets"), "items"), 0);
+    assert_uploads_left_nothing(d);
+}
+
+TEST(a_client_that_vanishes_holds_nothing) {
+    fitd *d = fitd_start(NULL);
+    int vanishing = begin_upload(d, 9000000);
+    send_more(vanishing, "x\n1\n");
+    close(vanishing);
+    assert_uploads_left_nothing(d);
+    EVENTUALLY(series_value(d, "fitd_http_requests_total{method='POST',route='/v1/datasets',code='499'}") ==
+               1);
 }
 
 TEST(connections_past_the_cap_get_a_503_and_the_rest_go_on) {
@@ -97,7 +119,7 @@ TEST(waiting_requests_are_capped_and_end_when_their_clients_go) {
     for (size_t i = 0; i < COUNT_OF(waiting); i++)
         close(waiting[i]);
     EVENTUALLY(series_value(d, "fitd_http_requests_waiting") == 0);
-    ck_assert_str_eq(text_at(get(d, job), "status"), "running");
+    ck_assert(job_is(d, job, "running"));
 }
 
 static void wait_for_clean_exit(fitd *d) {
@@ -111,7 +133,7 @@ TEST(sigterm_finishes_requests_and_leaves_jobs_to_run_again) {
     fitd *d = with_iris(fitd_start(LIST("--workers", "1")));
     const char *endless = start_endless_job(d);
     const char *behind = text_at(ask(d, 202, "POST", "/v1/models", IRIS_TRAINING), "id");
-    int uploading = begin_raw(d, UPLOAD "Content-Length: 6\r\n" HEAD_END "x\n1\n");
+    int uploading = begin_upload(d, 4);
     int waiting = begin_raw(d, format("GET %s?wait=3600 HTTP/1.1\r\n" HEAD_END, endless));
     EVENTUALLY(series_value(d, "fitd_http_requests_waiting") == 1);
     kill(d->pid, SIGTERM);
@@ -119,7 +141,7 @@ TEST(sigterm_finishes_requests_and_leaves_jobs_to_run_again) {
     get(d, "/healthz");
     ask(d, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER);
     ASSERT_CONTAINS(finish_raw(waiting), "The daemon is stopping");
-    send_more(uploading, "2\n");
+    send_more(uploading, "x\n1\n");
     ASSERT_CONTAINS(finish_raw(uploading), "HTTP/1.1 201");
     wait_for_clean_exit(d);
 

@@ -30,8 +30,7 @@ static actor *actors_with_models(fitd *d) {
     for (size_t i = 0; i < ACTORS; i++) {
         actor *a = &actors[i];
         *a = (actor){{d}, i, {test_size("FAULT_SEED", 1) * ACTORS + i}, .most_rows = 50000};
-        while (!a->models.count)
-            ck_assert_msg(actor_act(a) && !a->line.complaint[0], "%s", a->line.complaint);
+        actor_act_until_it_has_a_model(a);
     }
     return actors;
 }
@@ -89,7 +88,6 @@ TEST(mixed_work_from_many_connections_stays_right_and_flat) {
         quarters[i] = watch(d, seconds / 4);
     atomic_store(&over, true);
     finish(soakers, actors);
-    report("SOAK_SECONDS", "%.1f s of the daemon's processor time", process_cpu_seconds(d));
 
     /* A short run is still warming up. */
     size_t slack = seconds < 60 ? 64 * MIB : quarters[1].resident / 5;

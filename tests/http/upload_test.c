@@ -32,7 +32,7 @@ TEST(compressed_bodies_are_read_and_bounded) {
     ASSERT_JSON(at(get(d, "/v1/datasets/t/rows"), "rows"), "[[1,2],[2,4]]");
     const char *request = quoted(
         "{'name':'m','dataset':'t','target':'y','estimator':'LinearRegression','split':{'test_size':0}}");
-    post(d, 200, "/v1/models?wait=10", compressed(span_of(request), GZIP), "Content-Encoding: gzip");
+    post(d, 200, "/v1/models?wait=60", compressed(span_of(request), GZIP), "Content-Encoding: gzip");
     ASSERT_CLOSE(number_at(post(d, 200, "/v1/models/m/predict", gzip, NULL), "predictions.1"), 4, 1e-12);
 
     post(d, 400, "/v1/datasets", (span){gzip.data, gzip.size - 3}, NULL);

@@ -112,7 +112,7 @@ static span rewritten(span file, const char *key, const char *value) {
     json_set((cJSON *)m->summary, key, cJSON_CreateRaw(quoted("%s", value)));
     BUFFER(out, test_cx);
     MUST(model_save(test_cx, m, &out));
-    return (span){copy_bytes(NEW(char, out.size), out.data, out.size), out.size};
+    return keep_contents(&out);
 }
 
 TEST(an_imported_file_is_distrusted) {

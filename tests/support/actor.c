@@ -17,11 +17,6 @@ void line_complain(caller_line *line, const char *pattern, ...) {
     va_end(arguments);
 }
 
-static size_t collect(char *bytes, size_t size, size_t count, void *into) {
-    buffer_add(into, bytes, size * count);
-    return size * count;
-}
-
 long line_ask(caller_line *line, const char *method, const char *body, const char *path, ...) {
     char url[256];
     text_format(url, sizeof url, "%s", line->daemon->url);
@@ -36,7 +31,7 @@ long line_ask(caller_line *line, const char *method, const char *body, const cha
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body ? body : "");
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
     long code = NO_REPLY;
     if (curl_easy_perform(curl) == CURLE_OK)
@@ -228,6 +223,11 @@ static long act(actor *a) {
 
 bool actor_act(actor *a) {
     return act(a) != NO_REPLY;
+}
+
+void actor_act_until_it_has_a_model(actor *a) {
+    while (!a->models.count)
+        ck_assert_msg(actor_act(a) && !a->line.complaint[0], "%s", a->line.complaint);
 }
 
 static const cJSON *find_listed(const cJSON *items, long version) {

@@ -48,6 +48,9 @@ typedef struct {
 /* One upload, training, cancel, promotion, deletion or prediction. False if the daemon did not answer. */
 bool actor_act(actor *);
 
+/* It asserts, so it is for the test's own thread. */
+void actor_act_until_it_has_a_model(actor *);
+
 /* Checks all that the daemon has of this actor's against the ledger, and settles what was in doubt. */
 void actor_audit(actor *);
 

@@ -6,13 +6,9 @@
 
 #include "tests/support/conformance.h"
 
-static size_t collect(char *bytes, size_t size, size_t count, void *into) {
+size_t collect_reply(char *bytes, size_t size, size_t count, void *into) {
     buffer_add(into, bytes, size * count);
     return size * count;
-}
-
-static span kept(buffer *b) {
-    return (span){copy_bytes(NEW(char, b->size + 1), b->data, b->size), b->size};
 }
 
 response send_request(fitd *d, const char *method, const char *path, span body, const char *const *headers) {
@@ -30,7 +26,7 @@ response send_request(fitd *d, const char *method, const char *path, span body, 
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(curl, CURLOPT_NOBODY, (long)text_equal(method, "HEAD"));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &head);
     if (body.data) {
@@ -41,7 +37,7 @@ response send_request(fitd *d, const char *method, const char *path, span body, 
     curl_slist_free_all(list);
     if (result != CURLE_OK)
         ck_abort_msg("%s %.200s: %s. Log: %.3000s", method, path, curl_easy_strerror(result), fitd_log(d));
-    response r = {.headers = kept(&head).data, .body = kept(&reply)};
+    response r = {.headers = keep_contents(&head).data, .body = keep_contents(&reply)};
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &r.code);
     check_against_openapi(method, path, r);
     return r;
@@ -111,7 +107,7 @@ const char *finish_raw(int connection) {
     for (ssize_t size; (size = read(connection, piece, sizeof piece)) > 0;)
         buffer_add(&reply, piece, (size_t)size);
     close(connection);
-    return kept(&reply).data;
+    return keep_contents(&reply).data;
 }
 
 const char *send_raw(const fitd *d, const char *text) {

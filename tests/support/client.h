@@ -31,6 +31,9 @@ const cJSON *upload_sample(fitd *, const char *name);
 const cJSON *run_job(fitd *, const char *path, const char *request);
 const cJSON *train(fitd *, const char *request);
 
+/* libcurl's write callback; `into` is a buffer. */
+size_t collect_reply(char *bytes, size_t size, size_t count, void *into);
+
 /* A raw connection, for what no client library would send. */
 int connect_to(const fitd *);
 

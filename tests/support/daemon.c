@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/math/simd.h"
 
 enum { MAX_ARGUMENTS = 256, START_SECONDS = 30 };
 
@@ -24,8 +25,9 @@ void fitd_spawn(fitd *d) {
     append_all(arguments, append_all(arguments, 0, LIST(binary ? binary : "build/fitd")), d->flags);
     /* The first of two equal names wins, and a flag wins over both. */
     size_t count = append_all(environment, 0, d->environment);
-    count =
-        append_all(environment, count, LIST("FITD_LISTEN=127.0.0.1:0", format("FITD_DATA=%s", d->folder)));
+    count = append_all(environment, count,
+                       LIST("FITD_LISTEN=127.0.0.1:0", format("FITD_DATA=%s", d->folder),
+                            format("FITD_SIMD=%s", simd_level_names[simd_in_use])));
     for (char **inherited = environ; *inherited; inherited++)
         if (!span_starts(span_of(*inherited), "FITD_"))
             count = append_all(environment, count, LIST(*inherited));

@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sqlite3.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "core/base/random.h"
 
@@ -83,23 +83,30 @@ size_t process_descriptors(const fitd *d) {
 }
 
 size_t process_bytes(const fitd *d, const char *field) {
-    FILE *file = fopen(format("/proc/%d/status", d->pid), "re");
-    ck_assert_ptr_nonnull(file);
-    char line[256];
-    size_t kib = 0;
-    while (fgets(line, sizeof line, file))
-        if (span_starts(span_of(line), field))
-            kib = strtoul(line + strlen(field) + 1, NULL, 10);
-    fclose(file);
-    ck_assert_uint_gt(kib, 0);
-    return kib * KIB;
+    const char *line = strstr(read_file(format("/proc/%d/status", d->pid)).data, field);
+    ck_assert_ptr_nonnull(line);
+    return strtoul(line + strlen(field) + 1, NULL, 10) * KIB;
 }
 
-double process_cpu_seconds(const fitd *d) {
-    clockid_t clock;
-    struct timespec used;
-    ck_assert(clock_getcpuclockid(d->pid, &clock) == 0 && clock_gettime(clock, &used) == 0);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+/* The line's fields follow the thread's name, in brackets; see proc(5). */
+static double ticks_in(const char *stat_line) {
+    enum { USER_TICKS = 12, SYSTEM_TICKS };
+    span rest = span_of(strrchr(stat_line, ')')), field;
+    double ticks = 0;
+    for (size_t i = 0; i <= SYSTEM_TICKS && span_split(&rest, ' ', &field); i++)
+        ticks += i >= USER_TICKS ? strtod(field.data, NULL) : 0;
+    return ticks;
+}
+
+double request_cpu_seconds(const fitd *d) {
+    CLEANUP(globfree) glob_t threads = {0};
+    ck_assert_int_eq(glob(format("/proc/%d/task/*/stat", d->pid), 0, NULL, &threads), 0);
+    double ticks = 0;
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        const char *line = read_file(threads.gl_pathv[i]).data;
+        ticks += strstr(line, "(fitd-worker)") ? 0 : ticks_in(line);
+    }
+    return ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
 span noise_table(size_t bytes) {
@@ -110,5 +117,5 @@ span noise_table(size_t bytes) {
         buffer_number(&csv, rng_uniform(&noise));
         buffer_char(&csv, cell % 5 ? ',' : '\n');
     }
-    return (span){copy_bytes(NEW(char, csv.size), csv.data, csv.size), csv.size};
+    return keep_contents(&csv);
 }

@@ -23,7 +23,9 @@ size_t folder_bytes(const char *folder);
 /* A size from the process's status, such as "VmRSS". */
 size_t process_bytes(const fitd *, const char *field);
 size_t process_descriptors(const fitd *);
-double process_cpu_seconds(const fitd *);
+
+/* Of every thread but the workers, whose time grows with the clock while a job runs. */
+double request_cpu_seconds(const fitd *);
 
 /* A sanitizer's own memory and time would swamp the daemon's. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)

@@ -90,5 +90,5 @@ const double *outputs_for(const model *m, const table *data) {
 span stored_form(const model *m) {
     BUFFER(bytes, test_cx);
     MUST(model_save(test_cx, m, &bytes));
-    return (span){copy_bytes(NEW(char, bytes.size), bytes.data, bytes.size), bytes.size};
+    return keep_contents(&bytes);
 }

@@ -5,6 +5,7 @@
 
 #include "core/base/pool.h"
 #include "core/math/linalg.h"
+#include "core/math/simd.h"
 #include "tests/support/test.h"
 
 enum { MAX_TESTS = 4096, TIMEOUT_SECONDS = 60 };
@@ -35,7 +36,15 @@ const char *temporary_folder(void) {
     return path;
 }
 
+/* As the daemon takes it. */
+static void narrow_vectors(const char *widest) {
+    for (simd_level level = SIMD_BASELINE; level < simd_in_use; level++)
+        if (text_equal(widest, simd_level_names[level]))
+            simd_in_use = level;
+}
+
 static void set_up(void) {
+    narrow_vectors(getenv("FITD_SIMD"));
     MUST(linalg_start(test_cx));
     MUST(pool_start(test_cx, (pool_options){.name = "test", .threads = 3, .width = 3}, &test_cx->pool));
 }

@@ -4,26 +4,28 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-#include "core/base/random.h"
-
 fitd *with_iris(fitd *d) {
     upload_sample(d, "iris");
     train(d, IRIS_TRAINING);
     return d;
 }
 
+bool job_is(fitd *d, const char *job, const char *state) {
+    return text_equal(text_at(get(d, job), "status"), state);
+}
+
 const char *start_endless_job(fitd *d) {
     BUFFER(csv, test_cx);
-    rng noise = {1};
-    buffer_text(&csv, "a,b,y\n");
-    for (size_t i = 0; i < 20000; i++)
-        buffer_format(&csv, "%zu,%.3f,%zu\n", rng_below(&noise, 100), rng_uniform(&noise),
-                      rng_below(&noise, 2));
+    buffer_text(&csv, "x,y\n");
+    for (size_t i = 0; i < 1000; i++)
+        buffer_format(&csv, "0.%03zu,%zu\n", i, i % 7);
     upload(d, "name=noise", buffer_span(&csv));
-    const cJSON *job = ask(d, 202, "POST", "/v1/models",
-                           "{'name':'noise','dataset':'noise','target':'y','estimator':'SVC',"
-                           "'params':{'C':1e9,'gamma':1}}");
-    return format("/v1/jobs/%s", text_at(job, "id"));
+    const cJSON *accepted = ask(d, 202, "POST", "/v1/models",
+                                "{'name':'noise','dataset':'noise','target':'y','estimator':'SGDRegressor',"
+                                "'params':{'max_iter':1e9,'tol':null}}");
+    const char *job = format("/v1/jobs/%s", text_at(accepted, "id"));
+    EVENTUALLY(job_is(d, job, "running"));
+    return job;
 }
 
 double series_value(fitd *d, const char *series) {

@@ -17,8 +17,10 @@
 /* Uploads the iris sample, and trains the model "iris" on it. */
 fitd *with_iris(fitd *);
 
-/* Starts a job that runs far longer than any test, and gives its path. */
+/* Gives the path of a job that is running, and will keep one worker for hours. */
 const char *start_endless_job(fitd *);
+
+bool job_is(fitd *, const char *job, const char *state);
 
 /* A series of /metrics, named with its labels, in which ' stands for ". NaN if it is absent. */
 double series_value(fitd *, const char *series);

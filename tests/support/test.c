@@ -46,16 +46,20 @@ const char *quoted(const char *pattern, ...) {
     return text;
 }
 
+span keep_contents(const buffer *b) {
+    return (span){copy_bytes(NEW(char, b->size + 1), b->data, b->size), b->size};
+}
+
+/* To its end rather than to its size, which a file of /proc does not give. */
 span read_file(const char *path) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = fopen(path, "rbe");
     ck_assert_msg(file, "Cannot open %s", path);
-    fseek(file, 0, SEEK_END);
-    size_t size = (size_t)ftell(file);
-    rewind(file);
-    char *contents = NEW(char, size + 1);
-    size = fread(contents, 1, size, file);
+    BUFFER(contents, test_cx);
+    char piece[4096];
+    for (size_t size; (size = fread(piece, 1, sizeof piece, file)) > 0;)
+        buffer_add(&contents, piece, size);
     fclose(file);
-    return (span){contents, size};
+    return keep_contents(&contents);
 }
 
 void write_file(const char *path, span contents) {

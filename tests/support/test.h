@@ -63,6 +63,9 @@ const char *format(const char *pattern, ...) PRINTF_LIKE(1);
 /* The same, with each ' turned into ", which keeps JSON in C readable. */
 const char *quoted(const char *pattern, ...) PRINTF_LIKE(1);
 
+/* A copy, with a NUL after it. */
+span keep_contents(const buffer *);
+
 /* The path is relative to the repository's root. A NUL follows the contents. */
 span read_file(const char *path);
 void write_file(const char *path, span contents);

@@ -145,8 +145,7 @@ static answer handle_with_fault(call c, long *nth) {
         usleep(50);
     atomic_store(&armed, false);
     *nth = atomic_exchange(counter, 0);
-    answer a = {ex.code,
-                {copy_bytes(NEW(char, ex.reply.size + 1), ex.reply.data, ex.reply.size), ex.reply.size}};
+    answer a = {ex.code, keep_contents(&ex.reply)};
     cJSON_Delete(ex.query_text);
     exchange_end(&ex);
     collection_stop(&core.models);
