@@ -54,11 +54,11 @@ static status plan_folds(ctx *cx, const training *t, double row_cost, arena *kee
 
 /* The winner first, then by score, with the failed last. */
 static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio *entries,
-                                   const contender *best, metric scoring, cJSON *into) {
+                                   const contender *best, cJSON *into) {
     double keys[MAX_PORTFOLIO];
     uint32_t order[MAX_PORTFOLIO];
     for (uint32_t i = 0; i < e->count; i++) {
-        double score = contender_summary(e, &e->contenders[i], ON_TEST, scoring).mean;
+        double score = contender_score(e, &e->contenders[i]);
         keys[i] = &e->contenders[i] == best ? -INFINITY : isnan(score) ? INFINITY : score;
         order[i] = i;
     }
@@ -67,11 +67,11 @@ static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio
     for (size_t place = 0; place < e->count; place++) {
         const contender *t = &e->contenders[order[place]];
         cJSON *row = json_append(board, cJSON_Duplicate(entries->requests[order[place]], true));
-        json_set_number(row, "score", contender_summary(e, t, ON_TEST, scoring).mean);
+        json_set_number(row, "score", contender_score(e, t));
         contender_describe(e, t, row);
     }
     cJSON *selection = json_set(into, "selection", cJSON_CreateObject());
-    json_set_text(selection, "scoring", metric_specs[scoring].name);
+    json_set_text(selection, "scoring", metric_specs[e->scoring].name);
     json_set(selection, "cv", folds_to_json(e->folds));
     return OK;
 }
@@ -80,18 +80,18 @@ static status compare(ctx *cx, const training *t, const portfolio *entries, cJSO
     SCRATCH(tmp, cx);
     folds f;
     TRY(plan_folds(cx, t, entries->row_cost, tmp, &f));
-    experiment e = {&t->problem, &f, TRY_NEW(cx, tmp, contender, entries->count), entries->count,
-                    .test_only = true};
+    /* Both are defined on any fold, and log loss cannot be won by ignoring a rare class. */
+    metric scoring = t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE;
+    experiment e = {&t->problem,    &f,      TRY_NEW(cx, tmp, contender, entries->count),
+                    entries->count, scoring, .test_only = true};
     for (size_t i = 0; i < e.count; i++)
         TRY(recipe_parse(cx, entries->requests[i], tmp, &e.contenders[i].recipe));
     TRY(experiment_run(cx, &e, tmp));
-    /* Both are defined on any fold, and log loss cannot be won by ignoring a rare class. */
-    metric scoring = t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE;
-    const contender *best = experiment_best(&e, scoring);
+    const contender *best = experiment_best(&e);
     if (!best)
         return fail(cx, E_NUMERIC, "Every score overflowed; rescale the target.");
     *winner = (size_t)(best - e.contenders);
-    return describe_leaderboard(cx, &e, entries, best, scoring, into);
+    return describe_leaderboard(cx, &e, entries, best, into);
 }
 
 status automatic_choose(ctx *cx, training *t, arena *keep) {

@@ -180,7 +180,13 @@ status experiment_run(ctx *cx, const experiment *e, arena *keep) {
     return cx->error.code;
 }
 
-metric_summary contender_summary(const experiment *e, const contender *t, size_t side, metric m) {
+/* Over the folds in which the metric is defined. */
+typedef struct {
+    double mean, std;
+    size_t folds;
+} metric_summary;
+
+static metric_summary contender_summary(const experiment *e, const contender *t, size_t side, metric m) {
     double sum = 0, squares = 0;
     size_t count = 0, folds = t->error ? 0 : e->folds->count;
     for (size_t fold = 0; fold < folds; fold++) {
@@ -194,6 +200,10 @@ metric_summary contender_summary(const experiment *e, const contender *t, size_t
         squares += isnan(deviation) ? 0 : deviation * deviation;
     }
     return (metric_summary){mean, count ? sqrt(squares / (double)count) : NAN, count};
+}
+
+double contender_score(const experiment *e, const contender *t) {
+    return contender_summary(e, t, ON_TEST, e->scoring).mean;
 }
 
 double target_variance(const problem *p, row_set rows) {
@@ -212,7 +222,8 @@ static double tie_margin(const experiment *e, metric m) {
     return TIE * (m == METRIC_MSE ? variance : sqrt(variance));
 }
 
-const contender *experiment_best(const experiment *e, metric m) {
+const contender *experiment_best(const experiment *e) {
+    metric m = e->scoring;
     double sign = metric_specs[m].lower_is_better ? -1 : 1, best = -INFINITY, margin = tie_margin(e, m);
     size_t folds = 1;
     for (const contender *t = e->contenders; t < e->contenders + e->count; t++) {
@@ -249,6 +260,13 @@ static cJSON *gather_warnings(const experiment *e, const contender *t) {
     return gathered;
 }
 
+static cJSON *shown_metrics(const experiment *e, const metric_set *set) {
+    cJSON *json = metrics_to_json(set);
+    if (metric_specs[e->scoring].on_request)
+        json_set_number(json, metric_specs[e->scoring].name, set->values[e->scoring]);
+    return json;
+}
+
 void contender_describe(const experiment *e, const contender *t, cJSON *into) {
     cJSON *means = json_set(into, "mean", cJSON_CreateObject());
     cJSON *deviations = json_set(into, "std", cJSON_CreateObject());
@@ -259,8 +277,8 @@ void contender_describe(const experiment *e, const contender *t, cJSON *into) {
             mean.values[m] = s.mean;
             std.values[m] = s.std;
         }
-        json_set(means, side_names[side], metrics_to_json(&mean));
-        json_set(deviations, side_names[side], metrics_to_json(&std));
+        json_set(means, side_names[side], shown_metrics(e, &mean));
+        json_set(deviations, side_names[side], shown_metrics(e, &std));
     }
     double seconds = 0;
     for (size_t fold = 0; fold < e->folds->count; fold++)

@@ -30,6 +30,7 @@ typedef struct {
     const folds *folds;
     contender *contenders;
     size_t count;
+    metric scoring;      /* where contenders are compared */
     const split *splits; /* optional: one for each fold, in place of the folds' own */
     bool test_only;      /* leave the training rows unscored */
 } experiment;
@@ -40,17 +41,12 @@ status experiment_check_size(ctx *, size_t contenders, const folds *, const char
 /* A contender that fails does not stop the others. If all of them do, that is the first one's error. */
 status experiment_run(ctx *, const experiment *, arena *keep);
 
-/* Over the folds in which the metric is defined. */
-typedef struct {
-    double mean, std;
-    size_t folds;
-} metric_summary;
+/* The mean of `scoring` on the test rows, over the folds in which it is defined. */
+double contender_score(const experiment *, const contender *);
 
-metric_summary contender_summary(const experiment *, const contender *, size_t side, metric);
-
-/* The first contender that ties for the best mean on the test rows; NULL if none has one. A contender scored
- * on fewer folds than another loses to it. */
-const contender *experiment_best(const experiment *, metric);
+/* The first contender that ties for the best score; NULL if none has one. A contender scored on fewer folds
+ * than another loses to it. */
+const contender *experiment_best(const experiment *);
 
 /* Sets mean and std, each {train, test} of metrics, and fit_seconds, error and warnings. */
 void contender_describe(const experiment *, const contender *, cJSON *into);

@@ -28,12 +28,9 @@ static status choose_scoring(ctx *cx, const char *name, search *s) {
     const validation *v = &s->validation;
     bool for_classes = v->training.problem.task == CLASSIFIER, probabilities = false;
     bool lone_rows = v->folds.rows.count < 2 * v->folds.count; /* on which r2 is undefined */
-    TRY(metric_find(cx,
-                    name          ? name
-                    : for_classes ? "accuracy"
-                    : lone_rows   ? "mse"
-                                  : "r2",
-                    for_classes, &s->scoring));
+    s->scoring = for_classes ? METRIC_ACCURACY : lone_rows ? METRIC_MSE : METRIC_R2;
+    if (name)
+        TRY(metric_find(cx, name, for_classes, &s->scoring));
     for (size_t i = 0; i < s->candidates.count; i++)
         probabilities |= (s->candidates.items[i].recipe.learner.tags & HAS_PROBABILITIES) != 0;
     if (s->scoring == METRIC_LOG_LOSS && !probabilities)
@@ -67,7 +64,7 @@ static cJSON *candidate_to_json(const search *s, const experiment *e, size_t ind
     const contender *t = &e->contenders[index];
     cJSON *json = cJSON_CreateObject();
     json_set(json, "params", cJSON_Duplicate(s->candidates.items[index].params, true));
-    json_set_number(json, "score", contender_summary(e, t, ON_TEST, s->scoring).mean);
+    json_set_number(json, "score", contender_score(e, t));
     contender_describe(e, t, json);
     return json;
 }
@@ -104,14 +101,14 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     const validation *v = &s->validation;
     SCRATCH(tmp, cx);
     size_t count = s->candidates.count;
-    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, count), count};
+    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, count), count, s->scoring};
     for (size_t i = 0; i < count; i++)
         e.contenders[i] =
             (contender){.recipe = s->candidates.items[i].recipe, .error = s->candidates.items[i].error};
     double share = 1 - 1 / (double)(count * v->folds.count + 1);
     ctx searching = ctx_stage(cx, 0, share);
     TRY(ctx_adopt(cx, &searching, experiment_run(&searching, &e, tmp)));
-    const contender *best = experiment_best(&e, s->scoring);
+    const contender *best = experiment_best(&e);
     if (!best)
         return fail_at(cx, "scoring",
                        "\"%s\" is undefined on every fold's test rows. Use fewer folds, or another metric.",

@@ -22,14 +22,31 @@ const metric_spec metric_specs[METRIC_COUNT] = {
     [METRIC_ROC_AUC] = {"roc_auc", .for_classes = true},
     [METRIC_AVERAGE_PRECISION] = {"average_precision", .for_classes = true},
     [METRIC_LOG_LOSS] = {"log_loss", .for_classes = true, .lower_is_better = true},
+    [METRIC_PRECISION_MACRO] = {"precision_macro", .for_classes = true, .on_request = true},
+    [METRIC_RECALL_MACRO] = {"recall_macro", .for_classes = true, .on_request = true},
+    [METRIC_F1_MACRO] = {"f1_macro", .for_classes = true, .on_request = true},
+    [METRIC_PRECISION_WEIGHTED] = {"precision_weighted", .for_classes = true, .on_request = true},
+    [METRIC_F1_WEIGHTED] = {"f1_weighted", .for_classes = true, .on_request = true},
 };
 
-/* scikit-learn's scorers, where their names differ. */
-static const char *const scorer_names[METRIC_COUNT] = {
-    [METRIC_MSE] = "neg_mean_squared_error",  [METRIC_RMSE] = "neg_root_mean_squared_error",
-    [METRIC_MAE] = "neg_mean_absolute_error", [METRIC_MCC] = "matthews_corrcoef",
-    [METRIC_LOG_LOSS] = "neg_log_loss",
+/* scikit-learn's scorers that are one of those under another name. */
+static const struct {
+    const char *name;
+    metric metric;
+} scorers[] = {
+    {"neg_mean_squared_error", METRIC_MSE},  {"neg_root_mean_squared_error", METRIC_RMSE},
+    {"neg_mean_absolute_error", METRIC_MAE}, {"precision_micro", METRIC_ACCURACY},
+    {"recall_micro", METRIC_ACCURACY},       {"f1_micro", METRIC_ACCURACY},
+    {"recall_weighted", METRIC_ACCURACY},    {"matthews_corrcoef", METRIC_MCC},
+    {"roc_auc_ovr", METRIC_ROC_AUC},         {"neg_log_loss", METRIC_LOG_LOSS},
 };
+
+static const char *own_name(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(scorers); i++)
+        if (text_same_name(scorers[i].name, name))
+            return metric_specs[scorers[i].metric].name;
+    return name;
+}
 
 status metric_find(ctx *cx, const char *name, bool for_classes, metric *out) {
     BUFFER(choices, cx);
@@ -38,8 +55,7 @@ status metric_find(ctx *cx, const char *name, bool for_classes, metric *out) {
         if (metric_specs[m].for_classes != for_classes)
             continue;
         *out = m;
-        if (text_same_name(metric_specs[m].name, name) ||
-            (scorer_names[m] && text_same_name(scorer_names[m], name)))
+        if (text_same_name(metric_specs[m].name, own_name(name)))
             return OK;
         suggestion_offer(&nearest, metric_specs[m].name);
         buffer_format(&choices, "%s%s", choices.size ? ", " : "", metric_specs[m].name);
@@ -68,13 +84,15 @@ static void regression_metrics(const outcomes *o, const double *outputs, size_t 
 /* As in scikit-learn, a macro average covers the classes that occur or are predicted, and a class
  * that is never found counts against it as zero. */
 static void decision_metrics(const confusion *c, const output_format *format, double *values) {
-    class_scores sum = {0};
+    class_scores sum = {0}, weighted = {0};
     double occurring = 0, involved = 0;
     for (size_t k = 0; k < c->classes; k++) {
         class_scores scores = confusion_class(c, k);
         sum.precision += fmax(scores.precision, 0);
         sum.recall += fmax(scores.recall, 0);
         sum.f1 += fmax(scores.f1, 0);
+        weighted.precision += (double)c->actual[k] * fmax(scores.precision, 0);
+        weighted.f1 += (double)c->actual[k] * fmax(scores.f1, 0);
         occurring += c->actual[k] > 0;
         involved += c->actual[k] + c->predicted[k] > 0;
     }
@@ -86,6 +104,11 @@ static void decision_metrics(const confusion *c, const output_format *format, do
     values[METRIC_RECALL] = headline.recall;
     values[METRIC_F1] = headline.f1;
     values[METRIC_MCC] = confusion_mcc(c);
+    values[METRIC_PRECISION_MACRO] = macro.precision;
+    values[METRIC_RECALL_MACRO] = macro.recall;
+    values[METRIC_F1_MACRO] = macro.f1;
+    values[METRIC_PRECISION_WEIGHTED] = weighted.precision / (double)c->total;
+    values[METRIC_F1_WEIGHTED] = weighted.f1 / (double)c->total;
 }
 
 static double clip_probability(double chance) {
@@ -217,7 +240,7 @@ undefined_reason metric_reason(const outcomes *o, metric m) {
 cJSON *metrics_to_json(const metric_set *set) {
     cJSON *json = cJSON_CreateObject();
     for (size_t m = 0; m < METRIC_COUNT; m++)
-        if (metric_specs[m].for_classes == set->for_classes)
+        if (metric_specs[m].for_classes == set->for_classes && !metric_specs[m].on_request)
             json_set_number(json, metric_specs[m].name, set->values[m]);
     return json;
 }

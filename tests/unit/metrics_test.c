@@ -100,6 +100,40 @@ LOOP_TEST(a_guess_scores_as_its_outputs_would, 2) {
     }
 }
 
+/* The expected values are scikit-learn's get_scorer(name), without its sign. */
+TEST(scorers_names_mean_what_they_do_in_scikit_learn) {
+    static const struct {
+        const char *name;
+        double of_two, of_three;
+    } cases[] = {
+        {"precision_macro", 0.5, 0.333333},
+        {"recall_macro", 0.5, 0.388889},
+        {"f1_macro", 0.485714, 0.355556},
+        {"precision_weighted", 0.555556, 0.444444},
+        {"recall_weighted", 0.5, 0.5},
+        {"f1_weighted", 0.514286, 0.466667},
+        {"precision_micro", 0.5, 0.5},
+        {"recall_micro", 0.5, 0.5},
+        {"f1_micro", 0.5, 0.5},
+        {"matthews_corrcoef", 0, 0.150756},
+        {"roc_auc_ovr", 0.75, 0.630556},
+    };
+    static const char *const bodies[] = {
+        "{'actual':[0,0,0,0,1,1],'scores':[0.1,0.2,0.6,0.7,0.3,0.9]}",
+        "{'actual':[0,0,0,1,1,2],'scores':[[8,1,1],[5,2,3],[2,7,1],[1,6,3],[6,3,1],[3,5,2]]}"};
+    for (size_t k = 0; k < COUNT_OF(bodies); k++) {
+        outcomes o;
+        MUST(outside_read(test_cx, span_of(quoted("%s", bodies[k])), test_memory, &o));
+        for (size_t i = 0; i < COUNT_OF(cases); i++) {
+            metric m;
+            double value;
+            MUST(metric_find(test_cx, cases[i].name, true, &m));
+            MUST(metric_compute(test_cx, &o, m, &value));
+            ASSERT_CLOSE(value, k ? cases[i].of_three : cases[i].of_two, 1e-6);
+        }
+    }
+}
+
 TEST(thinning_keeps_both_ends_and_leaves_no_gaps) {
     outcomes o = random_outcomes(5000, 2, 1000000, 1);
     ranking r;

@@ -22,6 +22,14 @@ LOOP_TEST(exact_fits_tie_and_the_first_wins, 3) {
     ASSERT_CLOSE(number_at(result, "model.steps.0.params.degree"), 6, 0);
 }
 
+TEST(an_average_is_shown_where_it_is_the_scoring) {
+    const cJSON *result =
+        analyse(small_table(2), "{'kind': 'search', 'target': 'y', 'estimator': 'GaussianNB', 'scoring': "
+                                "'f1_macro', 'grid': {'var_smoothing': [1]}}");
+    ASSERT_CLOSE(number_at(result, "best.mean.test.f1_macro"), number_at(result, "best.score"), 0);
+    ck_assert_ptr_null(json_get(at(result, "model.metrics.test"), "f1_macro"));
+}
+
 TEST(a_failed_candidate_does_not_sink_the_rest) {
     const table *data = table_from_csv("x,y\n1e100,1\n2e100,2\n3e100,4\n4e100,4\n5e100,6\n6e100,5\n");
     const char *request = "{'kind': 'search', " POLYNOMIAL ", 'cv': 2, 'split': {'test_size': 0}, 'grid': ";

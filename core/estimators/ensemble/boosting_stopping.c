@@ -23,16 +23,8 @@ const param_spec boosting_stopping_params[] = {
 };
 
 static status find_metric(ctx *cx, const stopping_options *o, bool for_classes, metric *out) {
-    static const char *const other_names[METRIC_COUNT] = {
-        [METRIC_MSE] = "neg_mean_squared_error",  [METRIC_RMSE] = "neg_root_mean_squared_error",
-        [METRIC_MAE] = "neg_mean_absolute_error", [METRIC_MCC] = "matthews_corrcoef",
-        [METRIC_LOG_LOSS] = "neg_log_loss",       [METRIC_F1] = "f1_macro",
-        [METRIC_ROC_AUC] = "roc_auc_ovr",
-    };
     const char *name = o->scoring.text ? o->scoring.text : for_classes ? "accuracy" : "r2";
     *out = METRIC_COUNT;
-    for (size_t m = 0; m < METRIC_COUNT; m++)
-        name = text_equal(name, other_names[m]) ? metric_specs[m].name : name;
     return text_equal(name, "loss") ? OK : metric_find(cx, name, for_classes, out);
 }
 
