@@ -27,8 +27,9 @@ const param_spec analysis_kind_params[] = {
 
 status analysis_choose(ctx *cx, const cJSON *request, const job_kind **out) {
     JSON_OWNED *kind_alone = cJSON_CreateObject();
-    if (json_get(request, "kind"))
-        json_add(kind_alone, "kind", cJSON_Duplicate(json_get(request, "kind"), true));
+    const cJSON *kind = params_member(request, "kind");
+    if (kind)
+        json_add(kind_alone, "kind", cJSON_Duplicate(kind, true));
     kind_options chosen;
     TRY(params_parse(cx, analysis_kind_params, kind_alone, NULL, &chosen));
     *out = analyses[chosen.kind];

@@ -4,7 +4,7 @@
 #include "core/base/random.h"
 #include "core/math/sort.h"
 
-/* Of all the candidates' recipes together, as JSON text. Their trees are not charged to the budget. */
+/* Of all the candidates' recipes together, as JSON text. The budget never refuses their trees. */
 static const size_t MAX_RECIPE_TEXT = 8 * MIB;
 
 const param_spec grid_params[] = {

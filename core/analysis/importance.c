@@ -109,7 +109,7 @@ static status score_table(ctx *cx, const study *s, const table *bound, double *s
     return OK;
 }
 
-/* A request cannot be cancelled, so one that is plainly too long is refused as soon as that shows. */
+/* This is no job, and holds a thread of the lane, so one that is plainly too long is refused early. */
 static status check_pace(ctx *cx, const study *s, size_t started_tasks) {
     double elapsed = clock_seconds() - s->started;
     double expected = elapsed * (double)(s->count * s->repeats) / (double)started_tasks;

@@ -32,18 +32,9 @@ typedef struct {
     double loss;
 } logit;
 
-static status for_chunks(ctx *cx, logit *l, parallel_task task) {
-    return parallel_for(cx, divide_up(l->rows, CHUNK), task, l);
-}
-
-static size_t chunk_end(const logit *l, size_t chunk) {
-    return MIN((chunk + 1) * CHUNK, l->rows);
-}
-
 /* The square root of each row's weight, and its Pearson residual. */
-static status weigh_chunk(ctx *cx, void *argument, size_t chunk) {
+static status weigh_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const logit *l = argument;
-    size_t first = chunk * CHUNK, end = chunk_end(l, chunk);
     for (size_t i = first; i < end; i++)
         l->response[i] = -MIN(MAX(l->margins[i], -600), 600) / 2;
     kernels()->exp(l->response + first, end - first);
@@ -55,11 +46,11 @@ static status weigh_chunk(ctx *cx, void *argument, size_t chunk) {
     return OK;
 }
 
-static status move_chunk(ctx *cx, void *argument, size_t chunk) {
+static status move_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const logit *l = argument;
     double values[TERM_BLOCK];
-    for (size_t first = chunk * CHUNK; first < chunk_end(l, chunk); first += TERM_BLOCK) {
-        size_t count = MIN(TERM_BLOCK, l->rows - first);
+    for (; first < end; first += TERM_BLOCK) {
+        size_t count = MIN(TERM_BLOCK, end - first);
         double *moves = memset(l->moves + first, 0, count * sizeof *moves);
         for (size_t k = 0; k < l->fit.rank; k++) {
             term_read(l->terms, l->fit.kept[k], first, count, values);
@@ -70,9 +61,9 @@ static status move_chunk(ctx *cx, void *argument, size_t chunk) {
     return OK;
 }
 
-static status loss_chunk(ctx *cx, void *argument, size_t chunk) {
+static status loss_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const logit *l = argument;
-    size_t first = chunk * CHUNK, count = chunk_end(l, chunk) - first;
+    size_t count = end - first;
     double *values = l->response + first, wrong = 0;
     for (size_t i = 0; i < count; i++) {
         double margin = l->margins[first + i] + l->length * l->moves[first + i];
@@ -83,15 +74,15 @@ static status loss_chunk(ctx *cx, void *argument, size_t chunk) {
     for (size_t i = 0; i < count; i++)
         values[i] += 1;
     kernels()->log(values, count);
-    l->losses[chunk] = wrong + kernels()->summarize(values, NULL, count).sum;
+    l->losses[first / CHUNK] = wrong + kernels()->summarize(values, NULL, count).sum;
     return OK;
 }
 
 static status find_step(ctx *cx, logit *l, double *decrement) {
-    TRY(for_chunks(cx, l, weigh_chunk));
+    TRY(parallel_ranges(cx, l->rows, CHUNK, weigh_chunk, l));
     TRY(term_fit_solve(cx, &l->fit, (fit_rows){l->response, l->scales}, NULL));
     *decrement = kernels()->dot(l->fit.rotated, l->fit.rotated, l->fit.rank);
-    return for_chunks(cx, l, move_chunk);
+    return parallel_ranges(cx, l->rows, CHUNK, move_chunk, l);
 }
 
 static status take_step(ctx *cx, logit *l) {
@@ -99,7 +90,7 @@ static status take_step(ctx *cx, logit *l) {
     for (int halvings = 0; halvings < MOST_HALVINGS && !(loss <= l->loss + 1e-12 * (1 + l->loss));
          halvings++) {
         l->length = ldexp(1, -halvings);
-        TRY(for_chunks(cx, l, loss_chunk));
+        TRY(parallel_ranges(cx, l->rows, CHUNK, loss_chunk, l));
         loss = kernels()->summarize(l->losses, NULL, divide_up(l->rows, CHUNK)).sum;
     }
     if (!isfinite(loss + kernels()->dot(l->moves, l->signs, l->rows)))
@@ -192,26 +183,18 @@ static bool separates_alone(const logit *l, size_t j) {
     return high[0] < low[1] || high[1] < low[0];
 }
 
-static status warn_separated(ctx *cx, const logit *l, const bool *unbounded) {
-    BUFFER(all, cx);
-    BUFFER(alone, cx);
-    for (size_t j = 1; j < l->terms->count; j++) {
-        if (!unbounded[j])
-            continue;
-        buffer *names = separates_alone(l, j) ? &alone : &all;
-        buffer_format(names, "%s\"%.80s\"", names->size ? ", " : "", l->terms->items[j].name);
-    }
-    TRY(buffer_status(cx, &all));
-    TRY(buffer_status(cx, &alone));
+static void warn_separated(ctx *cx, const logit *l, const bool *unbounded) {
+    name_list alone = {0}, together = {0};
+    for (size_t j = 1; j < l->terms->count; j++)
+        if (unbounded[j])
+            name_list_add(separates_alone(l, j) ? &alone : &together, l->terms->items[j].name);
     bool perfect = l->separated == l->rows;
-    ctx_warn(
-        cx, "separation",
-        "%s separation: the outcome of %zu of %zu rows follows exactly from %.300s, so %s. Drop or merge "
-        "such terms, or train a LogisticRegression, whose penalty keeps them finite.",
-        perfect ? "Perfect" : "Quasi-complete", l->separated, l->rows,
-        buffer_string(alone.size ? &alone : &all),
-        perfect ? "no term has a finite estimate" : "those terms have no finite estimate");
-    return OK;
+    ctx_warn(cx, "separation",
+             "%s separation: the outcome of %zu of %zu rows follows exactly from %s, so %s. Drop or merge "
+             "such terms, or train a LogisticRegression, whose penalty keeps them finite.",
+             perfect ? "Perfect" : "Quasi-complete", l->separated, l->rows,
+             name_list_text(alone.count ? &alone : &together),
+             perfect ? "no term has a finite estimate" : "those terms have no finite estimate");
 }
 
 static status describe_terms(ctx *cx, const logit *l, const term_fit *whole, cJSON *into) {
@@ -231,7 +214,7 @@ static status describe_terms(ctx *cx, const logit *l, const term_fit *whole, cJS
         json_set_number(json, "odds_ratio_ci_high", exp(json_number(json, "ci_high")));
     }
     if (l->separated)
-        TRY(warn_separated(cx, l, unbounded));
+        warn_separated(cx, l, unbounded);
     return OK;
 }
 
@@ -255,7 +238,7 @@ status logit_table(ctx *cx, const term_list *t, const double *signs, cJSON *into
     TRY(term_fit_start(cx, t, t->count, tmp, &whole));
     TRY(ctx_adopt(cx, &first,
                   term_fit_solve(&first, &whole, (fit_rows){signs, .drop_collinear = true}, tmp)));
-    TRY(term_fit_warn_collinear(cx, &whole));
+    term_fit_warn_collinear(cx, &whole);
 
     size_t rows = t->rows.count;
     logit l = {.terms = t, .signs = signs, .rows = rows, .loss = M_LN2 * (double)rows};

@@ -44,6 +44,7 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
  * their cross-products gives both a and b. */
 typedef struct {
     const mediation_options *options;
+    const ctx *job; /* for its progress */
     size_t rows, width;
     double *columns;
     double *indirect; /* for each resample; NaN where x or the mediator does not vary */
@@ -98,13 +99,13 @@ static double indirect_effect(size_t width, double *sums, double *sizes) {
     return product;
 }
 
-static status resample(ctx *cx, void *argument, size_t task) {
+static status resample(ctx *cx, void *argument, size_t first, size_t end) {
     const bootstrap *b = argument;
     SCRATCH(tmp, cx);
-    size_t rows = b->rows, end = MIN((task + 1) * RESAMPLES_A_TASK, b->options->n_resamples);
+    size_t rows = b->rows;
     uint8_t *draws = TRY_RAW(cx, tmp, uint8_t, rows); /* 256 draws of one row has a chance below 1e-500 */
     double *sums = TRY_RAW(cx, tmp, double, (b->width + 1) * b->width);
-    for (size_t s = task * RESAMPLES_A_TASK; s < end; s++) {
+    for (size_t s = first; s < end; s++) {
         rng random = rng_stream(b->options->random_state, s);
         memset(draws, 0, rows);
         for (size_t i = 0; i < rows; i++)
@@ -112,16 +113,17 @@ static status resample(ctx *cx, void *argument, size_t task) {
         TRY(sum_products(cx, b, draws, sums));
         b->indirect[s] = indirect_effect(b->width, sums, sums + b->width * b->width);
     }
+    ctx_progress(b->job, (double)end / (double)b->options->n_resamples);
     return OK;
 }
 
 static status describe_bootstrap(ctx *cx, const mediation *m, const term_fit *full, cJSON *into) {
     SCRATCH(tmp, cx);
     size_t wanted = m->options.n_resamples;
-    bootstrap b = {.options = &m->options, .indirect = TRY_RAW(cx, tmp, double, wanted)};
+    bootstrap b = {&m->options, cx, .indirect = TRY_RAW(cx, tmp, double, wanted)};
     if (wanted)
         TRY(gather_columns(cx, &m->effect, full, tmp, &b));
-    TRY(parallel_steps(cx, divide_up(wanted, RESAMPLES_A_TASK), resample, &b));
+    TRY(parallel_ranges(cx, wanted, RESAMPLES_A_TASK, resample, &b));
     size_t usable = drop_missing(b.indirect, wanted);
     if (usable < wanted)
         ctx_warn(cx, "resamples_left_out",

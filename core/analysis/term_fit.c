@@ -179,6 +179,19 @@ status term_fit_solve(ctx *cx, term_fit *f, fit_rows rows, arena *keep) {
     return OK;
 }
 
+static size_t kept_before(const term_fit *f, size_t end) {
+    size_t count = 0;
+    while (count < f->rank && f->kept[count] < end)
+        count++;
+    return count;
+}
+
+/* Had only the terms before `end` taken part. */
+static double residual_norm_before(const term_fit *f, size_t end) {
+    size_t count = kept_before(f, end);
+    return norm_of(f->rotated + count, f->stride - count);
+}
+
 status term_fit_ols(ctx *cx, const term_list *t, size_t count, const double *by_table_row, arena *keep,
                     term_fit *out) {
     SCRATCH(tmp, cx);
@@ -192,24 +205,12 @@ status term_fit_ols(ctx *cx, const term_list *t, size_t count, const double *by_
     out->freedom = (double)(t->rows.count - out->rank);
     out->dispersion = out->residual_norm / sqrt(out->freedom);
     out->critical = t_critical(1 - t->options->confidence, out->freedom);
-    TRY(term_fit_warn_collinear(cx, out));
-    if (out->residual_norm <= COLLINEAR * term_fit_residual_norm(out, 1))
+    term_fit_warn_collinear(cx, out);
+    if (out->residual_norm <= COLLINEAR * residual_norm_before(out, 1))
         ctx_warn(cx, "perfect_fit",
                  "The response is constant or is fitted exactly, so the standard errors and p-values "
                  "reflect only rounding. Check for a predictor that was computed from it.");
     return OK;
-}
-
-static size_t kept_before(const term_fit *f, size_t end) {
-    size_t count = 0;
-    while (count < f->rank && f->kept[count] < end)
-        count++;
-    return count;
-}
-
-double term_fit_residual_norm(const term_fit *f, size_t end) {
-    size_t count = kept_before(f, end);
-    return norm_of(f->rotated + count, f->stride - count);
 }
 
 bool term_fit_confounds(const term_fit *f, const double *weights) {
@@ -225,23 +226,20 @@ bool term_fit_confounds(const term_fit *f, const double *weights) {
     return false;
 }
 
-status term_fit_warn_collinear(ctx *cx, const term_fit *f) {
+void term_fit_warn_collinear(ctx *cx, const term_fit *f) {
     const term_list *t = f->terms;
     for (size_t j = 0; j < t->count; j++) {
         if (!f->relations[j])
             continue;
-        BUFFER(others, cx);
+        name_list others = {0};
         for (size_t k = 1; k < j; k++)
             if (f->relations[j][k] != 0)
-                buffer_format(&others, "%s\"%.80s\"", others.size ? ", " : "", t->items[k].name);
-        TRY(buffer_status(cx, &others));
-        ctx_warn(
-            cx, "collinear",
-            "\"%.80s\" is collinear with %.360s, so it has no estimate, and the other terms are those of "
-            "the model without it.",
-            t->items[j].name, others.size ? buffer_string(&others) : "the intercept (it is constant)");
+                name_list_add(&others, t->items[k].name);
+        ctx_warn(cx, "collinear",
+                 "\"%.80s\" is collinear with %s, so it has no estimate, and the other terms are those of "
+                 "the model without it.",
+                 t->items[j].name, others.count ? name_list_text(&others) : "the intercept (it is constant)");
     }
-    return OK;
 }
 
 estimate term_fit_combine(const term_fit *f, double *weights) {
@@ -282,7 +280,7 @@ f_test term_fit_test(const term_fit *f, size_t first) {
     double gained = norm_of(f->rotated + before, test.freedom);
     test.f = pow(gained / f->dispersion, 2) / (double)test.freedom;
     test.p_value = f_upper_tail(test.f, (double)test.freedom, f->freedom);
-    test.r2_change = pow(gained / term_fit_residual_norm(f, 1), 2);
+    test.r2_change = pow(gained / residual_norm_before(f, 1), 2);
     return test;
 }
 

@@ -7,12 +7,10 @@
 typedef struct {
     const term_list *terms;
     size_t rank;
-    uint32_t *kept; /* the terms that take part, ascending */
-    double *coef;   /* of each kept term, centred */
-    /* The triangular factor of the kept terms, column by column; then the response after the same rotations.
-     */
-    double *factor;
-    const double *rotated;
+    uint32_t *kept;        /* the terms that take part, ascending */
+    double *coef;          /* of each kept term, centred */
+    double *factor;        /* triangular, of the kept terms, column by column */
+    const double *rotated; /* the response, after the same rotations; it follows the factor */
     size_t stride;
     /* For each term that was dropped, else NULL: weights on all terms under which they add up to zero. */
     double **relations;
@@ -41,13 +39,10 @@ status term_fit_solve(ctx *, term_fit *, fit_rows, arena *keep);
 status term_fit_ols(ctx *, const term_list *, size_t count, const double *by_table_row, arena *keep,
                     term_fit *out);
 
-/* The norm of the residuals, had only the terms before `end` taken part. */
-double term_fit_residual_norm(const term_fit *, size_t end);
-
 /* Whether the relation of a dropped term leaves this combination of coefficients undetermined. */
 bool term_fit_confounds(const term_fit *, const double *weights);
 
-status term_fit_warn_collinear(ctx *, const term_fit *);
+void term_fit_warn_collinear(ctx *, const term_fit *);
 
 /* NaN in both where it is not determined. */
 typedef struct {

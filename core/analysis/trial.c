@@ -3,23 +3,6 @@
 #include "core/base/random.h"
 #include "core/pipeline/training.h"
 
-static status keep_rows_with_target(ctx *cx, const column *target, arena *keep, trial *t) {
-    t->rows = rows_all(t->data->rows);
-    if (target->type == COLUMN_SPARSE || target->missing == t->data->rows)
-        return fail_at(cx, "dataset", "Column \"%.80s\" has no values to compare predictions with.",
-                       target->name);
-    if (target->missing == 0)
-        return OK;
-    uint32_t *index = TRY_RAW(cx, keep, uint32_t, t->data->rows);
-    t->rows = (row_set){.index = index};
-    for (uint32_t row = 0; row < t->data->rows; row++)
-        if (!isnan(target->values[row]))
-            index[t->rows.count++] = row;
-    ctx_warn(cx, "rows_without_target", "%zu of %zu rows have no \"%.80s\" and were left out.",
-             target->missing, t->data->rows, target->name);
-    return OK;
-}
-
 /* Gives each of the `found` labels its number among `all`, which starts as the classes and gains the rest. */
 static status number_labels(ctx *cx, const labels *found, const labels *classes, arena *keep, labels *all,
                             uint32_t *numbers) {
@@ -69,7 +52,10 @@ status trial_of_table(ctx *cx, const model *m, const table *data, arena *keep, t
     const char *name = json_text(m->summary, "target");
     const column *target;
     TRY(table_find(cx, data, name ? name : "", "dataset", &target));
-    TRY(keep_rows_with_target(cx, target, keep, out));
+    if (target->type == COLUMN_SPARSE || target->missing == data->rows)
+        return fail_at(cx, "dataset", "Column \"%.80s\" has no values to compare predictions with.",
+                       target->name);
+    TRY(rows_with_target(cx, target, data->rows, keep, &out->rows));
     if (output_is_class(&m->pipeline.format))
         return read_classes(cx, target, keep, out);
     if (target->type == COLUMN_CATEGORY)

@@ -38,7 +38,6 @@ status validation_prepare(ctx *cx, cJSON *request, param_value given_cv, validat
     if (cv.group)
         TRY(table_find(cx, data.data, cv.group, "cv.group", &group));
     TRY(align_split(cx, request, &cv, rows, keep));
-    out->data = data;
     TRY(training_prepare(cx, request, data, keep, &out->training));
     const training *t = &out->training;
     return folds_build(cx, &cv, &t->problem, rows == ALL_ROWS ? t->problem.rows : t->split.train, keep,

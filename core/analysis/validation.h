@@ -14,7 +14,6 @@ extern const param_spec validation_params[];
 
 typedef struct {
     training training;
-    training_data data;
     folds folds;
 } validation;
 

@@ -25,7 +25,6 @@ typedef struct {
 typedef struct {
     const outcomes *o;
     ladder *ladders; /* by label */
-    size_t group;    /* judged classes for each task */
     areas *out;
 } area_work;
 
@@ -143,10 +142,10 @@ static void sum_areas(const ladder *l, size_t rows, double *roc, double *precisi
     *precision = found ? precision_sum / (double)found : NAN;
 }
 
-static status judge_group(ctx *cx, void *argument, size_t index) {
+static status judge_group(ctx *cx, void *argument, size_t first, size_t end) {
     const area_work *w = argument;
     SCRATCH(tmp, cx);
-    size_t first = index * w->group, count = MIN(w->group, w->out->count - first);
+    size_t count = end - first;
     ladder *ladders = w->ladders + judged_class(w->o->format, first);
     for (size_t k = 0; k < count; k++)
         TRY(build_ladder(cx, &ladders[k], tmp));
@@ -164,9 +163,9 @@ status areas_compute(ctx *cx, const outcomes *o, arena *keep, areas *out) {
     SCRATCH(tmp, cx);
     size_t count = judged_count(o->format);
     *out = (areas){count, TRY_RAW(cx, keep, double, count), TRY_RAW(cx, keep, double, count)};
-    area_work work = {.o = o, .group = clamp_size(count / 4, 1, LINE), .out = out};
+    area_work work = {.o = o, .out = out};
     work.ladders = TRY_NEW(cx, tmp, ladder, labels_count(outcomes_labels(o)));
     TRY(output_is_binary(o->format) ? collect_positive_scores(cx, o, tmp, work.ladders + o->format->positive)
                                     : collect_own_scores(cx, o, tmp, work.ladders));
-    return parallel_for(cx, divide_up(count, work.group), judge_group, &work);
+    return parallel_ranges(cx, count, clamp_size(count / 4, 1, LINE), judge_group, &work);
 }

@@ -66,19 +66,13 @@ static status add_label(ctx *cx, labels *l, const char *name, arena *keep) {
     return dictionary_add(cx, &l->names, keep, span_of(name), &id);
 }
 
-static const char *label_text(const cJSON *label, char digits[static NUMBER_TEXT_SIZE]) {
-    if (cJSON_IsBool(label))
-        return cJSON_IsTrue(label) ? "true" : "false";
-    return cJSON_IsNumber(label) ? number_string(digits, label->valuedouble) : cJSON_GetStringValue(label);
-}
-
 static status read_listed(ctx *cx, const cJSON *listed, arena *keep, labels *out) {
     *out = (labels){.numeric = true};
     size_t count = 0;
     const cJSON *item;
     cJSON_ArrayForEach(item, listed) {
         out->numeric &= cJSON_IsNumber(item) != 0;
-        TRY(add_label(cx, out, label_text(item, (char[NUMBER_TEXT_SIZE]){0}), keep));
+        TRY(add_label(cx, out, json_scalar_text(item, (char[NUMBER_TEXT_SIZE]){0}), keep));
         count++;
     }
     if (count < 2 || count > MAX_OUTSIDE_CLASSES || count != labels_count(out))
@@ -92,7 +86,7 @@ static status add_second_class(ctx *cx, const labels *found, const cJSON *positi
                                labels *out) {
     static const char *const pairs[][2] = {{"0", "1"}, {"-1", "1"}, {"false", "true"}, {"no", "yes"}};
     char digits[NUMBER_TEXT_SIZE];
-    const char *only = dictionary_text(&found->names, 0), *named = label_text(positive, digits);
+    const char *only = dictionary_text(&found->names, 0), *named = json_scalar_text(positive, digits);
     *out = (labels){.numeric = found->numeric};
     if (named && labels_find_json(found, positive) == NOT_FOUND) {
         out->numeric &= cJSON_IsNumber(positive) != 0;

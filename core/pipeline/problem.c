@@ -21,21 +21,24 @@ const param_spec problem_params[] = {
 /* A number column with at most this many values can pass for class labels. */
 enum { FEW_VALUES = 20 };
 
-static status find_rows_with_target(ctx *cx, arena *keep, problem *p) {
-    const column *target = p->target;
-    p->rows = rows_all(p->data->rows);
-    if (target->type == COLUMN_SPARSE || target->missing == p->data->rows)
-        return fail_at(cx, "target", "Column \"%.80s\" has no values to predict.", target->name);
+status rows_with_target(ctx *cx, const column *target, size_t rows, arena *keep, row_set *out) {
+    *out = rows_all(rows);
     if (target->missing == 0)
         return OK;
-    uint32_t *index = TRY_RAW(cx, keep, uint32_t, p->data->rows);
-    p->rows = (row_set){.index = index};
-    for (uint32_t row = 0; row < p->data->rows; row++)
+    uint32_t *index = TRY_RAW(cx, keep, uint32_t, rows);
+    *out = (row_set){.index = index};
+    for (uint32_t row = 0; row < rows; row++)
         if (!isnan(target->values[row]))
-            index[p->rows.count++] = row;
+            index[out->count++] = row;
     ctx_warn(cx, "rows_without_target", "%zu of %zu rows have no \"%.80s\" and were left out.",
-             target->missing, p->data->rows, target->name);
+             target->missing, rows, target->name);
     return OK;
+}
+
+static status find_rows_with_target(ctx *cx, arena *keep, problem *p) {
+    if (p->target->type == COLUMN_SPARSE || p->target->missing == p->data->rows)
+        return fail_at(cx, "target", "Column \"%.80s\" has no values to predict.", p->target->name);
+    return rows_with_target(cx, p->target, p->data->rows, keep, &p->rows);
 }
 
 static bool all_whole(const problem *p) {

@@ -40,3 +40,6 @@ typedef struct {
 
 /* Checks that `data` has the problem's columns, and no class that the problem lacks. */
 status problem_test_set(ctx *, const problem *, const table *data, arena *keep, test_set *out);
+
+/* Warns of the rows that it leaves out. */
+status rows_with_target(ctx *, const column *target, size_t rows, arena *keep, row_set *out);
