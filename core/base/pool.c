@@ -26,10 +26,17 @@ typedef struct loop {
     failure *error; /* set only once failed_index is below count */
 } loop;
 
+typedef struct sleeper {
+    struct sleeper *next;
+    pthread_cond_t alarm;
+    bool woken;
+} sleeper;
+
 struct pool {
     pool_options options;
     pthread_mutex_t lock;
-    pthread_cond_t for_idle, for_owners;
+    pthread_cond_t for_owners;
+    sleeper *sleepers;  /* the latest first: its stack and its heap are still in the cache */
     atomic_uint events; /* counts changes, for threads that spin instead of sleeping */
     pool_work *first, *last;
     atomic_size_t queued;
@@ -39,18 +46,33 @@ struct pool {
     pthread_t threads[];
 };
 
-/* With the lock held: waits until something may have changed. */
-static void await_event(pool *p, pthread_cond_t *condition, bool spin) {
+/* With the lock held, which it lets go of meanwhile. False if nothing changed. */
+static bool spin_for_event(pool *p) {
     unsigned seen = atomic_load(&p->events);
-    if (spin) {
-        pthread_mutex_unlock(&p->lock);
-        double until = clock_seconds() + SPIN_SECONDS;
-        while (atomic_load(&p->events) == seen && clock_seconds() < until) {
-        }
-        pthread_mutex_lock(&p->lock);
+    pthread_mutex_unlock(&p->lock);
+    double until = clock_seconds() + SPIN_SECONDS;
+    while (atomic_load(&p->events) == seen && clock_seconds() < until) {
     }
-    if (atomic_load(&p->events) == seen)
-        pthread_cond_wait(condition, &p->lock);
+    pthread_mutex_lock(&p->lock);
+    return atomic_load(&p->events) != seen;
+}
+
+/* With the lock held. */
+static void sleep_until_woken(pool *p) {
+    sleeper self = {p->sleepers, PTHREAD_COND_INITIALIZER};
+    p->sleepers = &self;
+    while (!self.woken)
+        pthread_cond_wait(&self.alarm, &p->lock);
+    pthread_cond_destroy(&self.alarm);
+}
+
+/* With the lock held: tells those that spin, and up to `sleepers` others. */
+static void announce(pool *p, size_t sleepers) {
+    atomic_fetch_add(&p->events, 1);
+    for (; sleepers && p->sleepers; sleepers--, p->sleepers = p->sleepers->next) {
+        p->sleepers->woken = true;
+        pthread_cond_signal(&p->sleepers->alarm);
+    }
 }
 
 static void record_failure(pool *p, loop *l, size_t index, const failure *error) {
@@ -110,7 +132,7 @@ static void help(pool *p, loop *l, bool gives_way) {
     run_tasks(p, l, slot, gives_way);
     pthread_mutex_lock(&p->lock);
     l->slots &= ~((uint64_t)1 << slot);
-    atomic_fetch_add(&p->events, 1);
+    announce(p, 0);
     pthread_cond_broadcast(&p->for_owners);
 }
 
@@ -137,8 +159,8 @@ static void *worker(void *argument) {
             help(p, l, true);
         else if (p->first)
             run_first_work(p);
-        else
-            await_event(p, &p->for_idle, just_helped);
+        else if (!just_helped || !spin_for_event(p))
+            sleep_until_woken(p);
         just_helped = l != NULL;
     }
     return NULL;
@@ -151,7 +173,6 @@ status pool_start(ctx *cx, pool_options options, pool **out) {
     p->options = options;
     p->options.width = MIN(options.width, POOL_MAX_WIDTH);
     p->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-    pthread_cond_init(&p->for_idle, NULL);
     pthread_cond_init(&p->for_owners, NULL);
     for (; p->started < options.threads; p->started++) {
         int error = pthread_create(&p->threads[p->started], NULL, worker, p);
@@ -170,8 +191,7 @@ void pool_stop(pool *p) {
     {
         LOCK(&p->lock);
         p->stopping = true;
-        atomic_fetch_add(&p->events, 1);
-        pthread_cond_broadcast(&p->for_idle);
+        announce(p, SIZE_MAX);
     }
     for (unsigned i = 0; i < p->started; i++)
         pthread_join(p->threads[i], NULL);
@@ -184,17 +204,14 @@ void pool_submit(pool *p, pool_work *work) {
     *(p->first ? &p->last->next : &p->first) = work;
     p->last = work;
     atomic_fetch_add(&p->queued, 1);
-    atomic_fetch_add(&p->events, 1);
-    pthread_cond_signal(&p->for_idle);
+    announce(p, 1);
 }
 
 static void open_loop(pool *p, loop *l) {
     LOCK(&p->lock);
     l->next = p->loops;
     p->loops = l;
-    atomic_fetch_add(&p->events, 1);
-    for (size_t woken = 1; woken < MIN(l->count, p->options.width); woken++)
-        pthread_cond_signal(&p->for_idle);
+    announce(p, MIN(l->count, p->options.width) - 1);
     pthread_cond_broadcast(&p->for_owners);
 }
 
@@ -204,8 +221,8 @@ static void close_loop(pool *p, loop *l) {
         loop *nested = find_loop(p, l->owner);
         if (nested)
             help(p, nested, false);
-        else
-            await_event(p, &p->for_owners, true);
+        else if (!spin_for_event(p))
+            pthread_cond_wait(&p->for_owners, &p->lock);
     }
     loop **link = &p->loops;
     while (*link != l)
