@@ -17,13 +17,10 @@ status dataset_publication(exchange *ex, const draft *d, const char *name, size_
 
 status reply_with_dataset(exchange *ex, const draft *d, const publication *p) {
     JSON_OWNED *document = version_to_json(&d->collection->shelf, &d->entry->info);
-    TRY(reply_json(ex, document));
-    /* Two objects become one: the first loses its closing brace, and the second's opening one is a comma. */
-    TRY(buffer_status(&ex->cx, &ex->reply));
-    size_t seam = --ex->reply.size;
-    json_write(&ex->reply, p->summary);
-    ex->reply.data[seam] = ',';
-    return OK;
+    BUFFER(summary, &ex->cx);
+    json_write(&summary, p->summary);
+    json_write_joined(&ex->reply, document, buffer_span(&summary));
+    return buffer_status(&ex->cx, &summary);
 }
 
 status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {

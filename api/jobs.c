@@ -31,6 +31,8 @@ static status answer_submission(exchange *ex) {
     const submit_query *q = ex->query;
     JSON_OWNED *document = NULL;
     TRY(read_awaited(ex, &document));
+    if (!json_text(document, "finished_at"))
+        TRY(store_sync(&ex->cx, exchange_engine(ex)->store.catalog));
     reply_header(ex, "Location", ex->changed);
     if (q->waiting.wait > 0 && !is_unfinished(document))
         ex->code = has_status(document, JOB_SUCCEEDED) ? 200 : 422;

@@ -18,6 +18,7 @@ CREATE INDEX unfinished_jobs ON jobs (id) WHERE finished_at IS NULL;
 -- Apart from the jobs, so that listing them reads no large results.
 CREATE TABLE job_results (
     job INTEGER PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
+    model TEXT, -- the id of the model that the job made, whose "fitted" the result leaves out
     result TEXT NOT NULL -- JSON
 ) STRICT;
 

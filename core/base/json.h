@@ -58,3 +58,6 @@ void json_write(buffer *, const cJSON *);
 void json_write_text(buffer *, span);
 void json_write_number(buffer *, double); /* null unless finite */
 void json_write_reals(buffer *, const double *values, size_t count);
+
+/* One object: the members of `first`, which has some, and then those of the object written in `second`. */
+void json_write_joined(buffer *, const cJSON *first, span second);

@@ -18,6 +18,11 @@ status collection_resolve(ctx *cx, collection *c, const char *text, version_info
     return shelf_resolve(cx, &c->shelf, &ref, out);
 }
 
+typedef struct {
+    const shelf *shelf;
+    int64_t key;
+} shelf_place;
+
 static status get_record(ctx *cx, const void *place, size_t record, buffer *bytes) {
     const shelf_place *p = place;
     return shelf_get(cx, p->shelf, p->key, record, bytes);

@@ -34,12 +34,6 @@ typedef struct {
     pthread_mutex_t load_locks[LOAD_LOCKS]; /* so that a rush of requests loads a version once */
 } collection;
 
-/* Where one version's records are, for a record_io. */
-typedef struct {
-    const shelf *shelf;
-    int64_t key;
-} shelf_place;
-
 void collection_start(collection *, const collection_kind *, database *);
 void collection_stop(collection *);
 
@@ -68,6 +62,11 @@ typedef struct {
 typedef struct {
     collection *collection;
     entry *entry;
+    pthread_mutex_t lock; /* guards the next three, since several threads may put records */
+    /* The first short records wait here for the transaction that publishes them. If they are all that there
+     * is, that is the only transaction, and no key is reserved before it. */
+    struct held_record *held;
+    size_t held_bytes;
     int64_t unpublished_key;
     bool on_shelf; /* being written, or written but not published */
     removal surplus;
@@ -79,7 +78,7 @@ typedef struct {
     const cJSON *summary;
     bool promote;
     size_t keep_last; /* 0 keeps every version */
-    /* Optional: more to write in the same transaction. */
+    /* Optional: more to write in the same transaction. It is called again if that is retried. */
     status (*also)(ctx *, transaction *, const version_info *, void *argument);
     void *argument;
 } publication;

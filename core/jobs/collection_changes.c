@@ -3,11 +3,6 @@
 #include "core/base/log.h"
 #include "core/jobs/collection.h"
 
-static status put_record(ctx *cx, const void *place, size_t record, span bytes) {
-    const shelf_place *p = place;
-    return shelf_put(cx, p->shelf, p->key, record, bytes);
-}
-
 /* What is erased is already out of sight, so a failure only leaves its space for a later sweep. */
 static void note_untidy(collection *c, const ctx *cx, status result) {
     if (result != OK && !atomic_exchange(&c->untidy, true))
@@ -78,15 +73,45 @@ status draft_start(ctx *cx, collection *c, draft *out) {
     return entry_create(cx, &out->entry);
 }
 
+typedef struct held_record {
+    struct held_record *next;
+    size_t number;
+    span bytes;
+} held_record;
+
+static status hold_record(ctx *cx, draft *d, size_t number, span bytes) {
+    held_record held = {
+        d->held, number, {TRY_COPY(cx, &d->memory, char, bytes.data, bytes.size), bytes.size}};
+    d->held = TRY_COPY(cx, &d->memory, held_record, &held, 1);
+    d->held_bytes += bytes.size;
+    return OK;
+}
+
+static status reserve_key(ctx *cx, draft *d) {
+    int64_t key;
+    TRY_TRANSACTION(t, cx, d->collection->shelf.db, DEFERRED);
+    TRY(shelf_reserve(cx, &t, &key));
+    TRY(transaction_commit(cx, &t));
+    d->unpublished_key = key;
+    return OK;
+}
+
+static status put_record(ctx *cx, const void *place, size_t number, span bytes) {
+    draft *d = (draft *)place;
+    {
+        LOCK(&d->lock);
+        if (d->held_bytes + bytes.size <= SHORT_RECORD)
+            return hold_record(cx, d, number, bytes);
+        if (!d->unpublished_key)
+            TRY(RETRY_IF_FULL(reserve_key(cx, d)));
+    }
+    return shelf_put(cx, &d->collection->shelf, d->unpublished_key, number, bytes);
+}
+
 status draft_write(ctx *cx, draft *d) {
-    const shelf *s = &d->collection->shelf;
     sweep_if_untidy(d->collection, cx->budget);
     count_draft(d, true);
-    int64_t key = 0;
-    TRY(RETRY_IF_FULL(shelf_reserve(cx, s, &key)));
-    d->unpublished_key = key;
-    record_io io = {.put = put_record, .shelf = &(shelf_place){s, d->unpublished_key}};
-    return d->collection->kind->save(cx, d->entry->value, &io);
+    return d->collection->kind->save(cx, d->entry->value, &(record_io){.put = put_record, .shelf = d});
 }
 
 /* The older versions that `keep_last` has no room for, once one more is published. */
@@ -100,17 +125,21 @@ static status find_surplus(ctx *cx, const collection *c, const publication *p, a
     return OK;
 }
 
+static status store_publication(ctx *cx, transaction *t, draft *d, const publication *p) {
+    int64_t key = d->unpublished_key;
+    if (!key)
+        TRY(shelf_reserve(cx, t, &key));
+    for (const held_record *held = d->held; held; held = held->next)
+        TRY(shelf_put_short(cx, t, key, held->number, held->bytes));
+    TRY(shelf_publish(cx, &d->collection->shelf, t, key, p->name, p->promote, p->summary, &d->entry->info));
+    TRY(withdraw(cx, t, d->surplus));
+    return p->also ? p->also(cx, t, &d->entry->info, p->argument) : OK;
+}
+
 static status store_publications(ctx *cx, collection *c, draft *drafts, const publication *ps, size_t count) {
     TRY_TRANSACTION(t, cx, c->shelf.db, DURABLE);
-    for (size_t i = 0; i < count; i++) {
-        const publication *p = &ps[i];
-        version_info *info = &drafts[i].entry->info;
-        TRY(shelf_publish(cx, &c->shelf, &t, drafts[i].unpublished_key, p->name, p->promote, p->summary,
-                          info));
-        TRY(withdraw(cx, &t, drafts[i].surplus));
-        if (p->also)
-            TRY(p->also(cx, &t, info, p->argument));
-    }
+    for (size_t i = 0; i < count; i++)
+        TRY(store_publication(cx, &t, &drafts[i], &ps[i]));
     TRY(json_check_whole(cx));
     return transaction_commit(cx, &t);
 }
@@ -118,7 +147,7 @@ static status store_publications(ctx *cx, collection *c, draft *drafts, const pu
 static void show(collection *c, draft *d) {
     const version_info *info = &d->entry->info;
     d->unpublished_key = 0;
-    c->drafts_on_shelf--;
+    c->drafts_on_shelf -= d->on_shelf;
     d->on_shelf = false;
     cache_forget(&c->cache, info->name, NULL);
     forget(c, d->surplus);
@@ -131,7 +160,7 @@ status drafts_publish(ctx *cx, draft *drafts, const publication *ps, size_t coun
     LOCK(&c->lock);
     for (size_t i = 0; i < count; i++)
         TRY(find_surplus(cx, c, &ps[i], &drafts[i].memory, &drafts[i].surplus));
-    TRY(store_publications(cx, c, drafts, ps, count));
+    TRY(RETRY_IF_FULL(store_publications(cx, c, drafts, ps, count)));
     for (size_t i = 0; i < count; i++)
         show(c, &drafts[i]);
     return OK;

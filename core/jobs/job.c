@@ -84,75 +84,70 @@ void job_mark_ended(job *j, job_status ending, const failure *unrecorded) {
     waiters_wake(&q->waiters, j->record.id);
 }
 
-static status record_ending(ctx *cx, database *catalog, int64_t id, job_status ending, const char *result,
-                            const failure *error) {
+static status record_ending(ctx *cx, database *catalog, int64_t id, job_ending ending) {
     TRY_TRANSACTION(t, cx, catalog, DURABLE);
-    TRY(job_record_finish(cx, &t, id, ending, result, error));
+    TRY(job_record_finish(cx, &t, id, ending));
     return transaction_commit(cx, &t);
 }
 
 status job_store_failure(ctx *cx, database *catalog, int64_t id, job_status ending, failure error) {
-    return WITH_RESERVE(catalog, record_ending(cx, catalog, id, ending, NULL, &error));
+    return WITH_RESERVE(catalog, record_ending(cx, catalog, id, (job_ending){ending, .error = &error}));
+}
+
+static status write_whole(ctx *cx, const cJSON *document, buffer *text) {
+    json_write(text, document);
+    TRY(buffer_status(cx, text));
+    return json_check_whole(cx);
+}
+
+static status deliver_result(ctx *cx, const job *j, const cJSON *result) {
+    BUFFER(text, cx);
+    TRY(write_whole(cx, result, &text));
+    job_ending ending = {JOB_SUCCEEDED, buffer_string(&text)};
+    return RETRY_IF_FULL(record_ending(cx, j->queue->catalog, j->record.id, ending));
 }
 
 typedef struct {
-    job *job;
-    job_output output;
-    cJSON *model_document; /* without its name, which it gets on being published */
-    buffer result;
+    const job *job;
+    const job_output *output;
 } delivery;
 
-static void free_delivery(delivery *d) {
-    cJSON_Delete(d->output.result);
-    cJSON_Delete(d->model_document);
-    buffer_free(&d->result);
-}
-
+/* "fitted" can be megabytes, and must go when the model does, so it is added only as the result is read. */
 static status record_with_model(ctx *cx, transaction *t, const version_info *info, void *argument) {
-    delivery *d = argument;
-    cJSON *document = version_to_json(&d->job->queue->models->shelf, info);
-    json_merge(document, json_move(&d->model_document));
-    if (d->output.result)
-        json_set(d->output.result, "model", document);
-    else
-        d->output.result = document;
-    json_write(&d->result, d->output.result);
-    TRY(buffer_status(cx, &d->result));
-    TRY(json_check_whole(cx));
-    return job_record_finish(cx, t, d->job->record.id, JOB_SUCCEEDED, buffer_string(&d->result), NULL);
+    const delivery *d = argument;
+    JSON_OWNED *document = version_to_json(&d->job->queue->models->shelf, info);
+    json_merge(document, cJSON_Duplicate(d->output->model->summary, true));
+    if (d->output->result)
+        json_set(d->output->result, "model", json_move(&document));
+    BUFFER(text, cx);
+    TRY(write_whole(cx, d->output->result ? d->output->result : document, &text));
+    return job_record_finish(cx, t, d->job->record.id,
+                             (job_ending){JOB_SUCCEEDED, buffer_string(&text), info->id});
 }
 
-static status deliver(ctx *cx, delivery *d, draft *stored) {
-    job *j = d->job;
+static status deliver_model(ctx *cx, const job *j, const job_output *output, draft *stored) {
+    publication p = {.name = json_text(j->request, "name"),
+                     .summary = output->model->summary,
+                     .promote = cJSON_IsTrue(json_get(j->request, "promote")),
+                     .keep_last = j->record.keep_last,
+                     .also = record_with_model,
+                     .argument = &(delivery){j, output}};
+    return drafts_publish(cx, stored, &p, 1);
+}
+
+static status deliver(ctx *cx, job *j, const job_output *output, draft *stored) {
+    stored->entry->value = output->model;
+    if (output->model)
+        TRY(draft_write(cx, stored));
     LOCK(&j->queue->ending_lock);
     TRY(ctx_poll(cx));
-    if (d->output.model) {
-        publication p = {.name = json_text(j->request, "name"),
-                         .summary = d->output.model->summary,
-                         .promote = cJSON_IsTrue(json_get(j->request, "promote")),
-                         .keep_last = j->record.keep_last,
-                         .also = record_with_model,
-                         .argument = d};
-        TRY(drafts_publish(cx, stored, &p, 1));
-    } else {
-        json_write(&d->result, d->output.result);
-        TRY(buffer_status(cx, &d->result));
-        TRY(json_check_whole(cx));
-        TRY(record_ending(cx, j->queue->catalog, j->record.id, JOB_SUCCEEDED, buffer_string(&d->result),
-                          NULL));
-    }
+    TRY(output->model ? deliver_model(cx, j, output, stored) : deliver_result(cx, j, output->result));
     job_mark_ended(j, JOB_SUCCEEDED, NULL);
     return OK;
 }
 
-static status store_output(ctx *cx, delivery *d, draft *stored) {
-    if (d->output.model) {
-        stored->entry->value = d->output.model;
-        TRY(draft_write(cx, stored));
-        d->model_document = cJSON_CreateObject();
-        TRY(model_describe(cx, d->output.model, d->model_document));
-    }
-    return deliver(cx, d, stored);
+static void free_output(job_output *output) {
+    cJSON_Delete(output->result);
 }
 
 status job_perform(ctx *cx, job *j) {
@@ -160,10 +155,10 @@ status job_perform(ctx *cx, job *j) {
         TRY(job_prepare(cx, j));
     TRY(json_check_whole(cx));
     TRY_DRAFT(stored, cx, j->queue->models);
-    CLEANUP(free_delivery) delivery d = {.job = j, .result = {.budget = cx->budget}};
-    TRY(j->kind->run(cx, j->plan, &stored.entry->memory, &d.output));
+    CLEANUP(free_output) job_output output = {0};
+    TRY(j->kind->run(cx, j->plan, &stored.entry->memory, &output));
     store_bulk_begin(j->queue->catalog);
-    status result = store_output(cx, &d, &stored);
+    status result = deliver(cx, j, &output, &stored);
     store_bulk_end(j->queue->catalog);
     store_catch_up(j->queue->catalog); /* those who wait for the job have been woken by now */
     return result;

@@ -9,14 +9,6 @@
 /* A job that was running at a few crashes runs alone, and one that goes on crashing is given up. */
 enum { SUSPECT_STARTS = 2, MAX_STARTS = 5 };
 
-/* With the queue's lock. */
-static job *find_job(const job_queue *q, int64_t id) {
-    job *j = q->jobs;
-    while (j && j->record.id != id)
-        j = j->next;
-    return j;
-}
-
 static status check_room(ctx *cx, job_queue *q) {
     LOCK(&q->lock);
     if (q->unfinished >= MAX_UNFINISHED_JOBS)
@@ -63,7 +55,7 @@ static status check(ctx *cx, job *j) {
 }
 
 static status store_job(ctx *cx, job_queue *q, job_record *record, const receipt *proof) {
-    TRY_TRANSACTION(t, cx, q->catalog, DURABLE);
+    TRY_TRANSACTION(t, cx, q->catalog, DEFERRED);
     TRY(job_record_insert(cx, &t, record));
     if (proof)
         TRY(receipt_write(cx, &t, proof, record->id, span_of("")));
@@ -145,7 +137,7 @@ void jobs_free(job_queue *q) {
 
 static job *find_unfinished(job_queue *q, int64_t id) {
     LOCK(&q->lock);
-    job *j = find_job(q, id);
+    job *j = schedule_find(q, id);
     return j && !j->ended ? j : NULL;
 }
 
@@ -170,7 +162,7 @@ status jobs_cancel(ctx *cx, job_queue *q, int64_t id) {
 
 bool jobs_wait(job_queue *q, waiter *w) {
     LOCK(&q->lock);
-    const job *j = find_job(q, w->job);
+    const job *j = schedule_find(q, w->job);
     return j && !j->ended && waiters_add(&q->waiters, w);
 }
 
@@ -184,36 +176,4 @@ job_tally jobs_tally(job_queue *q) {
             tally.longest_wait = fmax(tally.longest_wait, now - j->queued_at);
     }
     return tally;
-}
-
-/* False if the job has left the queue since its record was read. */
-static bool bring_up_to_date(job_queue *q, cJSON *document) {
-    const char *id = json_text(document, "id");
-    LOCK(&q->lock);
-    const job *j = id ? find_job(q, strtol(id, NULL, 10)) : NULL;
-    if (j && j->unrecorded) {
-        json_set_text(document, "status", job_status_names[JOB_FAILED]);
-        json_set_text(document, "error", j->error.message);
-        json_set_text(document, "code", status_name(j->error.code));
-    } else if (j && !json_text(document, "finished_at")) {
-        json_set_text(document, "status", job_status_names[job_has_started(j) ? JOB_RUNNING : JOB_QUEUED]);
-        json_set_number(document, "progress", atomic_load(&j->control.progress));
-    }
-    return j || json_text(document, "finished_at");
-}
-
-status jobs_read(ctx *cx, job_queue *q, int64_t id, cJSON **out) {
-    TRY(job_record_read(cx, q->catalog, id, out));
-    if (bring_up_to_date(q, *out))
-        return OK;
-    cJSON_Delete(json_move(out));
-    return job_record_read(cx, q->catalog, id, out);
-}
-
-status jobs_page(ctx *cx, job_queue *q, page p, const char *const *kinds, cJSON *items, int64_t *next) {
-    TRY(job_records_page(cx, q->catalog, p, kinds, items, next));
-    cJSON *document;
-    cJSON_ArrayForEach(document, items)
-        bring_up_to_date(q, document);
-    return OK;
 }

@@ -42,7 +42,8 @@ status jobs_start(ctx *, job_queue *);
 void jobs_interrupt(job_queue *);
 void jobs_free(job_queue *);
 
-/* Takes `request`, whether or not it succeeds. `proof`, unless NULL, is stored with the job and its id. */
+/* Takes `request`, whether or not it succeeds. `proof`, unless NULL, is stored with the job and its id.
+ * Unless the job has ended, which syncs it, call store_sync before acknowledging it. */
 status jobs_submit(ctx *, job_queue *, const job_kind *, cJSON *request, size_t keep_last,
                    const receipt *proof, int64_t *id);
 

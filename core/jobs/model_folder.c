@@ -85,7 +85,6 @@ static status load_file(ctx *cx, const model_file *file, collection *models, are
     model *m;
     TRY(model_load_foreign(cx, buffer_span(&bytes), &stored.entry->memory, &m));
     stored.entry->value = m;
-    TRY(shelf_reserve(cx, &models->shelf, &stored.unpublished_key));
     TRY(shelf_skip_to(cx, &models->shelf, &file->ref));
     TRY(drafts_publish(cx, &stored, &(publication){file->ref.name, m->summary, .promote = true}, 1));
     return collection_open(cx, models, stored.entry->info.id, holder, &(const entry *){0});

@@ -10,6 +10,13 @@ static size_t worker_count(const job_queue *q) {
     return parallel_width(&(ctx){.pool = q->pool});
 }
 
+job *schedule_find(const job_queue *q, int64_t id) {
+    job *j = q->jobs;
+    while (j && j->record.id != id)
+        j = j->next;
+    return j;
+}
+
 /* With the queue's lock. */
 static void start(job_queue *q, job *j) {
     j->dispatched = true;

@@ -32,7 +32,7 @@ static void *run_timer(void *argument) {
     waiters *w = argument;
     LOCK(&w->lock);
     while (w->running) {
-        double next = fmin(wake_due(w, 0, clock_seconds()), clock_seconds() + 3600);
+        double next = w->alarm = fmin(wake_due(w, 0, clock_seconds()), clock_seconds() + 3600);
         struct timespec until = {.tv_sec = (time_t)next, .tv_nsec = (long)((next - floor(next)) * 1e9)};
         pthread_cond_timedwait(&w->changed, &w->lock, &until);
     }
@@ -68,7 +68,8 @@ bool waiters_add(waiters *w, waiter *one) {
     one->next = w->first;
     w->first = one;
     w->count++;
-    pthread_cond_signal(&w->changed);
+    if (one->deadline < w->alarm)
+        pthread_cond_signal(&w->changed);
     return true;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     pthread_cond_t changed;
     pthread_t timer;
     bool running;
+    double alarm; /* when the timer wakes unless it is signalled */
     waiter *first;
     size_t count;
 } waiters;

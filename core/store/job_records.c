@@ -48,19 +48,20 @@ status job_record_requeue(ctx *cx, database *db, int64_t id) {
     return update_unfinished(cx, db, id, JOB_QUEUED, -1, NULL);
 }
 
-status job_record_finish(ctx *cx, transaction *t, int64_t id, job_status ending, const char *result,
-                         const failure *error) {
+status job_record_finish(ctx *cx, transaction *t, int64_t id, job_ending ending) {
+    const failure *error = ending.error;
     char now[TIMESTAMP_SIZE];
     TRY(sql_write(cx, t,
                   "UPDATE jobs SET status = ?, finished_at = ?, error = ?, error_code = ?, error_field = ? "
                   "WHERE id = ?",
-                  SQL_VALUES(sql_text(job_status_names[ending]), sql_text(clock_timestamp(now)),
+                  SQL_VALUES(sql_text(job_status_names[ending.status]), sql_text(clock_timestamp(now)),
                              sql_text(error ? error->message : NULL),
                              sql_text(error ? status_name(error->code) : NULL),
                              sql_text(error && error->field[0] ? error->field : NULL), sql_integer(id))));
-    return result ? sql_write(cx, t, "INSERT INTO job_results VALUES (?, ?)",
-                              SQL_VALUES(sql_integer(id), sql_text(result)))
-                  : OK;
+    if (!ending.result)
+        return OK;
+    return sql_write(cx, t, "INSERT INTO job_results VALUES (?, ?, ?)",
+                     SQL_VALUES(sql_integer(id), sql_text(ending.model), sql_text(ending.result)));
 }
 
 typedef struct {
@@ -111,7 +112,7 @@ status job_record_read(ctx *cx, database *db, int64_t id, cJSON **out) {
     JSON_OWNED *found = cJSON_CreateArray();
     TRY(sql_read(cx, db,
                  "SELECT " DOCUMENT_COLUMNS
-                 ", result FROM jobs LEFT JOIN job_results ON job = id WHERE id = ?",
+                 ", result, model FROM jobs LEFT JOIN job_results ON job = id WHERE id = ?",
                  SQL_VALUES(sql_integer(id)), append_document, found));
     TRY(json_check_whole(cx));
     *out = cJSON_DetachItemFromArray(found, 0);

@@ -23,15 +23,19 @@ status job_record_start(ctx *, database *, int64_t id);
 /* For a clean stop: the job runs again later, and this start is not held against it. */
 status job_record_requeue(ctx *, database *, int64_t id);
 
-/* `result` is JSON text for a success; `error` is for the other endings. */
-status job_record_finish(ctx *, transaction *, int64_t id, job_status, const char *result,
-                         const failure *error);
+typedef struct {
+    job_status status;
+    const char *result, *model; /* of a success: JSON text, and the id of any model that it made */
+    const failure *error;       /* of any other ending */
+} job_ending;
+
+status job_record_finish(ctx *, transaction *, int64_t id, job_ending);
 
 /* The jobs that have not finished, oldest first. */
 status job_records_unfinished(ctx *, database *, arena *keep, job_record **out, size_t *count);
 
 /* {id, kind, name, dataset, target, status, progress, created_at, started_at, finished_at, result, error,
- * code, field} */
+ * code, field}, and the ending's "model" */
 status job_record_read(ctx *, database *, int64_t id, cJSON **out);
 
 /* Appends such documents, without their results. `kinds` is NULL-terminated, or NULL for all. `next` is 0

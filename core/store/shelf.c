@@ -1,5 +1,6 @@
 #include "core/store/shelf.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -48,18 +49,25 @@ status reference_parse(ctx *cx, const shelf *s, const char *text, reference *out
     return OK;
 }
 
-status shelf_reserve(ctx *cx, const shelf *s, int64_t *key) {
-    TRY_TRANSACTION(t, cx, s->db, DEFERRED);
-    TRY(sql_query(cx, s->db->writer, "INSERT INTO versions DEFAULT VALUES RETURNING key", NULL,
-                  sql_take_integer, key));
-    return transaction_commit(cx, &t);
+status shelf_reserve(ctx *cx, transaction *t, int64_t *key) {
+    return sql_query(cx, t->db->writer, "INSERT INTO versions DEFAULT VALUES RETURNING key", NULL,
+                     sql_take_integer, key);
+}
+
+static status insert_piece(ctx *cx, transaction *t, int64_t key, size_t record, size_t number, span piece) {
+    return sql_write(cx, t, "INSERT INTO chunks VALUES (?, ?, ?, ?)",
+                     SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer((int64_t)number),
+                                sql_blob(piece)));
+}
+
+status shelf_put_short(ctx *cx, transaction *t, int64_t key, size_t record, span bytes) {
+    assert(bytes.size <= SHORT_RECORD);
+    return insert_piece(cx, t, key, record, 0, bytes);
 }
 
 static status put_piece(ctx *cx, const shelf *s, int64_t key, size_t record, size_t number, span piece) {
     TRY_TRANSACTION(t, cx, s->db, DEFERRED);
-    TRY(sql_write(cx, &t, "INSERT INTO chunks VALUES (?, ?, ?, ?)",
-                  SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer((int64_t)number),
-                             sql_blob(piece))));
+    TRY(insert_piece(cx, &t, key, record, number, piece));
     return transaction_commit(cx, &t);
 }
 
@@ -286,14 +294,8 @@ static status write_document(ctx *cx, sqlite3_stmt *row, void *argument) {
     w->last_key = info.key;
     JSON_OWNED *identity = version_to_json(w->shelf, &info);
     buffer_text(w->out, w->written++ ? "," : "");
-    json_write(w->out, identity);
-    TRY(buffer_status(cx, w->out));
-    /* Two objects become one: the first loses its closing brace, and the second its opening one. */
     const char *summary = sql_column_text(row, 5);
-    if (summary && strlen(summary) > 2) {
-        w->out->data[w->out->size - 1] = ',';
-        buffer_text(w->out, summary + 1);
-    }
+    json_write_joined(w->out, identity, span_of(summary ? summary : "{}"));
     return buffer_status(cx, w->out);
 }
 

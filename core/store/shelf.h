@@ -5,7 +5,7 @@
 #include "core/base/buffer.h"
 #include "core/store/store.h"
 
-enum { MAX_NAME = 63, ID_SIZE = MAX_NAME + 24 };
+enum { MAX_NAME = 63, ID_SIZE = MAX_NAME + 24, SHORT_RECORD = 1 << 20 };
 
 typedef struct {
     database *db;
@@ -29,9 +29,12 @@ typedef struct {
 status name_check(ctx *, const char *name);
 status reference_parse(ctx *, const shelf *, const char *text, reference *out);
 
-status shelf_reserve(ctx *, const shelf *, int64_t *key);
+status shelf_reserve(ctx *, transaction *, int64_t *key);
 status shelf_put(ctx *, const shelf *, int64_t key, size_t record, span bytes);
 status shelf_get(ctx *, const shelf *, int64_t key, size_t record, buffer *bytes);
+
+/* shelf_put for a record of at most SHORT_RECORD bytes, in the caller's transaction. */
+status shelf_put_short(ctx *, transaction *, int64_t key, size_t record, span bytes);
 
 /* Gives the key the name's next version. A NULL name is made up. */
 status shelf_publish(ctx *, const shelf *, transaction *, int64_t key, const char *name, bool promote,

@@ -173,3 +173,15 @@ void transaction_end(transaction *t) {
     fair_release(&db->writer_lock);
     t->db = NULL;
 }
+
+/* A commit is in the log, or else in the database, which the checkpoint that put it there has synced. */
+status store_sync(ctx *cx, database *db) {
+    FAIR_LOCK(&db->writer_lock);
+    if (!db->writer)
+        TRY(database_thaw(cx, db));
+    sqlite3_file *log = NULL;
+    errno = 0;
+    TRY(sql_check(cx, db->writer,
+                  sqlite3_file_control(db->writer, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log)));
+    return sql_check(cx, db->writer, log->pMethods->xSync(log, SQLITE_SYNC_NORMAL));
+}

@@ -49,6 +49,9 @@ void transaction_end(transaction *);
     CLEANUP(transaction_end) transaction name = {0};                                                         \
     TRY(transaction_begin(cx, db, durability, &(name)))
 
+/* Makes every commit so far durable. */
+status store_sync(ctx *, database *);
+
 /* Folds the log in and gives its space back. */
 void store_empty_log(database *);
 

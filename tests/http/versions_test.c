@@ -29,6 +29,17 @@ TEST(keep_last_spares_the_promoted_version_and_numbers_are_never_reused) {
     ck_assert_str_eq(served(d), "iris@5");
 }
 
+TEST(a_deleted_model_takes_its_fitted_values_out_of_its_job) {
+    fitd *d = with_iris(fitd_start(NULL));
+    fitd_stop(d);
+    ck_assert(fitd_launch(d));
+    ck_assert_str_eq(json_string(get(d, "/v1/jobs/1/result")), json_string(get(d, "/v1/models/iris")));
+    ask(d, 204, "DELETE", "/v1/models/iris@1", NULL);
+    const cJSON *result = get(d, "/v1/jobs/1/result");
+    ck_assert(cJSON_IsNull(at(result, "fitted")));
+    ck_assert_double_gt(number_at(result, "metrics.test.accuracy"), 0.9);
+}
+
 typedef struct {
     int connection;
     const char *request;

@@ -132,7 +132,10 @@ TEST(reads_that_never_pause_do_not_let_the_log_grow) {
     const shelf *s = &core.models.shelf;
     span piece = {NEW(char, 3 * MIB), 3 * MIB};
     int64_t key;
-    MUST(shelf_reserve(test_cx, s, &key));
+    transaction reserving;
+    MUST(transaction_begin(test_cx, s->db, DEFERRED, &reserving));
+    MUST(shelf_reserve(test_cx, &reserving, &key));
+    MUST(transaction_commit(test_cx, &reserving));
     MUST(shelf_put(test_cx, s, key, 0, piece));
     pthread_t readers[2];
     for (size_t i = 0; i < COUNT_OF(readers); i++)
