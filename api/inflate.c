@@ -1,12 +1,11 @@
 #include "api/inflate.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include "api/routes.h"
 #include "core/base/spool.h"
 
-enum { PIECE = 1 << 18, WINDOW_BITS = 15, EITHER_HEADER = 32 };
+enum { PIECE = 1 << 18 };
 
 static const char *declared_coding(const exchange *ex) {
     const char *coding = ex->header(ex, "Content-Encoding");
@@ -18,41 +17,62 @@ bool body_is_compressed(const exchange *ex) {
 }
 
 /* "deflate" means a zlib stream, but some clients leave the header off. */
-static bool has_header(span packed) {
+static uint32_t wrapper_of(span packed) {
+    enum { METHOD_DEFLATE = 8 };
     const uint8_t *bytes = (const uint8_t *)packed.data;
-    return is_gzip(packed) ||
-           (packed.size > 1 && (bytes[0] & 15) == Z_DEFLATED && (bytes[0] << 8 | bytes[1]) % 31 == 0);
+    bool zlib = packed.size > 1 && (bytes[0] & 15) == METHOD_DEFLATE && (bytes[0] << 8 | bytes[1]) % 31 == 0;
+    return is_gzip(packed) ? ISAL_GZIP : zlib ? ISAL_ZLIB : ISAL_DEFLATE;
 }
 
-static void end_stream(z_stream *stream) {
-    inflateEnd(stream);
-}
-
-static status inflate_all(exchange *ex, z_stream *stream, span packed, spool *plain) {
-    ctx *cx = &ex->cx;
-    SCRATCH(tmp, cx);
-    char *piece = TRY_RAW(cx, tmp, char, PIECE);
-    for (int result = Z_OK; result != Z_STREAM_END || is_gzip(packed);) {
-        if (result == Z_STREAM_END) /* gzip files may be joined end to end */
-            inflateReset(stream);
-        stream->next_in = (const Bytef *)packed.data;
-        stream->avail_in = (uInt)MIN(packed.size, GIB);
-        stream->next_out = (Bytef *)piece;
-        stream->avail_out = PIECE;
-        result = inflate(stream, Z_NO_FLUSH);
-        if (result != Z_OK && result != Z_STREAM_END)
-            return fail(
-                cx, E_MALFORMED,
+static status refuse_stream(ctx *cx, int result) {
+    return fail(cx, E_MALFORMED,
                 "The body cannot be decompressed: %s. Send a whole gzip file with curl --data-binary, "
                 "or plain text with no Content-Encoding.",
-                stream->msg ? stream->msg : "it is cut short");
-        span taken = {packed.data, (size_t)((const char *)stream->next_in - packed.data)};
+                result == ISAL_DECOMP_OK            ? "it is cut short"
+                : result == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong"
+                                                    : "it is damaged, or not compressed");
+}
+
+typedef struct {
+    struct inflate_state state;
+    char piece[PIECE];
+} inflater;
+
+/* Takes one stream off the front of `packed`. The library needs its header in one call. */
+static status inflate_stream(exchange *ex, inflater *in, span *packed, spool *plain) {
+    struct inflate_state *state = &in->state;
+    isal_inflate_init(state);
+    state->crc_flag = wrapper_of(*packed);
+    while (state->block_state != ISAL_BLOCK_FINISH) {
+        TRY(ctx_poll(&ex->cx));
+        state->next_in = (uint8_t *)packed->data;
+        state->avail_in = (uint32_t)MIN(packed->size, PIECE);
+        state->next_out = (uint8_t *)in->piece;
+        state->avail_out = PIECE;
+        int result = isal_inflate(state);
+        span taken = {packed->data, MIN(packed->size, PIECE) - state->avail_in},
+             made = {in->piece, PIECE - state->avail_out};
+        if (result != ISAL_DECOMP_OK ||
+            (!taken.size && !made.size && state->block_state != ISAL_BLOCK_FINISH))
+            return refuse_stream(&ex->cx, result);
         spool_release(ex->body_spool, taken);
-        packed = span_from(packed, taken.size);
-        if (plain->size + PIECE - stream->avail_out > api_body_limit(ex))
+        *packed = span_from(*packed, taken.size);
+        if (plain->size + made.size > api_body_limit(ex))
             return api_refuse_body(ex);
-        TRY(spool_add(cx, plain, (span){piece, PIECE - stream->avail_out}));
+        TRY(spool_add(&ex->cx, plain, made));
     }
+    size_t read_ahead = (size_t)state->read_in_length / 8;
+    *packed = (span){packed->data - read_ahead, packed->size + read_ahead};
+    return OK;
+}
+
+static status inflate_all(exchange *ex, span packed, spool *plain) {
+    ctx *cx = &ex->cx;
+    SCRATCH(tmp, cx);
+    inflater *in = TRY_RAW(cx, tmp, inflater, 1);
+    do /* gzip files may be joined end to end */
+        TRY(inflate_stream(ex, in, &packed, plain));
+    while (is_gzip(packed));
     for (size_t i = 0; i < packed.size; i++)
         if (packed.data[i])
             return fail(cx, E_MALFORMED, "Other bytes follow the compressed body. Compress all of it.");
@@ -63,10 +83,7 @@ status body_inflate_from(exchange *ex, span packed) {
     ctx *cx = &ex->cx;
     spool *plain;
     TRY(spool_create(cx, exchange_engine(ex)->options.folder, &ex->memory, &plain));
-    CLEANUP(end_stream) z_stream stream = {0};
-    if (inflateInit2(&stream, has_header(packed) ? WINDOW_BITS + EITHER_HEADER : -WINDOW_BITS) != Z_OK)
-        return fail_out_of_memory(cx, 1 << WINDOW_BITS);
-    TRY(inflate_all(ex, &stream, packed, plain));
+    TRY(inflate_all(ex, packed, plain));
     ex->body_spool = plain;
     return spool_contents(cx, plain, &ex->body);
 }

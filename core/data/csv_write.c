@@ -37,14 +37,6 @@ void csv_write_header(buffer *out, const table *t) {
     }
 }
 
-static void write_number(buffer *out, double value) {
-    size_t start = out->size;
-    buffer_number(out, value);
-    /* A run of digits this long would be read back as a code. */
-    if (fabs(value) >= LARGEST_EXACT_WHOLE && !memchr(out->data + start, 'e', out->size - start))
-        buffer_text(out, ".0");
-}
-
 /* As in a libsvm file. */
 static void write_sparse(buffer *out, const column *c, size_t row) {
     const sparse_matrix *m = &c->sparse;
@@ -63,7 +55,7 @@ static void write_cell(buffer *out, const column *c, size_t row) {
     else if (c->type != COLUMN_NUMBER)
         csv_write_text(out, column_text(c, c->values[row], scratch));
     else if (!isnan(c->values[row]))
-        write_number(out, c->values[row]);
+        buffer_number(out, c->values[row]);
 }
 
 /* A reader skips a line that holds only commas, so one of the gaps is spelled out. */

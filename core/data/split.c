@@ -1,7 +1,7 @@
 #include "core/data/split.h"
 
+#include <isa-l/crc.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "core/base/random.h"
 #include "core/data/bins.h"
@@ -300,19 +300,20 @@ static status group_split(ctx *cx, const split_options *o, const table *data, ro
     return split_by_side(cx, sides, rows, keep, out);
 }
 
-static uLong hash_of_whole(long long id) {
-    return crc32_z(0, (const Bytef *)&id, sizeof id);
+static uint32_t hash_of_whole(long long id) {
+    return crc32_gzip_refl(0, (const uint8_t *)&id, sizeof id);
 }
 
 /* A plain integer is one that is spelled as it would be printed. */
-static uLong hash_of_cell(const column *c, double value) {
+static uint32_t hash_of_cell(const column *c, double value) {
     if (c->type == COLUMN_NUMBER && number_is_whole(value))
         return hash_of_whole((long long)value);
     char scratch[CELL_TEXT_SIZE], printed[NUMBER_TEXT_SIZE];
     span text = column_text(c, value, scratch);
     long long id = strtoll(text.data, NULL, 10);
     *charconv_write_whole(printed, printed + sizeof printed - 1, id) = '\0';
-    return span_is(text, printed) ? hash_of_whole(id) : crc32_z(0, (const Bytef *)text.data, text.size);
+    return span_is(text, printed) ? hash_of_whole(id)
+                                  : crc32_gzip_refl(0, (const uint8_t *)text.data, text.size);
 }
 
 static status hash_split(ctx *cx, const split_options *o, const table *data, row_set rows, arena *keep,
@@ -332,7 +333,7 @@ static status hash_split(ctx *cx, const split_options *o, const table *data, row
             return fail_at(cx, "hash",
                            "Row %zu has no id in \"%.80s\". Use a column that every row has, or \"$row\".",
                            row + 1, ids->name);
-        uLong hash = ids ? hash_of_cell(ids, ids->values[row]) : hash_of_whole((long long)row);
+        uint32_t hash = ids ? hash_of_cell(ids, ids->values[row]) : hash_of_whole((long long)row);
         sides[row] = (double)hash < share * 0x1p32 ? TEST : TRAIN;
     }
     TRY(split_by_side(cx, sides, rows, keep, out));

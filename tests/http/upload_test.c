@@ -42,6 +42,30 @@ TEST(compressed_bodies_are_read_and_bounded) {
     post(d, 413, "/v1/models", bomb, "Content-Encoding: gzip");
 }
 
+static span joined(span a, span b) {
+    char *both = copy_bytes(NEW(char, a.size + b.size), a.data, a.size);
+    copy_bytes(both + a.size, b.data, b.size);
+    return (span){both, a.size + b.size};
+}
+
+TEST(a_compressed_body_must_be_whole_and_alone) {
+    fitd *d = fitd_start(NULL);
+    const char *coding = "Content-Encoding: deflate";
+    span csv = span_of("x,y\n1,2\n"), gzip = compressed(csv, GZIP);
+    post(d, 201, "/v1/datasets?name=t", joined(gzip, compressed(span_of("3,4\n"), GZIP)), NULL);
+    ASSERT_JSON(at(get(d, "/v1/datasets/t/rows"), "rows"), "[[1,2],[3,4]]");
+    static const int wrappers[] = {GZIP, ZLIB, BARE_DEFLATE};
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        span whole = compressed(csv, wrappers[i]);
+        post(d, 201, "/v1/datasets", joined(whole, (span){"\0\0", 2}), coding);
+        post(d, 400, "/v1/datasets", joined(whole, span_of("x")), coding);
+        for (size_t size = 1; size < whole.size; size++)
+            post(d, 400, "/v1/datasets", (span){whole.data, size}, coding);
+    }
+    ((char *)gzip.data)[gzip.size - 5] ^= 1;
+    ck_assert(strstr(json_string(post(d, 400, "/v1/datasets", gzip, NULL)), "checksum"));
+}
+
 TEST(a_form_gives_up_its_one_file) {
     fitd *d = fitd_start(NULL);
     const char *type = "Content-Type: multipart/form-data; boundary=\"B\"; charset=utf-8";

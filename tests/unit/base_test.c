@@ -1,4 +1,6 @@
 /* Memory, the pool, text, numbers and JSON. */
+#include <stdlib.h>
+
 #include "core/base/dictionary.h"
 #include "core/base/fair_lock.h"
 #include "core/base/number.h"
@@ -94,6 +96,33 @@ TEST(every_double_reads_back_exactly) {
     ck_assert_uint_eq(changed, 0);
     ASSERT_JSON(parse("[0.30000000000000004, 100000, 9007199254740991]"),
                 "[0.30000000000000004,100000,9007199254740991]");
+}
+
+TEST(a_number_is_written_in_its_shortest_form) {
+    static const char *const texts[] = {"0",
+                                        "-7",
+                                        "100000",
+                                        "0.5",
+                                        "-12.25",
+                                        "0.001",
+                                        "1e-04",
+                                        "0.00012",
+                                        "1.2e-05",
+                                        "-0.00012345678901234567",
+                                        "-1234567890123456.8",
+                                        "0.10000000000000002",
+                                        "10000000.1",
+                                        "1.00000001",
+                                        "9007199254740992",
+                                        "9.007199254740994e+15",
+                                        "1e+22",
+                                        "-1.7976931348623157e+308",
+                                        "5e-324",
+                                        "inf",
+                                        "-inf",
+                                        "nan"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        ck_assert_str_eq(format("%s", NUMBER_TEXT(strtod(texts[i], NULL))), texts[i]);
 }
 
 TEST(json_that_cjson_would_misread_is_refused) {

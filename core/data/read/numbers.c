@@ -146,7 +146,8 @@ bool cell_to_number(span text, double *value) {
 bool cell_is_code(span text, double value) {
     text = span_trim(text);
     bool padded = text.size > 1 && text.data[0] == '0';
-    if (!padded && (!(fabs(value) >= LARGEST_EXACT_WHOLE) || span_is(text, "9007199254740992")))
+    if (!padded && (!(fabs(value) >= LARGEST_EXACT_WHOLE) ||
+                    span_is(span_from(text, span_starts(text, "-")), "9007199254740992")))
         return false;
     for (size_t i = 1; i < text.size; i++)
         if (!is_digit(text.data[i]))
