@@ -179,22 +179,14 @@ status dictionary_index_case(ctx *cx, dictionary *d, arena *keep) {
     return OK;
 }
 
-enum { RENUMBERED_AT_ONCE = 1 << 16 };
-
 typedef struct {
-    dictionary *dictionary;
-    const span *unsorted;
-    const uint32_t *order, *new_ids;
+    slot *slots;
+    const uint32_t *new_ids;
 } renumbering;
 
-/* A stretch of the texts, and twice as many slots. */
-static status renumber_some(ctx *cx, void *argument, size_t task) {
+static status renumber_slots(ctx *cx, void *argument, size_t first, size_t end) {
     renumbering r = *(const renumbering *)argument;
-    dictionary d = *r.dictionary;
-    size_t from = task * RENUMBERED_AT_ONCE, to = MIN(from + RENUMBERED_AT_ONCE, d.capacity);
-    for (size_t id = from; id < MIN(to, d.count); id++)
-        d.texts[id] = r.unsorted[r.order[id]];
-    for (slot *s = d.slots + 2 * from; s < d.slots + 2 * to; s++) {
+    for (slot *s = r.slots + first; s < r.slots + end; s++) {
         uint32_t used = s->entry != 0; /* as good as random, so no branch */
         s->entry = (r.new_ids[s->entry - used] + 1) * used;
     }
@@ -202,15 +194,12 @@ static status renumber_some(ctx *cx, void *argument, size_t task) {
 }
 
 status dictionary_sort(ctx *cx, dictionary *d, uint32_t *new_ids) {
+    enum { SLOTS_PER_TASK = 1 << 17 };
     if (d->count == 0)
         return OK;
-    SCRATCH(tmp, cx);
-    uint32_t *order = TRY_RAW(cx, tmp, uint32_t, d->count);
-    TRY(text_order(cx, d->texts, d->count, order));
-    for (uint32_t id = 0; id < d->count; id++)
-        new_ids[order[id]] = id;
-    renumbering r = {d, TRY_COPY(cx, tmp, span, d->texts, d->count), order, new_ids};
-    return parallel_for(cx, divide_up(d->capacity, RENUMBERED_AT_ONCE), renumber_some, &r);
+    TRY(text_order(cx, d->texts, d->count, new_ids));
+    return parallel_ranges(cx, slot_count(d), SLOTS_PER_TASK, renumber_slots,
+                           &(renumbering){d->slots, new_ids});
 }
 
 const char *dictionary_hint(const dictionary *d, suggestion *s) {

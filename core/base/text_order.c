@@ -1,5 +1,5 @@
-/* A radix sort from the first byte on. Each item carries eight bytes of its text, so that most steps
- * never touch the text itself. */
+/* A radix sort in place, from the first byte on. Each item carries eight bytes of its text, so that most
+ * steps never touch the text itself. */
 #include "core/base/text_order.h"
 
 #include <stdlib.h>
@@ -7,11 +7,14 @@
 #include "core/base/arena.h"
 #include "core/base/pool.h"
 
-enum { FEW = 48, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15, LISTED_AT_ONCE = 1 << 18 };
+enum { FEW = 48, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15, PER_TASK = 1 << 16 };
 
-typedef struct {
-    uint64_t key;
-    const span *text;
+typedef union {
+    struct {
+        uint64_t key;
+        const span *text;
+    };
+    span sorted; /* once its place is known */
 } item;
 
 static uint64_t key_at(const span *text, size_t depth) {
@@ -40,62 +43,84 @@ static void insertion_sort(item *items, size_t count) {
     }
 }
 
-/* Items that agree on their first `depth` bytes, and as much room again. */
+/* Items that agree on their first `depth` bytes. Their keys are the eight bytes before `keys_end`. */
 typedef struct {
-    item *items, *spare;
-    size_t count, depth;
+    item *items;
+    size_t count, depth, keys_end;
 } group;
 
-static void load_keys(group g) {
-    for (size_t i = 0; i < g.count; i++) {
-        if (i + 2 * AHEAD < g.count) {
+static status load_keys(ctx *cx, void *argument, size_t first, size_t end) {
+    group g = *(const group *)argument;
+    for (size_t i = first; i < end; i++) {
+        if (i + 2 * AHEAD < end) {
             __builtin_prefetch(g.items[i + 2 * AHEAD].text);
             __builtin_prefetch(g.items[i + AHEAD].text->data);
         }
         g.items[i].key = key_at(g.items[i].text, g.depth);
     }
+    return OK;
 }
 
 /* Moves `depth` past the bytes that all the items share. */
-static void skip_shared_bytes(group *g) {
+static status skip_shared_bytes(ctx *cx, group *g) {
     for (uint64_t differing = 0; !differing && g->depth < DEEPEST;) {
-        if (g->depth % 8 == 0)
-            load_keys(*g);
+        if (g->depth == g->keys_end) {
+            TRY(g->count > PER_TASK ? parallel_ranges(cx, g->count, PER_TASK, load_keys, g)
+                                    : load_keys(cx, g, 0, g->count));
+            g->keys_end += 8;
+        }
         for (size_t i = 1; i < g->count; i++)
             differing |= g->items[i].key ^ g->items[0].key;
-        g->depth += (differing ? (size_t)__builtin_clzll(differing) / 8 : 8) - g->depth % 8;
+        g->depth = g->keys_end - (differing ? 8 - (size_t)__builtin_clzll(differing) / 8 : 0);
     }
+    return OK;
 }
 
+/* Only the bytes that occur have a bucket. */
 typedef struct {
     group whole;
-    uint32_t ends[BUCKETS + 1];
+    size_t count;
+    uint8_t bytes[BUCKETS];
+    uint32_t starts[BUCKETS + 1];
 } buckets;
 
+/* Each swap puts one item in its bucket for good. The one that it displaces waits for the next round, so
+ * that no swap depends on the one before. */
 static void fill_buckets(buckets *b) {
     group g = b->whole;
-    size_t shift = 56 - 8 * (g.depth % 8);
+    size_t shift = 8 * (g.keys_end - g.depth - 1);
+    uint32_t next[BUCKETS] = {0};
     for (size_t i = 0; i < g.count; i++)
-        b->ends[(uint8_t)(g.items[i].key >> shift) + 1]++;
-    for (size_t bucket = 0; bucket < BUCKETS; bucket++)
-        b->ends[bucket + 1] += b->ends[bucket];
-    for (size_t i = 0; i < g.count; i++)
-        g.spare[b->ends[(uint8_t)(g.items[i].key >> shift)]++] = g.items[i];
-    memcpy(g.items, g.spare, g.count * sizeof *g.items);
+        next[(uint8_t)(g.items[i].key >> shift)]++;
+    for (size_t byte = 0; byte < BUCKETS; byte++) {
+        if (!next[byte])
+            continue;
+        b->bytes[b->count] = (uint8_t)byte;
+        b->starts[b->count + 1] = b->starts[b->count] + next[byte];
+        next[byte] = b->starts[b->count++];
+    }
+    for (size_t placed = 0; placed < g.count;) {
+        for (size_t k = 0; k < b->count; k++) {
+            for (size_t i = next[b->bytes[k]], end = b->starts[k + 1]; i < end; i++, placed++) {
+                size_t to = next[(uint8_t)(g.items[i].key >> shift)]++;
+                SWAP(g.items[i], g.items[to]);
+            }
+        }
+    }
 }
 
 static status sort_group(ctx *cx, group g);
 
-static status sort_bucket(ctx *cx, void *argument, size_t bucket) {
+static status sort_bucket(ctx *cx, void *argument, size_t k) {
     const buckets *b = argument;
-    size_t from = bucket ? b->ends[bucket - 1] : 0, count = b->ends[bucket] - from;
-    group g = {b->whole.items + from, b->whole.spare + from, count, b->whole.depth + 1};
-    return count > 1 ? sort_group(cx, g) : OK;
+    group g = {b->whole.items + b->starts[k], b->starts[k + 1] - b->starts[k], b->whole.depth + 1,
+               b->whole.keys_end};
+    return g.count > 1 ? sort_group(cx, g) : OK;
 }
 
 static status sort_group(ctx *cx, group g) {
-    skip_shared_bytes(&g);
-    if (g.count <= FEW || g.depth == DEEPEST) {
+    TRY(skip_shared_bytes(cx, &g));
+    if (g.count <= FEW || g.depth >= DEEPEST) {
         g.count <= FEW ? insertion_sort(g.items, g.count)
                        : qsort(g.items, g.count, sizeof *g.items, compare_items);
         return OK;
@@ -103,32 +128,42 @@ static status sort_group(ctx *cx, group g) {
     buckets b = {g};
     fill_buckets(&b);
     if (g.count >= WORTH_THREADS)
-        return parallel_for(cx, BUCKETS, sort_bucket, &b);
-    for (size_t bucket = 0; bucket < BUCKETS; bucket++)
-        TRY(sort_bucket(cx, &b, bucket));
+        return parallel_for(cx, b.count, sort_bucket, &b);
+    for (size_t k = 0; k < b.count; k++)
+        TRY(sort_bucket(cx, &b, k));
     return OK;
 }
 
 typedef struct {
     const span *texts;
-    group all;
-} listing;
+    item *items;
+    uint32_t *places;
+} sorting;
 
-/* Fills the spare room too, so that the threads share the cost of faulting it in. */
-static status list_some(ctx *cx, void *argument, size_t first, size_t end) {
-    listing l = *(const listing *)argument;
+static status list_items(ctx *cx, void *argument, size_t first, size_t end) {
+    sorting s = *(const sorting *)argument;
     for (size_t i = first; i < end; i++)
-        l.all.items[i] = l.all.spare[i] = (item){.text = &l.texts[i]};
+        s.items[i] = (item){.text = &s.texts[i]};
     return OK;
 }
 
-status text_order(ctx *cx, const span *texts, size_t count, uint32_t *order) {
+static status note_places(ctx *cx, void *argument, size_t first, size_t end) {
+    sorting s = *(const sorting *)argument;
+    for (size_t i = first; i < end; i++) {
+        const span *text = s.items[i].text;
+        s.places[text - s.texts] = (uint32_t)i;
+        s.items[i].sorted = *text;
+    }
+    return OK;
+}
+
+status text_order(ctx *cx, span *texts, size_t count, uint32_t *places) {
+    _Static_assert(sizeof(item) == sizeof(span), "items are copied as texts");
     SCRATCH(tmp, cx);
-    item *items = TRY_RAW(cx, tmp, item, 2 * count);
-    group all = {items, items + count, count};
-    TRY(parallel_ranges(cx, count, LISTED_AT_ONCE, list_some, &(listing){texts, all}));
-    TRY(sort_group(cx, all));
-    for (size_t i = 0; i < count; i++)
-        order[i] = (uint32_t)(items[i].text - texts);
+    sorting s = {texts, TRY_RAW(cx, tmp, item, count), places};
+    TRY(parallel_ranges(cx, count, PER_TASK, list_items, &s));
+    TRY(sort_group(cx, (group){s.items, count}));
+    TRY(parallel_ranges(cx, count, PER_TASK, note_places, &s));
+    copy_bytes(texts, s.items, count * sizeof *texts);
     return OK;
 }

@@ -3,5 +3,5 @@
 #include "core/base/ctx.h"
 #include "core/base/text.h"
 
-/* Writes the positions of distinct, NUL-terminated `texts` in code point order. */
-status text_order(ctx *, const span *texts, size_t count, uint32_t *order);
+/* Puts distinct, NUL-terminated `texts` in code point order, and writes where each one went to `places`. */
+status text_order(ctx *, span *texts, size_t count, uint32_t *places);
