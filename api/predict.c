@@ -70,17 +70,16 @@ status prediction_run(exchange *ex, prediction *p, bool strict) {
     return pipeline_predict(cx, p->pipeline, &p->bound, rows_all(p->given.rows), outputs);
 }
 
-static status name_kept_columns(exchange *ex, const char *list, prediction *p) {
-    dictionary names = {0};
+static status name_kept_columns(exchange *ex, const char *list, prediction *p, dictionary *names) {
     uint32_t id;
     span name;
     for (span rest = list ? span_of(list) : (span){0}; span_split(&rest, ',', &name);)
         if (span_trim(name).size)
-            TRY(dictionary_add(&ex->cx, &names, &ex->memory, span_trim(name), &id));
-    p->kept_count = names.count;
-    p->kept = TRY_NEW(&ex->cx, &ex->memory, kept_column, names.count);
-    for (size_t k = 0; k < names.count; k++)
-        p->kept[k].name = dictionary_text(&names, k);
+            TRY(dictionary_add(&ex->cx, names, &ex->memory, span_trim(name), &id));
+    p->kept_count = names->count;
+    p->kept = TRY_NEW(&ex->cx, &ex->memory, kept_column, names->count);
+    for (size_t k = 0; k < names->count; k++)
+        p->kept[k].name = dictionary_text(names, k);
     return OK;
 }
 
@@ -99,10 +98,13 @@ static status wanted_keys(exchange *ex, const prediction *p, dictionary *out) {
     return dictionary_index_case(&ex->cx, out, &ex->memory);
 }
 
-static status read_source(exchange *ex, const row_source *source, prediction *p) {
+static status read_source(exchange *ex, const row_source *source, const dictionary *kept, prediction *p) {
     TRY(columns_read(&ex->cx, source, &ex->memory, &p->given));
-    for (kept_column *k = p->kept; k < p->kept + p->kept_count; k++)
-        TRY(columns_pick(&ex->cx, source, span_of(k->name), "keep", &ex->memory, &k->cells));
+    const cell *cells;
+    if (kept->count)
+        TRY(source_pick(&ex->cx, source, kept, "keep", &ex->memory, &cells));
+    for (size_t k = 0; k < kept->count; k++)
+        p->kept[k].cells = cells + k * source->rows;
     return OK;
 }
 
@@ -116,7 +118,7 @@ static status read_dataset(exchange *ex, const char *ref, prediction *p) {
     return OK;
 }
 
-static status read_rows(exchange *ex, read_options options, prediction *p) {
+static status read_rows(exchange *ex, read_options options, const dictionary *kept, prediction *p) {
     dictionary wanted;
     row_source source;
     cJSON *others;
@@ -130,7 +132,7 @@ static status read_rows(exchange *ex, read_options options, prediction *p) {
         TRY(params_parse(&ex->cx, body_params, others, &ex->memory, &body));
     if (!source.scan == !body.dataset)
         return fail_at(&ex->cx, "rows", "Send either {\"rows\": [...]} or {\"dataset\": NAME}.");
-    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, &source, p);
+    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, &source, kept, p);
 }
 
 static status predict(exchange *ex) {
@@ -140,8 +142,9 @@ static status predict(exchange *ex) {
     TRY(open_model(ex, &loaded));
     TRY(prediction_start(ex, loaded, &p));
     TRY(threshold_for(&ex->cx, q->cut, &p->pipeline->format, &p->threshold));
-    TRY(name_kept_columns(ex, q->keep, p));
-    TRY(read_rows(ex, q->reading, p));
+    dictionary kept = {0};
+    TRY(name_kept_columns(ex, q->keep, p, &kept));
+    TRY(read_rows(ex, q->reading, &kept, p));
     if (q->strict)
         TRY(refuse_warnings(ex));
     TRY(prediction_run(ex, p, q->strict));

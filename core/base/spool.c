@@ -59,6 +59,8 @@ static status flush(ctx *cx, spool *s) {
 
 static status move_to_disk(ctx *cx, spool *s) {
     char path[PATH_MAX];
+    if (!s->folder)
+        return OK;
     text_format(path, sizeof path, "%s/spool-XXXXXX", s->folder);
     if ((s->file = mkostemp(path, O_CLOEXEC)) < 0) {
         s->disk_error = errno;

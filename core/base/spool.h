@@ -5,7 +5,7 @@
 #include "core/base/buffer.h"
 
 typedef struct {
-    const char *folder; /* where the file goes */
+    const char *folder; /* where the file goes; NULL keeps everything in memory */
     buffer memory;
     bool on_disk;
     int disk_error; /* the errno that sent it back to memory, or 0 */

@@ -128,6 +128,7 @@ TEST(dates_and_sparse_rows_come_as_tensors_too) {
     upload(d, "name=dates", span_of("day,label\n2024-01-01,1.5\n2024-01-03,2.5\n2024-01-09,7.5\n"));
     must_agree(d, "dates", "[['2024-01-05'],[null]]", INPUT("BYTES", "[2]", "['2024-01-05','']"));
     must_agree(d, "dates", "[['2024-01-05']]", INPUT("INT64", "[1]", "[1704412800]"));
+    ask(d, 422, "POST", "/v2/models/dates/infer", INPUT("BYTES", "[1]", "['01-02-24']"));
     upload(d, "name=sparse&format=libsvm", span_of("1.5 1:1 3:2\n2.5 2:1\n4.5 1:3 2:1\n"));
     must_agree(d, "sparse", "[['1:2 3:1'],['2:5']]", INPUT("FP64", "[2,3]", "[2,0,1,0,5,0]"));
 }

@@ -210,6 +210,30 @@ TEST(a_stray_word_far_down_is_named) {
               E_INVALID, "\"code\" holds numbers, but line 60002 has \"about 7\"");
 }
 
+TEST(picked_columns_keep_their_spelling_in_every_part) {
+    const char *text = long_file("007;0,5;x\n");
+    row_source source;
+    cJSON *others;
+    dictionary names = {0};
+    const cell *cells;
+    MUST(dictionary_add_all(test_cx, &names, test_memory, (span[]){span_of("NOTE"), span_of("code")}, 2,
+                            NULL));
+    MUST(source_open(test_cx, span_of(text), options_of(""), NULL, test_memory, &source, &others));
+    MUST(source_pick(test_cx, &source, &names, "keep", test_memory, &cells));
+    ck_assert(span_is(cell_text(cells[19999]), "0\n\";\n"));
+    ck_assert(span_is(cell_text(cells[source.rows + 12]), "12e0"));
+    ck_assert(span_is(cell_text(cells[source.rows + 20000]), "007"));
+}
+
+TEST(a_csv_file_may_start_with_a_sparse_column) {
+    table like = *must_read("", "1 1:2 3:4\n"), t;
+    SWAP(like.columns[0], like.columns[1]);
+    MUST(table_index(test_cx, &like, test_memory));
+    MUST(table_read(test_cx, span_of("features,label\n1:5,7\n"), &(read_options){.like = &like}, test_memory,
+                    &t));
+    ck_assert_str_eq(table_text(&t), "features:sparse,label:number {\"1\":5}|7");
+}
+
 /* A training file, and a request too short to show how it is written. */
 static const struct {
     const char *options, *file, *request, *rows;

@@ -322,25 +322,3 @@ status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) 
             TRY(levels_review(cx, &r, j));
     return plan_finish_dataset(cx, &r);
 }
-
-status columns_pick(ctx *cx, const row_source *source, span name, const char *field, arena *keep,
-                    const cell **out) {
-    size_t position;
-    TRY(plan_find_position(cx, source, &source->names, name, field, &position));
-    cell *picked = TRY_RAW(cx, keep, cell, source->rows);
-    for (size_t part = 0; part < source->parts; part++) {
-        SCRATCH(tmp, cx);
-        const cell *cells;
-        TRY(ctx_poll(cx));
-        TRY(source->scan(cx, source, part, tmp, &cells));
-        for (size_t row = source->part_starts[part]; row < source->part_starts[part + 1];
-             row++, cells += source->width) {
-            if (cells[position].kind == CELL_ABSENT)
-                return fail_at(cx, field, "Row %zu has no \"%.*s\".", row + 1, SPAN_EXCERPT(name));
-            picked[row] = cells[position];
-            TRY(arena_text(cx, keep, cells[position].data, cells[position].size, &picked[row].data));
-        }
-    }
-    *out = picked;
-    return OK;
-}

@@ -128,7 +128,7 @@ static status convert(ctx *cx, span bytes, const char *encoding, const spool *bo
     iconv_t converter;
     TRY(open_converter(cx, encoding, tmp, &converter));
     spool *converted;
-    TRY(spool_create(cx, body ? body->folder : "/tmp", keep, &converted));
+    TRY(spool_create(cx, body ? body->folder : NULL, keep, &converted));
     char *piece = TRY_RAW(cx, tmp, char, PIECE), *in = (char *)bytes.data;
     bool sound = true;
     for (bool ended = false; sound && !ended;) {

@@ -110,8 +110,9 @@ status json_read_any_cell(json_cursor *c, cell *out) {
     return OK;
 }
 
-/* Finding 64 bytes' commas at once spares each number the wait for where the one before it ends. */
-size_t json_read_numbers(json_cursor *c, cell *out, size_t room) {
+/* Takes up to `room` plain numbers that each have a comma after them, and gives their count.
+ * Finding 64 bytes' commas at once spares each number the wait for where the one before it ends. */
+static size_t read_numbers(json_cursor *c, cell *out, size_t room) {
     const char *at = c->at;
     size_t count = 0;
     for (const char *block = NULL; at != block && c->end - at >= 64;) {
@@ -137,6 +138,19 @@ size_t json_read_numbers(json_cursor *c, cell *out, size_t room) {
     }
     c->at = at;
     return count;
+}
+
+status json_read_items(json_cursor *c, cell *out, size_t room, size_t *count) {
+    size_t at = 0;
+    cell spare;
+    for (bool more = !json_accept(c, ']'); more; at++) {
+        if (at < room)
+            at += read_numbers(c, out + at, room - at);
+        TRY(json_read_cell(c, at < room ? &out[at] : &spare));
+        TRY(json_end_item(c, ']', &more));
+    }
+    *count = at;
+    return OK;
 }
 
 status json_read_member(json_cursor *c, span key, cJSON **others) {

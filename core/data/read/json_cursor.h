@@ -46,8 +46,8 @@ status json_read_key(json_cursor *, span *key);
 /* Adds the next value to `*others`, an object that lives in `keep` and is made on first use. */
 status json_read_member(json_cursor *, span key, cJSON **others);
 
-/* Inside a list, takes up to `room` plain numbers that each have a comma after them. Gives their count. */
-size_t json_read_numbers(json_cursor *, cell *out, size_t room);
+/* Moves from just inside a list to past its end, stores the first `room` items, and counts them all. */
+status json_read_items(json_cursor *, cell *out, size_t room, size_t *count);
 
 status json_read_any_cell(json_cursor *, cell *out);
 

@@ -83,19 +83,6 @@ static status read_object(parser *p, cell *row) {
     return OK;
 }
 
-static status read_array(json_cursor *cursor, cell *row, size_t room, size_t *count) {
-    size_t at = 0;
-    cell spare;
-    for (bool more = !json_accept(cursor, ']'); more; at++) {
-        if (at < room)
-            at += json_read_numbers(cursor, row + at, room - at);
-        TRY(json_read_cell(cursor, at < room ? &row[at] : &spare));
-        TRY(json_end_item(cursor, ']', &more));
-    }
-    *count = at;
-    return OK;
-}
-
 static status read_row(parser *p, cell *row) {
     const json_file *file = p->file;
     char first = json_peek(&p->c);
@@ -117,7 +104,7 @@ static status read_row(parser *p, cell *row) {
     if (keyed)
         return read_object(p, row);
     size_t count;
-    TRY(read_array(&p->c, row, row ? file->width : 0, &count));
+    TRY(json_read_items(&p->c, row, row ? file->width : 0, &count));
     if (count != file->width)
         return fail_at(p->c.cx, "rows", "Row %zu has %zu values, but the first has %zu.", p->row + 1, count,
                        file->width);
@@ -143,7 +130,7 @@ static status survey_first_row(parser *p) {
                                                                              : ROWS_KEYED;
     file->width = file->keys.count;
     if (file->shape == ROWS_LISTED)
-        return read_array(&ahead, NULL, 0, &file->width);
+        return json_read_items(&ahead, NULL, 0, &file->width);
     p->exact_in = TRY_NEW(p->c.cx, p->c.keep, size_t, file->width);
     return OK;
 }

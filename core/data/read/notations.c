@@ -99,7 +99,8 @@ status notations_review(ctx *cx, const reading *r) {
         bool asked_for = is_date_notation(way) ? r->options->date_order || remembered_for(b, way)
                                                : !b->amounts && !b->like;
         verdict doubt = way_in_use(b) < AS_TEXT ? b->verdicts[way] & (READ_WITH_SYMBOL | READ_SHORT_YEAR) : 0;
-        if (!doubt || asked_for)
+        /* Finding the cell takes a scan of the text, too much to spend on each of many columns. */
+        if (!doubt || asked_for || !ctx_takes_warnings(cx))
             continue;
         size_t row = 0;
         span text;

@@ -25,31 +25,16 @@ static status list_markers(ctx *cx, const char *na, marker_list *out) {
     return OK;
 }
 
-status plan_find_position(ctx *cx, const row_source *source, const dictionary *names, span name,
-                          const char *field, size_t *position) {
-    *position = dictionary_match(names, name);
-    if (*position < source->width)
-        return OK;
-    suggestion nearest = {.typed = name.data};
-    return fail_at(cx, field, "The rows have no column \"%.*s\".%s", SPAN_EXCERPT(name),
-                   *position == NOT_FOUND ? dictionary_hint(names, &nearest) : "");
-}
-
 static status match_names(ctx *cx, const reading *r, arena *tmp) {
     const table *like = r->options->like;
-    const char *field = r->options->predicting ? "rows" : "like";
-    dictionary names = r->source->names;
+    column_finder finder = {r->source, r->options->predicting ? "rows" : "like", tmp};
     for (size_t j = 0; j < like->count; j++) {
         span name = like->names.texts[j];
-        size_t *position = &r->builders[j].position;
-        if ((*position = dictionary_find(&names, name)) < r->source->width)
-            continue;
-        if (!names.folded)
-            TRY(dictionary_index_case(cx, &names, tmp));
-        TRY(plan_find_position(cx, r->source, &names, name, field, position));
+        TRY(source_find_column(cx, &finder, name, &r->builders[j].position));
         /* A column that is exactly another's does not also stand in for this one. */
-        if (dictionary_find(&like->names, names.texts[*position]) != NOT_FOUND)
-            return fail_at(cx, field, "The rows have no column \"%.*s\".", SPAN_EXCERPT(name));
+        span found = r->source->names.texts[r->builders[j].position];
+        if (!span_equal(found, name) && dictionary_find(&like->names, found) != NOT_FOUND)
+            return fail_at(cx, finder.field, "The rows have no column \"%.*s\".", SPAN_EXCERPT(name));
     }
     return OK;
 }
@@ -85,6 +70,7 @@ static status plan_like(ctx *cx, const reading *r, arena *tmp) {
 static status apply_types(ctx *cx, const reading *r, arena *tmp) {
     span rest = span_of(r->options->types), piece;
     const char *from = rest.data;
+    column_finder finder = {r->source, "types", tmp};
     while (*from && span_split(&rest, ',', &piece)) {
         const char *colon = memrchr(piece.data, ':', piece.size), *end = piece.data + piece.size;
         column_type type = COLUMN_NUMBER;
@@ -96,7 +82,7 @@ static status apply_types(ctx *cx, const reading *r, arena *tmp) {
         span name = span_trim((span){from, (size_t)(colon - from)});
         size_t position;
         TRY(arena_text(cx, tmp, name.data, name.size, &name.data));
-        TRY(plan_find_position(cx, r->source, &r->source->names, name, "types", &position));
+        TRY(source_find_column(cx, &finder, name, &position));
         if (r->builders[position].allowed != WAY(AS_SPARSE))
             r->builders[position].allowed = ways_of_type(r->options, type);
         from = end + (*end == ',');

@@ -56,8 +56,7 @@ static inline bool type_is_guessed(const column_builder *b) {
 /* The slow and complete way to read a number or a date. A missing value is NaN. */
 verdict reading_value(const reading *, const column_builder *, cell, notation, double *value);
 
-/* Finds the first cell of column j, from `*row` on, whose verdict in `way` is `wanted`. Its text is a copy.
- */
+/* The first cell of column j, from `*row` on, whose verdict in `way` is `wanted`. Its text is a copy. */
 status reading_find(ctx *, const reading *, size_t j, notation way, verdict wanted, size_t *row, span *text);
 
 /* Chooses a notation for each column that two can read, or refuses to. Sets the columns' `notation`. */
@@ -66,11 +65,11 @@ status notations_settle(ctx *, const reading *);
 /* The error for a column of a given type that no notation can read. */
 status notations_refuse(ctx *, const reading *, size_t j);
 
-/* Whether all levels are numbers with one and the same symbol, such as $ or %. */
-bool levels_are_amounts(const dictionary *levels);
-
 /* Warns of what was taken for granted in cells that were read. */
 status notations_review(ctx *, const reading *);
+
+/* Whether all levels are numbers with one and the same symbol, such as $ or %. */
+bool levels_are_amounts(const dictionary *levels);
 
 /* Tidies and sorts a category's levels. */
 status levels_finish(ctx *, const reading *, size_t j);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "core/base/pool.h"
 #include "core/data/read/bytes.h"
 #include "core/data/read/values.h"
 
@@ -103,4 +104,59 @@ status source_name_from_option(ctx *cx, row_source *out, size_t count, arena *ke
                        "columns= has %zu names, but the rows have %zu cells. Name every column, in order.",
                        given, count);
     return source_name_columns(cx, out, names, count, keep);
+}
+
+status source_find_column(ctx *cx, column_finder *f, span name, size_t *position) {
+    const row_source *source = f->source;
+    if ((*position = dictionary_find(&source->names, name)) < source->width)
+        return OK;
+    if (!f->indexed.folded)
+        f->indexed = source->names;
+    if (!f->indexed.folded)
+        TRY(dictionary_index_case(cx, &f->indexed, f->memory));
+    if ((*position = dictionary_match(&f->indexed, name)) < source->width)
+        return OK;
+    suggestion nearest = {.typed = name.data};
+    return fail_at(cx, f->field, "The rows have no column \"%.*s\".%s", SPAN_EXCERPT(name),
+                   *position == NOT_FOUND ? dictionary_hint(&source->names, &nearest) : "");
+}
+
+typedef struct {
+    const row_source *source;
+    const dictionary *names;
+    const char *field;
+    arena *keep;
+    size_t *positions;
+    cell *picked;
+} picking;
+
+static status pick_part(ctx *cx, void *argument, size_t part) {
+    const picking *p = argument;
+    const row_source *source = p->source;
+    SCRATCH(tmp, cx);
+    const cell *cells;
+    TRY(source->scan(cx, source, part, tmp, &cells));
+    for (size_t row = source->part_starts[part]; row < source->part_starts[part + 1];
+         row++, cells += source->width) {
+        for (size_t k = 0; k < p->names->count; k++) {
+            cell *c = &p->picked[k * source->rows + row];
+            *c = cells[p->positions[k]];
+            if (c->kind == CELL_ABSENT)
+                return fail_at(cx, p->field, "Row %zu has no \"%.*s\".", row + 1,
+                               SPAN_EXCERPT(p->names->texts[k]));
+            if ((uintptr_t)c->data - (uintptr_t)source->text.data >= source->text.size)
+                TRY(arena_text(cx, p->keep, c->data, c->size, &c->data));
+        }
+    }
+    return OK;
+}
+
+status source_pick(ctx *cx, const row_source *source, const dictionary *names, const char *field, arena *keep,
+                   const cell **out) {
+    picking p = {source, names, field, keep, TRY_RAW(cx, keep, size_t, names->count)};
+    column_finder finder = {source, field, keep};
+    for (size_t k = 0; k < names->count; k++)
+        TRY(source_find_column(cx, &finder, names->texts[k], &p.positions[k]));
+    *out = p.picked = TRY_RAW(cx, keep, cell, size_product(source->rows, names->count));
+    return parallel_for(cx, source->parts, pick_part, &p);
 }

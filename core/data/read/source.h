@@ -56,5 +56,20 @@ status source_name_columns(ctx *, row_source *, const span *names, size_t count,
 /* The same, from the `columns` option, which must hold `count` names. */
 status source_name_from_option(ctx *, row_source *, size_t count, arena *keep);
 
+/* Finds columns by name as dictionary_match does, each in constant time. */
+typedef struct {
+    const row_source *source;
+    const char *field; /* the part of the request that names them */
+    arena *memory;
+    dictionary indexed; /* starts zeroed; made when a name first has no exact match */
+} column_finder;
+
+/* `name` is NUL-terminated. */
+status source_find_column(ctx *, column_finder *, span name, size_t *position);
+
+/* The named columns' cells as they were written, one column after another. They borrow from the source. */
+status source_pick(ctx *, const row_source *, const dictionary *names, const char *field, arena *keep,
+                   const cell **out);
+
 /* Composed (NFC) and without the spaces around it, no-break ones included. Borrows if it can. */
 status tidy_text(ctx *, span text, arena *keep, span *out);

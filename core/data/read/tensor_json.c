@@ -92,15 +92,13 @@ static status refuse_shape(ctx *cx, const tensor *t) {
 
 /* A list of exactly `count` single values. */
 static status read_list(json_cursor *c, const tensor *t, size_t count, cell *out) {
-    size_t read = 0;
+    size_t read;
     if (!json_accept(c, '['))
         return refuse_shape(c->cx, t);
-    for (bool more = !json_accept(c, ']'); more; read++) {
-        if (read == count || json_peek(c) == '[' || json_peek(c) == '{')
+    TRY(json_read_items(c, out, count, &read));
+    for (size_t i = 0; i < MIN(read, count); i++)
+        if (out[i].kind == CELL_NESTED)
             return refuse_shape(c->cx, t);
-        TRY(json_read_cell(c, &out[read]));
-        TRY(json_end_item(c, ']', &more));
-    }
     return read == count ? OK : refuse_shape(c->cx, t);
 }
 

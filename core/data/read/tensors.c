@@ -126,8 +126,8 @@ static inline bool element_number(const tensor *t, size_t index, double *value) 
 static bool cell_to_date(cell c, notation known, double *value) {
     span text = trim_blanks(cell_text(c));
     verdict read = read_date(text, is_date_notation(known) ? known : NOTATION_DAY_FIRST, value);
-    if (read != UNREADABLE && read != READ_MARKER)
-        return read != READ_AMBIGUOUS || is_date_notation(known);
+    if (read)
+        return !(read & READ_AMBIGUOUS) || is_date_notation(known);
     *value = NAN;
     return text.size == 0 || is_missing_marker(text);
 }

@@ -97,7 +97,7 @@ void totals_review(ctx *cx, const row_source *source, const table *t, bool *last
         labelled |= labels_last_row(c, t->rows);
         numbers += c->type == COLUMN_NUMBER;
     }
-    bool marked = labelled || (isnan(t->columns[0].values[last]) && t->columns[0].missing == 1);
+    bool marked = labelled || (t->columns[0].missing == 1 && isnan(t->columns[0].values[last]));
     /* A marked row may also hold averages. With no mark, every number must be a sum, so most tables cost one
      * column's pass. */
     for (const column *c = t->columns; c < t->columns + t->count && (marked || !others); c++) {
