@@ -120,7 +120,14 @@ static status fit_part(ctx *cx, void *argument, size_t k) {
 
 status stage_fit(ctx *cx, stage *s, const void *params, const table *in, size_t most_indicators,
                  arena *keep) {
+    SCRATCH(tmp, cx);
     TRY(make_parts(cx, s, keep));
+    if (s->step->prepare && s->part_count) {
+        char *prepared = TRY_COPY(cx, tmp, char, params, s->step->params_size);
+        step_input all = stage_input(s, in, 0);
+        TRY(s->step->prepare(cx, prepared, &all, tmp));
+        params = prepared;
+    }
     if (s->step->fit)
         TRY(parallel_steps(cx, s->part_count, fit_part, &(fitting){s, params, in, most_indicators, keep}));
     return lay_out(cx, s, in, keep);

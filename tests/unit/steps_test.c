@@ -112,6 +112,18 @@ TEST(one_hot_coding_many_levels_takes_memory_only_for_the_rows) {
               E_MEMORY, "OneHotEncoder would make");
 }
 
+TEST(each_column_gets_its_own_item_of_a_parameter) {
+    static const char *const steps[] = {
+        "{'step':'DummyEncoder','params':{'reference':['p','y']}}",
+        "{'step':'DummyEncoder','columns':['b','a'],'params':{'reference':{'A':'p'}}}",
+        "{'step':'OneHotEncoder','columns':['b','a'],'params':{'drop':['y','p'],'categories':[['y','x'],['p',"
+        "'q']]}}"};
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        ASSERT_JSON(at(document_of(fit_steps("a,b,y\np,x,1\nq,x,2\np,y,4\nq,y,5.5\n", steps[i])),
+                       "fitted.feature_names"),
+                    "['a_q','b_x']");
+}
+
 TEST(a_power_transform_keeps_the_precision_of_distant_values) {
     const table *made = transformed(table_from_csv("year\n2020\n2020.5\n2021\n2021\n2022\n2024\n2031\n"),
                                     "{'steps':[{'step':'PowerTransformer'}]}");
@@ -175,6 +187,7 @@ TEST(a_wrong_step_is_refused_by_field) {
         {"{'step':'Cut','params':{'bins':2,'into':'c'}}", "steps[0].columns", "two columns would be named"},
         {"{'step':'DummyEncoder','params':{'reference':'rde'}}", "steps[0].params.reference",
          "No training row"},
+        {"{'step':'DummyEncoder','params':{'reference':{'x':0}}}", "steps[0].params.reference", "not one of"},
         {"{'step':'OrdinalEncoder','params':{'categories':[['red']]}}", "steps[0].params.categories",
          "\"blue\""},
         {"{'step':'OneHotEncoder'},{'step':'PolynomialFeatures','params':{'degree':99}}",

@@ -140,13 +140,17 @@ static status assign_codes(ctx *cx, const double *counts, const bool *rare, size
     return OK;
 }
 
+status coding_prepare(ctx *cx, void *params, const step_input *in, arena *keep) {
+    coding_params *p = params;
+    return param_by_column(cx, "categories", p->categories, in, keep, &p->listed);
+}
+
 status coding_fit(ctx *cx, const coding_params *p, coding_rules rules, const step_input *in, arena *keep,
                   coding *out) {
     SCRATCH(tmp, cx);
     const column *from = step_column(in, 0);
     size_t rows = in->table->rows;
-    const cJSON *listed;
-    TRY(param_for_column(cx, "categories", p->categories, in, &listed));
+    const cJSON *listed = p->listed ? p->listed[in->position] : NULL;
     TRY(cJSON_IsArray(listed) ? take_listed_categories(cx, from, listed, keep, out)
                               : take_seen_categories(cx, from, rows, keep, out));
     double *counts = TRY_NEW(cx, tmp, double, category_count(out) + 1);

@@ -6,6 +6,7 @@
 
 typedef struct {
     param_value categories, min_frequency, max_categories;
+    const cJSON **listed; /* the categories of each column */
 } coding_params;
 
 extern const param_spec coding_specs[];
@@ -28,6 +29,9 @@ typedef struct {
     bool missing_is_level;
     bool allows_unlisted; /* a training value that "categories" leaves out is unknown, and no error */
 } coding_rules;
+
+/* For step.prepare, where the parameters start with coding_params. */
+status coding_prepare(ctx *, void *params, const step_input *, arena *keep);
 
 status coding_fit(ctx *, const coding_params *, coding_rules, const step_input *, arena *keep, coding *out);
 

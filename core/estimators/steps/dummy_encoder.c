@@ -12,5 +12,6 @@ const step dummy_encoder_step = {
     INDICATOR_STEP,
     .params = reference_specs,
     .params_size = sizeof(reference_params),
+    .prepare = reference_prepare,
     .fit = fit,
 };

@@ -11,5 +11,6 @@ const step effect_encoder_step = {
     INDICATOR_STEP,
     .params = reference_specs,
     .params_size = sizeof(reference_params),
+    .prepare = reference_prepare,
     .fit = fit,
 };

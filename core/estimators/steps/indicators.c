@@ -143,33 +143,14 @@ const param_spec reference_specs[] = {
     {0},
 };
 
-static uint32_t position_named(const table *t, const char *name) {
-    return dictionary_match(&t->names, span_of(name));
-}
-
-/* The member of {column: level} for this column, or NULL. The first column checks every key. */
-static status find_member(ctx *cx, const cJSON *object, const step_input *in, const cJSON **out) {
-    *out = NULL;
-    for (const cJSON *member = object->child; member; member = member->next) {
-        uint32_t position = position_named(in->table, member->string);
-        bool is_coded = in->position > 0;
-        for (size_t k = 0; k < in->total && !is_coded; k++)
-            is_coded = in->chosen[k] == position;
-        if (!is_coded)
-            return fail_at(cx, "params.reference",
-                           "\"reference\" names \"%.80s\", which is not one of the step's columns.",
-                           member->string);
-        *out = position == in->chosen[0] ? member : *out;
-    }
-    return OK;
+status reference_prepare(ctx *cx, void *params, const step_input *in, arena *keep) {
+    reference_params *p = params;
+    return param_by_column(cx, "reference", p->reference, in, keep, &p->levels);
 }
 
 status indicators_fit_with_reference(ctx *cx, const reference_params *p, bool contrasts, const step_input *in,
                                      arena *keep, indicators *s) {
-    const cJSON *level;
-    TRY(param_for_column(cx, "reference", p->reference, in, &level));
-    if (cJSON_IsObject(level))
-        TRY(find_member(cx, p->reference.json, in, &level));
+    const cJSON *level = p->levels[in->position];
     TRY(coding_fit(cx, &(coding_params){0}, (coding_rules){.missing_is_level = true}, in, keep, &s->coding));
     s->contrasts = contrasts;
     s->reference = (uint32_t)MAX(labels_count(&s->coding.categories), 1) - 1;

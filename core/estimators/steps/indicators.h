@@ -28,9 +28,12 @@ status indicators_describe(ctx *, const void *state, const step_input *, cJSON *
 /* For the encoders that always have a reference level. */
 typedef struct {
     param_value reference;
+    const cJSON **levels; /* for each column */
 } reference_params;
 
 extern const param_spec reference_specs[];
+
+status reference_prepare(ctx *, void *params, const step_input *, arena *keep);
 
 status indicators_fit_with_reference(ctx *, const reference_params *, bool contrasts, const step_input *,
                                      arena *keep, indicators *);

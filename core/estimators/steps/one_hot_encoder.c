@@ -5,7 +5,8 @@ enum { FIRST, IF_BINARY };
 typedef struct {
     coding_params coding;
     param_value drop;
-    int handle_unknown; /* an unknown_rule, or past them for "warn" */
+    int handle_unknown;    /* an unknown_rule, or past them for "warn" */
+    const cJSON **dropped; /* for each column */
 } one_hot_params;
 
 static const param_spec specs[] = {
@@ -23,19 +24,23 @@ static const param_spec specs[] = {
     {0},
 };
 
+static status prepare(ctx *cx, void *params, const step_input *in, arena *keep) {
+    one_hot_params *p = params;
+    TRY(coding_prepare(cx, &p->coding, in, keep));
+    return param_by_column(cx, "drop", p->drop, in, keep, &p->dropped);
+}
+
 static status fit(ctx *cx, const void *params, const step_input *in, arena *keep, void *state) {
     const one_hot_params *p = params;
     indicators *s = state;
-    const cJSON *dropped;
     s->unknown = MIN(p->handle_unknown, UNKNOWN_INFREQUENT);
     coding_rules rules = {.missing_is_level = true, .allows_unlisted = s->unknown >= UNKNOWN_ZEROS};
     TRY(coding_fit(cx, &p->coding, rules, in, keep, &s->coding));
-    TRY(param_for_column(cx, "drop", p->drop, in, &dropped));
     size_t codes = s->coding.code_count;
     s->reference =
         p->drop.form == FORM_WORD && (p->drop.word == FIRST ? codes > 0 : codes == 2) ? 0 : NOT_FOUND;
     if (p->drop.form == FORM_LIST)
-        TRY(indicators_refer_to(cx, s, in, dropped, "params.drop"));
+        TRY(indicators_refer_to(cx, s, in, p->dropped[in->position], "params.drop"));
     indicators_finish(s, in);
     return OK;
 }
@@ -49,5 +54,6 @@ const step one_hot_encoder_step = {
     INDICATOR_STEP,
     .params = specs,
     .params_size = sizeof(one_hot_params),
+    .prepare = prepare,
     .fit = fit,
 };

@@ -96,6 +96,7 @@ const step ordinal_encoder_step = {
     .params_size = sizeof(ordinal_params),
     .state_size = sizeof(ordinal),
     .check = check,
+    .prepare = coding_prepare,
     .fit = fit,
     .apply = apply,
     .persist = persist,

@@ -39,7 +39,6 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
     scaler *s = state;
     SCRATCH(tmp, cx);
     interval range;
-
     TRY(read_range(cx, p, &range));
     double *values = TRY_COPY(cx, tmp, double, step_column(in, 0)->values, in->table->rows);
     size_t count = drop_missing(values, in->table->rows);

@@ -10,17 +10,38 @@ status require_above(ctx *cx, const step_block *b, double bound, const char *ste
                    NUMBER_TEXT(bound), step_column(&b->in, 0)->name, NUMBER_TEXT(least), remedy);
 }
 
-status param_for_column(ctx *cx, const char *name, param_value given, const step_input *in,
-                        const cJSON **out) {
-    *out = param_is_set(given) ? given.json : NULL;
-    if (given.form != FORM_LIST)
-        return OK;
-    if ((size_t)cJSON_GetArraySize(given.json) != in->total)
+static status spread_by_name(ctx *cx, const char *name, const cJSON *object, const step_input *in,
+                             const cJSON **items) {
+    SCRATCH(tmp, cx);
+    dictionary names = in->table->names;
+    TRY(dictionary_index_case(cx, &names, tmp));
+    const cJSON ***item_of = TRY_NEW(cx, tmp, const cJSON **, in->table->count);
+    for (size_t k = 0; k < in->total; k++)
+        item_of[in->chosen[k]] = &items[k];
+    for (const cJSON *member = object->child; member; member = member->next) {
+        uint32_t j = dictionary_match(&names, span_of(member->string));
+        if (j == NOT_FOUND || !item_of[j])
+            return fail_at(cx, name, "\"%s\" names \"%.80s\", which is not one of the step's columns.", name,
+                           member->string);
+        *item_of[j] = member;
+    }
+    return OK;
+}
+
+status param_by_column(ctx *cx, const char *name, param_value given, const step_input *in, arena *keep,
+                       const cJSON ***out) {
+    const cJSON **items = *out = TRY_NEW(cx, keep, const cJSON *, in->total);
+    if (given.form == FORM_OBJECT)
+        return under_field(cx, "params", spread_by_name(cx, name, given.json, in, items));
+    bool is_list = given.form == FORM_LIST;
+    if (is_list && (size_t)cJSON_GetArraySize(given.json) != in->total)
         return under_field(cx, "params",
                            fail_at(cx, name,
                                    "\"%s\" must have one item for each of the step's %zu columns, not %d.",
                                    name, in->total, cJSON_GetArraySize(given.json)));
-    *out = cJSON_GetArrayItem(given.json, (int)in->position);
+    const cJSON *item = is_list ? given.json->child : param_is_set(given) ? given.json : NULL;
+    for (size_t k = 0; k < in->total; k++, item = is_list ? item->next : item)
+        items[k] = item;
     return OK;
 }
 

@@ -16,11 +16,10 @@ enum {
 };
 
 typedef enum {
-    STEP_JOINT = 1 << 0,   /* one state for all of its columns together */
-    STEP_GAPLESS = 1 << 1, /* what it makes has no missing values */
-    STEP_IMPUTES = 1 << 2, /* its first output is its input with the gaps filled */
-    STEP_READS_NO_ROWS =
-        1 << 3, /* it can be fitted to a schema, so its result is known before any job runs */
+    STEP_JOINT = 1 << 0,         /* one state for all of its columns together */
+    STEP_GAPLESS = 1 << 1,       /* what it makes has no missing values */
+    STEP_IMPUTES = 1 << 2,       /* its first output is its input with the gaps filled */
+    STEP_READS_NO_ROWS = 1 << 3, /* it can be fitted to a schema, so its result is known before any job */
 } step_tag;
 
 /* The columns that one state is about. They have values only while fitting and applying. */
@@ -42,8 +41,7 @@ static inline const column *step_column(const step_input *in, size_t k) {
 typedef struct {
     column *columns;
     size_t count;
-    size_t
-        appended; /* this many of the last go at the table's end, and the rest where the first input stood */
+    size_t appended; /* this many of the last go at the table's end; the rest where the first input stood */
     bool keeps_input;
 } step_output;
 
@@ -80,6 +78,9 @@ typedef struct {
     /* Optional: `takes`, where it depends on the parameters. */
     unsigned (*takes_for)(const void *params);
 
+    /* Optional: runs once before the fits, with all the columns as its input, and adds to a copy of the
+     * parameters what each fit would otherwise work out again. */
+    status (*prepare)(ctx *, void *params, const step_input *, arena *keep);
     /* Learns from every row of the input. The state may point only into `keep`. A step with no state has
      * neither this nor `persist`. */
     status (*fit)(ctx *, const void *params, const step_input *, arena *keep, void *state);
@@ -103,8 +104,10 @@ typedef struct {
 /* Refuses a block that has a value at or below `bound`. */
 status require_above(ctx *, const step_block *, double bound, const char *step_name, const char *remedy);
 
-/* This column's item, if the parameter is a list with one for each column; else all of it, or NULL. */
-status param_for_column(ctx *, const char *name, param_value, const step_input *, const cJSON **out);
+/* For step.prepare: what a parameter gives each column, by position, or NULL where it gives nothing. It may
+ * be a list with an item for each, an object keyed by their names, or one value for all. */
+status param_by_column(ctx *, const char *name, param_value, const step_input *, arena *keep,
+                       const cJSON ***out);
 
 /* The number or level number that a parameter stands for in this column; NaN if none. */
 double value_named(const column *, const cJSON *);
