@@ -1,6 +1,7 @@
 #include "core/data/labels.h"
 
 #include "core/base/json.h"
+#include "core/base/pool.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 
@@ -39,35 +40,68 @@ static status find_distinct(ctx *cx, const double *values, row_set rows, double 
     return OK;
 }
 
-/* Whole numbers in a short range, as levels and most classes are, are ranked by a table. */
-typedef struct {
-    double least;
-    uint32_t *ranks; /* by distance from `least`; NULL for other values */
-} rank_table;
+enum { ROWS_PER_TASK = 1 << 16 };
 
-static status rank_wholes(ctx *cx, const double *values, row_set rows, arena *keep, rank_table *out,
-                          double *distinct, size_t *count) {
-    value_summary s = kernels()->summarize(values + rows.first, rows.index, rows.count);
-    *out = (rank_table){.least = s.min};
-    if (!(number_is_whole(s.min) && s.max - s.min <= (double)rows.count))
+typedef struct {
+    const double *values;
+    row_set rows;
+    double *distinct, *codes;
+    size_t count;
+    /* Whole numbers in a short range, as levels and most classes are, are ranked by their distance from
+     * `least`. `ranks` is NULL for other values. */
+    double least;
+    atomic_uint *ranks;
+    atomic_bool has_fractions;
+} encoding;
+
+static status mark_wholes(ctx *cx, void *argument, size_t first, size_t end) {
+    encoding *shared = argument;
+    const double *values = shared->values, least = shared->least;
+    row_set rows = shared->rows;
+    atomic_uint *marks = shared->ranks;
+    for (size_t i = first; i < end; i++) {
+        double value = values[row_at(rows, i)];
+        if (isnan(value))
+            continue;
+        int64_t distance = (int64_t)(value - least);
+        if (least + (double)distance != value) {
+            shared->has_fractions = true;
+            break;
+        }
+        if (!atomic_load_explicit(&marks[distance], memory_order_relaxed))
+            atomic_store_explicit(&marks[distance], 1, memory_order_relaxed);
+    }
+    return OK;
+}
+
+static status rank_wholes(ctx *cx, encoding *e, arena *keep) {
+    value_summary s = kernels()->summarize(e->values + e->rows.first, e->rows.index, e->rows.count);
+    if (!(number_is_whole(s.min) && number_is_whole(s.max) && s.max - s.min <= (double)e->rows.count))
         return OK;
     size_t size = (size_t)(s.max - s.min) + 1;
-    uint32_t *ranks = TRY_NEW(cx, keep, uint32_t, size);
-    for (size_t i = 0; i < rows.count; i++) {
-        double value = values[row_at(rows, i)];
-        if (number_is_whole(value))
-            ranks[(size_t)(value - s.min)] = 1;
-        else if (!isnan(value))
-            return OK;
-    }
-    *count = 0;
-    for (size_t k = 0; k < size; k++) {
-        if (ranks[k]) {
-            ranks[k] = (uint32_t)*count;
-            distinct[(*count)++] = s.min + (double)k;
+    e->least = s.min;
+    e->ranks = TRY_NEW(cx, keep, atomic_uint, size);
+    TRY(parallel_ranges(cx, e->rows.count, ROWS_PER_TASK, mark_wholes, e));
+    e->ranks = e->has_fractions ? NULL : e->ranks;
+    for (size_t k = 0; e->ranks && k < size; k++) {
+        if (e->ranks[k]) {
+            atomic_init(&e->ranks[k], (uint32_t)e->count);
+            e->distinct[e->count++] = s.min + (double)k;
         }
     }
-    out->ranks = ranks;
+    return OK;
+}
+
+static status write_codes(ctx *cx, void *argument, size_t first, size_t end) {
+    const encoding e = *(const encoding *)argument;
+    for (size_t i = first; i < end; i++) {
+        double value = e.values[row_at(e.rows, i)];
+        e.codes[row_at(e.rows, i)] =
+            isnan(value) ? NAN
+            : e.ranks
+                ? (double)atomic_load_explicit(&e.ranks[(int64_t)(value - e.least)], memory_order_relaxed)
+                : (double)count_below(e.distinct, e.count, value);
+    }
     return OK;
 }
 
@@ -90,22 +124,14 @@ status labels_encode(ctx *cx, const column *c, row_set rows, size_t most, arena 
     if (c->type == COLUMN_SPARSE)
         return fail(cx, E_INVALID, "Column \"%.80s\" is sparse, so it has no single value a row.", c->name);
     SCRATCH(tmp, cx);
-    double *distinct = TRY_RAW(cx, tmp, double, rows.count);
-    size_t count = 0;
-    rank_table wholes;
-    TRY(rank_wholes(cx, c->values, rows, tmp, &wholes, distinct, &count));
-    if (!wholes.ranks)
-        TRY(find_distinct(cx, c->values, rows, distinct, &count));
-    if (count > most)
+    encoding e = {c->values, rows, TRY_RAW(cx, tmp, double, rows.count), codes};
+    TRY(rank_wholes(cx, &e, tmp));
+    if (!e.ranks)
+        TRY(find_distinct(cx, c->values, rows, e.distinct, &e.count));
+    if (e.count > most)
         return refuse_count(cx, c, most);
-    TRY(name_labels(cx, c, distinct, count, keep, out));
-    for (size_t i = 0; i < rows.count; i++) {
-        double value = c->values[row_at(rows, i)];
-        codes[row_at(rows, i)] = isnan(value)   ? NAN
-                                 : wholes.ranks ? (double)wholes.ranks[(size_t)(value - wholes.least)]
-                                                : (double)count_below(distinct, count, value);
-    }
-    return OK;
+    TRY(name_labels(cx, c, e.distinct, e.count, keep, out));
+    return parallel_ranges(cx, rows.count, ROWS_PER_TASK, write_codes, &e);
 }
 
 uint32_t labels_find(const labels *l, span text) {
@@ -174,10 +200,7 @@ cJSON *labels_to_json(const labels *l) {
 
 status labels_copy(ctx *cx, const labels *l, arena *keep, labels *out) {
     *out = (labels){.numeric = l->numeric};
-    uint32_t id;
-    for (size_t k = 0; k < labels_count(l); k++)
-        TRY(dictionary_add(cx, &out->names, keep, l->names.texts[k], &id));
-    return OK;
+    return dictionary_add_all(cx, &out->names, keep, l->names.texts, labels_count(l), NULL);
 }
 
 status labels_persist(archive *ar, labels *l) {

@@ -8,7 +8,6 @@
 typedef struct {
     const table *table;
     row_set rows;
-    size_t columns_per_task;
     column_profile *profiles;
 } profiling;
 
@@ -49,10 +48,9 @@ static void profile_sparse(const sparse_matrix *m, row_set rows, column_profile 
     out->max = max;
 }
 
-static status profile_some(ctx *cx, void *argument, size_t task) {
+static status profile_some(ctx *cx, void *argument, size_t first, size_t end) {
     const profiling *p = argument;
-    for (size_t j = task * p->columns_per_task; j < MIN((task + 1) * p->columns_per_task, p->table->count);
-         j++) {
+    for (size_t j = first; j < end; j++) {
         const column *c = &p->table->columns[j];
         if (c->type == COLUMN_CATEGORY)
             profile_levels(c, p->rows, &p->profiles[j]);
@@ -66,15 +64,14 @@ static status profile_some(ctx *cx, void *argument, size_t task) {
 
 status profile_columns(ctx *cx, const table *t, row_set rows, arena *keep, column_profile **out) {
     enum { VALUES_PER_TASK = 65536 };
-    profiling p = {t, rows, divide_up(VALUES_PER_TASK, MAX(rows.count, 1)),
-                   TRY_RAW(cx, keep, column_profile, t->count)};
+    profiling p = {t, rows, TRY_RAW(cx, keep, column_profile, t->count)};
     for (size_t j = 0; j < t->count; j++) {
         p.profiles[j] = (column_profile){.min = NAN, .max = NAN, .mean = NAN};
         if (t->columns[j].type == COLUMN_CATEGORY)
             p.profiles[j].level_counts = TRY_NEW(cx, keep, size_t, t->columns[j].levels.count);
     }
     *out = p.profiles;
-    return parallel_for(cx, divide_up(t->count, p.columns_per_task), profile_some, &p);
+    return parallel_ranges(cx, t->count, divide_up(VALUES_PER_TASK, MAX(rows.count, 1)), profile_some, &p);
 }
 
 /* The corrected two-pass method (Chan, Golub and LeVeque, 1983), in units of the range so that no

@@ -119,6 +119,10 @@ typedef struct {
     uint32_t *members; /* stratum by stratum, in the rows' order */
 } strata;
 
+static inline size_t stratum_of(double code, size_t named) {
+    return isnan(code) ? named : (uint32_t)code;
+}
+
 static status find_strata(ctx *cx, const column *by, size_t table_rows, row_set rows, arena *keep,
                           strata *out) {
     double *codes = TRY_RAW(cx, keep, double, table_rows);
@@ -126,17 +130,14 @@ static status find_strata(ctx *cx, const column *by, size_t table_rows, row_set 
     size_t named = labels_count(&out->names);
     out->sizes = TRY_NEW(cx, keep, size_t, named + 1);
     size_t *next = TRY_NEW(cx, keep, size_t, named + 1);
-    for (size_t i = 0; i < rows.count; i++) {
-        double *code = &codes[row_at(rows, i)];
-        *code = isnan(*code) ? (double)named : *code;
-        out->sizes[(size_t)*code]++;
-    }
+    for (size_t i = 0; i < rows.count; i++)
+        out->sizes[stratum_of(codes[row_at(rows, i)], named)]++;
     out->count = named + (out->sizes[named] > 0);
     for (size_t k = 1; k <= named; k++)
         next[k] = next[k - 1] + out->sizes[k - 1];
     out->members = TRY_RAW(cx, keep, uint32_t, rows.count);
     for (size_t i = 0; i < rows.count; i++)
-        out->members[next[(size_t)codes[row_at(rows, i)]]++] = (uint32_t)row_at(rows, i);
+        out->members[next[stratum_of(codes[row_at(rows, i)], named)]++] = (uint32_t)row_at(rows, i);
     return OK;
 }
 

@@ -28,10 +28,14 @@ static status own_levels(ctx *cx, column *c, double *values, size_t rows, arena 
     for (size_t i = 0; i < rows; i++)
         if (values[i] >= 0)
             ids[(size_t)values[i]] = 1;
-    c->levels = (dictionary){0};
+    span *used = TRY_RAW(cx, tmp, span, MIN(all.count, rows));
+    uint32_t count = 0;
     for (size_t level = 0; level < all.count; level++)
         if (ids[level])
-            TRY(dictionary_add(cx, &c->levels, keep, all.texts[level], &ids[level]));
+            used[ids[level] = count++] = all.texts[level];
+    c->levels = (dictionary){0};
+    TRY(dictionary_reserve(cx, &c->levels, keep, count));
+    TRY(dictionary_add_all(cx, &c->levels, keep, used, count, NULL));
     TRY(dictionary_sort(cx, &c->levels, sorted_ids));
     for (size_t i = 0; i < rows; i++)
         values[i] = values[i] >= 0 ? (double)sorted_ids[ids[(size_t)values[i]]] : NAN;
@@ -50,7 +54,6 @@ static status stand_alone(ctx *cx, column *c, double *values, size_t rows, arena
 
 typedef struct {
     column *columns; /* start as copies of the sources' */
-    size_t count, columns_per_task;
     row_set rows;
     double *values;
     size_t stride;
@@ -58,9 +61,9 @@ typedef struct {
     arena *keep;
 } gathering;
 
-static status gather_some(ctx *cx, void *argument, size_t task) {
+static status gather_some(ctx *cx, void *argument, size_t first, size_t end) {
     const gathering *g = argument;
-    for (size_t j = task * g->columns_per_task; j < MIN((task + 1) * g->columns_per_task, g->count); j++) {
+    for (size_t j = first; j < end; j++) {
         column *c = &g->columns[j];
         double *values = g->values + j * g->stride;
         if (c->type == COLUMN_SPARSE) {
@@ -77,14 +80,9 @@ static status gather_some(ctx *cx, void *argument, size_t task) {
 
 static status gather_columns(ctx *cx, table *t, row_set rows, bool independent, arena *keep) {
     enum { VALUES_PER_TASK = 65536 };
-    gathering g = {t->columns,
-                   t->count,
-                   divide_up(VALUES_PER_TASK, MAX(rows.count, 1)),
-                   rows,
-                   .independent = independent,
-                   .keep = keep};
+    gathering g = {t->columns, rows, .independent = independent, .keep = keep};
     TRY(table_allocate_values(cx, rows.count, t->count, keep, &g.values, &g.stride));
-    return parallel_for(cx, divide_up(t->count, g.columns_per_task), gather_some, &g);
+    return parallel_ranges(cx, t->count, divide_up(VALUES_PER_TASK, MAX(rows.count, 1)), gather_some, &g);
 }
 
 status table_view(ctx *cx, const table *t, row_set rows, arena *keep, table *out) {
