@@ -260,7 +260,7 @@ static cJSON *gather_warnings(const experiment *e, const contender *t) {
     return gathered;
 }
 
-static cJSON *shown_metrics(const experiment *e, const metric_set *set) {
+cJSON *experiment_metrics_to_json(const experiment *e, const metric_set *set) {
     cJSON *json = metrics_to_json(set);
     if (metric_specs[e->scoring].on_request)
         json_set_number(json, metric_specs[e->scoring].name, set->values[e->scoring]);
@@ -277,8 +277,8 @@ void contender_describe(const experiment *e, const contender *t, cJSON *into) {
             mean.values[m] = s.mean;
             std.values[m] = s.std;
         }
-        json_set(means, side_names[side], shown_metrics(e, &mean));
-        json_set(deviations, side_names[side], shown_metrics(e, &std));
+        json_set(means, side_names[side], experiment_metrics_to_json(e, &mean));
+        json_set(deviations, side_names[side], experiment_metrics_to_json(e, &std));
     }
     double seconds = 0;
     for (size_t fold = 0; fold < e->folds->count; fold++)

@@ -30,7 +30,7 @@ typedef struct {
     const folds *folds;
     contender *contenders;
     size_t count;
-    metric scoring;      /* where contenders are compared */
+    metric scoring;      /* what contenders are compared by */
     const split *splits; /* optional: one for each fold, in place of the folds' own */
     bool test_only;      /* leave the training rows unscored */
 } experiment;
@@ -47,6 +47,9 @@ double contender_score(const experiment *, const contender *);
 /* The first contender that ties for the best score; NULL if none has one. A contender scored on fewer folds
  * than another loses to it. */
 const contender *experiment_best(const experiment *);
+
+/* metrics_to_json, with `scoring` even if that is only on request. */
+cJSON *experiment_metrics_to_json(const experiment *, const metric_set *);
 
 /* Sets mean and std, each {train, test} of metrics, and fit_seconds, error and warnings. */
 void contender_describe(const experiment *, const contender *, cJSON *into);

@@ -75,7 +75,7 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
     cJSON *inner;
     TRY(params_parse(cx, specs, request, keep, &c->options));
     TRY(training_request_copy(cx, request, keep, &inner));
-    TRY(validation_prepare(cx, inner, c->options.validation.cv, ALL_ROWS, data, keep, &c->validation));
+    TRY(validation_prepare(cx, inner, &c->options.validation, ALL_ROWS, data, keep, &c->validation));
     TRY(read_sizes(cx, keep, c));
     TRY(count_rows(cx, c));
     return experiment_check_size(cx, c->count, &c->validation.folds, "train_sizes");
@@ -120,7 +120,8 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     cJSON *result = validation_start_result(&learning_curve_analysis, v, out);
     recipe chosen;
     TRY(validation_recipe(cx, v, tmp, &chosen, result));
-    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, c->count), c->count};
+    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, c->count), c->count,
+                    v->scoring};
     for (size_t i = 0; i < c->count; i++)
         e.contenders[i] = (contender){.recipe = chosen, .train_rows = (size_t)c->sizes[i]};
     if (c->options.shuffle)

@@ -6,34 +6,26 @@
 typedef struct {
     validation_options validation;
     grid_options grid;
-    const char *scoring;
 } search_options;
 
 static const param_spec specs[] = {
     {ANALYSIS_KIND_PARAM("search")},
     {GROUP(search_options, validation, validation_params)},
     {GROUP(search_options, grid, grid_params)},
-    {TEXT(search_options, scoring),
-     .doc = "The metric whose mean on the folds' test rows picks the winner; by default r2 or accuracy."},
     {0},
 };
 
 typedef struct {
     validation validation;
     candidate_list candidates;
-    metric scoring;
 } search;
 
-static status choose_scoring(ctx *cx, const char *name, search *s) {
+static status check_scoring(ctx *cx, const search *s) {
     const validation *v = &s->validation;
-    bool for_classes = v->training.problem.task == CLASSIFIER, probabilities = false;
-    bool lone_rows = v->folds.rows.count < 2 * v->folds.count; /* on which r2 is undefined */
-    s->scoring = for_classes ? METRIC_ACCURACY : lone_rows ? METRIC_MSE : METRIC_R2;
-    if (name)
-        TRY(metric_find(cx, name, for_classes, &s->scoring));
+    bool probabilities = false;
     for (size_t i = 0; i < s->candidates.count; i++)
         probabilities |= (s->candidates.items[i].recipe.learner.tags & HAS_PROBABILITIES) != 0;
-    if (s->scoring == METRIC_LOG_LOSS && !probabilities)
+    if (v->scoring == METRIC_LOG_LOSS && !probabilities)
         return fail_at(cx, "scoring",
                        "log_loss needs probabilities, which this %s does not give. Try roc_auc.",
                        v->training.recipe.learner.estimator->name);
@@ -55,9 +47,9 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
     while (valid->error)
         valid++;
     recipe_request_apply(inner, valid->request);
-    TRY(validation_prepare(cx, inner, options.validation.cv, TRAINING_ROWS, data, keep, &s->validation));
+    TRY(validation_prepare(cx, inner, &options.validation, TRAINING_ROWS, data, keep, &s->validation));
     TRY(experiment_check_size(cx, s->candidates.count, &s->validation.folds, "grid"));
-    return choose_scoring(cx, options.scoring, s);
+    return check_scoring(cx, s);
 }
 
 static cJSON *candidate_to_json(const search *s, const experiment *e, size_t index) {
@@ -70,7 +62,7 @@ static cJSON *candidate_to_json(const search *s, const experiment *e, size_t ind
 }
 
 static void describe_candidates(ctx *cx, const search *s, const experiment *e, size_t best, cJSON *into) {
-    json_set_text(into, "scoring", metric_specs[s->scoring].name);
+    json_set_text(into, "scoring", metric_specs[e->scoring].name);
     cJSON *list = json_set(into, "candidates", cJSON_CreateArray());
     size_t failed = 0;
     for (size_t i = 0; i < e->count; i++) {
@@ -101,7 +93,7 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     const validation *v = &s->validation;
     SCRATCH(tmp, cx);
     size_t count = s->candidates.count;
-    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, count), count, s->scoring};
+    experiment e = {&v->training.problem, &v->folds, TRY_NEW(cx, tmp, contender, count), count, v->scoring};
     for (size_t i = 0; i < count; i++)
         e.contenders[i] =
             (contender){.recipe = s->candidates.items[i].recipe, .error = s->candidates.items[i].error};
@@ -112,7 +104,7 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     if (!best)
         return fail_at(cx, "scoring",
                        "\"%s\" is undefined on every fold's test rows. Use fewer folds, or another metric.",
-                       metric_specs[s->scoring].name);
+                       metric_specs[v->scoring].name);
     cJSON *result = validation_start_result(&search_analysis, v, out);
     describe_candidates(cx, s, &e, (size_t)(best - e.contenders), result);
     ctx refitting = ctx_stage(cx, share, 1);

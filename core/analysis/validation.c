@@ -7,6 +7,9 @@ const param_spec validation_params[] = {
     {MIXED(validation_options, cv, FORM_WHOLE | FORM_OBJECT | FORM_NULL), .range = BETWEEN(2, MAX_FOLDS),
      .members = cv_params,
      .doc = "A number of unshuffled folds, or their settings. By default five shuffled folds, with seed 0."},
+    {TEXT(validation_options, scoring),
+     .doc = "A metric, or a scorer's name such as f1_macro, to report beside the usual ones. It picks a "
+            "search's winner; by default r2 or accuracy does."},
     {0},
 };
 
@@ -30,18 +33,26 @@ static status align_split(ctx *cx, cJSON *request, cv_options *cv, validation_ro
     return OK;
 }
 
-status validation_prepare(ctx *cx, cJSON *request, param_value given_cv, validation_rows rows,
+static status choose_scoring(ctx *cx, const char *name, validation *v) {
+    bool for_classes = v->training.problem.task == CLASSIFIER;
+    bool lone_rows = v->folds.rows.count < 2 * v->folds.count; /* on which r2 is undefined */
+    v->scoring = for_classes ? METRIC_ACCURACY : lone_rows ? METRIC_MSE : METRIC_R2;
+    return name ? metric_find(cx, name, for_classes, &v->scoring) : OK;
+}
+
+status validation_prepare(ctx *cx, cJSON *request, const validation_options *options, validation_rows rows,
                           training_data data, arena *keep, validation *out) {
     cv_options cv;
     const column *group;
-    TRY(cv_parse(cx, given_cv, &cv));
+    TRY(cv_parse(cx, options->cv, &cv));
     if (cv.group)
         TRY(table_find(cx, data.data, cv.group, "cv.group", &group));
     TRY(align_split(cx, request, &cv, rows, keep));
     TRY(training_prepare(cx, request, data, keep, &out->training));
     const training *t = &out->training;
-    return folds_build(cx, &cv, &t->problem, rows == ALL_ROWS ? t->problem.rows : t->split.train, keep,
-                       &out->folds);
+    row_set folded = rows == ALL_ROWS ? t->problem.rows : t->split.train;
+    TRY(folds_build(cx, &cv, &t->problem, folded, keep, &out->folds));
+    return choose_scoring(cx, options->scoring, out);
 }
 
 cJSON *validation_start_result(const job_kind *kind, const validation *v, job_output *out) {

@@ -8,6 +8,7 @@
 typedef struct {
     training_options training;
     param_value cv;
+    const char *scoring;
 } validation_options;
 
 extern const param_spec validation_params[];
@@ -15,13 +16,14 @@ extern const param_spec validation_params[];
 typedef struct {
     training training;
     folds folds;
+    metric scoring;
 } validation;
 
 typedef enum { ALL_ROWS, TRAINING_ROWS } validation_rows;
 
 /* `request` comes from training_request_copy; its "split" is brought into line with "cv". */
-status validation_prepare(ctx *, cJSON *request, param_value cv, validation_rows, training_data, arena *keep,
-                          validation *out);
+status validation_prepare(ctx *, cJSON *request, const validation_options *, validation_rows, training_data,
+                          arena *keep, validation *out);
 
 /* Starts the result, with the target, the estimator and the folds. */
 cJSON *validation_start_result(const job_kind *, const validation *, job_output *out);

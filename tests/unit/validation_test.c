@@ -28,6 +28,10 @@ TEST(an_average_is_shown_where_it_is_the_scoring) {
                                 "'f1_macro', 'grid': {'var_smoothing': [1]}}");
     ASSERT_CLOSE(number_at(result, "best.mean.test.f1_macro"), number_at(result, "best.score"), 0);
     ck_assert_ptr_null(json_get(at(result, "model.metrics.test"), "f1_macro"));
+    result = analyse(
+        small_table(3),
+        "{'kind': 'cross_validation', 'target': 'y', 'estimator': 'GaussianNB', 'scoring': 'f1_macro'}");
+    ASSERT_CLOSE(number_at(result, "folds.0.test.f1_macro"), number_at(result, "folds.0.test.f1"), 0);
 }
 
 TEST(a_failed_candidate_does_not_sink_the_rest) {
