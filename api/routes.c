@@ -71,8 +71,9 @@ static status answer_options(exchange *ex) {
     return ex->header(ex, "Access-Control-Request-Method") ? OK : listed;
 }
 
-const route options_route = {"OPTIONS", "*", SCOPE_NONE,
-                             &(const endpoint){.handle = answer_options, .is_quick = always_quick}};
+/* Answers OPTIONS on every path. It is not in the table. */
+static const route options_route = {"OPTIONS", "*", SCOPE_NONE,
+                                    &(const endpoint){.handle = answer_options, .is_quick = always_quick}};
 
 static status parse_query(exchange *ex) {
     const endpoint *e = ex->route->endpoint;

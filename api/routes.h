@@ -39,9 +39,6 @@ typedef struct route {
 extern const route routes[];
 extern const size_t route_count;
 
-/* Answers OPTIONS on every path. It is not in the table. */
-extern const route options_route;
-
 /* Needs only the head of the request: finds the route, and checks the scope and the query. */
 status api_route(exchange *);
 

@@ -9,7 +9,7 @@ enum { WAIT_SECONDS = 600, SLOPES = 1000000, X = 3 };
 
 static const char ONE_ROW[] = "{\"rows\":[[3]]}";
 
-void line_complain(caller_line *line, const char *pattern, ...) {
+static PRINTF_LIKE(2) void line_complain(caller_line *line, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
     if (!line->complaint[0])
@@ -17,7 +17,9 @@ void line_complain(caller_line *line, const char *pattern, ...) {
     va_end(arguments);
 }
 
-long line_ask(caller_line *line, const char *method, const char *body, const char *path, ...) {
+/* The status, or NO_REPLY. A 5xx other than 503 is a complaint. */
+static PRINTF_LIKE(4) long line_ask(caller_line *line, const char *method, const char *body, const char *path,
+                                    ...) {
     char url[256];
     text_format(url, sizeof url, "%s", line->daemon->url);
     va_list arguments;

@@ -16,9 +16,6 @@ typedef struct {
     char complaint[600];      /* the first thing that was wrong */
 } caller_line;
 
-/* The status, or NO_REPLY. A 5xx other than 503 is a complaint. */
-long line_ask(caller_line *, const char *method, const char *body, const char *path, ...) PRINTF_LIKE(4);
-void line_complain(caller_line *, const char *pattern, ...) PRINTF_LIKE(2);
 void line_close(caller_line *);
 
 typedef struct {

@@ -31,7 +31,7 @@ export function wasAborted(error) {
 }
 
 /** Anything but a refusal is a bug, and also goes to the browser's console. @param {unknown} error */
-export function messageOf(error) {
+function messageOf(error) {
   if (!(error instanceof ApiError) && !wasAborted(error)) reportError(error);
   return error instanceof Error ? error.message : String(error);
 }
