@@ -5,31 +5,21 @@
 #include "core/learn/outputs.h"
 #include "core/math/kernels.h"
 
+size_t bayes_features_per_task(const design *x) {
+    enum { VALUES_PER_TASK = 65536 };
+    return divide_up(VALUES_PER_TASK, x->rows.count);
+}
+
 typedef struct {
     const design *x;
-    size_t per_task;
-    feature_task task;
-    void *argument;
-} feature_loop;
-
-static status run_features(ctx *cx, void *argument, size_t index) {
-    const feature_loop *l = argument;
-    for (size_t j = index * l->per_task; j < MIN((index + 1) * l->per_task, l->x->count); j++)
-        TRY(l->task(cx, l->argument, &l->x->features[j]));
-    return OK;
-}
-
-status bayes_each_feature(ctx *cx, const design *x, feature_task task, void *argument) {
-    enum { VALUES_PER_TASK = 65536 };
-    feature_loop l = {x, divide_up(VALUES_PER_TASK, x->rows.count), task, argument};
-    return parallel_steps(cx, divide_up(x->count, l.per_task), run_features, &l);
-}
-
-typedef struct {
     const class_groups *groups;
     const class_sums *out;
-    size_t width;
 } summing;
+
+typedef struct {
+    const summing *all;
+    const feature *feature;
+} feature_sums;
 
 static void sum_numbers(const class_sums *out, size_t cell, const feature *f, row_set rows,
                         const double *weights) {
@@ -53,7 +43,9 @@ static void sum_entries(const class_sums *out, size_t first_cell, const feature 
                         const double *weights) {
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = row_at(rows, i);
-        if (f->kind == FEATURE_SPARSE)
+        if (f->kind == FEATURE_SPARSE && isnan(out->threshold) && !out->squares)
+            sparse_add_scaled(out->sums + first_cell, weights[i], f->sparse, row);
+        else if (f->kind == FEATURE_SPARSE)
             for (size_t at = f->sparse->starts[row]; at < f->sparse->starts[row + 1]; at++)
                 sum_entry(out, first_cell + f->sparse->indices[at], f->sparse->values[at], weights[i]);
         else if (feature_indicator(f, f->values[row]) < f->width)
@@ -61,22 +53,34 @@ static void sum_entries(const class_sums *out, size_t first_cell, const feature 
     }
 }
 
-static status sum_feature(ctx *cx, void *argument, const feature *f) {
+static status sum_class(ctx *cx, void *argument, size_t k) {
+    const feature_sums *w = argument;
+    const class_groups *g = w->all->groups;
+    const feature *f = w->feature;
+    for (size_t first = g->starts[k]; first < g->starts[k + 1]; first += BAYES_CHUNK) {
+        TRY(ctx_poll(cx));
+        row_set rows = rows_slice(g->rows, first, MIN(BAYES_CHUNK, g->starts[k + 1] - first));
+        (f->kind == FEATURE_NUMBER ? sum_numbers : sum_entries)(w->all->out, k * w->all->x->width + f->offset,
+                                                                f, rows, g->weights + first);
+    }
+    return OK;
+}
+
+/* A sparse block may be the only feature, so its classes are shared out too. */
+static status sum_features(ctx *cx, void *argument, size_t first, size_t end) {
     const summing *s = argument;
-    const class_groups *g = s->groups;
-    for (size_t k = 0; k < g->count; k++) {
-        for (size_t first = g->starts[k]; first < g->starts[k + 1]; first += BAYES_CHUNK) {
-            TRY(ctx_poll(cx));
-            row_set rows = rows_slice(g->rows, first, MIN(BAYES_CHUNK, g->starts[k + 1] - first));
-            (f->kind == FEATURE_NUMBER ? sum_numbers : sum_entries)(s->out, k * s->width + f->offset, f, rows,
-                                                                    g->weights + first);
-        }
+    for (const feature *f = s->x->features + first; f < s->x->features + end; f++) {
+        if (f->kind == FEATURE_SPARSE)
+            TRY(parallel_for(cx, s->groups->count, sum_class, &(feature_sums){s, f}));
+        for (size_t k = 0; f->kind != FEATURE_SPARSE && k < s->groups->count; k++)
+            TRY(sum_class(cx, &(feature_sums){s, f}, k));
     }
     return OK;
 }
 
 status bayes_sum_by_class(ctx *cx, const design *x, const class_groups *groups, const class_sums *out) {
-    return bayes_each_feature(cx, x, sum_feature, &(summing){groups, out, x->width});
+    return parallel_ranges(cx, x->count, bayes_features_per_task(x), sum_features,
+                           &(summing){x, groups, out});
 }
 
 double bayes_list_total(const cJSON *list) {

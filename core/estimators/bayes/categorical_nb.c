@@ -1,5 +1,6 @@
 /* Categorical naive Bayes: within a class, each feature is an independent draw among its categories,
  * whose probabilities are smoothed counts (Murphy, 2012, section 3.5). */
+#include "core/base/pool.h"
 #include "core/estimators/bayes/bayes.h"
 #include "core/math/kernels.h"
 
@@ -60,8 +61,7 @@ typedef struct {
     arena *keep;
 } counting;
 
-static status count_feature(ctx *cx, void *argument, const feature *f) {
-    const counting *work = argument;
+static status count_feature(ctx *cx, const counting *work, const feature *f) {
     const samples *s = work->samples;
     row_set rows = s->x.rows;
     category_table *t = &work->model->tables[f->offset];
@@ -80,6 +80,13 @@ static status count_feature(ctx *cx, void *argument, const feature *f) {
             t->counts[(uint32_t)s->y[i] * categories + (uint32_t)value] += sample_weight(s, i);
     }
     return derive_log_prob(cx, work->model, work->keep, t);
+}
+
+static status count_features(ctx *cx, void *argument, size_t first, size_t end) {
+    const counting *work = argument;
+    for (size_t j = first; j < end; j++)
+        TRY(count_feature(cx, work, &work->samples->x.features[j]));
+    return OK;
 }
 
 static status apply_min_categories(ctx *cx, param_value least, categorical_model *m) {
@@ -104,7 +111,8 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
     class_groups groups;
     TRY(class_groups_build(cx, s, tmp, &groups));
     TRY(class_tally_fit(cx, &p->counting, s, &groups, keep, &m->classes));
-    return bayes_each_feature(cx, &s->x, count_feature, &(counting){s, m, keep});
+    return parallel_ranges(cx, s->x.count, bayes_features_per_task(&s->x), count_features,
+                           &(counting){s, m, keep});
 }
 
 static status predict(ctx *cx, const void *model, const design *x, double *out) {

@@ -2,6 +2,7 @@
  * counts with additive smoothing, and both have log-likelihoods that are linear in a row. */
 #include "core/estimators/bayes/bayes.h"
 #include "core/estimators/bayes/loops.h"
+#include "core/learn/outputs.h"
 #include "core/math/kernels.h"
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     class_tally classes;
     double *alpha;         /* for each column */
     double *feature_count; /* classes x width */
-    /* Derived from the above, and not stored. */
+    /* Derived from the above, and not stored. With two classes, only the first of each counts. */
     double *coef, *intercept;
 } count_model;
 
@@ -75,6 +76,11 @@ static status derive_coefficients(ctx *cx, arena *keep, count_model *m) {
         if (m->bernoulli)
             m->intercept[k] += account_for_absence(m, k, m->coef + k * m->width, scratch);
     }
+    if (m->classes.count == 2) { /* one run of log-odds */
+        for (size_t j = 0; j < m->width; j++)
+            m->coef[j] = m->coef[m->width + j] - m->coef[j];
+        m->intercept[0] = m->intercept[1] - m->intercept[0];
+    }
     return OK;
 }
 
@@ -132,41 +138,30 @@ static void score_numbers(const count_model *m, const feature *f, row_set rows, 
         row_set chunk = rows_slice(rows, first, BAYES_CHUNK);
         feature_read(f, chunk, values);
         bayes_loops()->binarize(values, chunk.count, m->threshold);
-        for (size_t k = 0; k < m->classes.count; k++)
+        for (size_t k = 0; k < score_count(m->classes.count); k++)
             kernels()->add_scaled(scores + k * rows.count + first, m->coef[k * m->width + f->offset], values,
                                   chunk.count);
     }
 }
 
 /* An unknown level scores as the average of the known ones. */
-static void score_entries(const feature *f, row_set rows, double threshold, const double *coef,
-                          double *scores) {
-    double unknown = NAN;
-    for (size_t i = 0; i < rows.count; i++) {
-        size_t row = row_at(rows, i);
-        if (f->kind == FEATURE_SPARSE) {
-            for (size_t at = f->sparse->starts[row]; at < f->sparse->starts[row + 1]; at++)
-                scores[i] += f->sparse->values[at] > threshold ? coef[f->sparse->indices[at]] : 0;
-        } else if (f->kind == FEATURE_ONE_HOT && threshold < 1) {
-            uint32_t indicator = feature_indicator(f, f->values[row]);
-            if (indicator > f->width)
-                continue;
-            if (indicator == f->width && isnan(unknown))
-                unknown = kernels()->dot(f->shares, coef, f->width);
-            scores[i] += indicator < f->width ? coef[indicator] : unknown;
-        }
-    }
+static inline double gain_if_present(const void *model, size_t cell, double value, bool share) {
+    const count_model *m = model;
+    if (share)
+        return 1 > m->threshold ? value * m->coef[cell] : 0;
+    return value > m->threshold ? m->coef[cell] : 0;
 }
 
 static status score_binarized(ctx *cx, const count_model *m, const design *x, double *scores) {
+    size_t runs = score_count(m->classes.count);
     for (const feature *f = x->features; f < x->features + x->count; f++) {
         TRY(ctx_poll(cx));
         if (f->kind == FEATURE_NUMBER)
             score_numbers(m, f, x->rows, scores);
-        else
-            for (size_t k = 0; k < m->classes.count; k++)
-                score_entries(f, x->rows, m->threshold, m->coef + k * m->width + f->offset,
-                              scores + k * x->rows.count);
+        else if (f->kind != FEATURE_CATEGORY)
+            for (size_t k = 0; k < runs; k++)
+                bayes_score_entries(f, x->rows, gain_if_present, m, k * m->width + f->offset,
+                                    scores + k * x->rows.count);
     }
     return OK;
 }
@@ -175,12 +170,12 @@ static status predict(ctx *cx, const void *model, const design *x, double *out) 
     const count_model *m = model;
     SCRATCH(tmp, cx);
     double *scores;
-    TRY(bayes_start_scores(cx, m->intercept, m->classes.count, x->rows.count, tmp, &scores));
+    TRY(bayes_start_scores(cx, m->intercept, score_count(m->classes.count), x->rows.count, tmp, &scores));
     if (isnan(m->threshold))
-        design_multiply(x, m->coef, m->intercept, m->classes.count, scores);
+        design_multiply(x, m->coef, m->intercept, score_count(m->classes.count), scores);
     else
         TRY(score_binarized(cx, m, x, scores));
-    bayes_posterior(scores, x->rows.count, m->classes.count, out);
+    outputs_from_log_odds(scores, x->rows.count, m->classes.count, out);
     return OK;
 }
 

@@ -162,31 +162,9 @@ static void score_numbers(const gaussian_model *m, const feature *f, row_set row
     }
 }
 
-/* What the log-likelihood gains from `value` in place of zero. */
-static inline double gain_over_zero(const gaussian_model *m, size_t cell, double value) {
+static inline double gain_over_zero(const void *model, size_t cell, double value, bool share) {
+    const gaussian_model *m = model;
     return m->scale[cell] * m->scale[cell] * value * (2 * m->theta[cell] - value);
-}
-
-static void score_entries(const gaussian_model *m, size_t first_cell, const feature *f, row_set rows,
-                          double *scores) {
-    double unknown = NAN;
-    for (size_t i = 0; i < rows.count; i++) {
-        size_t row = row_at(rows, i);
-        if (f->kind == FEATURE_SPARSE) {
-            for (size_t at = f->sparse->starts[row]; at < f->sparse->starts[row + 1]; at++)
-                scores[i] += gain_over_zero(m, first_cell + f->sparse->indices[at], f->sparse->values[at]);
-            continue;
-        }
-        uint32_t indicator = feature_indicator(f, f->values[row]);
-        if (indicator > f->width)
-            continue;
-        if (indicator == f->width && isnan(unknown)) {
-            unknown = 0;
-            for (size_t j = 0; j < f->width; j++)
-                unknown += gain_over_zero(m, first_cell + j, f->shares[j]);
-        }
-        scores[i] += indicator < f->width ? gain_over_zero(m, first_cell + indicator, 1) : unknown;
-    }
 }
 
 static status predict(ctx *cx, const void *model, const design *x, double *out) {
@@ -200,7 +178,8 @@ static status predict(ctx *cx, const void *model, const design *x, double *out) 
             score_numbers(m, f, x->rows, scores);
         else if (f->kind != FEATURE_CATEGORY)
             for (size_t k = 0; k < m->classes; k++)
-                score_entries(m, k * m->width + f->offset, f, x->rows, scores + k * x->rows.count);
+                bayes_score_entries(f, x->rows, gain_over_zero, m, k * m->width + f->offset,
+                                    scores + k * x->rows.count);
     }
     bayes_posterior(scores, x->rows.count, m->classes, out);
     return OK;
