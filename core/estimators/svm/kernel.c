@@ -60,10 +60,10 @@ typedef struct {
     double *out;
 } filling;
 
-static status fill_rows(ctx *cx, void *argument, size_t index) {
+static status fill_rows(ctx *cx, void *argument, size_t first, size_t end) {
     const filling *f = argument;
-    design slice = design_slice(&f->x, index * FILL_ROWS, FILL_ROWS);
-    design_fill(&slice, f->out + index * FILL_ROWS * slice.width, slice.width, 1);
+    design slice = design_slice(&f->x, first, end - first);
+    design_fill(&slice, f->out + first * slice.width, slice.width, 1);
     return OK;
 }
 
@@ -78,7 +78,7 @@ status points_read(ctx *cx, const point_layout *l, const design *x, arena *keep,
     }
     if (work.x.width != l->dense_width)
         return fail(cx, E_DAMAGED, "The stored data is damaged: the model does not match its columns.");
-    return parallel_for(cx, divide_up(out->count, FILL_ROWS), fill_rows, &work);
+    return parallel_ranges(cx, out->count, FILL_ROWS, fill_rows, &work);
 }
 
 static status sparse_persist(archive *ar, sparse_matrix *m) {
@@ -124,7 +124,6 @@ void point_add_scaled(double *row, double scale, const point_layout *l, const po
 typedef struct {
     const point_set *points;
     row_set chosen;
-    size_t task_points; /* a multiple of PANEL */
     packed_points *out;
 } packing;
 
@@ -142,11 +141,9 @@ static void pack_panel(const packing *p, size_t first) {
             to[j * PANEL + i] = i < chosen.count ? from[i][j] : 0;
 }
 
-static status pack_panels(ctx *cx, void *argument, size_t task) {
-    const packing *p = argument;
-    size_t end = MIN((task + 1) * p->task_points, p->chosen.count);
-    for (size_t first = task * p->task_points; first < end; first += PANEL)
-        pack_panel(p, first);
+static status pack_panels(ctx *cx, void *argument, size_t first, size_t end) {
+    for (; first < end; first += PANEL)
+        pack_panel(argument, first);
     return OK;
 }
 
@@ -156,9 +153,8 @@ status points_pack(ctx *cx, const point_set *p, const uint32_t *ids, size_t coun
     size_t padded = round_up(count, PANEL);
     *out = (packed_points){count, p->width, TRY_RAW(cx, keep, double, size_product(padded, p->width)),
                            TRY_NEW(cx, keep, double, padded)};
-    packing work = {
-        p, {.index = ids, .count = count}, round_up(TASK_VALUES / (p->width + 1) + 1, PANEL), out};
-    TRY(parallel_for(cx, divide_up(count, work.task_points), pack_panels, &work));
+    packing work = {p, {.index = ids, .count = count}, out};
+    TRY(parallel_ranges(cx, count, round_up(TASK_VALUES / (p->width + 1) + 1, PANEL), pack_panels, &work));
     return p->sparse.starts ? sparse_transpose(cx, &p->sparse, work.chosen, keep, &out->by_column) : OK;
 }
 

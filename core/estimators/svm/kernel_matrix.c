@@ -26,10 +26,10 @@ typedef struct {
     const uint32_t *ids;
 } completion;
 
-static status fill_from_diagonal(ctx *cx, void *argument, size_t index) {
+static status fill_from_diagonal(ctx *cx, void *argument, size_t first, size_t end) {
     const completion *c = argument;
     const kernel_matrix *m = c->matrix;
-    size_t first = index * BLOCK_ROWS_PER_TASK, count = MIN(BLOCK_ROWS_PER_TASK, m->points.count - first);
+    size_t count = end - first;
     double *rows[BLOCK_ROWS_PER_TASK];
     for (size_t q = 0; q < count; q++)
         rows[q] = m->cache.values + (first + q) * m->cache.stride + first;
@@ -39,9 +39,8 @@ static status fill_from_diagonal(ctx *cx, void *argument, size_t index) {
         rows);
 }
 
-static status fill_by_symmetry(ctx *cx, void *argument, size_t index) {
+static status fill_by_symmetry(ctx *cx, void *argument, size_t first, size_t end) {
     const row_cache *c = argument;
-    size_t first = index * BLOCK_ROWS_PER_TASK, end = MIN(first + BLOCK_ROWS_PER_TASK, c->slots);
     for (size_t from = 0; from < first; from += PANEL)
         for (size_t i = first; i < end; i++)
             for (size_t j = from; j < from + PANEL; j++)
@@ -55,9 +54,8 @@ status kernel_matrix_complete(ctx *cx, kernel_matrix *m, const uint32_t *ids) {
     for (uint32_t i = 0; i < m->points.count; i++)
         row_cache_claim(&m->cache, &i, 1, &missing);
     m->complete = true;
-    size_t tasks = divide_up(m->points.count, BLOCK_ROWS_PER_TASK);
-    TRY(parallel_for(cx, tasks, fill_from_diagonal, &(completion){m, ids}));
-    return parallel_for(cx, tasks, fill_by_symmetry, &m->cache);
+    TRY(parallel_ranges(cx, m->points.count, BLOCK_ROWS_PER_TASK, fill_from_diagonal, &(completion){m, ids}));
+    return parallel_ranges(cx, m->points.count, BLOCK_ROWS_PER_TASK, fill_by_symmetry, &m->cache);
 }
 
 typedef struct {
@@ -68,14 +66,14 @@ typedef struct {
     double *out;
 } block_filling;
 
-static status fill_block_rows(ctx *cx, void *argument, size_t index) {
+static status fill_block_rows(ctx *cx, void *argument, size_t first, size_t end) {
     const block_filling *f = argument;
     const dual_settings *s = f->matrix->settings;
     size_t count = f->set->count, stride = round_up(count, PANEL);
     uint32_t ids[BLOCK_ROWS_PER_TASK];
     double *rows[BLOCK_ROWS_PER_TASK];
     kernel_request r = {s->kernel, s->points, ids, .targets = &f->points};
-    for (size_t i = index * BLOCK_ROWS_PER_TASK; i < MIN((index + 1) * BLOCK_ROWS_PER_TASK, count); i++) {
+    for (size_t i = first; i < end; i++) {
         const double *kept = row_cache_find(&f->matrix->cache, f->set->positions[i]);
         double *row = f->out + i * stride;
         if (kept) {
@@ -95,31 +93,29 @@ status kernel_matrix_block(ctx *cx, const kernel_matrix *m, const working_set *s
     block_filling f = {m, set, block, .out = out};
     if (!m->complete)
         TRY(points_pack(cx, m->settings->points, block->ids, block->count, tmp, &f.points));
-    return parallel_for(cx, divide_up(set->count, BLOCK_ROWS_PER_TASK), fill_block_rows, &f);
+    return parallel_ranges(cx, set->count, BLOCK_ROWS_PER_TASK, fill_block_rows, &f);
 }
 
 typedef struct {
     const kernel_matrix *matrix;
     const coefficient_moves *moves;
     double *gradient;
-    size_t length; /* of the stretch of points that a task has */
     bool missing[WORKING_SET];
 } applying;
 
-static kernel_request request_for(const applying *a, size_t index) {
+static kernel_request request_for(const applying *a, size_t first, size_t end) {
     const kernel_matrix *m = a->matrix;
-    size_t first = index * a->length;
     return (kernel_request){m->settings->kernel, m->settings->points, .targets = &m->points, .first = first,
-                            .count = MIN(a->length, m->points.count - first)};
+                            .count = end - first};
 }
 
-static status apply_afresh(ctx *cx, void *argument, size_t index) {
+static status apply_afresh(ctx *cx, void *argument, size_t first, size_t end) {
     const applying *a = argument;
     _Alignas(64) double values[BATCH][MAX_STRETCH];
     double *rows[BATCH];
     for (size_t q = 0; q < BATCH; q++)
         rows[q] = values[q];
-    kernel_request r = request_for(a, index);
+    kernel_request r = request_for(a, first, end);
     r.rows = rows;
     for (size_t done = 0; done < a->moves->count; done += BATCH) {
         TRY(ctx_poll(cx));
@@ -132,12 +128,12 @@ static status apply_afresh(ctx *cx, void *argument, size_t index) {
     return OK;
 }
 
-static status apply_through_cache(ctx *cx, void *argument, size_t index) {
+static status apply_through_cache(ctx *cx, void *argument, size_t first, size_t end) {
     const applying *a = argument;
     const double *rows[WORKING_SET];
     double *new_rows[WORKING_SET];
     uint32_t new_ids[WORKING_SET];
-    kernel_request r = request_for(a, index);
+    kernel_request r = request_for(a, first, end);
     r.ids = new_ids;
     r.rows = new_rows;
     for (size_t q = 0; q < a->moves->count; q++) {
@@ -154,10 +150,10 @@ static status apply_through_cache(ctx *cx, void *argument, size_t index) {
 status kernel_matrix_apply(ctx *cx, kernel_matrix *m, const coefficient_moves *moves, double *gradient) {
     enum { LEAST_TASKS = 8 };
     size_t even_share = round_up(divide_up(m->points.count, LEAST_TASKS), PANEL);
-    applying a = {m, moves, gradient,
-                  MIN(m->complete ? MAX_STRETCH : stretch_length(&m->points), even_share)};
+    size_t length = MIN(m->complete ? MAX_STRETCH : stretch_length(&m->points), even_share);
+    applying a = {m, moves, gradient};
     if (m->cache.slots)
         row_cache_claim(&m->cache, moves->positions, moves->count, a.missing);
-    return parallel_for(cx, divide_up(m->points.count, a.length),
-                        m->cache.slots ? apply_through_cache : apply_afresh, &a);
+    return parallel_ranges(cx, m->points.count, length, m->cache.slots ? apply_through_cache : apply_afresh,
+                           &a);
 }

@@ -87,17 +87,16 @@ static void decisions_from_sums(const machine *m, const double *sums, double *de
 typedef struct {
     const machine *machine;
     const design *x;
-    size_t rows_per_task;
     decision_reader read;
     const void *model;
     double *out;
 } prediction;
 
-static status predict_rows(ctx *cx, void *argument, size_t index) {
+static status predict_rows(ctx *cx, void *argument, size_t first, size_t end) {
     const prediction *p = argument;
     const machine *m = p->machine;
     SCRATCH(tmp, cx);
-    design x = design_slice(p->x, index * p->rows_per_task, p->rows_per_task);
+    design x = design_slice(p->x, first, end - first);
     size_t functions = machine_functions(m), groups = machine_groups(m), rows = x.rows.count;
     double *decisions = TRY_RAW(cx, tmp, double, functions + groups * (groups + 1)), *sums;
     bool linear = m->kernel.kind == KERNEL_LINEAR;
@@ -112,7 +111,7 @@ static status predict_rows(ctx *cx, void *argument, size_t index) {
             decisions[f] = sums[f * rows + i];
         if (!linear)
             decisions_from_sums(m, sums + i * groups * rival_stride(m), decisions);
-        p->read(p->model, decisions, decisions + functions, p->out + (index * p->rows_per_task + i) * groups);
+        p->read(p->model, decisions, decisions + functions, p->out + (first + i) * groups);
     }
     return OK;
 }
@@ -122,8 +121,7 @@ status machine_predict(ctx *cx, const machine *m, const design *x, decision_read
     enum { SUMS_PER_TASK = 1 << 17 };
     size_t most_rows = m->kernel.kind == KERNEL_LINEAR ? 1024 : TASK_ROWS;
     size_t rows = clamp_size(SUMS_PER_TASK / machine_functions(m) / BATCH * BATCH, BATCH, most_rows);
-    prediction p = {m, x, rows, read, model, out};
-    return parallel_for(cx, divide_up(x->rows.count, rows), predict_rows, &p);
+    return parallel_ranges(cx, x->rows.count, rows, predict_rows, &(prediction){m, x, read, model, out});
 }
 
 static status kernel_persist(archive *ar, kernel_function *k) {

@@ -45,25 +45,13 @@ static status fail_overflow(ctx *cx) {
         "lower \"C\", \"gamma\" or \"degree\".");
 }
 
-/* Adds the differences of `values` from `origin` to moments[0], and their squares to moments[1]. */
-static void add_moments(const double *values, size_t count, double origin, double moments[static 2]) {
-    double sum = 0, squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += values[i] - origin;
-        squares += (values[i] - origin) * (values[i] - origin);
-    }
-    moments[0] += sum;
-    moments[1] += squares;
-}
-
 /* Of every value in the matrix, without weights, as scikit-learn has it. */
 static double overall_variance(const point_set *p, size_t width) {
-    double origin = p->sparse.starts ? 0 : p->dense[0], moments[2] = {0};
-    add_moments(p->dense, p->count * p->width, origin, moments);
+    double origin = p->sparse.starts ? 0 : p->dense[0], cells = (double)p->count * (double)width;
+    deviation_sums dense = kernels()->deviations(p->dense, p->count * p->width, origin, 1), sparse = {0};
     if (p->sparse.starts)
-        add_moments(p->sparse.values, p->sparse.starts[p->count], origin, moments);
-    double cells = (double)p->count * (double)width, mean = moments[0] / cells;
-    return moments[1] / cells - mean * mean;
+        sparse = kernels()->deviations(p->sparse.values, p->sparse.starts[p->count], origin, 1);
+    return (dense.squares + sparse.squares) / cells - pow((dense.sum + sparse.sum) / cells, 2);
 }
 
 static double choose_gamma(param_value gamma, const point_set *points, size_t width) {
