@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/pool.h"
+#include "core/base/random.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 
@@ -36,16 +37,15 @@ static void scale_to_unit_diagonal(cholesky *c, size_t size, double *matrix, dou
     }
 }
 
-double cholesky_factor(cholesky *c, size_t size, double *matrix, double *scale, double damping) {
+/* A NaN anywhere reaches the last pivot. */
+static bool factor_block(double *corner, size_t size, size_t stride) {
+    return size == 0 || (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)size, corner, (int)stride) == 0 &&
+                         isfinite(corner[(size - 1) * (stride + 1)]));
+}
+
+bool cholesky_factor(cholesky *c, size_t size, double *matrix, double *scale, double damping) {
     scale_to_unit_diagonal(c, size, matrix, scale, damping);
-    if (size == 0)
-        return 1;
-    int n = (int)size;
-    double norm = LAPACKE_dlansy(LAPACK_COL_MAJOR, '1', 'U', n, matrix, n), reciprocal_condition = 0;
-    if (!isfinite(norm) || norm < 0 || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, matrix, n) != 0)
-        return 0;
-    LAPACKE_dpocon(LAPACK_COL_MAJOR, 'U', n, matrix, n, norm, &reciprocal_condition);
-    return reciprocal_condition;
+    return factor_block(matrix, size, size);
 }
 
 enum { PANEL = 192 };
@@ -82,8 +82,7 @@ static status update_panel(ctx *cx, void *argument, size_t task) {
 static status factor_in_panels(ctx *cx, double *matrix, size_t size, bool *definite) {
     *definite = true;
     for (elimination e = {matrix, size, 0}; *definite && e.first < size; e.first += PANEL) {
-        *definite = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)MIN(PANEL, size - e.first),
-                                        matrix + e.first * (size + 1), (int)size) == 0;
+        *definite = factor_block(matrix + e.first * (size + 1), MIN(PANEL, size - e.first), size);
         size_t later = *definite ? divide_up(size - e.first, PANEL) - 1 : 0;
         TRY(parallel_for(cx, later, solve_panel, &e));
         TRY(parallel_for(cx, later, update_panel, &e));
@@ -118,22 +117,56 @@ status cholesky_factor_damped(ctx *cx, cholesky *c, size_t size, double *matrix,
     return fail_overflowed(cx);
 }
 
-void cholesky_solve(const cholesky *c, double *vector) {
-    kernels()->multiply(vector, vector, c->scale, c->size);
+static void substitute_forwards(const cholesky *c, double *vector) {
     for (size_t j = 0; j < c->size; j++) {
         const double *column = c->factor + j * c->stride;
         vector[j] = (vector[j] - kernels()->dot(column, vector, j)) / column[j];
     }
-    cholesky_solve_upper(c, vector);
 }
 
-void cholesky_solve_upper(const cholesky *c, double *vector) {
+static void substitute_backwards(const cholesky *c, double *vector) {
     for (size_t j = c->size; j-- > 0;) {
         const double *column = c->factor + j * c->stride;
         vector[j] /= column[j];
         kernels()->add_scaled(vector, -vector[j], column, j);
     }
+}
+
+void cholesky_solve(const cholesky *c, double *vector) {
     kernels()->multiply(vector, vector, c->scale, c->size);
+    substitute_forwards(c, vector);
+    cholesky_solve_upper(c, vector);
+}
+
+void cholesky_solve_upper(const cholesky *c, double *vector) {
+    substitute_backwards(c, vector);
+    kernels()->multiply(vector, vector, c->scale, c->size);
+}
+
+/* Inverse iteration from a random start, which is soon within a small factor. */
+static double least_eigenvalue(const cholesky *c, double *vector) {
+    enum { ROUNDS = 3 };
+    rng random = rng_stream(0, 0);
+    for (size_t j = 0; j < c->size; j++)
+        vector[j] = rng_uniform(&random) - 0.5;
+    double before = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        before = kernels()->dot(vector, vector, c->size);
+        substitute_forwards(c, vector);
+        substitute_backwards(c, vector);
+    }
+    return sqrt(before / kernels()->dot(vector, vector, c->size));
+}
+
+status cholesky_factor_measured(ctx *cx, cholesky *c, size_t size, double *matrix, double *scale,
+                                double *clearance) {
+    SCRATCH(tmp, cx);
+    double *vector = TRY_RAW(cx, tmp, double, size);
+    bool definite;
+    scale_to_unit_diagonal(c, size, matrix, scale, 0);
+    TRY(factor_in_panels(cx, matrix, size, &definite));
+    *clearance = definite ? fmax(0, least_eigenvalue(c, vector) / sqrt((double)size)) : 0;
+    return OK;
 }
 
 /* Closing the gap leaves one entry below each later diagonal, which plane rotations clear. */

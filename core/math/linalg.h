@@ -15,10 +15,15 @@ typedef struct {
     double *factor, *scale;
 } cholesky;
 
-/* Factorises the upper triangle of `matrix` in place, with `damping` added to the scaled diagonal.
- * `scale` is scratch for `size` values. A row of zeros is solved as zero. Returns the reciprocal
- * condition number after scaling, or 0 if the matrix is not positive definite. */
-double cholesky_factor(cholesky *, size_t size, double *matrix, double *scale, double damping);
+/* Factorises the upper triangle of a small `matrix` in place, with `damping` added to the scaled diagonal.
+ * `scale` is room for `size` values. A row of zeros is solved as zero. False unless it is positive definite.
+ */
+bool cholesky_factor(cholesky *, size_t size, double *matrix, double *scale, double damping);
+
+/* The same without damping, and in parallel. `clearance` receives about the least eigenvalue after scaling,
+ * over the root of `size`, or 0 if that is not positive. Solutions err by about DBL_EPSILON / clearance. */
+status cholesky_factor_measured(ctx *, cholesky *, size_t size, double *matrix, double *scale,
+                                double *clearance);
 
 /* The same for a matrix that may be singular, with the least damping that works, and in parallel.
  * The lower triangle is overwritten too. Fails only if the matrix has overflowed. */

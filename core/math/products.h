@@ -16,6 +16,16 @@ typedef struct {
     size_t outputs, column_step, output_step;
 } weight_matrix;
 
+/* Column j is the whole numbers from values[j * stride], times units[j]. */
+typedef struct {
+    const int16_t *values;
+    const double *units;
+    size_t stride;
+} rounded_columns;
+
+/* A rounded column is padded with zeros to a multiple of this. */
+enum { ROUNDED_STEP = 32 };
+
 typedef struct {
     /* out[j * stride + i] += a's column i . b's column j, over n rows; with `upper`, only for i <= j. */
     void (*cross)(double *out, size_t stride, column_run a, column_run b, size_t n, bool upper);
@@ -32,6 +42,13 @@ typedef struct {
     /* The transpose: out[index * outputs + k] += value * amounts[k * n + i]. */
     void (*sparse_cross)(double *out, const sparse_matrix *, size_t first, size_t n, const double *amounts,
                          size_t outputs);
+
+    /* Rounds up to 65,536 values for cross_rounded, and returns their unit: NaN if their squares are out of
+     * range. */
+    double (*round_column)(int16_t *out, const double *values, size_t n);
+
+    /* out[j * stride + i] += column i . column j, over n rows, for first <= j < end and i <= j. */
+    void (*cross_rounded)(double *out, size_t stride, rounded_columns, size_t first, size_t end, size_t n);
 
     /* The sum of a * b * c. */
     double (*triple_dot)(const double *a, const double *b, const double *c, size_t n);

@@ -1,5 +1,8 @@
 #include "core/math/products.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "core/math/vec.h"
 
 /* A tile's twelve sums and its four operands fill AVX2's registers. A panel stays in the L2 cache. */
@@ -61,6 +64,54 @@ static void cross(double *out, size_t stride, column_run a, column_run b, size_t
                     for (size_t x = 0; x < TALL && i + x < MIN(end, upper ? j + y + 1 : SIZE_MAX); x++)
                         out[(j + y) * stride + i + x] += tile[y][x];
             }
+        }
+    }
+}
+
+/* By Cauchy and Schwarz, no sum of products of columns this long leaves 32 bits. */
+static const double ROUNDED_LENGTH = 46000;
+
+static double round_column(int16_t *restrict out, const double *restrict values, size_t n) {
+    vec sum = {0}, peaks = {0};
+    for (size_t i = 0; i < n; i += LANES) {
+        vec v = vec_load_some(values + i, n - i, 0);
+        sum += v * v;
+        peaks = vec_max(vec_abs(v), peaks);
+    }
+    double squares = vec_sum(sum), scale = ROUNDED_LENGTH / sqrt(squares);
+    for (size_t lane = 0; lane < LANES; lane++)
+        scale = fmin(scale, INT16_MAX / peaks[lane]);
+    size_t rounded = squares > 1e-280 && squares < 1e280 ? n : 0;
+    for (size_t i = 0; i < rounded; i++)
+        out[i] = (int16_t)(int32_t)(values[i] * scale + copysign(0.5, values[i]));
+    memset(out + rounded, 0, (round_up(n, ROUNDED_STEP) - rounded) * sizeof *out);
+    return rounded ? 1 / scale : squares == 0 ? 0 : NAN;
+}
+
+/* Compilers know this loop, and use the instructions that multiply and add pairs of short integers. */
+INLINED void rounded_tile(rounded_columns c, size_t i, size_t j, size_t last, size_t n,
+                          int32_t out[TALL][TALL]) {
+    const int16_t *left[TALL], *right[TALL];
+    int32_t sums[TALL][TALL] = {0};
+    UNROLLED(size_t k = 0; k < TALL; k++) {
+        left[k] = c.values + MIN(i + k, last) * c.stride;
+        right[k] = c.values + MIN(j + k, last) * c.stride;
+    }
+    for (size_t at = 0; at < round_up(n, ROUNDED_STEP); at++)
+        UNROLLED(size_t y = 0; y < TALL; y++)
+            UNROLLED(size_t x = 0; x < TALL; x++)
+                sums[y][x] += left[x][at] * right[y][at];
+    memcpy(out, sums, sizeof sums);
+}
+
+static void cross_rounded(double *out, size_t stride, rounded_columns c, size_t first, size_t end, size_t n) {
+    int32_t tile[TALL][TALL];
+    for (size_t i = 0; i < end; i += TALL) {
+        for (size_t j = MAX(first, i); j < end; j += TALL) {
+            rounded_tile(c, i, j, end - 1, n, tile);
+            for (size_t y = 0; y < TALL && j + y < end; y++)
+                for (size_t x = 0; x < TALL && i + x <= j + y; x++)
+                    out[(j + y) * stride + i + x] += tile[y][x] * c.units[i + x] * c.units[j + y];
         }
     }
 }
@@ -174,5 +225,7 @@ SIMD_TABLE(product_table, products) = {
     .combine = combine,
     .sparse_combine = sparse_combine,
     .sparse_cross = sparse_cross,
+    .round_column = round_column,
+    .cross_rounded = cross_rounded,
     .triple_dot = triple_dot,
 };

@@ -35,7 +35,8 @@ WORKLOADS = [
     ("plain", 500, 5_000, 0, ["LinearRegression", "Ridge", "Lasso"]),
     ("plain", 500, 5_000, 2, ["LogisticRegression", "SVC"]),
     ("correlated", 500, 5_000, 2, [FOREST]),  # on the plain one every forest scores at chance
-    ("plain", 10_000, 1_000, 0, ["Ridge"]),
+    ("plain", 10_000, 1_000, 0, ["Ridge", "Lasso"]),
+    ("correlated", 10_000, 1_000, 0, ["Ridge", "Lasso"]),
     ("plain", 10_000, 1_000, 2, ["LogisticRegression", "LinearSVC"]),
     ("plain", 20_000, 40, 20, [*LINEAR, "GaussianNB", FOREST]),
     ("plain", 5_000, 40, 10, ["SVC", BOOSTING]),

@@ -142,6 +142,14 @@ LOOP_TEST(squared_losses_end_at_their_optimum, COUNT_OF(SHAPES)) {
     ck_assert_double_lt(lasso->report.gap, 1e-4);
 }
 
+LOOP_TEST(a_lasso_on_a_rounded_gram_matrix_ends_at_its_optimum, 2) {
+    shape s = {1401, 330, .density = 1, .shared = _i ? 3000 : 0};
+    dataset d = make_dataset(s);
+    const linear_model *m = fit_linear(&d.samples, "Lasso", "{'alpha':0.001}");
+    ck_assert(m->report.converged);
+    ck_assert_double_lt(violation(&d, m, 0.001 * 2 * (double)s.rows, 0, 0), 1e-6);
+}
+
 LOOP_TEST(log_losses_end_at_their_optimum, 2 * COUNT_OF(SHAPES)) {
     shape s = SHAPES[_i / 2];
     s.classes = _i % 2 ? 5 : 2;
@@ -222,6 +230,25 @@ LOOP_TEST(dependence_among_columns_is_told_from_near_dependence, 2) {
     ASSERT_CLOSE(m->coef[5], _i ? 1e8 : 1, 1e-7);
     ASSERT_CLOSE(m->coef[0] + m->coef[5], 3, 1e-6);
     ASSERT_CLOSE(m->intercept[0], 1, 1e-6);
+}
+
+/* The second column is: ordinary; one outlier; the first but for a trace; too small to square. */
+LOOP_TEST(a_rounded_gram_matrix_leads_to_the_exact_solution, 4) {
+    shape s = {701, 323, .density = 1, .shared = 1, .offset = 5};
+    dataset d = make_dataset(s);
+    double *y = NEW(double, s.rows), unit = _i == 3 ? 1e-150 : 1;
+    for (size_t i = 0; i < s.rows; i++) {
+        double *row = d.x + i * s.width;
+        row[1] = _i == 1 ? 100.0 * (i == 600) : _i == 2 ? row[0] + 1e-4 * row[1] : row[1];
+        for (size_t j = 0; j < s.width; j++)
+            y[i] += (double)(j % 3) * row[j];
+        row[1] *= unit;
+    }
+    d.samples.x = dense_design(d.x, s.rows, s.width);
+    d.samples.y = y;
+    const linear_model *m = fit_linear(&d.samples, "LinearRegression", "{}");
+    for (size_t j = 0; j < s.width; j++)
+        ASSERT_CLOSE(m->coef[j] * (j == 1 ? unit : 1), (double)(j % 3), _i == 2 ? 1e-8 : 1e-10);
 }
 
 TEST(a_quantile_ignores_a_huge_outlier_and_has_exact_zeros) {
@@ -311,4 +338,23 @@ LOOP_TEST(block_products_match_plain_loops, simd_supported() + 1) {
         }
     }
     ck_assert_uint_eq(wrong, 0);
+}
+
+LOOP_TEST(rounded_products_are_close_to_exact_ones, simd_supported() + 1) {
+    enum { ROWS = 45, STRIDE = 2 * ROUNDED_STEP, COUNT = 11 };
+    simd_in_use = _i;
+    double *x = make_dataset((shape){COUNT, ROWS, .density = 1}).x, units[COUNT];
+    double *exact = NEW(double, COUNT *COUNT), *rough = NEW(double, COUNT *COUNT);
+    int16_t *values = NEW(int16_t, COUNT * STRIDE);
+    x[0] = -1e3;
+    for (size_t j = 0; j < COUNT; j++)
+        units[j] = products()->round_column(values + j * STRIDE, x + j * ROWS, ROWS);
+    column_run run = {x, COUNT, ROWS};
+    products()->cross(exact, COUNT, run, run, ROWS, true);
+    products()->cross_rounded(rough, COUNT, (rounded_columns){values, units, STRIDE}, 0, 4, ROWS);
+    products()->cross_rounded(rough, COUNT, (rounded_columns){values, units, STRIDE}, 4, COUNT, ROWS);
+    for (size_t at = 0; at < COUNT * COUNT; at++)
+        ck_assert_double_eq_tol(rough[at], exact[at],
+                                1e-4 *
+                                    sqrt(exact[at % COUNT * (COUNT + 1)] * exact[at / COUNT * (COUNT + 1)]));
 }

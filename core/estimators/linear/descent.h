@@ -11,6 +11,7 @@ typedef struct {
     double *gradient;  /* of the smooth part, at the starting point; may be overwritten */
     double enough;     /* a sweep that gains less has nothing left to do */
     bool rough;        /* most of the gain will do */
+    bool inexact;      /* the Hessian has few digits, so the last ones of the minimum are not worth seeking */
     size_t most_sweeps;
     /* Results. */
     size_t sweeps;
@@ -30,9 +31,8 @@ static inline double best_coordinate(const descent *m, size_t j, double slope, d
     return soft_threshold(pull, m->penalty.l1) / curvature;
 }
 
-/* `gram` is the model's Hessian: its upper triangle, which is copied to the lower. The gradient ends
- * as that at the minimum. */
-status descend_on_gram(ctx *, double *gram, descent *);
+/* `gram` is the model's Hessian, with both triangles. The gradient ends as that at the minimum. */
+status descend_on_gram(ctx *, const double *gram, descent *);
 
 /* The Hessian is the objective's, which is never formed. */
 status descend_on_columns(ctx *, const objective *, const double *curvature, descent *);

@@ -105,7 +105,7 @@ static bool mixing_weights(const sweeper *s, double *weights) {
         }
     }
     cholesky factor;
-    if (cholesky_factor(&factor, HISTORY, gram, scale, 1e-12) == 0)
+    if (!cholesky_factor(&factor, HISTORY, gram, scale, 1e-12))
         return false;
     for (size_t i = 0; i < HISTORY; i++)
         weights[i] = 1;

@@ -102,8 +102,7 @@ static status solve_face(ctx *cx, const double *gram, descent *m, size_t most_dr
     return OK;
 }
 
-status descend_on_gram(ctx *cx, double *gram, descent *m) {
-    mirror_triangle(gram, m->size, true);
+status descend_on_gram(ctx *cx, const double *gram, descent *m) {
     double total = 0;
     bool reached = false;
     /* The turns lengthen, so that neither method can waste much more time than the other. */
@@ -115,7 +114,9 @@ status descend_on_gram(ctx *cx, double *gram, descent *m) {
             if (!isfinite(total))
                 return fail_overflowed(cx);
             bool settled = gained <= fmax(m->enough, 1e-16 * total);
-            if ((m->solved = (settled && reached && i == 0) || (m->rough && gained <= 1e-4 * total)))
+            m->solved = (settled && reached && i == 0) || (m->rough && gained <= 1e-4 * total) ||
+                        (m->inexact && (settled || gained <= 1e-9 * total));
+            if (m->solved)
                 return OK;
             if (settled)
                 break;

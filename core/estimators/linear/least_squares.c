@@ -13,6 +13,7 @@
 #include "core/estimators/linear/dependent_columns.h"
 #include "core/estimators/linear/descent.h"
 #include "core/estimators/linear/hessian.h"
+#include "core/estimators/linear/rough_gram.h"
 #include "core/estimators/linear/row_span.h"
 #include "core/estimators/linear/sag.h"
 #include "core/math/kernels.h"
@@ -26,7 +27,7 @@ enum {
     FEW_ENTRIES = 100000
 };
 
-/* Reciprocal condition numbers: above the first the normal equations are accurate as they are,
+/* Clearances (see linalg.h): above the first the normal equations are accurate as they are,
  * and above the second they are after refinement. */
 static const double WELL_CONDITIONED = 1e-4, REFINABLE = 1e-10;
 
@@ -71,26 +72,31 @@ static double column_noise(const linear_data *d, size_t j, double total_weight) 
     return j < d->dense ? DBL_EPSILON * fabs(d->shift[j]) * sqrt(total_weight) : 0;
 }
 
-static int refinements(const linear_data *d, double condition) {
-    return (condition < WELL_CONDITIONED || d->rows * d->size < FEW_ENTRIES) +
-           (condition < WELL_CONDITIONED * WELL_CONDITIONED);
+static int refinements(const linear_data *d, double clearance) {
+    return (clearance < WELL_CONDITIONED || d->rows * d->size < FEW_ENTRIES) +
+           (clearance < WELL_CONDITIONED * WELL_CONDITIONED);
 }
 
-static status refine(ctx *cx, const problem *p, const cholesky *factor) {
+/* `error` receives the squared size of the correction, in the Gram matrix's norm. */
+static status refine(ctx *cx, const problem *p, const cholesky *factor, double *error) {
     SCRATCH(tmp, cx);
+    size_t size = p->data.size;
     objective o = {.data = &p->data, .y = p->y, .outputs = 1, .penalty = {.l2 = p->alpha}};
-    double value, *gradient = TRY_RAW(cx, tmp, double, p->data.size + 1);
+    double value, *gradient = TRY_RAW(cx, tmp, double, size + 1);
     TRY(objective_evaluate(cx, &o, p->solution, &value, gradient, TRY_RAW(cx, tmp, double, p->data.rows)));
-    cholesky_solve(factor, gradient);
-    kernels()->add_scaled(p->solution, -1, gradient, p->data.size);
+    double *step = TRY_COPY(cx, tmp, double, gradient, size);
+    cholesky_solve(factor, step);
+    kernels()->add_scaled(p->solution, -1, step, size);
+    *error = kernels()->dot(gradient, step, size);
     return OK;
 }
 
-static status try_normal_equations(ctx *cx, const problem *p, const double *equations, bool *solved) {
+/* Factorises `gram` in place and solves once. `clearance` is 0 where the columns' own rounding would be
+ * fitted. */
+static status solve_normal_equations(ctx *cx, const problem *p, double *gram, arena *keep, cholesky *factor,
+                                     double *clearance) {
     const linear_data *d = &p->data;
-    SCRATCH(tmp, cx);
-    double *gram = TRY_COPY(cx, tmp, double, equations, d->size * d->size);
-    const double *sums = equations + d->size * d->size;
+    const double *sums = gram + d->size * d->size;
     p->report->rank = d->size - 1 - (has_free_intercept(d) ? d->category_count : 0);
     pin_indicator_sums(d, gram);
     double needed = REFINABLE;
@@ -104,14 +110,45 @@ static status try_normal_equations(ctx *cx, const problem *p, const double *equa
                               : *diagonal > 0              ? 100 * noise * noise / *diagonal
                                                            : 0);
     }
+    double *scale = TRY_RAW(cx, keep, double, d->size);
+    TRY(cholesky_factor_measured(cx, factor, d->size, gram, scale, clearance));
+    if (*clearance > needed)
+        cholesky_solve(factor, memcpy(p->solution, sums, d->size * sizeof *sums));
+    else
+        *clearance = 0;
+    return OK;
+}
+
+static status try_normal_equations(ctx *cx, const problem *p, const double *equations, bool *solved) {
+    SCRATCH(tmp, cx);
+    double *gram = TRY_COPY(cx, tmp, double, equations, p->data.size *(p->data.size + 1)), clearance, error;
     cholesky factor;
-    double condition = cholesky_factor(&factor, d->size, gram, TRY_RAW(cx, tmp, double, d->size), 0);
-    if (!(*solved = condition > needed))
+    TRY(solve_normal_equations(cx, p, gram, tmp, &factor, &clearance));
+    *solved = clearance > 0;
+    for (int round = 0; *solved && round < refinements(&p->data, clearance); round++)
+        TRY(refine(cx, p, &factor, &error));
+    return OK;
+}
+
+/* Refines until the error left, at the pace so far, is what well conditioned exact equations would leave. */
+static status try_rough_equations(ctx *cx, const problem *p, bool *solved) {
+    const double enough = pow(DBL_EPSILON / WELL_CONDITIONED, 2), slowest_pace = 0.05;
+    SCRATCH(tmp, cx);
+    size_t size = p->data.size;
+    double *gram = TRY_RAW(cx, tmp, double, size *(size + 1)), clearance;
+    cholesky factor;
+    TRY(rough_gram(cx, &p->data, p->y, gram));
+    ctx_progress(cx, 0.4);
+    TRY(solve_normal_equations(cx, p, gram, tmp, &factor, &clearance));
+    if (clearance * sqrt((double)size) < ROUGH_LEAST_EIGENVALUE)
         return OK;
-    memcpy(p->solution, sums, d->size * sizeof *sums);
-    cholesky_solve(&factor, p->solution);
-    for (int round = 0; round < refinements(d, condition); round++)
-        TRY(refine(cx, p, &factor));
+    double whole = kernels()->dot(p->solution, gram + size * size, size), error = whole, pace = 0;
+    while (!*solved && pace < slowest_pace) {
+        double before = error;
+        TRY(refine(cx, p, &factor, &error));
+        pace = error / before;
+        *solved = error / whole * pace <= enough;
+    }
     return OK;
 }
 
@@ -149,12 +186,13 @@ static status try_dual_equations(ctx *cx, const problem *p, bool *solved) {
         level[i] = 1;
     }
     cholesky factor;
-    double condition = cholesky_factor(&factor, d->rows, matrix, TRY_RAW(cx, tmp, double, d->rows), 0);
-    if (!(*solved = condition > REFINABLE && kernels()->summarize(factor.scale, NULL, d->rows).min > 0))
+    double clearance, *scale = TRY_RAW(cx, tmp, double, d->rows);
+    TRY(cholesky_factor_measured(cx, &factor, d->rows, matrix, scale, &clearance));
+    if (!(*solved = clearance > REFINABLE && kernels()->summarize(factor.scale, NULL, d->rows).min > 0))
         return OK;
     p->report->rank = d->rows - has_free_intercept(d);
     cholesky_solve(&factor, level);
-    for (int round = 0; round <= refinements(d, condition); round++)
+    for (int round = 0; round <= refinements(d, clearance); round++)
         TRY(correct_duals(cx, p, &factor, level, round == 0, duals));
     return OK;
 }
@@ -278,6 +316,10 @@ static status solve_directly(ctx *cx, const problem *p) {
     bool tall = d->rows >= d->size, solved = false;
     SCRATCH(tmp, cx);
     double *equations = NULL;
+    if (suits_rough_gram(d))
+        TRY(try_rough_equations(cx, p, &solved));
+    if (solved)
+        return OK;
     if (tall) {
         TRY(normal_equations(cx, p, tmp, &equations));
         TRY(try_normal_equations(cx, p, equations, &solved));
@@ -315,6 +357,7 @@ static status descend_on_normal_equations(ctx *cx, const problem *p, const objec
     kernels()->add_scaled(m.gradient, -1, moments, d->size);
     for (size_t j = 1; j < d->size; j++)
         gram[j * (d->size + 1)] += o->penalty.l2;
+    mirror_triangle(gram, d->size, true);
     TRY(descend_on_gram(cx, gram, &m));
     value += (kernels()->dot(m.point, m.gradient, d->size) - kernels()->dot(m.point, moments, d->size)) / 2 +
              objective_l1_term(o, m.point);
@@ -346,7 +389,9 @@ static status solve(ctx *cx, problem *p, const least_squares_options *options, a
     if (!is_smooth(o.penalty) && d->size <= MOST_DESCENDED_AT_ONCE && d->rows >= 4 * d->size &&
         d->rows * d->size >= FEW_ENTRIES)
         return descend_on_normal_equations(cx, p, &o, &options->stopping);
-    TRY(linear_data_pack(cx, keep, &p->data));
+    /* On a Gram matrix, descent takes too few passes to pay for a copy. */
+    if (!suits_rough_gram(d) || is_smooth(o.penalty))
+        TRY(linear_data_pack(cx, keep, &p->data));
     return newton_minimise(cx, &o, &options->stopping, p->solution, p->report);
 }
 

@@ -56,29 +56,28 @@ status linear_data_build(ctx *cx, const samples *s, intercept_rule intercept, ar
     return out->dense <= s->x.count ? add_sparse_columns(cx, keep, out) : OK;
 }
 
+void linear_data_column(const linear_data *d, size_t j, row_set rows, double *out) {
+    for (size_t i = 0; j == 0 && i < rows.count; i++)
+        out[i] = d->intercept.constant;
+    if (j > 0)
+        rows_gather(rows, d->numbers[j]->values, d->numbers[j]->fill, d->shift[j], out);
+}
+
 void linear_data_gather(const linear_data *d, row_set rows, double *out, size_t stride) {
     enum { AHEAD = 2, LONGEST_PREFETCHED = 1024, LINE = 8 };
-    for (size_t i = 0; i < rows.count; i++)
-        out[i] = d->intercept.constant;
     /* A short stretch of each column is over before the processor would think to read ahead. */
     size_t low = row_at(rows, 0), high = row_at(rows, rows.count - 1);
     bool prefetch = high - low < MIN(LONGEST_PREFETCHED, LINE * rows.count);
-    for (size_t j = 1; j < d->dense; j++) {
+    for (size_t j = 0; j < d->dense; j++) {
         for (size_t row = low; prefetch && j + AHEAD < d->dense && row < high + LINE; row += LINE)
             __builtin_prefetch(d->numbers[j + AHEAD]->values + MIN(row, high));
-        rows_gather(rows, d->numbers[j]->values, d->numbers[j]->fill, d->shift[j], out + j * stride);
+        linear_data_column(d, j, rows, out + j * stride);
     }
 }
 
-/* Each task takes a stretch of memory of its own, so that threads do not wait on one page fault. */
-static size_t blocks_per_task(const linear_data *d) {
-    return clamp_size(d->rows / d->block_rows / 8, divide_up(32768, d->dense * d->block_rows), 64);
-}
-
-static status pack_blocks(ctx *cx, void *argument, size_t task) {
+static status pack_blocks(ctx *cx, void *argument, size_t first, size_t end) {
     const linear_data *d = argument;
-    size_t rows = blocks_per_task(d) * d->block_rows;
-    for (size_t first = task * rows; first < MIN((task + 1) * rows, d->rows); first += d->block_rows)
+    for (; first < end; first += d->block_rows)
         linear_data_gather(d, rows_slice(source_rows(d), first, d->block_rows), d->packed + first * d->dense,
                            d->block_rows);
     return OK;
@@ -88,7 +87,9 @@ status linear_data_pack(ctx *cx, arena *keep, linear_data *d) {
     if (d->samples->x.is_copy && d->rows * d->dense * sizeof(double) > 8 * MIB)
         return OK;
     d->packed = TRY_RAW(cx, keep, double, size_product(round_up(d->rows, d->block_rows), d->dense));
-    return parallel_for(cx, divide_up(d->rows, blocks_per_task(d) * d->block_rows), pack_blocks, d);
+    /* Each task takes a stretch of memory of its own, so that threads do not wait on one page fault. */
+    size_t blocks = clamp_size(d->rows / d->block_rows / 8, divide_up(32768, d->dense * d->block_rows), 64);
+    return parallel_ranges(cx, d->rows, blocks * d->block_rows, pack_blocks, d);
 }
 
 static status select_sparse(ctx *cx, const linear_data *d, const uint32_t *chosen, arena *keep,

@@ -5,6 +5,7 @@
 
 #include "core/estimators/linear/descent.h"
 #include "core/estimators/linear/hessian.h"
+#include "core/estimators/linear/rough_gram.h"
 #include "core/math/sort.h"
 
 enum { FIRST_WORKING_SET = 128, ALWAYS_GRAM = 400 };
@@ -54,6 +55,16 @@ static bool set_covers(const proximal *p, const double *urgency) {
     return p->count > 0;
 }
 
+/* A tall table's Gram matrix is dear, so it is not made over and over for a set that keeps doubling. */
+static bool wants_everything(const objective *o, const double *urgency, size_t used) {
+    const linear_data *d = o->data;
+    size_t wanted = 0;
+    for (size_t j = 0; j < d->size; j++)
+        wanted += urgency[j] > 0;
+    bool tall = o->loss == SMOOTH_SQUARED && d->size == d->dense && d->rows > 4 * d->size;
+    return d->size <= FIRST_WORKING_SET || (tall && 4 * used > 3 * FIRST_WORKING_SET && 2 * wanted > d->size);
+}
+
 /* Keeps the last set, and with it a squared loss's Gram matrix, for as long as it will do. */
 static status update_working_set(ctx *cx, proximal *p, const double *point, const double *gradient) {
     const linear_data *d = p->o->data;
@@ -65,9 +76,7 @@ static status update_working_set(ctx *cx, proximal *p, const double *point, cons
     arena_free(p->memory);
     p->gram = NULL;
     p->chosen = TRY_RAW(cx, p->memory, uint32_t, d->size);
-    /* A tall table's Gram matrix is dear, so it is not made twice over for a set that keeps doubling. */
-    bool everything = d->size <= FIRST_WORKING_SET || (p->o->loss == SMOOTH_SQUARED && d->size == d->dense &&
-                                                       d->rows > 4 * d->size && 3 * used > d->size);
+    bool everything = wants_everything(p->o, urgency, used);
     for (size_t j = 0; everything && j < d->size; j++)
         urgency[j] = INFINITY;
     /* Sparse columns cost little each, so more of them come in at once. */
@@ -88,6 +97,28 @@ static bool prefers_gram(const objective *part, size_t sample) {
            (size * size < 4 * sweep && hessian_cost(part, HESSIAN_WHOLE, sample) < 150 * sweep);
 }
 
+/* A squared loss's Hessian never changes. A rough one serves until the steps on it prove slow. */
+static status update_gram(ctx *cx, proximal *p, const objective *part, const double *curvature) {
+    size_t size = objective_size(part);
+    bool quadratic = part->loss == SMOOTH_SQUARED, fresh = !p->gram;
+    if (!fresh && quadratic && !(p->rough_steps >= 2 && p->slow)) {
+        p->rough_steps += p->rough_steps > 0;
+        return OK;
+    }
+    if (fresh)
+        p->gram = TRY_RAW(cx, p->memory, double, size *size);
+    p->rough_steps = fresh && quadratic && part->penalty.l1 > 0 && suits_rough_gram(&p->data);
+    if (p->rough_steps) {
+        TRY(rough_gram(cx, &p->data, NULL, p->gram));
+        for (size_t j = 0; j < size; j++)
+            p->rough_steps &= isfinite(p->gram[j * (size + 1)] += penalty_curvature(part, j)) != 0;
+    }
+    if (!p->rough_steps)
+        TRY(objective_hessian(cx, part, curvature, p->sample, p->gram));
+    mirror_triangle(p->gram, size, true);
+    return OK;
+}
+
 static status descend_on_set(ctx *cx, proximal *p, const double *curvature, descent *model) {
     objective part = *p->o;
     part.data = &p->data;
@@ -99,11 +130,8 @@ static status descend_on_set(ctx *cx, proximal *p, const double *curvature, desc
     p->used_gram = p->gram || struggling || prefers_gram(&part, p->sample);
     if (!p->used_gram)
         return descend_on_columns(cx, &part, curvature, model);
-    if (!p->gram || !quadratic) {
-        if (!p->gram)
-            p->gram = TRY_RAW(cx, p->memory, double, model->size * model->size);
-        TRY(objective_hessian(cx, &part, curvature, p->sample, p->gram));
-    }
+    TRY(update_gram(cx, p, &part, curvature));
+    model->inexact = p->rough_steps > 0;
     return descend_on_gram(cx, p->gram, model);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     size_t count, sample;
     linear_data data;
     double *gram;
+    size_t rough_steps; /* taken on a rough Gram matrix; 0 if it is exact */
 } proximal;
 
 status proximal_step(ctx *, proximal *, const double *point, const double *gradient, const double *curvature,

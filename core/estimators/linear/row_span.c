@@ -11,7 +11,7 @@
 
 enum { COLUMNS_AT_ONCE = 128, MOST_PARTS = 8, MOST_ROWS = 4096, PASSES_SAVED = 100 };
 
-/* The reciprocal condition number below which XX' has lost too much of X. */
+/* The clearance (see linalg.h) below which XX' has lost too much of X. */
 static const double FAITHFUL = 1e-8;
 
 typedef struct row_span {
@@ -28,8 +28,7 @@ static size_t number_chunks(const linear_data *d) {
 static column_range gather_chunk(const linear_data *d, size_t chunk, double *out) {
     size_t first = 1 + chunk * COLUMNS_AT_ONCE, count = MIN(COLUMNS_AT_ONCE, d->dense - first);
     for (size_t j = first; j < first + count; j++)
-        rows_gather(source_rows(d), d->numbers[j]->values, d->numbers[j]->fill, d->shift[j],
-                    out + (j - first) * d->rows);
+        linear_data_column(d, j, source_rows(d), out + (j - first) * d->rows);
     return (column_range){first, count};
 }
 
@@ -150,8 +149,9 @@ status row_span_narrow(ctx *cx, size_t outputs, arena *keep, linear_data *d) {
     double *scale = TRY_RAW(cx, keep, double, d->rows);
     span->whole = *d;
     TRY(row_products(cx, d, matrix, &span->lift));
-    bool faithful = cholesky_factor(&span->factor, d->rows, matrix, scale, 0) > FAITHFUL;
-    return faithful ? take_columns_from(cx, span, keep, d) : OK;
+    double clearance;
+    TRY(cholesky_factor_measured(cx, &span->factor, d->rows, matrix, scale, &clearance));
+    return clearance > FAITHFUL ? take_columns_from(cx, span, keep, d) : OK;
 }
 
 status row_span_export(ctx *cx, const linear_data *d, const double *point, size_t outputs,

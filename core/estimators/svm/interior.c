@@ -155,7 +155,7 @@ static status factorise(ctx *cx, interior *s, bool *done) {
     *done = false;
     for (size_t i = 0; i < COUNT_OF(dampings) && !*done; i++) {
         copy_bytes(s->matrix, s->grams, cells * sizeof(double));
-        *done = cholesky_factor(&s->system, s->size, s->matrix, s->matrix_scale, dampings[i]) > 0;
+        *done = cholesky_factor(&s->system, s->size, s->matrix, s->matrix_scale, dampings[i]);
     }
     return OK;
 }
