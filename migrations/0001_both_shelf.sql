@@ -17,7 +17,7 @@ CREATE TABLE versions (
     UNIQUE (name, version)
 ) STRICT;
 
--- A version's contents are numbered records, each cut into pieces of a few megabytes.
+-- A version's contents are numbered records, each cut into pieces of at most a few megabytes.
 CREATE TABLE chunks (
     owner INTEGER NOT NULL REFERENCES versions (key),
     record INTEGER NOT NULL,

@@ -1,5 +1,5 @@
 CREATE TABLE jobs (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id INTEGER PRIMARY KEY, -- never reused, since the newest job is never deleted
     kind TEXT NOT NULL,
     status TEXT NOT NULL CHECK (status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')),
     starts INTEGER NOT NULL DEFAULT 0, -- that did not end in a clean stop
@@ -12,8 +12,6 @@ CREATE TABLE jobs (
     error_field TEXT,
     request TEXT NOT NULL -- JSON, with datasets as ids
 ) STRICT;
-
-CREATE INDEX unfinished_jobs ON jobs (id) WHERE finished_at IS NULL;
 
 -- Apart from the jobs, so that listing them reads no large results.
 CREATE TABLE job_results (

@@ -6,9 +6,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/json.h"
+#include "core/base/pool.h"
 #include "core/store/sql.h"
-
-static const size_t PIECE_BYTES = 4 * MIB;
 
 /* Shrinking a file moves pages through the log, so on a full disk each step must fit the reserve. */
 static const size_t SHRUNK_AT_ONCE = 16 * MIB, SHRUNK_WHEN_FULL = 256 * KIB;
@@ -17,6 +16,11 @@ enum { ERASED_AT_ONCE = 16 };
 
 #define VERSION_COLUMNS "key, name, version, created_at, version IS promoted_version"
 #define PUBLISHED " FROM versions JOIN names USING (name) "
+
+/* Part of the stored form: 512 KiB of a model, and 4 MiB of a dataset. */
+static size_t piece_bytes(const database *db) {
+    return 64 * db->page_size;
+}
 
 static bool is_name(span name) {
     bool valid = name.size > 0 && name.size <= MAX_NAME && isalnum((unsigned char)name.data[0]);
@@ -61,25 +65,37 @@ static status insert_piece(ctx *cx, transaction *t, int64_t key, size_t record, 
 }
 
 status shelf_put_short(ctx *cx, transaction *t, int64_t key, size_t record, span bytes) {
-    assert(bytes.size <= SHORT_RECORD);
+    assert(bytes.size < piece_bytes(t->db));
     return insert_piece(cx, t, key, record, 0, bytes);
 }
 
-static status put_piece(ctx *cx, const shelf *s, int64_t key, size_t record, size_t number, span piece) {
-    TRY_TRANSACTION(t, cx, s->db, DEFERRED);
-    TRY(insert_piece(cx, &t, key, record, number, piece));
+typedef struct {
+    database *db;
+    int64_t key;
+    size_t record;
+    span bytes;
+} long_record;
+
+static status commit_piece(ctx *cx, const long_record *r, size_t number, span piece) {
+    TRY_TRANSACTION(t, cx, r->db, DEFERRED);
+    TRY(insert_piece(cx, &t, r->key, r->record, number, piece));
     return transaction_commit(cx, &t);
 }
 
-/* A transaction for each piece, so that no other writer waits long. A short piece ends the record. */
-status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes) {
-    for (size_t at = 0; at <= bytes.size; at += PIECE_BYTES) {
-        TRY(ctx_poll(cx));
-        span piece = {bytes.data + at, MIN(PIECE_BYTES, bytes.size - at)};
-        TRY(RETRY_IF_FULL(put_piece(cx, s, key, record, at / PIECE_BYTES, piece)));
-        bulk_start_writeback(s->db, piece.size);
-    }
+static status put_piece(ctx *cx, void *argument, size_t number) {
+    const long_record *r = argument;
+    span piece = span_from(r->bytes, number * piece_bytes(r->db));
+    piece.size = MIN(piece.size, piece_bytes(r->db));
+    TRY(RETRY_IF_FULL(commit_piece(cx, r, number, piece)));
+    bulk_start_writeback(r->db, piece.size);
     return OK;
+}
+
+/* A transaction for each piece, so that no other writer waits long, and so that one thread can send a piece
+ * to the disk while another writes the next. A short piece ends the record. */
+status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes) {
+    return parallel_for(cx, bytes.size / piece_bytes(s->db) + 1, put_piece,
+                        &(long_record){s->db, key, record, bytes});
 }
 
 /* Read straight into the buffer: selecting the column would gather it in memory of SQLite's first. */
@@ -105,7 +121,7 @@ status shelf_get(ctx *cx, const shelf *s, int64_t key, size_t record, buffer *by
         TRY(sql_read(cx, s->db, "SELECT rowid FROM chunks WHERE owner = ? AND record = ? AND piece = ?",
                      SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer(piece)),
                      append_piece, bytes));
-        if (bytes->size - before < PIECE_BYTES)
+        if (bytes->size - before < piece_bytes(s->db))
             return OK;
     }
 }

@@ -5,7 +5,7 @@
 #include "core/base/buffer.h"
 #include "core/store/store.h"
 
-enum { MAX_NAME = 63, ID_SIZE = MAX_NAME + 24, SHORT_RECORD = 1 << 20 };
+enum { MAX_NAME = 63, ID_SIZE = MAX_NAME + 24, SHORT_RECORD = 500000 };
 
 typedef struct {
     database *db;
