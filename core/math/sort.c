@@ -108,6 +108,8 @@ static double select_rank(double *values, size_t count, size_t rank) {
     rng pivots = {count};
     for (;;) {
         double pivot = values[rng_below(&pivots, count)];
+        if (isnan(pivot)) /* from a fit that has overflowed; it would divide nothing */
+            return pivot;
         size_t below = partition_below(values, count, pivot);
         if (rank < below) {
             count = below;

@@ -62,3 +62,13 @@ TEST(a_date_beyond_any_calendar_is_written_as_a_number) {
     ck_assert(span_is(column_text(&day, -1e161, scratch), NUMBER_TEXT(-1e161)));
     ck_assert(span_is(column_text(&day, 86400, scratch), "1970-01-02"));
 }
+
+TEST(boosting_that_overflows_ends) {
+    model *m;
+    MUST_FAIL(try_fit(test_cx, table_from_csv(read_file("tests/fixtures/shop.csv").data),
+                      "{'target':'price','split':{'shuffle':false},'estimator':'"
+                      "HistGradientBoostingRegressor','params':"
+                      "{'loss':'absolute_error','learning_rate':1.7e308,'min_samples_leaf':48}}",
+                      test_memory, &m),
+              E_NUMERIC, "overflowed");
+}
