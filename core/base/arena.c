@@ -8,7 +8,7 @@
 #include "core/base/pages.h"
 
 enum { CACHE_LINE = 64, ALIGNMENT = 16 };
-static const size_t SHARED_BLOCK = 16 * KIB, HUGE_PAGE = 2 * MIB;
+static const size_t SHARED_BLOCK = 16 * KIB, SMALLEST_MAPPED = MIB;
 
 /* Under AddressSanitizer every allocation has a block of its own, and the padding around it is out of
  * bounds, so that an overrun of one byte shows. */
@@ -36,7 +36,7 @@ static char *align_to(char *at, size_t alignment) {
 }
 
 static bool is_mapped(size_t size) {
-    return size >= 2 * HUGE_PAGE;
+    return size >= SMALLEST_MAPPED;
 }
 
 /* Adds a block and returns its `bytes` of room. */

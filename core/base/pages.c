@@ -16,6 +16,9 @@ static const size_t SLACK = 32 * MIB;
 /* Blocks are cut at multiples of this, which is one of every page size. */
 static const size_t GRAIN = 64 * KIB;
 
+/* The kernel aligns a mapping that is a multiple of this, so all of it can be huge pages. */
+static const size_t HUGE_PAGE = 2 * MIB;
+
 /* AddressSanitizer could not see a spare being used after it was freed. */
 #ifdef __SANITIZE_ADDRESS__
 static const bool KEEPS_SPARES = false;
@@ -81,20 +84,27 @@ void pages_give(void *pages, size_t size) {
         munmap(pages, size);
 }
 
+static spare map_fresh(size_t size) {
+    if (size + atomic_load(&pages_spare_bytes) > SLACK)
+        unmap_spares(size, INFINITY);
+    size = round_up(size, HUGE_PAGE);
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return (spare){0};
+    madvise(pages, size, MADV_HUGEPAGE);
+    return (spare){pages, size};
+}
+
 void *pages_take(size_t size, bool zeroed) {
     size = round_up(size, GRAIN);
     spare s = take_spare(size, INFINITY);
+    if (!s.size)
+        s = map_fresh(size);
+    else if (zeroed)
+        memset(s.pages, 0, size);
     if (s.size > size)
         pages_give(s.pages + size, s.size - size);
-    if (s.size)
-        return zeroed ? memset(s.pages, 0, size) : s.pages;
-    if (size + atomic_load(&pages_spare_bytes) > SLACK)
-        unmap_spares(size, INFINITY);
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
-        return NULL;
-    madvise(pages, size, MADV_HUGEPAGE);
-    return pages;
+    return s.pages;
 }
 
 void pages_trim(double seconds) {
