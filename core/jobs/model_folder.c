@@ -2,11 +2,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "core/base/file.h"
 #include "core/pipeline/foreign.h"
 
 static const char SUFFIX[] = ".fitd";
@@ -63,24 +61,10 @@ static status list_files(ctx *cx, const shelf *s, const char *folder, const char
     return OK;
 }
 
-static status read_whole(ctx *cx, const char *path, buffer *bytes) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat info = {0};
-    ssize_t size = file < 0 || fstat(file, &info) != 0 ? -1 : 1;
-    size_t whole = (size_t)info.st_size;
-    while (size > 0 && bytes->size < whole && buffer_room(bytes, whole - bytes->size))
-        if ((size = read(file, bytes->data + bytes->size, whole - bytes->size)) > 0)
-            bytes->size += (size_t)size;
-    status result = size < 0 ? fail(cx, E_INVALID, "%s.", strerrordesc_np(errno)) : buffer_status(cx, bytes);
-    if (file >= 0)
-        close(file);
-    return result;
-}
-
 /* Only the name and the summary are shelved. The cache cannot evict the model while it is held. */
 static status load_file(ctx *cx, const model_file *file, collection *models, arena *holder) {
     BUFFER(bytes, cx);
-    TRY(read_whole(cx, file->path, &bytes));
+    TRY(file_read(cx, file->path, SIZE_MAX, &bytes));
     TRY_DRAFT(stored, cx, models);
     model *m;
     TRY(model_load_foreign(cx, buffer_span(&bytes), &stored.entry->memory, &m));
