@@ -7,7 +7,7 @@
 #include "core/metrics/curves.h"
 #include "core/metrics/residuals.h"
 
-enum { MAX_BINS = 1000 };
+enum { MAX_CHART_BINS = 1000 };
 #define MAX_COST 1e15
 
 static status start_for_classifier(exchange *ex, judgement *j) {
@@ -132,7 +132,7 @@ typedef struct {
 
 static const param_spec calibration_params[] = {
     {GROUP(calibration_query, rows, judged_rows_params)},
-    {WHOLE(calibration_query, bins, 10), .range = BETWEEN(1, MAX_BINS),
+    {WHOLE(calibration_query, bins, 10), .range = BETWEEN(1, MAX_CHART_BINS),
      .doc = "How many bins of probability."},
     {CHOICE(calibration_query, strategy, BINS_UNIFORM), .words = WORDS("uniform", "quantile"),
      .doc = "Bins of equal width, or with equal numbers of rows."},
@@ -205,7 +205,7 @@ typedef struct {
 
 static const param_spec residuals_params[] = {
     {GROUP(residuals_query, curve, curve_params)},
-    {WHOLE(residuals_query, bins, 20), .range = BETWEEN(1, MAX_BINS),
+    {WHOLE(residuals_query, bins, 20), .range = BETWEEN(1, MAX_CHART_BINS),
      .doc = "How many bins the histogram has."},
     {0},
 };

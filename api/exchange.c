@@ -5,8 +5,6 @@
 #include "api/routes.h"
 #include "core/base/clock.h"
 
-static const char JSON_TYPE[] = "application/json";
-
 const char *const scope_names[] = {"none", "predict", "read", "write"};
 
 void exchange_start(exchange *ex, service *s) {

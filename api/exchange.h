@@ -30,6 +30,8 @@ typedef struct {
     struct claim *claims; /* see idempotency.h */
 } service;
 
+#define JSON_TYPE "application/json"
+
 enum { MAX_SEGMENTS = 8, MAX_REPLY_HEADERS = 16 };
 
 /* About how much a streamed reply should produce at a time. */

@@ -8,8 +8,6 @@
 #include "api/shapes.h"
 #include "api/version.h"
 
-static const char JSON_TYPE[] = "application/json";
-
 static cJSON *add_object(cJSON *parent, const char *key) {
     cJSON *existing = json_get(parent, key);
     return existing ? existing : json_add(parent, key, cJSON_CreateObject());

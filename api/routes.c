@@ -139,7 +139,7 @@ static void run(exchange *ex, handler handle) {
     if (result == OK && (result = handle(ex)) == OK)
         result = json_check_whole(&ex->cx);
     /* So that a shell prompt after curl starts on a line of its own. */
-    if (result == OK && ex->reply.size && text_equal(ex->content_type, "application/json"))
+    if (result == OK && ex->reply.size && text_equal(ex->content_type, JSON_TYPE))
         buffer_char(&ex->reply, '\n');
     if (result == OK)
         result = buffer_status(&ex->cx, &ex->reply);

@@ -172,14 +172,13 @@ enum { MOST_SLICES = 16, FEWEST_IN_SLICE = 2048 };
 /* Printing is slow, so the rows of a large matrix, laid end to end, are shared out in slices. */
 typedef struct {
     const double *values;
-    size_t count, columns, slice_size;
+    size_t columns, slice_size;
     buffer slices[MOST_SLICES];
 } printing;
 
-static status print_slice(ctx *cx, void *argument, size_t k) {
+static status print_slice(ctx *cx, void *argument, size_t from, size_t to) {
     printing *p = argument;
     buffer text = {.budget = cx->budget};
-    size_t from = k * p->slice_size, to = MIN(from + p->slice_size, p->count);
     for (size_t i = from, column = from % p->columns; i < to; i++) {
         if (column)
             buffer_char(&text, ',');
@@ -188,15 +187,14 @@ static status print_slice(ctx *cx, void *argument, size_t k) {
         json_write_number(&text, p->values[i]);
         column = column + 1 < p->columns ? column + 1 : 0;
     }
-    p->slices[k] = text;
+    p->slices[from / p->slice_size] = text;
     return buffer_status(cx, &text);
 }
 
 /* All but the first row's opening bracket and the last row's closing one. */
 static status print_rows(ctx *cx, buffer *out, const double *values, size_t rows, size_t columns) {
-    printing p = {values, rows * columns, columns,
-                  MAX(divide_up(rows * columns, MOST_SLICES), FEWEST_IN_SLICE)};
-    status printed = parallel_for(cx, divide_up(p.count, p.slice_size), print_slice, &p);
+    printing p = {values, columns, MAX(divide_up(rows * columns, MOST_SLICES), FEWEST_IN_SLICE)};
+    status printed = parallel_ranges(cx, rows * columns, p.slice_size, print_slice, &p);
     for (size_t i = 1; columns == 0 && i < rows; i++)
         buffer_text(out, "],[");
     for (buffer *slice = p.slices; slice < p.slices + MOST_SLICES; slice++) {

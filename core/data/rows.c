@@ -2,17 +2,39 @@
 
 #include <math.h>
 
+#include "core/base/pool.h"
 #include "core/math/kernels.h"
 
 void rows_gather(row_set rows, const double *values, double fill, double shift, double *out) {
     kernels()->gather(out, values + rows.first, rows.index, rows.count, fill, shift);
 }
 
-status rows_pick(ctx *cx, row_set rows, const double *values, arena *keep, double **out) {
-    *out = values ? TRY_RAW(cx, keep, double, rows.count) : NULL;
-    if (values)
-        rows_gather(rows, values, NAN, 0, *out);
+typedef struct {
+    row_set rows;
+    const double *values;
+    size_t width;
+    double *out;
+} picking;
+
+static status pick_some(ctx *cx, void *argument, size_t first, size_t end) {
+    picking p = *(const picking *)argument;
+    if (p.width == 1)
+        rows_gather(rows_slice(p.rows, first, end - first), p.values, NAN, 0, p.out + first);
+    for (size_t i = first; p.width > 1 && i < end; i++)
+        for (size_t k = 0; k < p.width; k++)
+            p.out[i * p.width + k] = p.values[row_at(p.rows, i) * p.width + k];
     return OK;
+}
+
+status rows_pick_wide(ctx *cx, row_set rows, const double *values, size_t width, arena *keep, double **out) {
+    enum { PICKED_AT_ONCE = 65536 };
+    *out = values ? TRY_RAW(cx, keep, double, rows.count *width) : NULL;
+    return parallel_ranges(cx, values ? rows.count : 0, PICKED_AT_ONCE, pick_some,
+                           &(picking){rows, values, width, *out});
+}
+
+status rows_pick(ctx *cx, row_set rows, const double *values, arena *keep, double **out) {
+    return rows_pick_wide(cx, rows, values, 1, keep, out);
 }
 
 status rows_compose(ctx *cx, row_set rows, row_set positions, arena *keep, row_set *out) {

@@ -33,6 +33,9 @@ void rows_gather(row_set, const double *values, double fill, double shift, doubl
 /* A new array of values[row i]. NULL `values` give NULL. */
 status rows_pick(ctx *, row_set, const double *values, arena *keep, double **out);
 
+/* The same where each row has `width` values in a run. */
+status rows_pick_wide(ctx *, row_set, const double *values, size_t width, arena *keep, double **out);
+
 /* The rows of `rows` that stand at `positions`. */
 status rows_compose(ctx *, row_set rows, row_set positions, arena *keep, row_set *out);
 

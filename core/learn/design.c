@@ -105,13 +105,13 @@ typedef struct {
     const entry_writer *writer;
 } compression;
 
-static status put_chunk(ctx *cx, void *argument, size_t index) {
+static status put_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const compression *c = argument;
     entry_writer chunk = *c->writer;
-    chunk.next += index * CHUNK;
+    chunk.next += first;
     for (const feature *f = c->x->features; f < c->x->features + c->x->count; f++)
         if (c->with_numbers || !is_one_column(f))
-            put_entries(&chunk, f, rows_slice(c->x->rows, index * CHUNK, CHUNK));
+            put_entries(&chunk, f, rows_slice(c->x->rows, first, end - first));
     return OK;
 }
 
@@ -120,7 +120,7 @@ status design_compress(ctx *cx, const design *x, bool with_numbers, arena *keep,
     size_t *starts = TRY_NEW(cx, keep, size_t, rows + 1);
     entry_writer w = {.next = starts + 1};
     compression work = {x, with_numbers, &w};
-    TRY(parallel_for(cx, divide_up(rows, CHUNK), put_chunk, &work));
+    TRY(parallel_ranges(cx, rows, CHUNK, put_chunk, &work));
     /* Each row's cursor starts at its beginning, and so ends up at the next row's. */
     for (size_t i = 0; i < rows; i++) {
         size_t entries = w.next[i];
@@ -129,7 +129,7 @@ status design_compress(ctx *cx, const design *x, bool with_numbers, arena *keep,
     }
     w.indices = TRY_RAW(cx, keep, uint32_t, total);
     w.values = TRY_RAW(cx, keep, double, total);
-    TRY(parallel_for(cx, divide_up(rows, CHUNK), put_chunk, &work));
+    TRY(parallel_ranges(cx, rows, CHUNK, put_chunk, &work));
     *out = (sparse_matrix){
         .rows = rows, .width = x->width, .starts = starts, .indices = w.indices, .values = w.values};
     return OK;

@@ -186,11 +186,11 @@ typedef struct {
     double *out;
 } prediction;
 
-static status predict_block(ctx *cx, void *argument, size_t index) {
+static status predict_block(ctx *cx, void *argument, size_t first, size_t end) {
     const prediction *p = argument;
     const learner *l = p->learner;
-    design block = design_slice(p->x, index * PREDICT_BLOCK, PREDICT_BLOCK);
-    double *out = p->out + index * PREDICT_BLOCK * learner_outputs(l);
+    design block = design_slice(p->x, first, end - first);
+    double *out = p->out + first * learner_outputs(l);
     if (has_model(l))
         TRY(l->estimator->predict(cx, l->model, &block, out));
     if (l->known_count < l->classes)
@@ -199,8 +199,7 @@ static status predict_block(ctx *cx, void *argument, size_t index) {
 }
 
 status learner_predict(ctx *cx, const learner *l, const design *x, double *out) {
-    prediction p = {l, x, out};
-    return parallel_for(cx, divide_up(x->rows.count, PREDICT_BLOCK), predict_block, &p);
+    return parallel_ranges(cx, x->rows.count, PREDICT_BLOCK, predict_block, &(prediction){l, x, out});
 }
 
 status learner_persist(archive *ar, learner *l) {

@@ -4,11 +4,13 @@
 
 #include <stdlib.h>
 
+#include "core/base/pool.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 
 enum {
     SCREEN_ROWS = 32,
+    SCREENED_AT_ONCE = 256,
     TEST_ROWS = 2048,
     FEWEST_ROWS = 20,
     FEWEST_ROWS_FOR_A_CUT = 100, /* with fewer, honest classes often happen not to overlap */
@@ -55,17 +57,21 @@ static status choose_rows(ctx *cx, const problem *p, row_set rows, size_t wanted
     return OK;
 }
 
+static status give_room(ctx *cx, arena *keep, probe *pr) {
+    size_t count = pr->rows.count;
+    pr->x = TRY_RAW(cx, keep, double, 3 * count);
+    pr->paired_y = pr->x + count;
+    pr->spare = pr->paired_y + count;
+    pr->order = TRY_RAW(cx, keep, uint32_t, count);
+    pr->extents = TRY_RAW(cx, keep, extent, pr->classes);
+    return OK;
+}
+
 static status probe_make(ctx *cx, const problem *p, row_set rows, size_t wanted, arena *keep, probe *out) {
     *out = (probe){.classes = labels_count(&p->classes)};
     TRY(choose_rows(cx, p, rows, wanted, keep, &out->rows));
     TRY(rows_pick(cx, out->rows, p->y, keep, &out->y));
-    size_t count = out->rows.count;
-    out->x = TRY_RAW(cx, keep, double, 3 * count);
-    out->paired_y = out->x + count;
-    out->spare = out->paired_y + count;
-    out->order = TRY_RAW(cx, keep, uint32_t, count);
-    out->extents = TRY_RAW(cx, keep, extent, out->classes);
-    return OK;
+    return give_room(cx, keep, out);
 }
 
 static size_t run_end(const double *values, size_t from, size_t count) {
@@ -230,19 +236,36 @@ static status examine(ctx *cx, const probe *pr, const column *c, bool screening,
     return OK;
 }
 
+typedef struct {
+    probe probe;
+    const column *columns;
+    bool *suspect;
+} column_screen;
+
+static status screen_some(ctx *cx, void *argument, size_t first, size_t end) {
+    column_screen s = *(const column_screen *)argument;
+    SCRATCH(tmp, cx);
+    TRY(give_room(cx, tmp, &s.probe));
+    for (size_t j = first; j < end; j++)
+        if (s.columns[j].type != COLUMN_SPARSE)
+            TRY(examine(cx, &s.probe, &s.columns[j], true, &s.suspect[j]));
+    return OK;
+}
+
 status giveaway_review(ctx *cx, const problem *p, row_set rows) {
     /* A model of one column is meant to get everything from it. */
     if (rows.count < FEWEST_ROWS || p->features.count < 2)
         return OK;
     SCRATCH(tmp, cx);
-    probe screen, test = {0};
-    TRY(probe_make(cx, p, rows, SCREEN_ROWS, tmp, &screen));
+    column_screen screen = {.columns = p->features.columns,
+                            .suspect = TRY_NEW(cx, tmp, bool, p->features.count)};
+    TRY(probe_make(cx, p, rows, SCREEN_ROWS, tmp, &screen.probe));
+    TRY(parallel_ranges(cx, p->features.count, SCREENED_AT_ONCE, screen_some, &screen));
+    probe test = {0};
     size_t named = 0, tested = 0;
     for (size_t j = 0; j < p->features.count && named < MOST_NAMED && tested < MOST_TESTED; j++) {
         const column *c = &p->features.columns[j];
-        bool found = false;
-        if (c->type != COLUMN_SPARSE)
-            TRY(examine(cx, &screen, c, true, &found));
+        bool found = screen.suspect[j];
         if (!found)
             continue;
         if (tested++ == 0)

@@ -121,26 +121,25 @@ typedef struct {
     const pipeline *pipeline;
     const table *bound;
     row_set rows;
-    size_t block_rows;
     double *out;
 } stepwise;
 
-static status predict_block(ctx *cx, void *argument, size_t index) {
+static status predict_block(ctx *cx, void *argument, size_t first, size_t end) {
     const stepwise *s = argument;
     const pipeline *p = s->pipeline;
     SCRATCH(tmp, cx);
     table block;
-    TRY(table_view(cx, s->bound, rows_slice(s->rows, index * s->block_rows, s->block_rows), tmp, &block));
+    TRY(table_view(cx, s->bound, rows_slice(s->rows, first, end - first), tmp, &block));
     TRY(chain_apply(cx, &p->steps, tmp, &block));
     return predict_completed(cx, p, &block, rows_all(block.rows), tmp,
-                             s->out + index * s->block_rows * output_width(&p->format));
+                             s->out + first * output_width(&p->format));
 }
 
 static status predict_stepwise(ctx *cx, const pipeline *p, const table *bound, row_set rows, double *out) {
     enum { BLOCK_VALUES = 65536 };
     size_t widest = MAX(bound->count, final_schema(p)->count);
-    stepwise s = {p, bound, rows, round_up(clamp_size(BLOCK_VALUES / widest, 128, 2048), 128), out};
-    return parallel_for(cx, divide_up(rows.count, s.block_rows), predict_block, &s);
+    size_t block_rows = round_up(clamp_size(BLOCK_VALUES / widest, 128, 2048), 128);
+    return parallel_ranges(cx, rows.count, block_rows, predict_block, &(stepwise){p, bound, rows, out});
 }
 
 status pipeline_predict(ctx *cx, const pipeline *p, const table *bound, row_set rows, double *out) {
@@ -153,12 +152,6 @@ status pipeline_predict(ctx *cx, const pipeline *p, const table *bound, row_set 
             return fail(cx, E_NUMERIC, "The prediction for row %zu overflowed; its values are far too large.",
                         row_at(rows, i / width) + 1);
     return OK;
-}
-
-static void pick_outputs(const double *all, size_t width, row_set rows, double *out) {
-    for (size_t i = 0; i < rows.count; i++)
-        for (size_t k = 0; k < width; k++)
-            out[i * width + k] = all[row_at(rows, i) * width + k];
 }
 
 typedef struct {
@@ -177,13 +170,14 @@ static status score_part(ctx *cx, void *argument, size_t i) {
     row_set rows;
     TRY(rows_ascending(cx, s->parts[i], s->bound->rows, tmp, &rows));
     size_t width = output_width(&p->format);
-    double *actual, *outputs = TRY_RAW(cx, s->keep, double, rows.count *width);
+    double *actual, *outputs;
     TRY(rows_pick(cx, rows, s->y, s->keep, &actual));
+    if (s->all)
+        TRY(rows_pick_wide(cx, rows, s->all, width, s->keep, &outputs));
+    else
+        outputs = TRY_RAW(cx, s->keep, double, rows.count *width);
     s->out[i] = (outcomes){.format = &p->format, .count = rows.count, .actual = actual, .outputs = outputs};
-    if (!s->all)
-        return pipeline_predict(cx, p, s->bound, rows, outputs);
-    pick_outputs(s->all, width, rows, outputs);
-    return OK;
+    return s->all ? OK : pipeline_predict(cx, p, s->bound, rows, outputs);
 }
 
 status pipeline_score(ctx *cx, const pipeline *p, const table *data, const double *y, const row_set *parts,
