@@ -7,7 +7,7 @@
 #include "core/base/arena.h"
 #include "core/base/pool.h"
 
-enum { FEW = 48, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15, PER_TASK = 1 << 16 };
+enum { FEW = 32, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15, PER_TASK = 1 << 16 };
 
 typedef union {
     struct {
@@ -61,14 +61,17 @@ static status load_keys(ctx *cx, void *argument, size_t first, size_t end) {
     return OK;
 }
 
+static status renew_keys(ctx *cx, group *g) {
+    g->keys_end = g->depth + 8;
+    return g->count > PER_TASK ? parallel_ranges(cx, g->count, PER_TASK, load_keys, g)
+                               : load_keys(cx, g, 0, g->count);
+}
+
 /* Moves `depth` past the bytes that all the items share. */
 static status skip_shared_bytes(ctx *cx, group *g) {
     for (uint64_t differing = 0; !differing && g->depth < DEEPEST;) {
-        if (g->depth == g->keys_end) {
-            TRY(g->count > PER_TASK ? parallel_ranges(cx, g->count, PER_TASK, load_keys, g)
-                                    : load_keys(cx, g, 0, g->count));
-            g->keys_end += 8;
-        }
+        if (g->depth == g->keys_end)
+            TRY(renew_keys(cx, g));
         for (size_t i = 1; i < g->count; i++)
             differing |= g->items[i].key ^ g->items[0].key;
         g->depth = g->keys_end - (differing ? 8 - (size_t)__builtin_clzll(differing) / 8 : 0);
@@ -162,7 +165,11 @@ status text_order(ctx *cx, span *texts, size_t count, uint32_t *places) {
     SCRATCH(tmp, cx);
     sorting s = {texts, TRY_RAW(cx, tmp, item, count), places};
     TRY(parallel_ranges(cx, count, PER_TASK, list_items, &s));
-    TRY(sort_group(cx, (group){s.items, count}));
+    group all = {s.items, count};
+    TRY(skip_shared_bytes(cx, &all));
+    if (all.keys_end < all.depth + 8) /* while the texts are still met in the order they lie in memory */
+        TRY(renew_keys(cx, &all));
+    TRY(sort_group(cx, all));
     TRY(parallel_ranges(cx, count, PER_TASK, note_places, &s));
     copy_bytes(texts, s.items, count * sizeof *texts);
     return OK;

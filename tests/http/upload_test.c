@@ -48,6 +48,20 @@ static span joined(span a, span b) {
     return (span){both, a.size + b.size};
 }
 
+TEST(a_long_compressed_body_keeps_its_order) {
+    enum { ROWS = 200000 };
+    BUFFER(csv, test_cx);
+    buffer_text(&csv, "x\n");
+    for (size_t i = 0; i < ROWS; i++)
+        buffer_format(&csv, "%zu\n", i);
+    span text = buffer_span(&csv), head = {text.data, 700001};
+    fitd *d = fitd_start(NULL);
+    post(d, 201, "/v1/datasets?name=t",
+         joined(compressed(head, GZIP), compressed(span_from(text, head.size), GZIP)), NULL);
+    ck_assert(span_equal(
+        send_request(d, "GET", "/v1/datasets/t/rows", (span){0}, LIST("Accept: text/csv")).body, text));
+}
+
 TEST(a_compressed_body_must_be_whole_and_alone) {
     fitd *d = fitd_start(NULL);
     const char *coding = "Content-Encoding: deflate";
