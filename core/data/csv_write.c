@@ -2,10 +2,12 @@
 
 #include "core/base/number.h"
 
+static const bool FORMULA_STARTS[256] = {['='] = 1, ['+'] = 1, ['-'] = 1, ['@'] = 1, ['\r'] = 1, ['\n'] = 1};
+
 static bool looks_like_formula(span text) {
     double number;
     span start = span_trim(text);
-    bool risky = (start.size && strchr("=+-@\r\n", start.data[0])) || span_starts(text, "\t");
+    bool risky = (start.size && FORMULA_STARTS[(uint8_t)start.data[0]]) || span_starts(text, "\t");
     return risky && !number_read(text, &number);
 }
 
@@ -16,6 +18,10 @@ void csv_write_text(buffer *out, span text) {
         [','] = 1, ['"'] = 1, [';'] = 1, ['|'] = 1, ['\t'] = 1, ['\r'] = 1, ['\n'] = 1};
     for (size_t i = 0; i < text.size; i++)
         quoted |= special[(unsigned char)text.data[i]];
+    if (!quoted && text.size && !FORMULA_STARTS[(uint8_t)text.data[0]]) {
+        buffer_add(out, text.data, text.size);
+        return;
+    }
     if (quoted)
         buffer_char(out, '"');
     if (looks_like_formula(text))

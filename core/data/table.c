@@ -1,7 +1,5 @@
 #include "core/data/table.h"
 
-#include <time.h>
-
 #include "core/base/json.h"
 
 const char *const column_type_names[] = {"number", "category", "date", "sparse", NULL};
@@ -38,22 +36,47 @@ status table_allocate_values(ctx *cx, size_t rows, size_t count, arena *keep, do
     return OK;
 }
 
+/* Writes `count` digits and then `after`. */
+static inline char *write_digits(char *out, uint32_t value, size_t count, char after) {
+#pragma GCC unroll 6
+    for (size_t i = count; i-- > 0; value /= 10)
+        out[i] = (char)('0' + value % 10);
+    out[count] = after;
+    return out + count + 1;
+}
+
+/* gmtime_r takes a lock that all threads share. Years are counted from March here, so that a leap day comes
+ * last, and from the year -400, so that nothing is negative. */
+static char *write_day(char *out, int64_t since_1970) {
+    enum { DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461, DAYS_TO_1970 = 719468 + DAYS_IN_400_YEARS };
+    uint32_t quarters = 4 * (uint32_t)(since_1970 + DAYS_TO_1970) + 3,
+             in_century = quarters % DAYS_IN_400_YEARS | 3;
+    uint32_t year = quarters / DAYS_IN_400_YEARS * 100 + in_century / DAYS_IN_4_YEARS;
+    uint32_t fifths = 5 * (in_century % DAYS_IN_4_YEARS / 4) + 2, month = fifths / 153 + 3;
+    out = write_digits(out, year + (month > 12) - 400, 4, '-');
+    out = write_digits(out, month > 12 ? month - 12 : month, 2, '-');
+    return write_digits(out, fifths % 153 / 5 + 1, 2, 'T');
+}
+
 static span date_text(double seconds, char *scratch) {
-    enum { DAY = 86400 };
+    static const int64_t DAY = 86400, YEAR_0 = -62167219200, YEAR_10000 = 253402300800;
     /* A bin's edge or an imported model's range can be any number. */
-    if (!(fabs(seconds) < 1e16))
+    if (!(seconds >= (double)YEAR_0 && seconds < (double)YEAR_10000))
         return span_of(number_string(scratch, seconds));
-    time_t whole = (time_t)floor(seconds);
-    long microseconds = MIN(lround((seconds - (double)whole) * 1e6), 999999);
-    struct tm parts;
-    gmtime_r(&whole, &parts);
-    size_t size = strftime(scratch, CELL_TEXT_SIZE,
-                           whole % DAY || microseconds ? "%04Y-%m-%dT%T" : "%04Y-%m-%d", &parts);
-    if (microseconds % 1000)
-        text_format(scratch + size, CELL_TEXT_SIZE - size, ".%06ld", microseconds);
-    else if (microseconds)
-        text_format(scratch + size, CELL_TEXT_SIZE - size, ".%03ld", microseconds / 1000);
-    return span_of(scratch);
+    int64_t whole = (int64_t)floor(seconds);
+    uint32_t in_day = (uint32_t)((whole - YEAR_0) % DAY);
+    uint32_t microseconds = (uint32_t)fmin(rint((seconds - (double)whole) * 1e6), 999999);
+    char *out = write_day(scratch, (whole - in_day) / DAY);
+    if (in_day || microseconds) {
+        out = write_digits(out, in_day / 3600, 2, ':');
+        out = write_digits(out, in_day / 60 % 60, 2, ':');
+        out = write_digits(out, in_day % 60, 2, '.');
+    }
+    if (microseconds)
+        out = microseconds % 1000 ? write_digits(out, microseconds, 6, 0)
+                                  : write_digits(out, microseconds / 1000, 3, 0);
+    *--out = '\0';
+    return (span){scratch, (size_t)(out - scratch)};
 }
 
 span column_text(const column *c, double value, char scratch[static CELL_TEXT_SIZE]) {

@@ -152,3 +152,17 @@ TEST(many_levels_and_sparse_columns_come_back) {
     ck_assert_str_eq(loaded->form.na, "b");
     ck_assert_uint_eq(dictionary_find(&loaded->columns[0].levels, span_of("a long shared beginning é10")), 2);
 }
+
+TEST(a_date_is_written_as_the_c_library_would) {
+    const column dates = {.type = COLUMN_DATE};
+    char scratch[CELL_TEXT_SIZE], expected[CELL_TEXT_SIZE];
+    size_t wrong = 0;
+    for (time_t second = -62167219200 + 1; second < 253402300800; second += 29 * 86400 + 3602) {
+        strftime(expected, sizeof expected, "%04Y-%m-%dT%T", gmtime_r(&second, &(struct tm){0}));
+        wrong += !span_is(column_text(&dates, (double)second, scratch), expected);
+    }
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert_str_eq(column_text(&dates, -86400, scratch).data, "1969-12-31");
+    ck_assert_str_eq(column_text(&dates, -0.25, scratch).data, "1969-12-31T23:59:59.750");
+    ck_assert_str_eq(column_text(&dates, 951782400.000125, scratch).data, "2000-02-29T00:00:00.000125");
+}
