@@ -151,8 +151,8 @@ status coding_fit(ctx *cx, const coding_params *p, coding_rules rules, const ste
     const column *from = step_column(in, 0);
     size_t rows = in->table->rows;
     const cJSON *listed = p->listed ? p->listed[in->position] : NULL;
-    TRY(cJSON_IsArray(listed) ? take_listed_categories(cx, from, listed, keep, out)
-                              : take_seen_categories(cx, from, rows, keep, out));
+    TRY(listed && cJSON_IsArray(listed) ? take_listed_categories(cx, from, listed, keep, out)
+                                        : take_seen_categories(cx, from, rows, keep, out));
     double *counts = TRY_NEW(cx, tmp, double, category_count(out) + 1);
     TRY(count_rows(cx, out, rules, from, rows, counts));
     size_t count = category_count(out) + (rules.missing_is_level && counts[category_count(out)] > 0);
