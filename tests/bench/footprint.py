@@ -1,4 +1,5 @@
 """Start-up, memory, latency under load and growth with size, each against a stated limit."""
+import gc
 import http.client
 import json
 import time
@@ -51,12 +52,14 @@ def latency_while_training() -> Result:
         fitd.upload(file)
         fitd.train("LogisticRegression")
         job = json.loads(fitd.send("/v1/models", json.dumps(endless).encode()))
+        gc.disable()  # with the peers imported, one full collection stalls this client for a tenth of a second
         connection, start = http.client.HTTPConnection("127.0.0.1", fitd.port), time.perf_counter()
         for due in start + np.arange(4000) / 1000:
             time.sleep(max(0, due - time.perf_counter()))
             connection.request("POST", "/v1/models/model/predict", body.encode())
             assert b"predictions" in connection.getresponse().read()
             waits.append(time.perf_counter() - due)
+        gc.enable()
         assert json.loads(fitd.send(f"/v1/jobs/{job['id']}"))["status"] == "running"
     ours = float(np.quantile(waits, 0.99))
     return Result(duration(ours), "limit 5 ms", 0.005 / ours, 1)
