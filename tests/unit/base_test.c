@@ -55,7 +55,7 @@ static status note_range(ctx *cx, void *ends, size_t first, size_t end) {
 TEST(the_last_range_is_the_short_one) {
     size_t ends[4] = {0}, expected[4] = {4, 8, 10, 0};
     MUST(parallel_ranges(test_cx, 10, 4, note_range, ends));
-    ck_assert_mem_eq(ends, expected, sizeof ends);
+    ck_assert(memcmp(ends, expected, sizeof ends) == 0);
 }
 
 static fair_lock contested = FAIR_LOCK_INITIALIZER;
