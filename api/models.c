@@ -2,18 +2,6 @@
 #include "api/jobs.h"
 #include "core/estimators/registry.h"
 
-static status list_estimators(exchange *ex) {
-    JSON_OWNED *document = cJSON_CreateObject();
-    cJSON *items = json_set(document, "items", cJSON_CreateArray());
-    for (size_t i = 0; i < estimator_count; i++)
-        json_append(items, estimator_to_json(estimators[i]));
-    json_set(document, "next", cJSON_CreateNull());
-    return reply_json(ex, document);
-}
-
-const endpoint list_estimators_endpoint = {.summary = "Every estimator, with its parameters.",
-                                           .handle = list_estimators};
-
 static status train_model(exchange *ex) {
     cJSON *request;
     TRY(exchange_document(ex, &request));

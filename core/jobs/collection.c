@@ -129,3 +129,10 @@ void collection_unpin(collection *c, pin *p) {
         }
     }
 }
+
+bool collection_is_pinned(const collection *c, const version_info *info) {
+    for (const pin *p = c->pins; p; p = p->next)
+        if (p->info.key == info->key)
+            return true;
+    return false;
+}

@@ -1,4 +1,4 @@
-/* The models, or the datasets: a shelf, its cache, and the rules for adding, promoting and deleting. */
+/* The models, or the datasets: a shelf, its cache, and the rules for promoting and deleting. draft.h adds. */
 #pragma once
 
 #include "core/data/table_codec.h"
@@ -48,52 +48,6 @@ status collection_peek(ctx *, collection *, const char *ref, arena *holder, cons
 /* For a shelf that another process has changed: drops from the cache whatever may no longer be true. */
 status collection_refresh(ctx *, collection *);
 
-/* Erases whatever a crash or a failure left unpublished or half erased. */
-void collection_sweep(collection *, budget *);
-
-/* Versions to take off the shelf together. */
-typedef struct {
-    version_info *versions;
-    size_t count;
-} removal;
-
-/* A new version on its way in: draft_start, build `entry->value` in `entry->memory`, draft_write,
- * then drafts_publish. The end of its block erases it if it was not published, and else what it pruned. */
-typedef struct {
-    collection *collection;
-    entry *entry;
-    pthread_mutex_t lock; /* guards the next three, since several threads may put records */
-    /* The first short records wait here for the transaction that publishes them. If they are all that there
-     * is, that is the only transaction, and no key is reserved before it. */
-    struct held_record *held;
-    size_t held_bytes;
-    int64_t unpublished_key;
-    bool on_shelf; /* being written, or written but not published */
-    removal surplus;
-    arena memory;
-} draft;
-
-typedef struct {
-    const char *name; /* NULL to make one up */
-    const cJSON *summary;
-    bool promote;
-    size_t keep_last; /* 0 keeps every version */
-    /* Optional: more to write in the same transaction. It is called again if that is retried. */
-    status (*also)(ctx *, transaction *, const version_info *, void *argument);
-    void *argument;
-} publication;
-
-status draft_start(ctx *, collection *, draft *out);
-status draft_write(ctx *, draft *);
-
-/* Shows drafts of one collection, all or none, durably. Sets each `entry->info`. */
-status drafts_publish(ctx *, draft *, const publication *, size_t count);
-void draft_end(draft *);
-
-#define TRY_DRAFT(name, cx, collection)                                                                      \
-    CLEANUP(draft_end) draft name = {0};                                                                     \
-    TRY(draft_start(cx, collection, &(name)))
-
 status collection_promote(ctx *, collection *, const char *ref, version_info *out);
 
 /* Needs a numbered reference, or `all` for every version of a name. */
@@ -101,3 +55,6 @@ status collection_delete(ctx *, collection *, const char *text, bool all);
 
 status collection_pin(ctx *, collection *, const char *ref, pin *out);
 void collection_unpin(collection *, pin *); /* does nothing if it is not pinned */
+
+/* With the collection's lock. */
+bool collection_is_pinned(const collection *, const version_info *);

@@ -51,6 +51,9 @@ status job_store_failure(ctx *, database *catalog, int64_t id, job_status, failu
 /* With the ending lock, once the ending is stored or known to be unstorable. */
 void job_mark_ended(job *, job_status, const failure *unrecorded);
 
+/* jobs_read without loading any model. */
+status job_read_brief(ctx *, job_queue *, int64_t id, cJSON **out);
+
 /* With the queue's lock. NULL if it is not in the queue. */
 job *schedule_find(const job_queue *, int64_t id);
 

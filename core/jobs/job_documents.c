@@ -19,6 +19,14 @@ static bool bring_up_to_date(job_queue *q, cJSON *document) {
     return j || json_text(document, "finished_at");
 }
 
+status job_read_brief(ctx *cx, job_queue *q, int64_t id, cJSON **out) {
+    TRY(job_record_read(cx, q->catalog, id, out));
+    if (bring_up_to_date(q, *out))
+        return OK;
+    cJSON_Delete(json_move(out));
+    return job_record_read(cx, q->catalog, id, out);
+}
+
 static status describe_fitted(ctx *cx, job_queue *q, const char *model_id, cJSON *model_document) {
     SCRATCH(holder, cx);
     const entry *loaded;
@@ -43,11 +51,7 @@ static status add_fitted(ctx *cx, job_queue *q, cJSON *document) {
 }
 
 status jobs_read(ctx *cx, job_queue *q, int64_t id, cJSON **out) {
-    TRY(job_record_read(cx, q->catalog, id, out));
-    if (!bring_up_to_date(q, *out)) {
-        cJSON_Delete(json_move(out));
-        TRY(job_record_read(cx, q->catalog, id, out));
-    }
+    TRY(job_read_brief(cx, q, id, out));
     return add_fitted(cx, q, *out);
 }
 

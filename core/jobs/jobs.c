@@ -153,7 +153,7 @@ status jobs_cancel(ctx *cx, job_queue *q, int64_t id) {
         return OK;
     }
     JSON_OWNED *document = NULL;
-    TRY(jobs_read(cx, q, id, &document));
+    TRY(job_read_brief(cx, q, id, &document));
     const char *ending = json_text(document, "status");
     return text_equal(ending, job_status_names[JOB_CANCELLED])
                ? OK

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/file.h"
+#include "core/jobs/draft.h"
 #include "core/pipeline/foreign.h"
 
 static const char SUFFIX[] = ".fitd";
