@@ -14,6 +14,10 @@ enum { SWEEP_OVERHEAD = 16 };
 /* How far the margins may be from what optimality calls for. A hinge multiplies that error by C. */
 static const double MARGIN_ERROR = 1e-5;
 
+/* Steps go this far past a row's own optimum, which saves about a third of the sweeps. Anything below 2
+ * converges. */
+static const double OVERSHOOT = 1.4;
+
 typedef struct {
     const row_major *x;
     const samples *samples;
@@ -37,8 +41,8 @@ static bool visit_row(dual_solver *s, size_t row) {
     s->least = MIN(s->least, projected);
     s->most = MAX(s->most, projected);
     if (projected != 0) {
-        double best = dual - slope / (s->x->squared_norms[row] + ridge);
-        s->duals[row] = MIN(MAX(best, 0), bound);
+        double aim = dual - OVERSHOOT * slope / (s->x->squared_norms[row] + ridge);
+        s->duals[row] = MIN(MAX(aim, 0), bound);
         row_add(s->x, row, sign * (s->duals[row] - dual), s->point);
     }
     return true;
