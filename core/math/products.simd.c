@@ -97,7 +97,7 @@ INLINED void rounded_tile(rounded_columns c, size_t i, size_t j, size_t last, si
         left[k] = c.values + MIN(i + k, last) * c.stride;
         right[k] = c.values + MIN(j + k, last) * c.stride;
     }
-    for (size_t at = 0; at < round_up(n, ROUNDED_STEP); at++)
+    UNROLLED(size_t at = 0; at < round_up(n, ROUNDED_STEP); at++)
         UNROLLED(size_t y = 0; y < TALL; y++)
             UNROLLED(size_t x = 0; x < TALL; x++)
                 sums[y][x] += left[x][at] * right[y][at];
@@ -108,10 +108,13 @@ static void cross_rounded(double *out, size_t stride, rounded_columns c, size_t 
     int32_t tile[TALL][TALL];
     for (size_t i = 0; i < end; i += TALL) {
         for (size_t j = MAX(first, i); j < end; j += TALL) {
+            UNROLLED(size_t y = 0; y < TALL; y++)
+                __builtin_prefetch(out + MIN(j + y, end - 1) * stride + i + TALL - 1, 1);
             rounded_tile(c, i, j, end - 1, n, tile);
-            for (size_t y = 0; y < TALL && j + y < end; y++)
-                for (size_t x = 0; x < TALL && i + x <= j + y; x++)
-                    out[(j + y) * stride + i + x] += tile[y][x] * c.units[i + x] * c.units[j + y];
+            UNROLLED(size_t y = 0; y < TALL; y++)
+                UNROLLED(size_t x = 0; x < TALL; x++)
+                    if (j + y < end && i + x <= j + y)
+                        out[(j + y) * stride + i + x] += tile[y][x] * c.units[i + x] * c.units[j + y];
         }
     }
 }
