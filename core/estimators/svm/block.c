@@ -5,8 +5,8 @@
 #include <float.h>
 #include <lapacke.h>
 
-#include "core/estimators/svm/interior.h"
 #include "core/estimators/svm/loops.h"
+#include "core/estimators/svm/low_rank.h"
 #include "core/math/kernels.h"
 
 /* Iterations for each coefficient, after which a block is taken to be ill-conditioned. */
@@ -131,7 +131,7 @@ static status solve_stubborn(ctx *cx, block *b) {
     trial.coef = TRY_COPY(cx, tmp, double, p->coef, p->count);
     trial.gradient = TRY_COPY(cx, tmp, double, p->gradient, p->count);
     ctx quiet = ctx_stage(cx, 0, 0);
-    TRY(ctx_adopt(cx, &quiet, interior_solve(&quiet, &factor, SIZE_MAX, &trial, NULL, &(dual_outcome){0})));
+    TRY(ctx_adopt(cx, &quiet, low_rank_solve(&quiet, &factor, SIZE_MAX, &trial, NULL, &(dual_outcome){0})));
     adopt_if_better(b, &trial);
     b->work->effort += cost;
     iterate(b, PATIENCE * p->count);

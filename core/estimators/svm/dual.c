@@ -1,7 +1,7 @@
 #include "core/estimators/svm/dual.h"
 
 #include "core/estimators/svm/decomposition.h"
-#include "core/estimators/svm/interior.h"
+#include "core/estimators/svm/low_rank.h"
 #include "core/math/kernels.h"
 
 status dual_allocate(ctx *cx, size_t count, double epsilon, arena *keep, dual_problem *out) {
@@ -61,7 +61,7 @@ static status solve_linear(ctx *cx, const dual_settings *s, dual_problem *p, dou
     TRY(kernel_factor_allocate(cx, p->count, width, tmp, &factor));
     for (size_t i = 0; i < p->count; i++)
         copy_bytes(factor_row(&factor, i), s->points->dense + p->ids[i] * width, width * sizeof(double));
-    return interior_solve(cx, &factor, s->max_iterations, p, weights, out);
+    return low_rank_solve(cx, &factor, s->max_iterations, p, weights, out);
 }
 
 status dual_solve(ctx *cx, const dual_settings *s, dual_problem *p, double *weights, dual_outcome *out) {

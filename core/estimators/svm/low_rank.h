@@ -17,5 +17,5 @@ static inline double *factor_row(const kernel_factor *f, size_t row) {
 }
 
 /* Replaces the problem's coefficients and gradient. `weights`, unless NULL, receives G'b. */
-status interior_solve(ctx *, const kernel_factor *, size_t max_iterations, dual_problem *, double *weights,
+status low_rank_solve(ctx *, const kernel_factor *, size_t max_iterations, dual_problem *, double *weights,
                       dual_outcome *out);

@@ -3,8 +3,10 @@
  *
  * A coefficient is the sum of up to two legs, one from zero to each of its bounds, which makes the
  * epsilon term linear. The weights G'b and the intercept are unknowns of their own, so they stay exact
- * where summing the coefficients would cancel. */
-#include "core/estimators/svm/interior.h"
+ * where summing the coefficients would cancel.
+ *
+ * Unlike linear/interior.c, it solves a block of a larger problem, whose coefficients have any fixed sum. */
+#include "core/estimators/svm/low_rank.h"
 
 #include <cblas.h>
 
@@ -248,7 +250,7 @@ static void read_coefficients(const interior *s, dual_problem *p) {
     }
 }
 
-status interior_solve(ctx *cx, const kernel_factor *factor, size_t max_iterations, dual_problem *p,
+status low_rank_solve(ctx *cx, const kernel_factor *factor, size_t max_iterations, dual_problem *p,
                       double *weights, dual_outcome *out) {
     SCRATCH(tmp, cx);
     interior s;
