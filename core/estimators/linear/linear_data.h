@@ -73,8 +73,8 @@ status linear_data_pack(ctx *, arena *keep, linear_data *);
 status linear_data_select(ctx *, const linear_data *, const uint32_t *chosen, size_t count, arena *keep,
                           linear_data *out);
 
-/* Writes one dense column of the table's `rows`; or all of them, `stride` apart. */
-void linear_data_column(const linear_data *, size_t column, row_set rows, double *out);
+/* Writes dense column j of the table's `rows`; or all of them, `stride` apart. */
+void linear_data_column(const linear_data *, size_t j, row_set rows, double *out);
 void linear_data_gather(const linear_data *, row_set rows, double *out, size_t stride);
 
 /* The sparse columns as the rows of a matrix; the dense ones are left empty. */
