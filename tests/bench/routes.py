@@ -1,6 +1,7 @@
 """Every other route that does real work, against the same work done in a Python process."""
 import json
 import pickle
+import subprocess
 from functools import partial
 from typing import Any, Callable, Optional
 
@@ -16,7 +17,7 @@ from sklearn.preprocessing import PolynomialFeatures, PowerTransformer, Standard
 from sklearn.pipeline import make_pipeline
 
 import tables
-from harness import Daemon, Races, Result, duration, fastest, timed
+from harness import Daemon, Races, Result, duration, fastest, scratch, timed
 
 Work = Callable[[], Any]
 
@@ -50,9 +51,13 @@ def correlations() -> Result:
 
 
 def csv_export() -> Result:
+    """Both end with a file. Python's own client would take longer to read the stream than either takes to write it."""
     table, fitd = loaded(1_000_000, 10, 2)
-    frame = table.frame()
-    return compare(fitd, lambda: fitd.send("/v1/datasets/table/rows", Accept="text/csv"), "polars", frame.write_csv, 1)
+    frame, url = table.frame(), f"http://127.0.0.1:{fitd.port}/v1/datasets/table/rows"
+    with scratch() as folder:
+        download = ["curl", "-fsS", "-H", "Accept: text/csv", "-o", str(folder / "ours"), url]
+        return compare(fitd, lambda: subprocess.run(download, check=True), "polars",
+                       lambda: frame.write_csv(folder / "theirs"), 1)
 
 
 def roc() -> Result:
