@@ -1,5 +1,6 @@
 #include "core/pipeline/chain.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 static status refuse_type(ctx *cx, const step *s, const column *c) {
@@ -83,25 +84,32 @@ status chain_check(ctx *cx, step_list steps, const table *in) {
     return OK;
 }
 
-/* Whether `later` could take the columns that `s` makes, whose names start with those of their sources. */
-static bool may_take_outputs(const step_config *later, const stage *s, const table *in) {
-    const cJSON *name;
-    cJSON_ArrayForEach(name, later->columns) {
-        for (size_t k = 0; k < s->chosen_count; k++) {
-            const char *source = in->columns[s->chosen[k]].name;
-            if (strncasecmp(name->valuestring, source, strlen(source)) == 0)
-                return true;
-        }
-    }
-    return !later->columns;
+static int by_name(const void *a, const void *b) {
+    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static size_t indicator_limit(step_list steps, size_t index, chain_purpose purpose, const stage *s,
-                              const table *in) {
-    for (size_t later = index + 1; later < steps.count && s->step->outputs; later++)
-        if (may_take_outputs(&steps.items[later], s, in))
-            return SIZE_MAX;
-    return purpose.most_indicators;
+static int by_start(const void *start, const void *name) {
+    return strncasecmp(start, *(const char *const *)name, strlen(start));
+}
+
+/* Whether a `later` step could take the columns that `s` makes, whose names start with their sources'. */
+static status may_take_outputs(ctx *cx, step_list later, const stage *s, const table *in, bool *may) {
+    BUFFER(names, cx);
+    *may = false;
+    for (const step_config *c = later.items; c < later.items + later.count; c++) {
+        *may |= !c->columns;
+        const cJSON *name;
+        cJSON_ArrayForEach(name, c->columns)
+            buffer_add(&names, &name->valuestring, sizeof(char *));
+    }
+    TRY(buffer_status(cx, &names));
+    if (!names.data)
+        return OK;
+    size_t count = names.size / sizeof(char *);
+    qsort(names.data, count, sizeof(char *), by_name);
+    for (size_t k = 0; k < s->chosen_count && !*may; k++)
+        *may = bsearch(in->columns[s->chosen[k]].name, names.data, count, sizeof(char *), by_start);
+    return OK;
 }
 
 /* `origins` holds, for each column before the stage, the chain's input that it stands for, or NOT_FOUND.
@@ -144,10 +152,13 @@ static status fit_stage(ctx *cx, step_list steps, size_t index, chain_purpose pu
     TRY(choose_columns(cx, config, in, purpose.numbers, keep, out));
     if (out->chosen_count == 0)
         ctx_warn(cx, "step_unused", "%s found no column of its type, and did nothing.", config->step->name);
+    bool taken = false;
+    if (config->step->outputs)
+        TRY(may_take_outputs(cx, (step_list){config + 1, steps.count - index - 1}, out, in, &taken));
     ctx part = ctx_stage(cx, (double)index / (double)steps.count, (double)(index + 1) / (double)steps.count);
     return ctx_adopt(
         cx, &part,
-        stage_fit(&part, out, config->params, in, indicator_limit(steps, index, purpose, out, in), keep));
+        stage_fit(&part, out, config->params, in, taken ? SIZE_MAX : purpose.most_indicators, keep));
 }
 
 status chain_fit(ctx *cx, step_list steps, chain_purpose purpose, working_table *w, arena *scratch,
