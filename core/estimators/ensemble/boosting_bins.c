@@ -45,7 +45,8 @@ static size_t cut_at_quantiles(const double *sorted, const uint32_t *positions, 
         total += weights[positions[i]];
     size_t made = 0, taken = 0;
     for (size_t k = 1; k < bins; k++) {
-        double wanted = total * (double)k / (double)bins;
+        /* Rounded as scikit-learn's percentages are, which decides the bin of a row right at a quantile. */
+        double wanted = (double)k * (100 / (double)bins) / 100 * total;
         for (; taken == 0 || (reached < wanted && taken < count); taken++)
             reached += positions ? weights[positions[taken]] : 1;
         double cut = sorted[taken - 1];

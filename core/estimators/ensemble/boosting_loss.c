@@ -44,14 +44,18 @@ static void class_baseline(const boosting_loss *l, size_t rows, double *out) {
         out[k] = s->classes == 2 ? logs[1] - logs[0] : logs[k] - mean;
 }
 
-status loss_baseline(ctx *cx, const boosting_loss *l, size_t rows, double *out) {
+status loss_baseline(ctx *cx, boosting_loss *l, size_t rows, double *out) {
     const samples *s = l->samples;
     if (l->kind == LOSS_LOG) {
         class_baseline(l, rows, out);
         return OK;
     }
-    if (loss_is_pinball(l->kind))
-        return loss_residual_quantile(cx, l, rows_all(rows), out);
+    if (loss_is_pinball(l->kind)) {
+        TRY(loss_residual_quantile(cx, l, rows_all(rows), out));
+        /* Otherwise a target that is mostly zeros would give every row one gradient, and no tree a split. */
+        l->exact_is_over = *out <= kernels()->summarize(s->y, NULL, rows).min;
+        return OK;
+    }
     double total = 0, sum = 0, least = kernels()->summarize(s->y, NULL, s->x.rows.count).min;
     for (size_t i = 0; i < rows; i++) {
         total += sample_weight(s, i);
@@ -112,7 +116,7 @@ static void number_derivatives(const boosting_loss *l, size_t first, size_t coun
             gradients[i] = 1 - hessians[i];
         } else {
             hessians[i] = 1;
-            bool over = l->kind == LOSS_ABSOLUTE ? raw[i] >= y[i] : raw[i] > y[i];
+            bool over = l->exact_is_over ? raw[i] >= y[i] : raw[i] > y[i];
             gradients[i] = l->kind == LOSS_SQUARED ? raw[i] - y[i] : slope * (over - l->quantile);
         }
     }

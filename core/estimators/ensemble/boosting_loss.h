@@ -16,6 +16,7 @@ typedef struct {
     size_t scores;         /* for each row */
     double *raw;           /* `scores` runs, each with a value for every row */
     double *probabilities; /* the same, with three classes or more */
+    bool exact_is_over;    /* which side of a quantile a row with no error counts on */
 } boosting_loss;
 
 static inline bool loss_has_log_link(loss_kind kind) {
@@ -27,8 +28,9 @@ static inline bool loss_is_pinball(loss_kind kind) {
     return kind == LOSS_ABSOLUTE || kind == LOSS_QUANTILE;
 }
 
-/* The best constant scores for the first `rows` rows. Refuses targets that the loss is not defined for. */
-status loss_baseline(ctx *, const boosting_loss *, size_t rows, double *out);
+/* The best constant scores for the first `rows` rows; also sets `exact_is_over`. Refuses targets that the
+ * loss is not defined for. */
+status loss_baseline(ctx *, boosting_loss *, size_t rows, double *out);
 
 /* Brings `probabilities` up to date with `raw`. */
 status loss_refresh(ctx *, const boosting_loss *, size_t first, size_t count);

@@ -286,16 +286,19 @@ static const tree_set *trees_of(const void *model) {
 }
 
 #define BOOSTING_TAGS (TAKES_MISSING | TAKES_CATEGORIES | RANDOMISED)
+#define BOOSTING_DIFFERENCES                                                                                 \
+    "A category may have any number of levels. Past 255, those with under 10 rows count as gaps, and a "     \
+    "split on the rest must beat chance. Of equally good splits it takes the first, and it makes none that " \
+    "gains nothing; scikit-learn follows its rounding errors there, and later trees then differ too. Early " \
+    "stopping holds out other rows, and its metrics ignore weights. `interaction_cst` is refused."
 #define BOOSTING                                                                                             \
-    .differences = "A category may have any number of levels. Past 255, those with under 10 rows count as "  \
-                   "gaps, and a split on the rest must beat chance. Early stopping holds out other rows, "   \
-                   "and its metrics ignore weights. `interaction_cst` is refused.",                          \
     .version = 1, .params_size = sizeof(boosting_params), .model_size = sizeof(boosting_model), .fit = fit,  \
     .predict = predict, .persist = persist, .describe = describe, .trees = trees_of
 
 const estimator hist_gradient_boosting_classifier_estimator = {
     .name = "HistGradientBoostingClassifier",
     .summary = "Small trees that each correct the last: the classifier that most tables want.",
+    .differences = BOOSTING_DIFFERENCES,
     .kind = CLASSIFIER,
     .tags = BOOSTING_TAGS | HAS_PROBABILITIES,
     .params = classifier_specs,
@@ -306,6 +309,8 @@ const estimator hist_gradient_boosting_classifier_estimator = {
 const estimator hist_gradient_boosting_regressor_estimator = {
     .name = "HistGradientBoostingRegressor",
     .summary = "Small trees that each correct the last: the regressor that most tables want.",
+    .differences = BOOSTING_DIFFERENCES " The absolute and quantile losses also learn when the target's "
+                                        "quantile is its least value, as when it is mostly zeros.",
     .kind = REGRESSOR,
     .tags = BOOSTING_TAGS,
     .params = regressor_specs,
