@@ -178,7 +178,7 @@ static void add_unknown_classes(const learner *l, size_t rows, double *out) {
     }
 }
 
-enum { PREDICT_BLOCK = 2048 };
+enum { PREDICT_BLOCK = 2048, SMALLEST_TREE_BLOCK = 1024, LARGEST_TREE_BLOCK = 16384 };
 
 typedef struct {
     const learner *learner;
@@ -198,8 +198,18 @@ static status predict_block(ctx *cx, void *argument, size_t first, size_t end) {
     return OK;
 }
 
+/* Every block reads a whole forest from memory, so its blocks are as long as keeps the threads evenly busy.
+ * A row's outputs from trees do not depend on its block. */
+static size_t block_rows(const ctx *cx, const learner *l, size_t rows) {
+    if (!has_model(l) || !l->estimator->trees || !l->estimator->trees(l->model) || rows == 0)
+        return PREDICT_BLOCK;
+    size_t blocks = round_up(divide_up(rows, LARGEST_TREE_BLOCK), parallel_width(cx));
+    return MAX(divide_up(rows, blocks), SMALLEST_TREE_BLOCK);
+}
+
 status learner_predict(ctx *cx, const learner *l, const design *x, double *out) {
-    return parallel_ranges(cx, x->rows.count, PREDICT_BLOCK, predict_block, &(prediction){l, x, out});
+    return parallel_ranges(cx, x->rows.count, block_rows(cx, l, x->rows.count), predict_block,
+                           &(prediction){l, x, out});
 }
 
 status learner_persist(archive *ar, learner *l) {

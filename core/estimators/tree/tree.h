@@ -91,7 +91,6 @@ typedef struct tree_set {
     size_t input_count;
     const uint32_t *inputs; /* the matrix columns that any node reads, ascending */
     size_t node_count;
-
 } tree_set;
 
 /* Trees are grown with matrix columns as their inputs. This renumbers them to count only those in use. */

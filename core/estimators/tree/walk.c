@@ -12,11 +12,11 @@ enum {
     FEW_ROWS = 4,
     FEWEST_SWEPT_ROWS = 32,
     SMALLEST_TILE = 256,
-    LARGEST_TILE = 2048,
+    LARGEST_TILE = 16384,
     TILE_KEYS = 1 << 19,
     PREFETCHED_KEYS = 512,
-    PREFETCHED_NODES = 65536,
-    NODES_PER_ROW = 24
+    NODES_PER_ROW = 24,
+    CACHE_LINE = 64,
 };
 
 /* What walks must allow for. WITH_LEVELS is for a tree that is known to list some. */
@@ -98,10 +98,11 @@ SPECIALISED const tree_node *step(const tree_node *node, const uint64_t *keys, c
     if (kind != WITH_LEVELS)
         return node + ((size_t)node->skip + (key - wrap > node->threshold - wrap));
     /* Bitmaps and numbers alternate unpredictably, so both answers are worked out. */
-    uint64_t is_bitmap = (test & TEST_LEVELS) != 0, inside = is_bitmap & (key / 32 < node->run.count);
-    uint64_t listed = t->level_words[(node->run.first + key / 32) & -inside] >> key % 32 & inside;
-    uint64_t larger = key - wrap > node->threshold - wrap;
-    return node + node->skip + (((listed ^ wrap) & is_bitmap) | (larger & ~is_bitmap));
+    uint64_t is_bitmap = -(test / TEST_LEVELS & 1),
+             inside = -(uint64_t)(key / 32 < (node->run.count & is_bitmap));
+    uint64_t listed = (t->level_words[(node->run.first + key / 32) & inside] & inside) >> key % 32;
+    uint64_t larger = key - wrap > ((node->threshold - wrap) | is_bitmap);
+    return node + (node->skip + ((listed ^ wrap) & is_bitmap & 1) + larger);
 }
 
 /* Spelled out so that each walk stays in a register. */
@@ -122,40 +123,47 @@ SPECIALISED void walk_together(const tree *const *trees, const uint64_t *keys, b
     EACH_WALK(FINISH)
 }
 
-SPECIALISED void walk_rows_as(const tile *t, const tree *one, walk_kind kind) {
-    size_t group_size = (t->set->input_count + 1) * WALKS;
+static inline void prefetch_part(const void *array, size_t part, size_t lines_per_part) {
+    for (size_t line = part * lines_per_part; line < (part + 1) * lines_per_part; line++)
+        __builtin_prefetch((const char *)array + line * CACHE_LINE, 0, 1);
+}
+
+/* A large forest does not fit in any cache. If these rows will reach most of the `next` tree, it is loaded
+ * in order, a little with each group, while they walk this one. */
+SPECIALISED void walk_rows_as(const tile *t, const tree *one, const tree *next, walk_kind kind) {
+    size_t group_size = (t->set->input_count + 1) * WALKS, groups = divide_up(t->rows, WALKS);
+    bool ahead = next != one && next->node_count <= NODES_PER_ROW * t->rows;
+    size_t node_lines = ahead ? divide_up(next->node_count * sizeof(tree_node), groups * CACHE_LINE) : 0;
+    size_t word_lines = ahead ? divide_up(next->word_count * sizeof(uint32_t), groups * CACHE_LINE) : 0;
     const uint64_t *keys = t->keys;
-    for (size_t row = 0; row < t->rows; row += WALKS, keys += group_size) {
-        for (size_t at = 0; row + WALKS < t->rows && at < MIN(group_size, PREFETCHED_KEYS); at += WALKS)
+    for (size_t group = 0; group < groups; group++, keys += group_size) {
+        prefetch_part(next->nodes, group, node_lines);
+        prefetch_part(next->level_words, group, word_lines);
+        for (size_t at = 0; group + 1 < groups && at < MIN(group_size, PREFETCHED_KEYS); at += WALKS)
             __builtin_prefetch(keys + group_size + at);
-        walk_together(&one, keys, true, kind, t->leaves + row);
+        walk_together(&one, keys, true, kind, t->leaves + group * WALKS);
     }
 }
 
 /* Apart from its callers, it has every register to itself. */
-static __attribute__((noinline)) void find_leaves(const tile *t, const tree *one) {
-    /* These rows will reach most of a tree this size, and in order it loads faster. */
-    bool mostly_reached = one->node_count <= MIN(NODES_PER_ROW * t->rows, PREFETCHED_NODES);
-    for (size_t i = 0; mostly_reached && i < one->node_count; i += 4)
-        __builtin_prefetch(one->nodes + i);
-    for (size_t i = 0; mostly_reached && i < one->word_count; i += 16)
-        __builtin_prefetch(one->level_words + i);
+static __attribute__((noinline)) void find_leaves(const tile *t, size_t index) {
+    const tree *one = &t->set->trees[index], *next = one + (index + 1 < t->set->count);
     if (one->node_count <= MOST_SWEPT_NODES && t->rows >= FEWEST_SWEPT_ROWS && sweep_kernels()->sweep &&
         sweep_kernels()->sweep(one, t->keys, divide_up(t->rows, WALKS), (t->set->input_count + 1) * WALKS,
                                t->leaves))
         return;
     if (one->word_count)
-        walk_rows_as(t, one, WITH_LEVELS);
+        walk_rows_as(t, one, next, WITH_LEVELS);
     else if (t->gaps)
-        walk_rows_as(t, one, WITH_GAPS);
+        walk_rows_as(t, one, next, WITH_GAPS);
     else
-        walk_rows_as(t, one, PLAIN);
+        walk_rows_as(t, one, next, PLAIN);
 }
 
 static status walk_rows(ctx *cx, const tile *t) {
     for (size_t index = 0; index < t->set->count; index++) {
         TRY(ctx_poll(cx));
-        find_leaves(t, &t->set->trees[index]);
+        find_leaves(t, index);
         t->visit(t->argument, index, t->first, t->rows, t->leaves);
     }
     return OK;
@@ -173,7 +181,8 @@ static void walk_trees(const tile *t, size_t row) {
     }
 }
 
-/* Small trees pass over a tile that stays in the nearest cache; a large tree stays there itself. */
+/* Small trees pass over a tile that stays in the nearest cache; a large tree is worth loading only for many
+ * rows. */
 static size_t tile_rows(const tree_set *set, size_t rows) {
     size_t wanted = clamp_size(set->node_count / MAX(set->count, 1), SMALLEST_TILE, LARGEST_TILE);
     return round_up(clamp_size(TILE_KEYS / (set->input_count + 1), 1, MIN(wanted, rows)), WALKS);
