@@ -36,6 +36,36 @@ TEST(a_forest_finds_a_signal_finer_than_its_bins) {
                         0.95);
 }
 
+static size_t screened_classes;
+
+static void write_counts(buffer *csv, rng *r, size_t row) {
+    double signal = normal_draw(r);
+    for (size_t j = 0; j < 11; j++) {
+        size_t count = rng_below(r, 2 + 2 * j);
+        signal += (double)count / (double)(1 + j);
+        buffer_format(csv, "%zu,", count * count);
+    }
+    buffer_format(csv, "%.6f\n",
+                  screened_classes ? fmod(floor(fabs(signal)), (double)screened_classes) : signal);
+}
+
+/* Any limit on a leaf turns the screen off. Each stump has its own draw, so it is a case of its own. */
+LOOP_TEST(screening_finds_the_column_that_searching_does, 6) {
+    screened_classes = (size_t)(_i % 3 * 2);
+    const table *data = made_table("a,b,c,d,e,f,g,h,i,j,k,y", _i < 3 ? 24 : 250, write_counts);
+    const char *name = screened_classes ? "RandomForestClassifier" : "RandomForestRegressor";
+    const char *stumps = "'max_depth':1,'max_features':'all'";
+    const double *searched = outputs_for(
+        fit(data, request_of(name, format("{%s,'min_weight_fraction_leaf':1e-9}", stumps))), data);
+    for (simd_in_use = SIMD_BASELINE;; simd_in_use++) {
+        const double *screened = outputs_for(fit(data, request_of(name, format("{%s}", stumps))), data);
+        for (size_t i = 0; i < data->rows * MAX(screened_classes, 1); i++)
+            ASSERT_CLOSE(screened[i], searched[i], 1e-12);
+        if (simd_in_use == simd_supported())
+            break;
+    }
+}
+
 static void write_shops(buffer *csv, rng *r, size_t row) {
     size_t shop = rng_below(r, 300);
     double x = normal_draw(r);
@@ -178,6 +208,17 @@ TEST(columns_that_share_a_byte_are_told_apart) {
 static void write_wave(buffer *csv, rng *r, size_t row) {
     double x = 10 * rng_uniform(r), z = rng_uniform(r);
     buffer_format(csv, "%.3f,%.3f,%.3f\n", x, z, 2 * sin(2 * x) - x + z + normal_draw(r));
+}
+
+static void write_claims(buffer *csv, rng *r, size_t row) {
+    double x = normal_draw(r);
+    buffer_format(csv, "%.3f,%.3f\n", x, fmax(0, 3 * x - 1 + normal_draw(r) / 4));
+}
+
+LOOP_TEST(a_quantile_of_mostly_zeros_is_learned, 2) {
+    const char *params = _i ? "{'loss':'absolute_error'}" : "{'loss':'quantile','quantile':0.3}";
+    const table *data = made_table("x,y", 1000, write_claims);
+    ck_assert_double_gt(figure_of(data, "HistGradientBoostingRegressor", params, "metrics.test.r2"), 0.9);
 }
 
 static void write_sweep(buffer *csv, rng *r, size_t row) {

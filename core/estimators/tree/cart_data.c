@@ -38,13 +38,13 @@ static status rank_numbers(ctx *cx, double *values, size_t count, uint32_t *rank
     double *by_rank = TRY_RAW(cx, keep, double, distinct + 1);
     by_rank[MISSING_KEY] = NAN;
     copy_bytes(by_rank + 1, values, distinct * sizeof *values);
-    *out = (cart_column){.ranks = ranks, .values = by_rank};
+    *out =
+        (cart_column){.ranks = ranks, .values = by_rank, .levels = distinct, .is_complete = present == count};
     return OK;
 }
 
-/* How many words a column takes for each row. */
 static size_t words_per_row(const cart_data *d) {
-    return d->params->splitter == SPLITTER_BEST ? 1 : sizeof(double) / sizeof(uint32_t);
+    return cell_size(d) / sizeof(uint32_t);
 }
 
 /* `room` is zeroed. */
@@ -89,6 +89,7 @@ static status rank_sparse_column(ctx *cx, void *argument, size_t index) {
     double *values = TRY_NEW(cx, tmp, double, count + 1); /* the last stands for all the zeros */
     copy_bytes(values, m->values + first, count * sizeof *values);
     TRY(rank_numbers(cx, values, count + 1, TRY_NEW(cx, r->keep, uint32_t, count + 1), r->keep, out));
+    out->is_complete = false;
     out->entry_rows = m->indices + first;
     out->entry_count = (uint32_t)count;
     out->usual_rank = out->ranks[count];
@@ -153,10 +154,7 @@ static status prepare_targets(ctx *cx, cart_data *d, arena *keep) {
 }
 
 static status prepare_labels(ctx *cx, cart_data *d, arena *keep) {
-    uint16_t *labels = TRY_RAW(cx, keep, uint16_t, d->rows);
-    for (size_t i = 0; i < d->rows; i++)
-        labels[i] = (uint16_t)d->samples->y[i];
-    d->labels = labels;
+    d->targets = d->samples->y;
     d->target_unit = 1;
     if (d->impurity != IMPURITY_ENTROPY)
         return OK;
@@ -183,7 +181,8 @@ status cart_prepare(ctx *cx, const samples *s, const cart_params *params, bool m
                                                      : IMPURITY_GINI};
     *out = d;
     TRY(s->classes ? prepare_labels(cx, d, keep) : prepare_targets(cx, d, keep));
-    return rank_columns(cx, d, keep);
+    TRY(rank_columns(cx, d, keep));
+    return cart_excerpt_prepare(cx, d, keep);
 }
 
 status cart_start_set(ctx *cx, const cart_data *d, size_t count, arena *keep, tree_set *out) {
@@ -206,13 +205,13 @@ status cart_searcher_make(ctx *cx, const cart_data *d, arena *keep, cart_searche
     s->few_weights = TRY_RAW(cx, keep, double, d->has_sparse ? rows : 0);
     s->few_products = TRY_RAW(cx, keep, double, d->has_sparse ? rows : 0);
     s->few_labels = TRY_RAW(cx, keep, uint16_t, d->has_sparse ? rows : 0);
-    s->slot_of_key = TRY_NEW(cx, keep, uint32_t, d->most_levels + 1);
-    s->row_slots = TRY_RAW(cx, keep, uint32_t, d->most_levels ? rows : 0);
-    s->level_keys = TRY_RAW(cx, keep, uint32_t, levels);
-    s->level_order = TRY_RAW(cx, keep, uint32_t, levels);
-    s->level_ranks = TRY_RAW(cx, keep, uint32_t, levels);
+    s->row_keys = TRY_NEW(cx, keep, uint32_t, d->most_levels ? rows : 0);
+    s->place_of_key = TRY_RAW(cx, keep, uint32_t, d->most_levels + 1);
+    s->tallies = TRY_NEW(cx, keep, level_tally, d->most_levels + 1);
+    s->level_keys = TRY_RAW(cx, keep, uint32_t, levels + 1);
+    s->level_sums = TRY_RAW(cx, keep, double, levels);
     s->level_weights = TRY_RAW(cx, keep, double, levels);
-    s->level_scores = TRY_RAW(cx, keep, double, levels);
+    s->level_scores = TRY_RAW(cx, keep, double, levels + ROW_PADDING);
     s->best_keys = TRY_RAW(cx, keep, uint32_t, levels);
     return OK;
 }

@@ -48,28 +48,29 @@ static double write_mean(const cart_sketch *k, const uint32_t *rows, size_t coun
     const double *y = d->samples->y;
     double origin = d->classes ? 0 : y[rows[0]], weight = 0, sum = 0, shrink = 1 / d->target_unit;
     for (size_t i = 0; i < count; i++) {
-        weight += k->weights[rows[i]];
-        sum += k->weights[rows[i]] * (y[rows[i]] * shrink - origin * shrink);
+        pair row = k->by_row[rows[i]];
+        weight += row[WEIGHT];
+        sum += row[WEIGHT] * (d->classes ? row[TARGET] : y[rows[i]] * shrink - origin * shrink);
     }
     out->value = origin + sum / weight * d->target_unit;
     return weight;
 }
 
 static double write_shares(const leaf_writer *w, const uint32_t *rows, size_t count, tree_node *out) {
-    const cart_sketch *k = w->sketch;
-    const uint16_t *labels = k->data->labels;
+    const pair *by_row = w->sketch->by_row;
     double weight = 0;
     for (size_t i = 0; i < count; i++) {
-        weight += k->weights[rows[i]];
-        w->class_weights[labels[rows[i]]] += k->weights[rows[i]];
+        weight += by_row[rows[i]][WEIGHT];
+        w->class_weights[label_of(by_row[rows[i]])] += by_row[rows[i]][WEIGHT];
     }
-    uint32_t *certain =
-        w->class_weights[labels[rows[0]]] == weight ? &w->certain_share[labels[rows[0]]] : NULL;
+    size_t first = label_of(by_row[rows[0]]);
+    uint32_t *certain = w->class_weights[first] == weight ? &w->certain_share[first] : NULL;
     bool reused = certain && *certain;
     out->run.first = reused ? *certain - 1 : (uint32_t)(w->shares->size / sizeof(class_share));
     out->run.count = reused;
     for (size_t i = 0; i < count; i++) {
-        class_share share = {w->class_weights[labels[rows[i]]] / weight, labels[rows[i]]};
+        size_t label = label_of(by_row[rows[i]]);
+        class_share share = {w->class_weights[label] / weight, label};
         w->class_weights[share.label] = 0;
         if (share.share > 0 && !reused) {
             buffer_add(w->shares, &share, sizeof share);

@@ -10,6 +10,8 @@ enum {
     SHARED_SEARCH = 8192, /* rows times columns, from which a lone tree's node uses every thread */
     FINE_BINS = 5,        /* rows to a bin, up to which bins hide nothing that matters */
     POLLED_ROWS = 4096,
+    CLASS_COPIES = 4, /* of a class's total, so that few additions wait for the last */
+    FEWEST_SCREENED_ROWS = 3,
 };
 
 /* A side lighter than this share of its node is lost in rounding. */
@@ -21,14 +23,16 @@ struct cart_grower {
     buffer level_words;
     frontier frontier;
     size_t max_depth, max_leaves, least_to_split;
+    bool screens;
     cart_searcher searchers[POOL_MAX_WIDTH]; /* all but the first are made when first needed */
     cart_node node;
     cart_excerpt excerpt;
     double gain_unit; /* of the node's gains */
     uint32_t *spare_rows, *position_of, *columns;
     uint16_t *label_slots;
+    double (*class_totals)[CLASS_COPIES];
     uint8_t *goes_right, *key_goes_right;
-    double *scaled_weights, *column_bars, *importances;
+    double *column_bars, *importances;
     /* For the tree being grown. */
     cart_order order;
     size_t columns_per_split;
@@ -52,6 +56,9 @@ static void set_limits(cart_grower *g, const cart_data *d) {
     g->max_leaves =
         MIN((size_t)param_number_or(p->max_leaf_nodes, MAX_ROWS), (size_t)1 << MIN(g->max_depth, 31));
     g->max_leaves = clamp_size(d->rows / g->node.least_rows, 1, g->max_leaves);
+    /* The screen knows nothing of limits on a leaf. */
+    g->screens = d->may_bin && p->splitter == SPLITTER_BEST && d->impurity != IMPURITY_ENTROPY &&
+                 g->node.least_rows == 1 && p->min_weight_fraction_leaf == 0;
 }
 
 static void release_words(void *words) {
@@ -67,7 +74,7 @@ status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **
     set_limits(g, d);
     g->sketch = (cart_sketch){.data = d, .level_words = &g->level_words};
     g->sketch.drafts = TRY_RAW(cx, keep, cart_draft, 2 * g->max_leaves);
-    g->sketch.rows = TRY_RAW(cx, keep, uint32_t, padded);
+    g->sketch.rows = TRY_NEW(cx, keep, uint32_t, padded);
     g->frontier.items = TRY_RAW(cx, keep, frontier_item, g->max_leaves);
     g->node.data = d;
     g->node.weights = TRY_RAW(cx, keep, double, padded);
@@ -78,8 +85,9 @@ status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **
     g->spare_rows = TRY_RAW(cx, keep, uint32_t, padded);
     g->goes_right = TRY_RAW(cx, keep, uint8_t, padded);
     g->key_goes_right = TRY_RAW(cx, keep, uint8_t, d->most_levels + 1);
+    g->class_totals = TRY_NEW(cx, keep, double[CLASS_COPIES], d->classes);
     g->label_slots = TRY_NEW(cx, keep, uint16_t, d->classes);
-    g->scaled_weights = TRY_RAW(cx, keep, double, d->rows);
+    g->sketch.by_row = TRY_RAW(cx, keep, pair, d->rows);
     g->columns = TRY_RAW(cx, keep, uint32_t, d->width);
     g->column_marks = TRY_RAW(cx, keep, uint32_t, d->has_sparse ? d->width : 0);
     g->column_bars = TRY_RAW(cx, keep, double, d->width);
@@ -93,59 +101,35 @@ const double *cart_importances(const cart_grower *g) {
     return g->importances;
 }
 
-/* Targets are taken relative to the node's first, so a pure node has an impurity of exactly zero. */
-static void load_numbers(cart_grower *g) {
-    cart_node *node = &g->node;
-    const double *targets = node->data->targets, *weights = g->sketch.weights;
-    double origin = targets[node->rows[0]], weight = 0, sum = 0, squares = 0;
-    for (size_t i = 0; i < node->count; i++) {
-        double w = weights[node->rows[i]], target = targets[node->rows[i]] - origin;
-        weight += node->weights[i] = w;
-        sum += node->products[i] = w * target;
-        squares += w * target * target;
-    }
-    node->weight = weight;
-    node->sum = sum;
-    node->impurity = MAX(squares - sum * sum / weight, squares * DBL_EPSILON);
-    g->gain_unit = 1;
-}
-
-/* `labels` are 0 and 1, and `index` says where each row's is. */
-static inline void load_two_classes(cart_grower *g, const uint16_t *labels, const uint32_t *index) {
-    cart_node *node = &g->node;
-    const double *weights = g->sketch.weights;
-    double first = 0, second = 0;
-    for (size_t i = 0; i < node->count; i++) {
-        double w = node->weights[i] = weights[node->rows[i]], product = w * labels[index ? index[i] : i];
-        second += node->products[i] = product;
-        first += w - product;
-    }
-    node->classes = 0;
-    node->weight = first + second;
-    node->sum = second;
-    node->impurity = first * second / node->weight;
-    g->gain_unit = 2;
+/* `apart` is the distance between the labels, if the targets are two classes. */
+static void load_as_numbers(cart_grower *g, double apart) {
+    cart_kernels()->load_numbers(&g->node, g->sketch.by_row);
+    g->gain_unit = g->node.data->classes ? 2 / (apart * apart) : 1;
 }
 
 static void load_classes(cart_grower *g) {
     cart_node *node = &g->node;
     const cart_data *d = node->data;
     uint16_t met[MAX_CLASSES], classes = 0;
+    double(*totals)[CLASS_COPIES] = g->class_totals;
     for (size_t i = 0; i < node->count; i++) {
-        uint16_t label = d->labels[node->rows[i]], *slot = &g->label_slots[label];
+        pair row = g->sketch.by_row[node->rows[i]];
+        uint16_t label = label_of(row), *slot = &g->label_slots[label];
         if (*slot == 0) {
             met[classes] = label;
-            node->class_weights[classes] = 0;
             *slot = ++classes;
         }
         node->labels[i] = *slot - 1;
-        node->class_weights[*slot - 1] += node->weights[i] = g->sketch.weights[node->rows[i]];
+        totals[label][i % CLASS_COPIES] += node->weights[i] = row[WEIGHT];
     }
-    memset(node->class_weights + classes, 0, ROW_PADDING * sizeof(double));
+    memset(node->weights + node->count, 0, ROW_PADDING / 2 * sizeof(double));
+    memset(node->class_weights + classes, 0, 4 * sizeof(double));
     double weight = 0, terms = 0;
     bool gini = d->impurity == IMPURITY_GINI;
     for (size_t k = 0; k < classes; k++) {
-        double w = node->class_weights[k];
+        double *parts = totals[met[k]],
+               w = node->class_weights[k] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+        memset(parts, 0, sizeof *totals);
         g->label_slots[met[k]] = 0;
         weight += w;
         terms += gini ? w * w : entropy_term(d, w);
@@ -155,7 +139,7 @@ static void load_classes(cart_grower *g) {
     node->impurity = classes == 1 ? 0 : gini ? weight - terms / weight : entropy_term(d, weight) - terms;
     g->gain_unit = 1;
     if (gini && classes == 2)
-        load_two_classes(g, node->labels, NULL);
+        load_as_numbers(g, met[1] - met[0]);
 }
 
 static void load_node(cart_grower *g, const cart_draft *draft) {
@@ -163,14 +147,10 @@ static void load_node(cart_grower *g, const cart_draft *draft) {
     const cart_data *d = node->data;
     node->rows = g->sketch.rows + draft->start;
     node->count = draft->count;
-    if (!d->classes)
-        load_numbers(g);
-    else if (d->classes == 2 && d->impurity == IMPURITY_GINI)
-        load_two_classes(g, d->labels, node->rows);
+    if (!d->classes || (d->classes == 2 && d->impurity == IMPURITY_GINI))
+        load_as_numbers(g, 1);
     else
         load_classes(g);
-    memset(node->weights + node->count, 0, ROW_PADDING / 2 * sizeof(double));
-    memset(node->products + node->count, 0, ROW_PADDING / 2 * sizeof(double));
     node->least_weight = MAX(g->least_leaf_weight, LIGHTEST_SIDE * node->weight);
     for (uint32_t i = 0; d->has_sparse && i < node->count; i++)
         g->position_of[node->rows[i]] = i;
@@ -209,7 +189,7 @@ static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher 
     } else {
         varies = search->read_ranks(s, node, c);
         if (varies && c->is_category)
-            TRY(cart_search_levels(cx, s, node, c, draw_for(g, place), best, &varies));
+            varies = cart_search_levels(s, node, c, draw_for(g, place), best);
         else if (varies)
             search->search_keys(s, node, may_bin, best);
     }
@@ -225,8 +205,20 @@ static void draw_column(cart_grower *g, size_t place) {
     SWAP(g->columns[place], g->columns[other]);
 }
 
+/* The result of screening the node's columns, or SIZE_MAX. */
+static size_t screen_columns(cart_grower *g, size_t *drawn) {
+    const cart_node *node = &g->node;
+    if (!g->screens || node->count > MOST_SCREENED_ROWS || node->count < FEWEST_SCREENED_ROWS ||
+        node->classes > MOST_SCREENED_CLASSES)
+        return SIZE_MAX;
+    while (*drawn < g->columns_per_split)
+        draw_column(g, (*drawn)++);
+    return screen_kernels()->screen(node, g->columns, g->columns_per_split);
+}
+
 /* Goes past `columns_per_split` while no column has varied, and stops at a perfect split. */
 static status search_in_turn(ctx *cx, cart_grower *g, bool may_bin, size_t *drawn, cart_split *best) {
+    size_t favourite = screen_columns(g, drawn), screened = favourite == SIZE_MAX ? 0 : g->columns_per_split;
     bool useful = false;
     *best = no_split;
     for (size_t place = 0; place < g->order.column_count && (place < g->columns_per_split || !useful) &&
@@ -234,7 +226,9 @@ static status search_in_turn(ctx *cx, cart_grower *g, bool may_bin, size_t *draw
          place++) {
         if (place == *drawn)
             draw_column(g, (*drawn)++);
-        TRY(search_column(cx, g, &g->searchers[0], place, may_bin, best, &useful));
+        if (place >= screened || place == favourite ||
+            !can_screen(&g->node, &g->node.columns[g->columns[place]]))
+            TRY(search_column(cx, g, &g->searchers[0], place, may_bin, best, &useful));
     }
     return OK;
 }
@@ -310,29 +304,32 @@ static bool divide_by_value(cart_grower *g, const cart_column *c, const cart_spl
         cart_kernels()->read_ranks(&g->searchers[0], &g->node, c);
     const uint32_t *index = c->entry_rows ? g->searchers[0].keys : g->node.places;
     uint8_t *restrict goes_right = g->goes_right;
+    const double *values = c->values;
     double threshold = split->threshold;
-    bool gaps = false, missing_right = split->missing_right;
-    for (size_t i = 0, count = g->node.count; i < count; i++) {
-        double value = c->values[index[i]];
-        bool gap = isnan(value);
-        gaps |= gap;
-        goes_right[i] = (value > threshold) | (gap & missing_right);
-    }
+    size_t count = g->node.count;
+    if (split->missing_right)
+        for (size_t i = 0; i < count; i++)
+            goes_right[i] = !(values[index[i]] <= threshold);
+    else
+        for (size_t i = 0; i < count; i++)
+            goes_right[i] = values[index[i]] > threshold;
     out->threshold = key_of_number(threshold);
-    return gaps;
+    return split->gaps;
 }
 
 static bool divide_by_level(cart_grower *g, const cart_column *c, cart_split *split) {
     const cart_searcher *s = &g->searchers[0];
+    const uint32_t *keys = s->keys, *levels = s->best_keys;
+    uint8_t *restrict key_goes_right = g->key_goes_right, *restrict goes_right = g->goes_right;
     bool gaps = false;
-    for (size_t place = 0; place < s->best_key_count; place++) {
-        g->key_goes_right[s->best_keys[place]] = place >= split->cut;
-        gaps |= s->best_keys[place] == MISSING_KEY;
+    for (size_t place = 0, count = s->best_key_count, cut = split->cut; place < count; place++) {
+        key_goes_right[levels[place]] = place >= cut;
+        gaps |= levels[place] == MISSING_KEY;
     }
     gather_ranks(c, g->node.places, g->node.count, s->keys);
-    for (size_t i = 0; i < g->node.count; i++)
-        g->goes_right[i] = g->key_goes_right[s->keys[i]];
-    split->missing_right = gaps && g->key_goes_right[MISSING_KEY];
+    for (size_t i = 0, count = g->node.count; i < count; i++)
+        goes_right[i] = key_goes_right[keys[i]];
+    split->missing_right = gaps && key_goes_right[MISSING_KEY];
     return gaps;
 }
 
@@ -341,6 +338,7 @@ static uint32_t partition_rows(cart_grower *g, uint32_t *rows, size_t count) {
     const uint8_t *goes_right = g->goes_right;
     uint32_t *spare = g->spare_rows;
     size_t right = 0;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         uint32_t row = rows[i];
         rows[i - right] = spare[right] = row;
@@ -402,11 +400,11 @@ static uint32_t take_rows(cart_grower *g) {
     k->weight_unit = largest > 1e-9 && largest < 1e9 ? 1 : largest;
     for (uint32_t row = 0; row < k->data->rows; row++) {
         double weight = !given ? 1 : k->weight_unit == 1 ? given[row] : given[row] / k->weight_unit;
-        total += g->scaled_weights[row] = weight;
+        k->by_row[row] = (pair){weight, k->data->targets[row]};
+        total += weight;
         k->rows[count] = row;
         count += weight > 0;
     }
-    k->weights = g->scaled_weights;
     k->total_weight = total;
     return count;
 }

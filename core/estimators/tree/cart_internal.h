@@ -4,13 +4,16 @@
 #include "core/estimators/tree/cart.h"
 #include "core/math/simd.h"
 
+typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+
 typedef struct {
     /* For each row: MISSING_KEY, a level's key, or 1 + how many distinct numbers are smaller. */
     const uint32_t *ranks;
     /* The number of each rank or, for a random splitter, which needs no `ranks`, of each row. */
     const double *values;
-    size_t levels;
+    size_t levels; /* or distinct numbers */
     bool is_category;
+    bool is_complete; /* it has a number's rank for every row */
     /* A long column also has `ranks` in the narrowest type that holds them, to miss the cache less. */
     const uint8_t *byte_ranks;
     const uint16_t *short_ranks;
@@ -26,9 +29,11 @@ static inline void gather_ranks(const cart_column *c, const uint32_t *restrict r
     const uint16_t *shorts = c->short_ranks;
     const uint32_t *words = c->ranks;
     if (bytes)
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             out[i] = bytes[rows[i]];
     else if (shorts)
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             out[i] = shorts[rows[i]];
     else
@@ -43,11 +48,24 @@ struct cart_data {
     bool may_bin, has_sparse;
     impurity_kind impurity;
     cart_column *columns;
-    const uint16_t *labels;
-    const double *targets; /* y, less its middle and divided by `target_unit` */
+    const double *targets; /* labels; or y, less its middle and divided by `target_unit` */
     double target_unit;
     const double *entropy_terms; /* n log2 n, for n up to `rows` */
+    size_t excerpt_rows;         /* 0 where excerpts would not pay */
+    char *by_rows;               /* what they are copied from: the ranks or values, row by row */
 };
+
+/* How many bytes a column of numbers takes for each row. */
+static inline size_t cell_size(const cart_data *d) {
+    return d->params->splitter == SPLITTER_BEST ? sizeof(uint32_t) : sizeof(double);
+}
+
+/* A tree keeps each row's weight and target as a pair, so that they cost one cache miss. */
+enum { WEIGHT, TARGET };
+
+static inline uint16_t label_of(pair row) {
+    return (uint16_t)row[TARGET];
+}
 
 /* Arrays with an item for each of a node's rows have this many more, so vector loops need no tail. */
 enum { ROW_PADDING = 16 };
@@ -80,7 +98,8 @@ typedef struct {
     uint32_t column;
     uint32_t cut; /* larger ranks go right */
     bool missing_right;
-    double threshold;  /* from a random splitter, in place of `cut` */
+    bool gaps; /* from a random splitter, as is `threshold` in place of `cut` */
+    double threshold;
     size_t coarseness; /* the most rows to a bin, on average, in any column tried */
 } cart_split;
 
@@ -89,18 +108,25 @@ static inline double bar_above(const cart_node *node, double gain) {
     return gain + 1e-12 * node->impurity;
 }
 
+/* The weight and the sum of a level's rows. Odd and even rows add to their own, so that fewer additions wait
+ * for the last. */
+typedef pair level_tally[2];
+
 /* One thread's memory for searching. */
 typedef struct {
     uint32_t *keys, *bins, *bin_rows;
-    uint64_t *sorted, *spare;
+    uint64_t *sorted, *spare; /* a key above a position */
     double *values, *histogram;
     double *left, *terms; /* for each class */
     /* For a condensed node. */
     double *few_weights, *few_products;
     uint16_t *few_labels;
-    /* For the levels that are in the node, in the order first met. */
-    uint32_t *slot_of_key, *level_keys, *level_order, *level_ranks, *row_slots;
-    double *level_weights, *level_scores;
+    /* For a category: each row's key; two tables by key, of which `tallies` is zero between uses; and the
+     * levels that are in the node. */
+    uint32_t *row_keys, *place_of_key;
+    level_tally *tallies;
+    uint32_t *level_keys;
+    double *level_weights, *level_sums, *level_scores;
     /* Of the best split, if it is on a category: the keys of the levels that go left, then the rest. */
     uint32_t *best_keys;
     size_t best_key_count;
@@ -129,10 +155,16 @@ typedef struct {
 /* Each search improves `best` if it can, without setting its column. Those that return a flag say
  * whether the column varies in the node. */
 typedef struct {
+    /* Sets a node's weights, products, their totals and its impurity, as for a regression. */
+    void (*load_numbers)(cart_node *, const pair *by_row);
     /* Fills the searcher's `keys` with the ranks of the node's rows. */
     bool (*read_ranks)(cart_searcher *, const cart_node *, const cart_column *);
     /* Cuts the order of the searcher's `keys`. */
     void (*search_keys)(cart_searcher *, const cart_node *, bool may_bin, cart_split *best);
+    /* Sorts by `level_scores`. Each level's key, in `sorted` and in `keys`, is then its place from 1. */
+    void (*sort_levels)(cart_searcher *, size_t count);
+    /* Cuts the order in the searcher's `sorted`. */
+    void (*scan_sorted)(const cart_searcher *, const cart_node *, cart_split *best);
     /* Tries one threshold, `draw` of the way from the least value to the greatest. */
     bool (*search_at_random)(cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
                              cart_split *best);
@@ -144,10 +176,24 @@ typedef struct {
 
 SIMD_DECLARE(cart_kernel_table, cart_kernels)
 
-/* Splits the levels in the searcher's `keys` into two sets; `cut` is then how many go left. Sets
- * `useful` unless the best is no better than chance. */
-status cart_search_levels(ctx *, cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
-                          cart_split *best, bool *useful);
+enum { MOST_SCREENED_ROWS = 256, MOST_SCREENED_CUTS = 32, MOST_SCREENED_CLASSES = 16 };
+
+static inline bool can_screen(const cart_node *node, const cart_column *c) {
+    return c->is_complete && MIN(node->count, c->levels) <= MOST_SCREENED_CUTS;
+}
+
+typedef struct {
+    /* Of the `count` listed columns that can_screen, the place of the one with the best cut; `count` if none
+     * varies. SIZE_MAX where it would not pay or could not be trusted. */
+    size_t (*screen)(const cart_node *, const uint32_t *columns, size_t count);
+} screen_kernel_table;
+
+SIMD_DECLARE(screen_kernel_table, screen_kernels)
+
+/* Splits the levels in the searcher's `keys` into two sets; `cut` is then how many go left. False if the
+ * best is no better than chance. */
+bool cart_search_levels(cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
+                        cart_split *best);
 
 /* Sets `marks[column]` for each column of a sparse block that has an entry in the node. */
 void cart_mark_columns(const cart_node *, uint32_t mark, uint32_t *marks);
@@ -159,13 +205,13 @@ bool cart_condense(cart_searcher *, const cart_node *, const cart_column *, cart
 /* A compact copy of the columns for one subtree's rows. Deep in a tree, a row's value would otherwise
  * take a cache line of its own. */
 typedef struct {
-    size_t capacity;     /* 0 where copying would not pay */
     size_t start, count; /* which of the tree's rows it holds */
     cart_column *columns;
-    double *room;
+    char *room;
     uint32_t *place_of_row, *places;
 } cart_excerpt;
 
+status cart_excerpt_prepare(ctx *, cart_data *, arena *keep);
 status cart_excerpt_make(ctx *, const cart_data *, arena *keep, cart_excerpt *out);
 
 /* Copies the `count` rows from position `start`, if they fit and are not held already. */
@@ -186,7 +232,7 @@ typedef struct {
     cart_draft *drafts;
     size_t draft_count;
     uint32_t *rows;
-    const double *weights; /* by row */
+    pair *by_row;
     double total_weight, weight_unit;
     buffer *level_words;
 } cart_sketch;

@@ -3,16 +3,18 @@
  *
  * For squared error the gain is (S_left W - S W_left)^2 / (W_left W_right W), where W is a total of
  * weights and S of weighted targets. */
+#include <float.h>
+
 #include "core/estimators/tree/cart_internal.h"
 #include "core/math/vec.h"
 
-typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
 typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
 typedef int32_t words __attribute__((vector_size(VEC_BYTES), aligned(4), may_alias));
 
 enum {
     WORD_LANES = VEC_BYTES / 4,
     POSITION_BITS = 7,
+    SORTED_KEY_BITS = 31 - POSITION_BITS,
     FEW_ROWS = 1 << POSITION_BITS, /* are sorted by counting */
     TINY_NODE = 24,
     FEWEST_BINS = 24,
@@ -28,6 +30,37 @@ static bool keys_vary(const uint32_t *keys, size_t count) {
             (keys[MIN(i + 3, last)] ^ keys[0]))
             return true;
     return false;
+}
+
+/* Targets are taken relative to the node's first, so a pure node has an impurity of exactly zero. */
+static void load_numbers(cart_node *node, const pair *by_row) {
+    const uint32_t *rows = node->rows;
+    double *weights = node->weights, *products = node->products, origin = by_row[rows[0]][TARGET];
+    size_t count = node->count;
+    vec weight = {0}, sum = {0}, squares = {0};
+    vec_mask positions;
+    for (size_t lane = 0; lane < LANES; lane++)
+        positions[lane] = (int64_t)lane;
+    for (size_t i = 0; i < count; i += LANES, positions += LANES) {
+        vec w = {0}, target = {0};
+        for (size_t lane = 0; lane < LANES; lane++) {
+            pair row = by_row[rows[i + lane]];
+            w[lane] = row[WEIGHT];
+            target[lane] = row[TARGET];
+        }
+        w = (vec)((vec_mask)w & (positions < (int64_t)count));
+        target -= origin;
+        vec_store(weights + i, w);
+        vec_store(products + i, w * target);
+        weight += w;
+        sum += w * target;
+        squares += w * target * target;
+    }
+    double all_squares = vec_sum(squares);
+    node->classes = 0;
+    node->weight = vec_sum(weight);
+    node->sum = vec_sum(sum);
+    node->impurity = MAX(all_squares - node->sum * node->sum / node->weight, all_squares * DBL_EPSILON);
 }
 
 static bool read_sparse_ranks(cart_searcher *s, const cart_node *node, const cart_column *c) {
@@ -371,7 +404,7 @@ static void search_bins(cart_searcher *s, const cart_node *node, key_range range
 
 static void search_keys(cart_searcher *s, const cart_node *node, bool may_bin, cart_split *best) {
     size_t count = node->count;
-    bool few = count <= FEW_ROWS && node->data->rows < INT32_MAX >> POSITION_BITS;
+    bool few = count <= FEW_ROWS && node->data->rows < 1 << SORTED_KEY_BITS;
     key_range range = {0};
     if (!few || count > TINY_NODE) {
         range = range_of(s->keys, count);
@@ -390,6 +423,34 @@ static void search_keys(cart_searcher *s, const cart_node *node, bool may_bin, c
     else
         sort_many(s, count, range);
     scan_sorted(s, node, best);
+}
+
+/* Scores within about a ten-millionth of their range count as equal: no gain worth having tells them apart.
+ */
+static void sort_levels(cart_searcher *s, size_t count) {
+    double *scores = s->level_scores, low = scores[0], high = low;
+    vec lows = vec_all(low), highs = lows;
+    vec_store(scores + count, lows);
+    for (size_t i = 0; i < count; i += LANES) {
+        lows = vec_min(vec_load(scores + i), lows);
+        highs = vec_max(vec_load(scores + i), highs);
+    }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        low = MIN(low, lows[lane]);
+        high = MAX(high, highs[lane]);
+    }
+    double scale = ((1 << SORTED_KEY_BITS) - 2) / (high - low + 1e-290);
+    for (size_t i = 0; i < round_up(count, LANES); i++)
+        s->keys[i] = (uint32_t)(int32_t)((scores[i] - low) * scale + 1);
+    if (count <= FEW_ROWS)
+        sort_few(s->keys, count, s->sorted);
+    else
+        sort_many(s, count, range_of(s->keys, count));
+    for (size_t place = 0; place < count; place++) {
+        uint32_t level = (uint32_t)s->sorted[place];
+        s->keys[level] = (uint32_t)place + 1;
+        s->sorted[place] = (place + 1) << 32 | level;
+    }
 }
 
 /* Of the values that are not missing. */
@@ -434,14 +495,17 @@ static double gain_at_threshold(cart_searcher *s, const cart_node *node, double 
                                 bool missing_right) {
     vec weights = {0}, sums = {0};
     vec_mask rows = {0};
-    double *left_weights = s->histogram;
-    for (size_t i = 0; i < node->count; i += LANES) {
-        vec_mask left = goes_left(vec_load(s->values + i), threshold, missing_right);
-        vec here = (vec)(left & (vec_mask)vec_load(node->weights + i));
+    const double *values = s->values, *row_weights = node->weights, *products = node->products;
+    double *left_weights = node->classes ? s->histogram : NULL;
+    for (size_t i = 0, count = node->count; i < count; i += LANES) {
+        vec_mask left = goes_left(vec_load(values + i), threshold, missing_right);
+        vec here = (vec)(left & (vec_mask)vec_load(row_weights + i));
         weights += here;
         rows -= here > 0;
-        sums += (vec)(left & (vec_mask)vec_load(node->products + i));
-        vec_store(left_weights + i, here);
+        if (left_weights)
+            vec_store(left_weights + i, here);
+        else
+            sums += (vec)(left & (vec_mask)vec_load(products + i));
     }
     size_t left_rows = 0;
     for (size_t lane = 0; lane < LANES; lane++)
@@ -449,7 +513,7 @@ static double gain_at_threshold(cart_searcher *s, const cart_node *node, double 
     double left_weight = vec_sum(weights);
     if (!rows_allow(node, left_rows) || !weights_allow(node, left_weight))
         return NO_SPLIT;
-    if (!node->classes) {
+    if (!left_weights) {
         fraction gain = variance_gain(node->weight, node->sum, left_weight, vec_sum(sums));
         return gain.above / (gain.below * node->weight);
     }
@@ -476,6 +540,7 @@ static bool search_at_random(cart_searcher *s, const cart_node *node, const cart
     if (gain > best->bar) {
         take_cut(node, gain, 0, missing_right, best);
         best->threshold = threshold;
+        best->gaps = gaps;
     }
     return true;
 }
@@ -494,8 +559,11 @@ static key_sides divide_keys(const uint32_t *restrict keys, size_t count, uint32
 }
 
 SIMD_TABLE(cart_kernel_table, cart_kernels) = {
+    .load_numbers = load_numbers,
     .read_ranks = read_ranks,
     .search_keys = search_keys,
+    .sort_levels = sort_levels,
+    .scan_sorted = scan_sorted,
     .search_at_random = search_at_random,
     .class_gain = class_gain,
     .divide_keys = divide_keys,
