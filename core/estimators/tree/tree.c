@@ -47,7 +47,6 @@ status node_list_levels(ctx *cx, tree_node *node, uint32_t *keys, size_t count, 
 
 static void count_nodes(tree_set *set) {
     set->node_count = 0;
-
     for (const tree *t = set->trees; t < set->trees + set->count; t++)
         set->node_count += t->node_count;
 }
@@ -98,19 +97,74 @@ static bool nodes_are_sound(const tree_set *set, const tree *t) {
     return sound && 2 * leaves == t->node_count + 1;
 }
 
-static status check_tree(ctx *cx, void *argument, size_t index) {
-    const tree_set *set = argument;
-    return archive_require(&(archive){.cx = cx}, nodes_are_sound(set, &set->trees[index]), "a tree");
+/* A tree's arrays, which are stored in the order of its fields. */
+enum { ARRAYS = 4 };
+
+typedef struct {
+    size_t sizes[ARRAYS], total;
+} tree_sizes;
+
+static tree_sizes sizes_of(const tree *t) {
+    tree_sizes s = {{t->node_count * sizeof *t->nodes, t->word_count * sizeof *t->level_words,
+                     t->share_count * sizeof *t->shares, tree_leaf_count(t) * sizeof *t->leaves}};
+    for (size_t i = 0; i < ARRAYS; i++)
+        s.total += s.sizes[i];
+    return s;
 }
 
-static status persist_tree(archive *ar, tree *t) {
+/* When loading, the arrays are left where they are, at `*stored`. */
+static status persist_tree(archive *ar, tree *t, const char **stored) {
     TRY(archive_size(ar, &t->node_count, UINT32_MAX));
     TRY(archive_size(ar, &t->word_count, UINT32_MAX));
     TRY(archive_size(ar, &t->share_count, UINT32_MAX));
-    TRY(archive_array(ar, &t->nodes, t->node_count));
-    TRY(archive_array(ar, &t->level_words, t->word_count));
-    TRY(archive_array(ar, &t->shares, t->share_count));
-    return archive_array(ar, &t->leaves, tree_leaf_count(t));
+    tree_sizes s = sizes_of(t);
+    const void *arrays[ARRAYS] = {t->nodes, t->level_words, t->shares, t->leaves};
+    for (size_t i = 0; !ar->loading && i < ARRAYS; i++)
+        TRY(archive_bytes(ar, (void *)arrays[i], s.sizes[i]));
+    if (!ar->loading)
+        return OK;
+    TRY(archive_require(ar, s.total <= ar->in.size, "a tree's length"));
+    *stored = ar->in.data;
+    ar->in = span_from(ar->in, s.total);
+    return OK;
+}
+
+typedef struct {
+    const tree_set *set;
+    const char **stored;
+} loading;
+
+static status load_tree(ctx *cx, void *argument, size_t index) {
+    const loading *l = argument;
+    const tree *t = &l->set->trees[index];
+    const void *arrays[ARRAYS] = {t->nodes, t->level_words, t->shares, t->leaves};
+    tree_sizes s = sizes_of(t);
+    for (size_t i = 0, at = 0; i < ARRAYS; at += s.sizes[i++])
+        copy_bytes((void *)arrays[i], l->stored[index] + at, s.sizes[i]);
+    return archive_require(&(archive){.cx = cx}, nodes_are_sound(l->set, t), "a tree");
+}
+
+/* Each kind of array has one block for all the trees. That gets huge pages, which fault in much faster. */
+static status make_room(archive *ar, tree_set *set) {
+    tree all = {.node_count = set->node_count};
+    size_t leaves = 0;
+    for (const tree *t = set->trees; t < set->trees + set->count; t++) {
+        all.word_count += t->word_count;
+        all.share_count += t->share_count;
+        leaves += tree_leaf_count(t);
+    }
+    all.nodes = TRY_RAW(ar->cx, ar->keep, tree_node, all.node_count);
+    all.level_words = TRY_RAW(ar->cx, ar->keep, uint32_t, all.word_count);
+    all.shares = TRY_RAW(ar->cx, ar->keep, class_share, all.share_count);
+    all.leaves = TRY_RAW(ar->cx, ar->keep, leaf_record, leaves);
+    for (tree *t = set->trees; t < set->trees + set->count; t++) {
+        *t = (tree){t->node_count, t->word_count, t->share_count, all.nodes, all.level_words, all.shares, all.leaves};
+        all.nodes += t->node_count;
+        all.level_words += t->word_count;
+        all.shares += t->share_count;
+        all.leaves += tree_leaf_count(t);
+    }
+    return OK;
 }
 
 status tree_set_persist(archive *ar, tree_set *set) {
@@ -122,10 +176,13 @@ status tree_set_persist(archive *ar, tree_set *set) {
                             "a tree's column"));
     TRY(archive_size(ar, &set->count, MAX_TREES));
     TRY(archive_list(ar, &set->trees, set->count));
+    SCRATCH(tmp, ar->cx);
+    loading l = {set, TRY_RAW(ar->cx, tmp, const char *, set->count)};
     for (size_t i = 0; i < set->count; i++)
-        TRY(persist_tree(ar, &set->trees[i]));
+        TRY(persist_tree(ar, &set->trees[i], &l.stored[i]));
     if (!ar->loading)
         return OK;
     count_nodes(set);
-    return parallel_for(ar->cx, set->count, check_tree, set);
+    TRY(make_room(ar, set));
+    return parallel_for(ar->cx, set->count, load_tree, &l);
 }
