@@ -1,8 +1,20 @@
 #include "core/base/buffer.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const size_t LONG_BUFFER = 4 * MIB;
+
+/* They fault in much faster. The advice covers all of the block's mapping, which realloc can move only whole.
+ */
+static void ask_for_huge_pages(char *data) {
+    size_t before = (uintptr_t)data % (size_t)getpagesize();
+    madvise(data - before, before + malloc_usable_size(data), MADV_HUGEPAGE);
+}
 
 void buffer_free(buffer *b) {
     if (b->capacity)
@@ -21,6 +33,8 @@ bool buffer_grow(buffer *b, size_t more) {
     if (budget_take(b->budget, growth)) {
         char *data = realloc(b->data, capacity);
         if (data) {
+            if (capacity > LONG_BUFFER)
+                ask_for_huge_pages(data);
             b->data = data;
             b->capacity = capacity;
             return true;

@@ -98,7 +98,8 @@ status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes
                         &(long_record){s->db, key, record, bytes});
 }
 
-/* Read straight into the buffer: selecting the column would gather it in memory of SQLite's first. */
+/* Read straight into the buffer: selecting the column would gather it in memory of SQLite's first.
+ * The first piece's row has the whole record's size, so the buffer grows once. */
 static status append_piece(ctx *cx, sqlite3_stmt *row, void *argument) {
     buffer *bytes = argument;
     sqlite3 *connection = sqlite3_db_handle(row);
@@ -107,7 +108,7 @@ static status append_piece(ctx *cx, sqlite3_stmt *row, void *argument) {
         cx, connection,
         sqlite3_blob_open(connection, "main", "chunks", "bytes", sqlite3_column_int64(row, 0), 0, &piece)));
     int size = sqlite3_blob_bytes(piece);
-    char *room = buffer_room(bytes, (size_t)size);
+    char *room = buffer_room(bytes, (size_t)MAX(size, sqlite3_column_int64(row, 1)));
     status result =
         room ? sql_check(cx, connection, sqlite3_blob_read(piece, room, size, 0)) : buffer_status(cx, bytes);
     sqlite3_blob_close(piece);
@@ -118,9 +119,12 @@ static status append_piece(ctx *cx, sqlite3_stmt *row, void *argument) {
 status shelf_get(ctx *cx, const shelf *s, int64_t key, size_t record, buffer *bytes) {
     for (int64_t piece = 0;; piece++) {
         size_t before = bytes->size;
-        TRY(sql_read(cx, s->db, "SELECT rowid FROM chunks WHERE owner = ? AND record = ? AND piece = ?",
-                     SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer(piece)),
-                     append_piece, bytes));
+        TRY(sql_read(
+            cx, s->db,
+            "SELECT rowid, iif(piece, 0, (SELECT sum(length(bytes)) FROM chunks WHERE owner = ?1 AND "
+            "record = ?2)) FROM chunks WHERE owner = ?1 AND record = ?2 AND piece = ?3",
+            SQL_VALUES(sql_integer(key), sql_integer((int64_t)record), sql_integer(piece)), append_piece,
+            bytes));
         if (bytes->size - before < piece_bytes(s->db))
             return OK;
     }
