@@ -1,5 +1,5 @@
 /* Trees and their ensembles, beyond the contract suite and the parity values. */
-#include "core/estimators/ensemble/committee.h"
+#include "core/estimators/ensemble/row_sampler.h"
 #include "core/estimators/registry.h"
 #include "core/estimators/tree/tree_view.h"
 #include "core/math/simd.h"

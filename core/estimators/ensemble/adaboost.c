@@ -4,6 +4,7 @@
 
 #include "core/base/pool.h"
 #include "core/estimators/ensemble/committee.h"
+#include "core/estimators/ensemble/row_sampler.h"
 #include "core/estimators/registry.h"
 #include "core/learn/outputs.h"
 #include "core/math/kernels.h"
@@ -132,11 +133,11 @@ static status fit_member(ctx *cx, boosting *b, size_t round, arena *tmp) {
 }
 
 /* Sets `losses` to 1 for a wrong class, or to the absolute error. */
-static status measure_block(ctx *cx, void *argument, size_t block) {
+static status measure_block(ctx *cx, void *argument, size_t first, size_t end) {
     const boosting *b = argument;
-    design x = design_slice(&b->samples->x, block * BLOCK_ROWS, BLOCK_ROWS);
-    double *losses = b->losses + block * BLOCK_ROWS;
-    const double *y = b->samples->y + block * BLOCK_ROWS;
+    design x = design_slice(&b->samples->x, first, end - first);
+    double *losses = b->losses + first;
+    const double *y = b->samples->y + first;
     TRY(list_choices(cx, &b->newest, &x, losses));
     for (size_t i = 0; i < x.rows.count; i++)
         losses[i] = b->samples->classes ? losses[i] != y[i] : fabs(losses[i] - y[i]);
@@ -192,7 +193,7 @@ static status run_round(ctx *cx, boosting *b, size_t *count, bool *go_on) {
     double rivals = classes ? (double)classes - 1 : 1, error;
     ctx stage = ctx_stage(cx, (double)round / (double)m->planned, (double)(round + 1) / (double)m->planned);
     TRY(ctx_adopt(cx, &stage, fit_member(&stage, b, round, tmp)));
-    TRY(parallel_for(cx, divide_up(b->samples->x.rows.count, BLOCK_ROWS), measure_block, b));
+    TRY(parallel_ranges(cx, b->samples->x.rows.count, BLOCK_ROWS, measure_block, b));
     /* Weights hardly change such a member, so the committee would be one overfitted tree. Start again. */
     if (round == 0 && !classes && !b->resamples && memorises(b->samples, b->losses)) {
         b->resamples = true;

@@ -1,8 +1,9 @@
 #include "core/estimators/ensemble/bag.h"
 
 #include "core/base/pool.h"
+#include "core/estimators/ensemble/row_sampler.h"
 
-enum { OUT_OF_BAG_BLOCK = 2048 };
+enum { OUT_OF_BAG_BLOCK = 8192 };
 
 /* Importances are summed as whole multiples of this, so the order in which trees finish cannot matter. */
 static const double IMPORTANCE_UNIT = 0x1p-46;
@@ -149,11 +150,10 @@ static status fit_member(ctx *cx, void *argument, size_t index) {
 
 static status keep_importances(ctx *cx, const bagging *b, bag *out) {
     out->importance_count = b->samples->x.width;
-    double *shares = TRY_RAW(cx, b->keep, double, out->importance_count), total = 0;
+    double *shares = TRY_RAW(cx, b->keep, double, out->importance_count);
     for (size_t j = 0; j < out->importance_count; j++)
-        total += shares[j] = (double)b->importances[j];
-    for (size_t j = 0; total > 0 && j < out->importance_count; j++)
-        shares[j] /= total;
+        shares[j] = (double)b->importances[j];
+    importances_normalise(shares, out->importance_count);
     out->importances = shares;
     return OK;
 }
@@ -213,19 +213,19 @@ typedef struct {
     double *choices; /* NaN for a row that every member drew */
 } out_of_bag;
 
-static status predict_out_of_bag(ctx *cx, void *argument, size_t block) {
+static status predict_out_of_bag(ctx *cx, void *argument, size_t first, size_t end) {
     const out_of_bag *o = argument;
     const committee *c = o->bagging->committee;
     SCRATCH(tmp, cx);
-    tally t = {.committee = c, .bagging = o->bagging, .first_row = block * OUT_OF_BAG_BLOCK};
-    design x = design_slice(&o->bagging->samples->x, t.first_row, OUT_OF_BAG_BLOCK);
+    tally t = {.committee = c, .bagging = o->bagging, .first_row = first};
+    design x = design_slice(&o->bagging->samples->x, first, end - first);
     size_t width = MAX(c->classes, 1);
     t.sums = TRY_NEW(cx, tmp, double, width *x.rows.count);
     t.voters = TRY_NEW(cx, tmp, double, x.rows.count);
     TRY(c->members ? tally_learners(cx, &t, &x) : tree_set_walk(cx, &c->trees, &x, tally_leaves, &t));
     for (size_t i = 0; i < x.rows.count; i++) {
         double choice = choice_from(t.sums + i * width, c->classes);
-        o->choices[t.first_row + i] = t.voters[i] == 0 ? NAN : c->classes ? choice : choice / t.voters[i];
+        o->choices[first + i] = t.voters[i] == 0 ? NAN : c->classes ? choice : choice / t.voters[i];
     }
     return OK;
 }
@@ -234,7 +234,7 @@ static status score_out_of_bag(ctx *cx, const bagging *b, double *score) {
     const samples *s = b->samples;
     size_t rows = s->x.rows.count, scored = 0;
     out_of_bag o = {b, TRY_RAW(cx, b->tmp, double, rows)};
-    TRY(parallel_for(cx, divide_up(rows, OUT_OF_BAG_BLOCK), predict_out_of_bag, &o));
+    TRY(parallel_ranges(cx, rows, OUT_OF_BAG_BLOCK, predict_out_of_bag, &o));
     double mean = 0, spread = 0, error = 0, hits = 0;
     for (size_t i = 0; i < rows; i++) {
         if (isnan(o.choices[i]))

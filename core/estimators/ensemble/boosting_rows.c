@@ -23,17 +23,13 @@ status row_divider_make(ctx *cx, size_t rows, const moments *by_row, size_t trai
     return OK;
 }
 
-static size_t chunk_size(const division *d, size_t chunk) {
-    return MIN(CHUNK_ROWS, d->range.count - chunk * CHUNK_ROWS);
-}
-
 /* A chunk's spare room holds its left rows and then, a chunk's length on, its right ones. */
-static status sort_chunk(ctx *cx, void *argument, size_t chunk) {
+static status sort_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const division *d = argument;
-    size_t count = chunk_size(d, chunk), rights = 0;
-    const uint32_t *rows = d->divider->rows + d->range.start + chunk * CHUNK_ROWS, *cells = d->column->cells;
+    size_t chunk = first / CHUNK_ROWS, count = end - first, rights = 0;
+    const uint32_t *rows = d->divider->rows + d->range.start + first, *cells = d->column->cells;
     const uint8_t *goes_right = d->goes_right;
-    uint32_t *left = d->divider->spare + 2 * chunk * CHUNK_ROWS, *right = left + count;
+    uint32_t *left = d->divider->spare + 2 * first, *right = left + count;
     uint32_t shift = d->column->shift, mask = d->column->mask;
     /* Reading every side first lets the scattered loads overlap. */
     uint8_t sides[CHUNK_ROWS];
@@ -47,21 +43,22 @@ static status sort_chunk(ctx *cx, void *argument, size_t chunk) {
     return OK;
 }
 
-static status place_chunk(ctx *cx, void *argument, size_t chunk) {
+static status place_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const division *d = argument;
     const row_divider *r = d->divider;
-    size_t count = chunk_size(d, chunk), lefts = r->chunk_lefts[chunk + 1] - r->chunk_lefts[chunk];
+    size_t chunk = first / CHUNK_ROWS, count = end - first,
+           lefts = r->chunk_lefts[chunk + 1] - r->chunk_lefts[chunk];
     size_t counts[2] = {lefts, count - lefts},
-           before[2] = {r->chunk_lefts[chunk], chunk * CHUNK_ROWS - r->chunk_lefts[chunk]};
+           before[2] = {r->chunk_lefts[chunk], first - r->chunk_lefts[chunk]};
     for (size_t side = ORDER_LEFT; side <= ORDER_RIGHT; side++) {
-        const uint32_t *from = r->spare + 2 * chunk * CHUNK_ROWS + side * count;
+        const uint32_t *from = r->spare + 2 * first + side * count;
         memcpy(r->rows + d->range.start + side * r->chunk_lefts[d->chunks] + before[side], from,
                counts[side] * sizeof *from);
         if (side != d->ordered)
             continue;
         moments *ordered = r->ordered + before[side];
         const moments *by_row = r->by_row;
-        for (size_t i = 0, end = counts[side]; i < end; i++)
+        for (size_t i = 0, taken = counts[side]; i < taken; i++)
             ordered[i] = by_row[from[i]];
     }
     return OK;
@@ -70,12 +67,12 @@ static status place_chunk(ctx *cx, void *argument, size_t chunk) {
 status row_divider_split(ctx *cx, const row_divider *r, row_range range, const binned_column *column,
                          const uint8_t *goes_right, ordered_side ordered, row_range sides[2]) {
     division d = {r, range, column, goes_right, ordered, divide_up(range.count, CHUNK_ROWS)};
-    TRY(parallel_for(cx, d.chunks, sort_chunk, &d));
+    TRY(parallel_ranges(cx, range.count, CHUNK_ROWS, sort_chunk, &d));
     r->chunk_lefts[0] = 0;
     for (size_t chunk = 0; chunk < d.chunks; chunk++)
         r->chunk_lefts[chunk + 1] += r->chunk_lefts[chunk];
     uint32_t lefts = r->chunk_lefts[d.chunks];
     sides[0] = (row_range){range.start, lefts};
     sides[1] = (row_range){range.start + lefts, range.count - lefts};
-    return parallel_for(cx, d.chunks, place_chunk, &d);
+    return parallel_ranges(cx, range.count, CHUNK_ROWS, place_chunk, &d);
 }

@@ -36,8 +36,7 @@ status stopping_check(ctx *cx, const stopping_options *o, estimator_kind kind) {
     return find_metric(cx, o, kind == CLASSIFIER, &found);
 }
 
-/* Draws from each class in proportion, and leaves each at least one training row. Returns how many those are.
- */
+/* Draws from each class in proportion, and leaves each at least one training row. Returns how many train. */
 static size_t order_rows(const samples *s, size_t wanted, uint32_t *order, uint32_t *held) {
     size_t rows = s->x.rows.count, left[MAX_CLASSES] = {0}, quota[MAX_CLASSES] = {0}, kept = 0,
            held_count = 0;
@@ -93,13 +92,13 @@ status stopper_start(ctx *cx, const stopping_options *o, size_t max_iter, sample
 
 typedef struct {
     const boosting_loss *loss;
-    size_t first, end;
+    size_t first;
     double *losses, *weights; /* for each block */
 } loss_sum;
 
-static status sum_block(ctx *cx, void *argument, size_t block) {
+static status sum_block(ctx *cx, void *argument, size_t from, size_t to) {
     const loss_sum *s = argument;
-    size_t first = s->first + block * LOSS_BLOCK, count = MIN(LOSS_BLOCK, s->end - first);
+    size_t block = from / LOSS_BLOCK, first = s->first + from, count = to - from;
     const double *weights = s->loss->samples->weights;
     s->losses[block] = loss_total(s->loss, first, count);
     s->weights[block] = weights ? kernels()->summarize(weights + first, NULL, count).sum : (double)count;
@@ -109,8 +108,8 @@ static status sum_block(ctx *cx, void *argument, size_t block) {
 static status score_by_loss(ctx *cx, const boosting_loss *loss, size_t first, size_t end, double *out) {
     SCRATCH(tmp, cx);
     size_t blocks = divide_up(end - first, LOSS_BLOCK);
-    loss_sum s = {loss, first, end, TRY_RAW(cx, tmp, double, blocks), TRY_RAW(cx, tmp, double, blocks)};
-    TRY(parallel_for(cx, blocks, sum_block, &s));
+    loss_sum s = {loss, first, TRY_RAW(cx, tmp, double, blocks), TRY_RAW(cx, tmp, double, blocks)};
+    TRY(parallel_ranges(cx, end - first, LOSS_BLOCK, sum_block, &s));
     *out =
         -kernels()->summarize(s.losses, NULL, blocks).sum / kernels()->summarize(s.weights, NULL, blocks).sum;
     return OK;

@@ -18,22 +18,18 @@ static const double CHANCE_SHARE = 0.8;
 /* Until the units are known, a block of `by_row` holds its gradients and then its hessians as doubles. */
 typedef double __attribute__((may_alias)) staged;
 
-static size_t block_rows(const boosting_grower *g, size_t block) {
-    return MIN(LOSS_BLOCK, g->table->training_rows - block * LOSS_BLOCK);
-}
-
-static status derive_block(ctx *cx, void *argument, size_t block) {
+static status derive_block(ctx *cx, void *argument, size_t first, size_t end) {
     const boosting_grower *g = argument;
-    size_t count = block_rows(g, block);
-    staged *gradients = (staged *)(g->by_row + block * LOSS_BLOCK), *hessians = gradients + count;
-    loss_derivatives(g->loss, g->score, block * LOSS_BLOCK, count, gradients, hessians);
-    g->block_totals[block] = histogram_kernels()->total_derivatives(gradients, hessians, count);
+    size_t count = end - first;
+    staged *gradients = (staged *)(g->by_row + first), *hessians = gradients + count;
+    loss_derivatives(g->loss, g->score, first, count, gradients, hessians);
+    g->block_totals[first / LOSS_BLOCK] = histogram_kernels()->total_derivatives(gradients, hessians, count);
     return OK;
 }
 
-static status fix_block(ctx *cx, void *argument, size_t block) {
+static status fix_block(ctx *cx, void *argument, size_t first, size_t end) {
     const boosting_grower *g = argument;
-    size_t count = block_rows(g, block), first = block * LOSS_BLOCK;
+    size_t count = end - first;
     double derivatives[2 * LOSS_BLOCK], gradient_scale = g->gradient_scale;
     double hessian_scale = ldexp(g->hessian_scale, -(int)g->count_bits);
     moments *out = g->by_row + first, sum = {0};
@@ -44,7 +40,7 @@ static status fix_block(ctx *cx, void *argument, size_t block) {
         sum += out[i] = (moments){(int64_t)(derivatives[i] * gradient_scale), hessian << count_bits | 1};
         g->divider.rows[first + i] = (uint32_t)(first + i);
     }
-    g->block_sums[block] = sum;
+    g->block_sums[first / LOSS_BLOCK] = sum;
     return OK;
 }
 
@@ -57,7 +53,7 @@ static double scale_for(double total) {
 
 status boosting_take_derivatives(ctx *cx, boosting_grower *g, moments *total) {
     size_t rows = g->table->training_rows, blocks = divide_up(rows, LOSS_BLOCK);
-    TRY(parallel_for(cx, blocks, derive_block, g));
+    TRY(parallel_ranges(cx, rows, LOSS_BLOCK, derive_block, g));
     derivative_totals all = {0};
     for (size_t block = 0; block < blocks; block++) {
         all.gradients += g->block_totals[block].gradients;
@@ -77,7 +73,7 @@ status boosting_take_derivatives(ctx *cx, boosting_grower *g, moments *total) {
                              .least_hessian = LEAST_HESSIAN * g->hessian_scale,
                              .level_smoothing = LEVEL_SUPPORT * g->hessian_scale,
                              .chance_gain = CHANCE_SHARE * dispersion};
-    TRY(parallel_for(cx, blocks, fix_block, g));
+    TRY(parallel_ranges(cx, rows, LOSS_BLOCK, fix_block, g));
     *total = (moments){0};
     for (size_t block = 0; block < blocks; block++)
         *total += g->block_sums[block];
@@ -173,11 +169,8 @@ static status survey_group(ctx *cx, survey *s, size_t index) {
     return OK;
 }
 
-static status survey_groups(ctx *cx, void *argument, size_t task) {
-    survey *s = argument;
-    size_t first = task * s->groups_per_task;
-    for (size_t index = first; index < MIN(first + s->groups_per_task, s->grower->table->group_count);
-         index++)
+static status survey_groups(ctx *cx, void *s, size_t first, size_t end) {
+    for (size_t index = first; index < end; index++)
         TRY(survey_group(cx, s, index));
     return OK;
 }
@@ -213,7 +206,7 @@ status boosting_survey(ctx *cx, boosting_grower *g, boosting_draft *counted, boo
     draw_columns(g, 1);
     if (s.parts > 1)
         TRY(parallel_for(cx, s.parts * groups, count_part, &s));
-    TRY(parallel_for(cx, divide_up(groups, s.groups_per_task), survey_groups, &s));
+    TRY(parallel_ranges(cx, groups, s.groups_per_task, survey_groups, &s));
     for (size_t side = 0; side < 2 && s.nodes[side]; side++)
         for (size_t index = 0; index < groups; index++)
             if (g->group_splits[2 * index + side].gain > s.nodes[side]->split.gain * (1 + 1e-12))

@@ -168,7 +168,7 @@ static size_t rows_before(const uint32_t *rows, size_t count, size_t limit) {
 }
 
 /* Each task takes a stretch of rows from every leaf, so no two write to the same cache line. */
-static status add_values(ctx *cx, void *argument, size_t stretch) {
+static status add_values(ctx *cx, void *argument, size_t first, size_t end) {
     const boosting_grower *g = argument;
     double *raw = g->loss->raw + g->score * g->table->rows;
     for (const boosting_draft *d = g->drafts; d < g->drafts + g->draft_count; d++) {
@@ -176,8 +176,8 @@ static status add_values(ctx *cx, void *argument, size_t stretch) {
         for (size_t part = 0; part < 2 && !d->node.skip; part++) {
             row_range range = part ? d->validation : d->training;
             const uint32_t *rows = g->divider.rows + range.start;
-            size_t end = rows_before(rows, range.count, (stretch + 1) * SHARED_UPDATE_ROWS);
-            for (size_t i = rows_before(rows, end, stretch * SHARED_UPDATE_ROWS); i < end; i++)
+            size_t stop = rows_before(rows, range.count, end);
+            for (size_t i = rows_before(rows, stop, first); i < stop; i++)
                 raw[rows[i]] += value;
         }
     }
@@ -241,6 +241,6 @@ status boosting_grow(ctx *cx, boosting_grower *g, size_t score, rng random, aren
         TRY(value_leaf(cx, g, i));
     if (by_quantile)
         keep_order(g);
-    TRY(parallel_for(cx, divide_up(g->table->rows, SHARED_UPDATE_ROWS), add_values, g));
+    TRY(parallel_ranges(cx, g->table->rows, SHARED_UPDATE_ROWS, add_values, g));
     return write_tree(cx, g, &words, keep, out);
 }

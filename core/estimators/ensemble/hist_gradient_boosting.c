@@ -182,10 +182,8 @@ static status start_scores(ctx *cx, const boosting_params *p, boosting *b, boost
     return OK;
 }
 
-static status refresh_block(ctx *cx, void *argument, size_t block) {
-    const boosting *b = argument;
-    return loss_refresh(cx, &b->loss, block * LOSS_BLOCK,
-                        MIN(LOSS_BLOCK, b->table.rows - block * LOSS_BLOCK));
+static status refresh_block(ctx *cx, void *loss, size_t first, size_t end) {
+    return loss_refresh(cx, loss, first, end - first);
 }
 
 static status grow_tree(ctx *cx, void *argument, size_t score) {
@@ -203,7 +201,7 @@ static status run_rounds(ctx *cx, boosting *b, size_t rounds) {
     *b->trees = (tree_set){.trees = TRY_NEW(cx, b->keep, tree, rounds * scores), .impurity = IMPURITY_NONE};
     for (size_t round = 0;; round++) {
         bool stop;
-        TRY(parallel_for(cx, scores > 1 ? divide_up(b->table.rows, LOSS_BLOCK) : 0, refresh_block, b));
+        TRY(parallel_ranges(cx, scores > 1 ? b->table.rows : 0, LOSS_BLOCK, refresh_block, &b->loss));
         TRY(stopper_judge(cx, &b->stopper, &b->loss, &stop));
         if (stop || round == rounds)
             return OK;

@@ -1,4 +1,8 @@
-#include "core/estimators/ensemble/committee.h"
+#include "core/estimators/ensemble/row_sampler.h"
+
+#include <math.h>
+#include <string.h>
+
 #include "core/math/sort.h"
 
 enum { DRAWS_PER_POLL = 1 << 20 };

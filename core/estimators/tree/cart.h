@@ -64,3 +64,6 @@ status cart_grow(ctx *, cart_grower *, cart_order, arena *keep, tree *out);
 
 /* Of the tree just grown: each column's share of the fall in impurity. All zero if there was none. */
 const double *cart_importances(const cart_grower *);
+
+/* Scales them to a sum of 1, unless all are zero. */
+void importances_normalise(double *values, size_t count);

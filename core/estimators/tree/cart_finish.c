@@ -93,7 +93,7 @@ static leaf_record write_leaf(const leaf_writer *w, const cart_draft *draft, tre
                          (float)(draft->impurity * unit * unit)};
 }
 
-static void normalise(double *values, size_t count) {
+void importances_normalise(double *values, size_t count) {
     double total = 0;
     for (size_t j = 0; j < count; j++)
         total += values[j];
@@ -128,7 +128,7 @@ status cart_finish(ctx *cx, const cart_sketch *k, double *importances, arena *ke
             *leaves++ = write_leaf(&w, draft, &out->nodes[places[i]]);
         }
     }
-    normalise(importances, d->width);
+    importances_normalise(importances, d->width);
     TRY(buffer_status(cx, &shares));
     out->share_count = shares.size / sizeof(class_share);
     out->shares = TRY_COPY(cx, keep, class_share, shares.data, out->share_count);

@@ -103,7 +103,7 @@ const double *cart_importances(const cart_grower *g) {
 
 /* `apart` is the distance between the labels, if the targets are two classes. */
 static void load_as_numbers(cart_grower *g, double apart) {
-    cart_kernels()->load_numbers(&g->node, g->sketch.by_row);
+    row_kernels()->load_numbers(&g->node, g->sketch.by_row);
     g->gain_unit = g->node.data->classes ? 2 / (apart * apart) : 1;
 }
 
@@ -187,7 +187,7 @@ static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher 
     } else if (!c->is_category && node->data->params->splitter == SPLITTER_RANDOM) {
         varies = search->search_at_random(s, node, c, draw_for(g, place), best);
     } else {
-        varies = search->read_ranks(s, node, c);
+        varies = row_kernels()->read_ranks(s, node, c);
         if (varies && c->is_category)
             varies = cart_search_levels(s, node, c, draw_for(g, place), best);
         else if (varies)
@@ -197,8 +197,6 @@ static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher 
     *useful |= varies;
     return node->count < POLLED_ROWS ? OK : ctx_poll(cx);
 }
-
-static const cart_split no_split = {.gain = NO_SPLIT, .bar = NO_SPLIT};
 
 static void draw_column(cart_grower *g, size_t place) {
     size_t other = place + rng_below(&g->order.random, g->order.column_count - place);
@@ -283,16 +281,15 @@ static status search_node(ctx *cx, cart_grower *g, cart_split *best) {
     return OK;
 }
 
-/* Each of the next three fills `goes_right`, sets the threshold of a number, and says whether there are gaps.
- */
+/* Each of the next three fills `goes_right`, sets a number's threshold, and says whether there are gaps. */
 
 static bool divide_by_rank(cart_grower *g, const cart_column *c, cart_split *split, tree_node *out) {
     const uint32_t *keys = g->searchers[0].keys;
-    cart_kernels()->read_ranks(&g->searchers[0], &g->node, c);
+    row_kernels()->read_ranks(&g->searchers[0], &g->node, c);
     bool only_gaps = split->cut == MISSING_KEY; /* go right, as in scikit-learn */
     split->missing_right |= only_gaps;
-    key_sides sides = cart_kernels()->divide_keys(keys, g->node.count, only_gaps ? MAX_ROWS : split->cut,
-                                                  split->missing_right, g->goes_right);
+    key_sides sides = row_kernels()->divide_keys(keys, g->node.count, only_gaps ? MAX_ROWS : split->cut,
+                                                 split->missing_right, g->goes_right);
     bool between = sides.last_left != MISSING_KEY && sides.first_right != UINT32_MAX;
     out->threshold = key_of_number(
         between ? threshold_between(c->values[sides.last_left], c->values[sides.first_right]) : INFINITY);
@@ -301,7 +298,7 @@ static bool divide_by_rank(cart_grower *g, const cart_column *c, cart_split *spl
 
 static bool divide_by_value(cart_grower *g, const cart_column *c, const cart_split *split, tree_node *out) {
     if (c->entry_rows)
-        cart_kernels()->read_ranks(&g->searchers[0], &g->node, c);
+        row_kernels()->read_ranks(&g->searchers[0], &g->node, c);
     const uint32_t *index = c->entry_rows ? g->searchers[0].keys : g->node.places;
     uint8_t *restrict goes_right = g->goes_right;
     const double *values = c->values;

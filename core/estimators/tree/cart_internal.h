@@ -89,6 +89,12 @@ typedef struct {
     double least_weight;
 } cart_node;
 
+/* With sparse columns: where `row` is in the node, or its count if it is not there. */
+static inline size_t position_in(const cart_node *node, size_t row) {
+    size_t position = node->position_of[row];
+    return position < node->count && node->rows[position] == row ? position : node->count;
+}
+
 #define NO_SPLIT (-1.0)
 
 /* The best so far. */
@@ -102,6 +108,8 @@ typedef struct {
     double threshold;
     size_t coarseness; /* the most rows to a bin, on average, in any column tried */
 } cart_split;
+
+static const cart_split no_split = {.gain = NO_SPLIT, .bar = NO_SPLIT};
 
 /* Gains that differ only by rounding are ties, and the first of them wins. */
 static inline double bar_above(const cart_node *node, double gain) {
@@ -152,26 +160,31 @@ typedef struct {
     bool gaps;
 } key_sides;
 
-/* Each search improves `best` if it can, without setting its column. Those that return a flag say
- * whether the column varies in the node. */
 typedef struct {
     /* Sets a node's weights, products, their totals and its impurity, as for a regression. */
     void (*load_numbers)(cart_node *, const pair *by_row);
-    /* Fills the searcher's `keys` with the ranks of the node's rows. */
+    /* Fills the searcher's `keys` with the ranks of the node's rows, and says whether they vary. */
     bool (*read_ranks)(cart_searcher *, const cart_node *, const cart_column *);
+    key_sides (*divide_keys)(const uint32_t *keys, size_t count, uint32_t cut, bool missing_right,
+                             uint8_t *goes_right);
+} row_kernel_table;
+
+SIMD_DECLARE(row_kernel_table, row_kernels)
+
+/* Each search improves `best` if it can, without setting its column.  */
+typedef struct {
     /* Cuts the order of the searcher's `keys`. */
     void (*search_keys)(cart_searcher *, const cart_node *, bool may_bin, cart_split *best);
     /* Sorts by `level_scores`. Each level's key, in `sorted` and in `keys`, is then its place from 1. */
     void (*sort_levels)(cart_searcher *, size_t count);
     /* Cuts the order in the searcher's `sorted`. */
     void (*scan_sorted)(const cart_searcher *, const cart_node *, cart_split *best);
-    /* Tries one threshold, `draw` of the way from the least value to the greatest. */
+    /* Tries one threshold, `draw` of the way from the least value to the greatest. False if they are equal.
+     */
     bool (*search_at_random)(cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
                              cart_split *best);
     /* The gain from sending these class weights, padded with zeros, to the left. */
     double (*class_gain)(const cart_node *, const double *left);
-    key_sides (*divide_keys)(const uint32_t *keys, size_t count, uint32_t cut, bool missing_right,
-                             uint8_t *goes_right);
 } cart_kernel_table;
 
 SIMD_DECLARE(cart_kernel_table, cart_kernels)

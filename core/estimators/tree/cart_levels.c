@@ -98,7 +98,7 @@ static void score_by_best_set(const level_search *l) {
  * all its rows. */
 static cart_split cut_order(const level_search *l) {
     cart_searcher *s = l->s;
-    cart_split found = {.gain = NO_SPLIT, .bar = NO_SPLIT};
+    cart_split found = no_split;
     cart_node node = *l->node;
     cart_kernels()->sort_levels(s, l->levels);
     for (size_t slot = 0; slot < l->levels; slot++)

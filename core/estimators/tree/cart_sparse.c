@@ -45,8 +45,8 @@ bool cart_condense(cart_searcher *s, const cart_node *node, const cart_column *c
     out->products = s->few_products;
     out->labels = s->few_labels;
     for (size_t at = 0; at < c->entry_count; at++) {
-        size_t row = c->entry_rows[at], i = node->position_of[row];
-        if (i < node->count && node->rows[i] == row)
+        size_t i = position_in(node, c->entry_rows[at]);
+        if (i < node->count)
             add_row(s, out, c->ranks[at], node->weights[i], node->products[i],
                     node->classes ? node->labels[i] : 0);
     }

@@ -158,7 +158,8 @@ static status make_room(archive *ar, tree_set *set) {
     all.shares = TRY_RAW(ar->cx, ar->keep, class_share, all.share_count);
     all.leaves = TRY_RAW(ar->cx, ar->keep, leaf_record, leaves);
     for (tree *t = set->trees; t < set->trees + set->count; t++) {
-        *t = (tree){t->node_count, t->word_count, t->share_count, all.nodes, all.level_words, all.shares, all.leaves};
+        *t = (tree){t->node_count,   t->word_count, t->share_count, all.nodes,
+                    all.level_words, all.shares,    all.leaves};
         all.nodes += t->node_count;
         all.level_words += t->word_count;
         all.shares += t->share_count;
