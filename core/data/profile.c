@@ -32,20 +32,17 @@ static void profile_levels(const column *c, row_set rows, column_profile *out) {
     }
 }
 
+static double lowest_entry(const sparse_matrix *m, size_t first_row, size_t end_row) {
+    size_t first = m->starts[first_row];
+    return fmin(kernels()->summarize(m->values + first, NULL, m->starts[end_row] - first).min, 0);
+}
+
+/* Only how far it goes below zero. Counts never do, which one sweep over all rows shows fastest. */
 static void profile_sparse(const sparse_matrix *m, row_set rows, column_profile *out) {
-    double min = 0, max = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        /* Each row starts afresh, so that it need not wait for the one before. */
-        double low = 0, high = 0;
-        for (size_t at = m->starts[row_at(rows, i)]; at < m->starts[row_at(rows, i) + 1]; at++) {
-            low = MIN(low, m->values[at]);
-            high = MAX(high, m->values[at]);
-        }
-        min = MIN(min, low);
-        max = MAX(max, high);
-    }
-    out->min = min;
-    out->max = max;
+    bool has_negatives = lowest_entry(m, 0, m->rows) < 0;
+    out->min = 0;
+    for (size_t i = 0; has_negatives && i < rows.count; i++)
+        out->min = fmin(out->min, lowest_entry(m, row_at(rows, i), row_at(rows, i) + 1));
 }
 
 static status profile_some(ctx *cx, void *argument, size_t first, size_t end) {

@@ -5,7 +5,7 @@
 
 typedef struct {
     size_t missing;
-    double min, max, mean; /* NaN if nothing is present, or for a category */
+    double min, max, mean; /* NaN if nothing is present, or for a category. A sparse column has only `min` */
     size_t *level_counts;  /* for a category */
 } column_profile;
 

@@ -30,7 +30,8 @@ def estimator() -> Any:
         sys.exit()
     threads = {"n_jobs": -1} if any(word in name for word in ("Forest", "ExtraTrees", "Bagging")) else {}
     native = {"categorical_features": coded} if coded and "Hist" in name else {}
-    model = kind(**params, **threads, **native)
+    seeded = {"random_state": 0} if "random_state" in kind().get_params() else {}  # as fitd is by default
+    model = kind(**params, **threads, **native, **seeded)
     return one_hot(model) if coded and kind.__module__.split(".")[1] in ("linear_model", "svm") else model
 
 
