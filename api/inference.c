@@ -52,7 +52,9 @@ static status open_named_model(exchange *ex, const entry **out) {
 
 static bool is_quick(exchange *ex) {
     const char *ref;
-    return named_model(ex, &ref) == OK && prediction_is_quick(ex, ref);
+    span text;
+    return named_model(ex, &ref) == OK && inference_text(ex, &text) == OK &&
+           prediction_is_quick(ex, ref, text.size);
 }
 
 static void describe_inputs(buffer *out, const table *schema) {

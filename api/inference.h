@@ -28,5 +28,8 @@ typedef struct {
     double threshold;
 } inference_request;
 
+/* The JSON at the start of the body. */
+status inference_text(exchange *, span *out);
+
 status inference_read(exchange *, const output_format *, inference_request *out);
 status inference_reply(exchange *, const version_info *, const inference_request *, const prediction *);

@@ -116,15 +116,21 @@ static status read_settings(ctx *cx, const cJSON *document, const output_format 
                          &out->threshold);
 }
 
-status inference_read(exchange *ex, const output_format *format, inference_request *out) {
-    *out = (inference_request){0};
+status inference_text(exchange *ex, span *out) {
     const char *declared = ex->header(ex, HEADER_LENGTH);
-    span text = ex->body;
+    *out = ex->body;
     double length;
     if (declared &&
-        !(number_read(span_of(declared), &length) && read_count(length, ex->body.size, &text.size)))
+        !(number_read(span_of(declared), &length) && read_count(length, ex->body.size, &out->size)))
         return fail(&ex->cx, E_MALFORMED,
                     HEADER_LENGTH " must be the size of the JSON that starts the body.");
+    return OK;
+}
+
+status inference_read(exchange *ex, const output_format *format, inference_request *out) {
+    *out = (inference_request){0};
+    span text;
+    TRY(inference_text(ex, &text));
     request_reader r = {.ex = ex, .binary = span_from(ex->body, text.size)};
     TRY(tensor_json_parse(&ex->cx, text, &ex->memory, &r.json));
     TRY(read_settings(&ex->cx, r.json.document, format, out));

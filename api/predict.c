@@ -2,11 +2,6 @@
 #include "api/prediction.h"
 #include "api/table_body.h"
 #include "api/threshold.h"
-#include "core/estimators/tree/tree.h"
-#include "core/pipeline/caveats.h"
-
-/* Up to here, handing the request to another thread would cost more than answering it. */
-static const size_t QUICK_BODY = 8 * KIB, QUICK_WALKS = 20000;
 
 typedef struct {
     const char *keep;
@@ -38,37 +33,6 @@ static const param_spec body_params[] = {
     {TEXT(predict_body, dataset), .doc = "Predict for a stored dataset instead."},
     {0},
 };
-
-/* A value takes at least two bytes, which bounds the rows that each tree must be walked for. */
-static bool walks_are_few(const exchange *ex) {
-    const pipeline *p = &((const model *)ex->subject->value)->pipeline;
-    const tree_set *trees = learner_trees(&p->learner);
-    return !trees || (ex->body.size / 2 / MAX(p->inputs.schema.count, 1) + 1) * trees->count <= QUICK_WALKS;
-}
-
-bool prediction_is_quick(exchange *ex, const char *model_ref) {
-    ex->is_brief = ex->body.size <= QUICK_BODY;
-    return ex->is_brief &&
-           collection_peek(&ex->cx, &exchange_engine(ex)->models, model_ref, &ex->memory, &ex->subject) ==
-               OK &&
-           ex->subject && walks_are_few(ex);
-}
-
-status prediction_start(exchange *ex, const entry *model_entry, prediction **out) {
-    const model *m = model_entry->value;
-    *out = TRY_NEW(&ex->cx, &ex->memory, prediction, 1);
-    **out = (prediction){.model_id = model_entry->info.id, .pipeline = &m->pipeline, .threshold = NAN};
-    return OK;
-}
-
-status prediction_run(exchange *ex, prediction *p, bool strict) {
-    ctx *cx = &ex->cx;
-    TRY(inputs_bind(cx, &p->pipeline->inputs, &p->given, &ex->memory, &p->bound));
-    TRY(caveats_review(cx, p->pipeline, &p->given, &p->bound, strict));
-    double *outputs = TRY_RAW(cx, &ex->memory, double, p->given.rows *output_width(&p->pipeline->format));
-    p->outputs = outputs;
-    return pipeline_predict(cx, p->pipeline, &p->bound, rows_all(p->given.rows), outputs);
-}
 
 static status name_kept_columns(exchange *ex, const char *list, prediction *p, dictionary *names) {
     uint32_t id;
@@ -155,14 +119,14 @@ static status predict(exchange *ex) {
  * hide the word "dataset", so a body that does not plainly start with rows must be free of them. */
 static bool is_quick(exchange *ex) {
     span body = ex->body;
-    if (body.size > QUICK_BODY || ((const predict_query *)ex->query)->reading.encoding)
+    if (body.size > QUICK_TEXT || ((const predict_query *)ex->query)->reading.encoding)
         return false;
     bool holds_only_rows = span_starts(body, "{\"rows\"")
                                ? !body_is_multipart(ex)
                                : !memmem(body.data, body.size, "\"dataset\"", 9) &&
                                      !memchr(body.data, '\\', body.size) &&
                                      text_valid_length(body) == body.size && !body_is_multipart(ex);
-    return holds_only_rows && prediction_is_quick(ex, ex->arguments[0]);
+    return holds_only_rows && prediction_is_quick(ex, ex->arguments[0], body.size);
 }
 
 const endpoint predict_endpoint = {

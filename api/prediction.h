@@ -22,8 +22,12 @@ typedef struct {
     const double *outputs; /* output_width for each row */
 } prediction;
 
-/* An endpoint's `is_quick`: true for a small body and a model that is already loaded. */
-bool prediction_is_quick(exchange *, const char *model_ref);
+/* Up to here, handing text to another thread would cost more than reading it. */
+enum { QUICK_TEXT = 8192 };
+
+/* For an endpoint's `is_quick`: true for little work on a model that is already loaded. The body is
+ * `text_size` bytes of text, and then any binary tensors. */
+bool prediction_is_quick(exchange *, const char *model_ref, size_t text_size);
 
 status prediction_start(exchange *, const entry *model_entry, prediction **out);
 

@@ -78,6 +78,8 @@ typedef struct {
     status (*persist)(archive *, void *model);
     /* Adds scikit-learn's fitted attributes, without their trailing underscores. */
     status (*describe)(ctx *, const void *model, cJSON *fitted);
+    /* Optional: about how many nanoseconds a row takes beyond its features, outputs and trees. */
+    size_t (*extra_row_cost)(const void *model);
     /* Optional: the model's trees, for showing them; NULL if it has none. */
     const struct tree_set *(*trees)(const void *model);
 } estimator;

@@ -220,3 +220,9 @@ status machine_describe(ctx *cx, const void *model, cJSON *fitted) {
     TRY(describe_signed(cx, m, "dual_coef", m->dual_coef, machine_rivals(m), m->vectors.count, true, fitted));
     return describe_vectors(cx, m, fitted);
 }
+
+size_t machine_row_cost(const void *model) {
+    const machine *m = model;
+    size_t entries = m->vectors.sparse.starts ? m->vectors.sparse.starts[m->vectors.count] : 0;
+    return (m->vectors.count * (m->layout.dense_width + machine_rivals(m) + 24) + entries) / 8;
+}

@@ -42,6 +42,7 @@ typedef void (*decision_reader)(const void *model, const double *decisions, doub
 status machine_predict(ctx *, const machine *, const design *, decision_reader, const void *model,
                        double *out);
 
-/* These two suit an estimator's descriptor, for a model that begins with a machine. */
+/* These suit an estimator's descriptor, for a model that begins with a machine. */
 status machine_persist(archive *, void *model);
 status machine_describe(ctx *, const void *model, cJSON *fitted);
+size_t machine_row_cost(const void *model);

@@ -239,4 +239,5 @@ const estimator svc_estimator = {
     .predict = predict,
     .persist = persist,
     .describe = describe,
+    .extra_row_cost = machine_row_cost,
 };

@@ -65,4 +65,5 @@ const estimator svr_estimator = {
     .predict = predict,
     .persist = machine_persist,
     .describe = machine_describe,
+    .extra_row_cost = machine_row_cost,
 };
