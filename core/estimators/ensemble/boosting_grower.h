@@ -37,6 +37,7 @@ struct boosting_grower {
     size_t free_count;
     moments *partial[POOL_MAX_WIDTH]; /* histograms of parts of a node's rows; the first is unused */
     boosting_split *group_splits;     /* two for each group */
+    atomic_bool *claimed;             /* for each group, during a survey */
     uint8_t *allowed;                 /* two for each column */
     uint8_t *goes_right;              /* for each bin of the column being split */
     level_order orders[POOL_MAX_WIDTH];

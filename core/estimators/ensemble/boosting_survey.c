@@ -104,7 +104,7 @@ status boosting_order_levels(ctx *cx, const boosting_grower *g, const boosting_d
 typedef struct {
     boosting_grower *grower;
     boosting_draft *nodes[2]; /* the counted one, and the other */
-    size_t parts, groups_per_task;
+    size_t parts, helpers;
 } survey;
 
 static size_t bins_in(const binned_table *t, const column_group *group) {
@@ -169,9 +169,18 @@ static status survey_group(ctx *cx, survey *s, size_t index) {
     return OK;
 }
 
-static status survey_groups(ctx *cx, void *s, size_t first, size_t end) {
-    for (size_t index = first; index < end; index++)
-        TRY(survey_group(cx, s, index));
+/* Each thread starts from the same group in every node, so that a histogram's bins stay in one core's cache.
+ */
+static status survey_groups(ctx *cx, void *argument, size_t task) {
+    survey *s = argument;
+    size_t groups = s->grower->table->group_count, start = cx->slot * groups / parallel_width(cx);
+    for (size_t turn = 0; turn < groups; turn++) {
+        size_t index = (start + turn) % groups;
+        if (!s->grower->claimed[index] && !atomic_exchange(&s->grower->claimed[index], true)) {
+            TRY(ctx_poll(cx));
+            TRY(survey_group(cx, s, index));
+        }
+    }
     return OK;
 }
 
@@ -190,7 +199,7 @@ static status plan_survey(ctx *cx, survey *s) {
     size_t rows = s->nodes[0]->training.count, threads = parallel_width(cx);
     size_t work = rows * t->column_count + 4 * t->bin_count;
     size_t tasks = clamp_size(work / TASK_WORK, 1, TASKS_PER_THREAD * threads);
-    s->groups_per_task = MAX(t->group_count / tasks, 1);
+    s->helpers = MIN(MIN(tasks, threads), t->group_count);
     s->parts = clamp_size(rows / PART_ROWS, 1, MIN(threads, divide_up(tasks, t->group_count)));
     for (size_t part = 1; part < s->parts; part++)
         if (!g->partial[part])
@@ -206,7 +215,8 @@ status boosting_survey(ctx *cx, boosting_grower *g, boosting_draft *counted, boo
     draw_columns(g, 1);
     if (s.parts > 1)
         TRY(parallel_for(cx, s.parts * groups, count_part, &s));
-    TRY(parallel_ranges(cx, groups, s.groups_per_task, survey_groups, &s));
+    memset(g->claimed, 0, groups * sizeof *g->claimed);
+    TRY(parallel_for(cx, s.helpers, survey_groups, &s));
     for (size_t side = 0; side < 2 && s.nodes[side]; side++)
         for (size_t index = 0; index < groups; index++)
             if (g->group_splits[2 * index + side].gain > s.nodes[side]->split.gain * (1 + 1e-12))

@@ -20,6 +20,7 @@ status boosting_grower_make(ctx *cx, const binned_table *t, const boosting_loss 
     g->block_totals = TRY_RAW(cx, keep, derivative_totals, blocks);
     g->block_sums = TRY_RAW(cx, keep, moments, blocks);
     g->group_splits = TRY_RAW(cx, keep, boosting_split, 2 * t->group_count);
+    g->claimed = TRY_RAW(cx, keep, atomic_bool, t->group_count);
     g->allowed = TRY_RAW(cx, keep, uint8_t, 2 * t->column_count);
     g->goes_right = TRY_RAW(cx, keep, uint8_t, t->most_bins);
     *out = g;
