@@ -15,15 +15,15 @@ typedef struct {
     const vec_mask *no, *yes;
     int64_t bias, threshold; /* the bias makes keys compare as signed numbers, and wraps gaps that go right */
     size_t words;            /* unless 0, the question is whether a key's bit is set in `levels` */
-    uint64_t levels[MOST_WORDS];
+    const uint64_t *levels;
 } question;
 
-static bool ask_about_levels(const tree *t, const tree_node *node, question *q) {
+static bool ask_about_levels(const tree *t, const tree_node *node, uint64_t *levels, question *q) {
     if (!(node->test & TEST_BITMAP) || node->run.count > 2 * MOST_WORDS)
         return false;
     q->words = MAX(1, divide_up(node->run.count, 2));
-    for (size_t i = 0; i < node->run.count; i++)
-        q->levels[i / 2] |= (uint64_t)t->level_words[node->run.first + i] << i % 2 * 32;
+    q->levels = memset(levels, 0, MOST_WORDS * sizeof *levels);
+    memcpy(levels, t->level_words + node->run.first, node->run.count * sizeof(uint32_t));
     if (node->test & TEST_MISSING_RIGHT)
         SWAP(q->no, q->yes);
     return true;
@@ -54,6 +54,7 @@ static bool sweep(const tree *t, const uint64_t *keys, size_t groups, size_t gro
                   const tree_node **leaves) {
     vec_mask reached[(MOST_SWEPT_NODES + 1) * VECTORS] __attribute__((aligned(64)));
     question questions[MOST_SWEPT_NODES], *end = questions;
+    uint64_t levels[MOST_SWEPT_NODES][MOST_WORDS];
     for (size_t i = t->node_count; i-- > 0;) {
         const tree_node *node = &t->nodes[i];
         uint64_t bias = ((uint64_t)1 << 63) - (node->test & TEST_MISSING_RIGHT);
@@ -68,7 +69,7 @@ static bool sweep(const tree *t, const uint64_t *keys, size_t groups, size_t gro
                           children + VECTORS,
                           (int64_t)bias,
                           (int64_t)(node->threshold + bias)};
-        if ((node->test & TEST_LEVELS) && !(t->word_count && ask_about_levels(t, node, end)))
+        if ((node->test & TEST_LEVELS) && !(t->word_count && ask_about_levels(t, node, levels[i], end)))
             return false;
         end++;
     }
