@@ -103,6 +103,25 @@ LOOP_TEST(sweeping_and_walking_agree_on_levels, 2) {
     ck_assert_mem_eq(swept, walked, data->rows * sizeof *swept);
 }
 
+enum { WIDE_NUMBERS = 40 };
+
+static void write_wide_row(buffer *csv, rng *r, size_t row) {
+    for (size_t j = 0; j < WIDE_NUMBERS; j++)
+        buffer_format(csv, j % 4 || rng_below(r, 5) ? "%zu," : ",", rng_below(r, 5 + j * j));
+    size_t level = rng_below(r, 20);
+    buffer_format(csv, "c%zu,%zu.5\n", level, level % 3 * 40 + rng_below(r, 100));
+}
+
+/* The table is large enough that subtrees grow on excerpts of it. */
+LOOP_TEST(a_full_tree_gives_back_every_training_target, 2) {
+    const char *header = "c,y";
+    for (size_t j = 0; j < WIDE_NUMBERS; j++)
+        header = format("x%zu,%s", j, header);
+    const char *params = format("{'splitter':'%s','max_features':'sqrt'}", _i ? "best" : "random");
+    const table *data = made_table(header, 5000, write_wide_row);
+    ASSERT_CLOSE(figure_of(data, "DecisionTreeRegressor", params, "metrics.train.rmse"), 0, 0);
+}
+
 TEST(the_best_set_of_levels_is_found_for_several_classes) {
     const table *data = table_from_csv("c,y\na,p\nb,q\nc,p\nd,r\ne,q\nf,r\na,p\nc,p\nc,p\nb,q\n");
     const model *m = fit(data, "{'target':'y','estimator':'DecisionTreeClassifier','params':{'max_depth':1},'"
