@@ -71,7 +71,7 @@ typedef struct {
     const char *series_param;
     /* Optional: the same model as `fit`, helped by the fits before it in the series. */
     status (*fit_next)(ctx *, const void *params, const samples *, fit_series *, arena *keep, void *model);
-    /* Fills `out` row by row, as output_format describes. `x` is a block of at most a few thousand
+    /* Fills `out` row by row, as output_format describes. `x` is a block of at most 16,384
      * rows, and threads share the model. */
     status (*predict)(ctx *, const void *model, const design *x, double *out);
     /* Loading must leave a model that is safe to predict with, for archive.width and archive.classes. */
