@@ -89,7 +89,8 @@ def add_cases(values: Reference, table: pd.DataFrame, target: str, cases: list[C
 def add_shuffled_cases(values: Reference, table: pd.DataFrame) -> None:
     train = train_test_split(table, random_state=5)[0]
     for target, estimator, params in SHUFFLED:
-        model = getattr(linear_model, estimator)(**{"random_state": 0} | params).fit(train[list("abcdef")], train[target])
+        model = getattr(linear_model, estimator)(**{"random_state": 0} | params)
+        model.fit(train[list("abcdef")], train[target])
         request = {"dataset": "correlated", "target": target, "features": list("abcdef"), "estimator": estimator,
                    "params": params, "split": {"random_state": 5}}
         fitted = {"coef": model.coef_.round(12), "intercept": model.intercept_, "n_iter": model.n_iter_}

@@ -83,7 +83,8 @@ def gradient_boosting(cases: Cases) -> None:
                   SINGLE)
     # A weighted median is one of the targets, so some residuals are exactly zero.
     absolute = small | {"loss": "absolute_error"}
-    cases.add(ensemble.HistGradientBoostingRegressor(**absolute), "y", absolute, ["n_iter"], 1e-5, SINGLE, weighted=True)
+    cases.add(ensemble.HistGradientBoostingRegressor(**absolute), "y", absolute, ["n_iter"], 1e-5, SINGLE,
+              weighted=True)
     # With 400 rows, every edge of 100 bins falls between two rows, but for rounding.
     on_edges = small | {"max_bins": 100, "max_iter": 20}
     cases.add(ensemble.HistGradientBoostingRegressor(**on_edges), "y", on_edges, ["n_iter"], 1e-5, SINGLE)
