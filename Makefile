@@ -20,9 +20,6 @@ PROJECT_CFLAGS := -std=gnu2x -pthread -fno-math-errno -fno-trapping-math $(WARNI
 HARDENING := -fstack-protector-strong -fstack-clash-protection
 # The console's chart library, and its licence.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js /usr/share/doc/libjs-chart.js/copyright
-# Dragonbox is only headers, in a folder named for its version.
-DRAGONBOX ?= $(lastword $(wildcard /usr/include/dragonbox-*))
-PROJECT_CXXFLAGS := -std=c++17 $(DRAGONBOX:%=-isystem %)
 LIBRARIES := -lmicrohttpd -lgnutls -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lisal -lstdc++ -lm
 TEST_LIBRARIES = $(shell pkg-config --libs check) -lcurl -lz
 
@@ -104,7 +101,7 @@ $(BUILD)/obj/%.c.o: %.c
 $(BUILD)/obj/%.cc.o: %.cc
 	@echo "CXX  $<"
 	@mkdir -p $(@D)
-	@$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CXXFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	@$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 define VECTOR_RULE
 $(BUILD)/obj/%.simd.c.$(1).o: %.simd.c

@@ -33,8 +33,8 @@ build/lint/%.c.ok: %.c .clang-tidy
 build/lint/%.cc.ok: %.cc .clang-tidy
 	@echo "LINT $<"
 	@mkdir -p $(@D)
-	@$(CXX) $(LINT_FLAGS) $(PROJECT_CXXFLAGS) $(WARNINGS) -Werror -fsyntax-only $<
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) $(PROJECT_CXXFLAGS) -fno-caret-diagnostics
+	@$(CXX) $(LINT_FLAGS) -std=c++17 $(WARNINGS) -Werror -fsyntax-only $<
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -std=c++17 -fno-caret-diagnostics
 	@touch $@
 
 lint-shell:

@@ -1,4 +1,4 @@
-/* C linkage for <charconv> and Dragonbox, which are exact and several times faster than libc. */
+/* C linkage for the C++ library's <charconv>, which is exact and several times faster than libc. */
 #pragma once
 
 #ifdef __cplusplus
@@ -8,16 +8,8 @@ extern "C" {
 /* Returns the end of the number at `first`, or null if there is none or it is out of range. */
 const char *charconv_read(const char *first, const char *last, double *value);
 
-/* digits * 10^exponent */
-typedef struct {
-    unsigned long long digits;
-    int exponent;
-} decimal_form;
-
-/* The fewest digits that read back as the size of `value`, which must be finite and not 0. */
-decimal_form charconv_shortest(double value);
-
-/* Returns the end of the text. */
+/* Write the shortest text that reads back exactly, and return its end. */
+char *charconv_write(char *first, char *last, double value);
 char *charconv_write_whole(char *first, char *last, long long value);
 
 #ifdef __cplusplus

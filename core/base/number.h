@@ -6,7 +6,7 @@
 #include "core/base/buffer.h"
 #include "core/base/charconv.h"
 
-enum { NUMBER_TEXT_SIZE = 40 };
+enum { NUMBER_TEXT_SIZE = 32 };
 
 /* Up to here a double holds every integer. */
 #define LARGEST_EXACT_WHOLE 9007199254740992.0
@@ -21,9 +21,12 @@ static inline bool number_read(span text, double *value) {
     return text.size && charconv_read(text.data, end, value) == end && isfinite(*value);
 }
 
-/* The shortest text, except that 100000 is not "1e+05" and that past 2^53 there is always an exponent.
- * Needs NUMBER_TEXT_SIZE bytes of room, and returns the end, where there is room for a NUL. */
-char *number_write(char *out, double value);
+/* Writes at most NUMBER_TEXT_SIZE - 1 bytes and no NUL; returns the end. 100000 is not "1e+05". */
+static inline char *number_write(char *out, double value) {
+    char *last = out + NUMBER_TEXT_SIZE - 1;
+    return number_is_whole(value) ? charconv_write_whole(out, last, (long long)value)
+                                  : charconv_write(out, last, value);
+}
 
 static inline void buffer_number(buffer *b, double value) {
     char *room = buffer_room(b, NUMBER_TEXT_SIZE);
