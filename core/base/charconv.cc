@@ -12,6 +12,10 @@ char *charconv_write(char *first, char *last, double value) {
     return std::to_chars(first, last, value).ptr;
 }
 
+char *charconv_write_scientific(char *first, char *last, double value) {
+    return std::to_chars(first, last, value, std::chars_format::scientific).ptr;
+}
+
 char *charconv_write_whole(char *first, char *last, long long value) {
     return std::to_chars(first, last, value).ptr;
 }

@@ -10,6 +10,7 @@ const char *charconv_read(const char *first, const char *last, double *value);
 
 /* Write the shortest text that reads back exactly, and return its end. */
 char *charconv_write(char *first, char *last, double value);
+char *charconv_write_scientific(char *first, char *last, double value);
 char *charconv_write_whole(char *first, char *last, long long value);
 
 #ifdef __cplusplus

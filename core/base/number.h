@@ -21,9 +21,12 @@ static inline bool number_read(span text, double *value) {
     return text.size && charconv_read(text.data, end, value) == end && isfinite(*value);
 }
 
-/* Writes at most NUMBER_TEXT_SIZE - 1 bytes and no NUL; returns the end. 100000 is not "1e+05". */
+/* Writes at most NUMBER_TEXT_SIZE - 1 bytes and no NUL; returns the end. 100000 is not "1e+05", and a
+ * number too large to be exact has an exponent, so that it is not read back as an id. */
 static inline char *number_write(char *out, double value) {
     char *last = out + NUMBER_TEXT_SIZE - 1;
+    if (fabs(value) > LARGEST_EXACT_WHOLE)
+        return charconv_write_scientific(out, last, value);
     return number_is_whole(value) ? charconv_write_whole(out, last, (long long)value)
                                   : charconv_write(out, last, value);
 }
