@@ -143,6 +143,8 @@ status completion_describe(ctx *cx, const completion *c, const table *schema, cJ
     for (size_t j = 0; j < c->count; j++) {
         const feature *f = &c->features[j];
         for (size_t k = 0; k < f->width; k++) {
+            TRY(ctx_poll(cx));
+            TRY(buffer_status(cx, &list)); /* a sparse column can ask for far more than there is room for */
             name.size = 0;
             buffer_text(&name, schema->columns[j].name);
             if (f->kind == FEATURE_ONE_HOT || f->kind == FEATURE_SPARSE)

@@ -72,3 +72,12 @@ TEST(boosting_that_overflows_ends) {
                       test_memory, &m),
               E_NUMERIC, "overflowed");
 }
+
+/* Going on past the refusal would take hours. */
+TEST(naming_the_widest_sparse_column_stops_at_the_budget) {
+    feature widest = {.kind = FEATURE_SPARSE, .width = MAX_SPARSE_WIDTH};
+    table schema = {.count = 1, .columns = &(column){.name = repeated("x", 100000), .type = COLUMN_SPARSE}};
+    ctx cx = {.budget = &(budget){.limit = MIB}};
+    JSON_OWNED *fitted = cJSON_CreateObject();
+    ck_assert(completion_describe(&cx, &(completion){1, widest.width, &widest}, &schema, fitted) == E_MEMORY);
+}
