@@ -75,12 +75,16 @@ def growth(estimator: str, rows: int) -> Result:
     return Result(f"{times[1] / times[0]:.1f} times as long", "limit 15 times", 15 * times[0] / times[1], 1)
 
 
+def latency_races() -> Races:
+    """For running first. After other rows have freed much memory and disk, a virtual machine's host may stall it."""
+    yield "limit: p99 of 1000 predictions a second while training", latency_while_training
+
+
 def races() -> Races:
     yield "limit: ready, with 1000 models", start_up
     yield "limit: resident when idle", idle_memory
     for estimator in ("Ridge", "LogisticRegression", "SGDClassifier"):
         yield f"limit: peak memory, {estimator}", partial(peak_memory, estimator)
-    yield "limit: p99 of 1000 predictions a second while training", latency_while_training
     for estimator, rows in {"LogisticRegression": 100_000, "RandomForestClassifier": 20_000,
                             "HistGradientBoostingClassifier": 100_000}.items():
         yield f"limit: ten times {rows} rows, {estimator}", partial(growth, estimator, rows)

@@ -16,7 +16,8 @@ def main() -> None:
     parser.add_argument("--list", action="store_true", help="only name the rows")
     parser.add_argument("--table", action="append", default=[], metavar="FILE:TARGET", help="train on your own CSV")
     arguments = parser.parse_args()
-    races = [train.races(arguments.table), serve.races(), ingest.races(), routes.races(), footprint.races()]
+    races = [footprint.latency_races(), train.races(arguments.table), serve.races(), ingest.races(), routes.races(),
+             footprint.races()]
     chosen = [(name, run) for race in races for name, run in race if all(word in name for word in arguments.words)]
     if arguments.list or not chosen:
         print("\n".join(name for name, _ in chosen) or "No row matches.")
