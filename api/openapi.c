@@ -132,9 +132,7 @@ static status make_text(ctx *cx) {
     JSON_OWNED *document = NULL;
     BUFFER(text, cx);
     TRY(openapi_build(cx, &document));
-    json_write(&text, document);
-    TRY(buffer_status(cx, &text));
-    TRY(json_check_whole(cx));
+    TRY(json_write_whole(cx, document, &text));
     char *copy = strdup(buffer_string(&text));
     if (!copy)
         return fail_out_of_memory(cx, text.size);

@@ -61,3 +61,6 @@ void json_write_reals(buffer *, const double *values, size_t count);
 
 /* One object: the members of `first`, which has some, and then those of the object written in `second`. */
 void json_write_joined(buffer *, const cJSON *first, span second);
+
+/* For text that will be kept: fails if it did not fit, or if the tree may have lost a node. */
+status json_write_whole(ctx *, const cJSON *document, buffer *text);

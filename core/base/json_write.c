@@ -135,3 +135,9 @@ void json_write_joined(buffer *out, const cJSON *first, span second) {
     out->data[out->size - 1] = ',';
     buffer_add(out, second.data + 1, second.size - 1);
 }
+
+status json_write_whole(ctx *cx, const cJSON *document, buffer *text) {
+    json_write(text, document);
+    TRY(buffer_status(cx, text));
+    return json_check_whole(cx);
+}

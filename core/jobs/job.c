@@ -94,15 +94,9 @@ status job_store_failure(ctx *cx, database *catalog, int64_t id, job_status endi
     return WITH_RESERVE(catalog, record_ending(cx, catalog, id, (job_ending){ending, .error = &error}));
 }
 
-static status write_whole(ctx *cx, const cJSON *document, buffer *text) {
-    json_write(text, document);
-    TRY(buffer_status(cx, text));
-    return json_check_whole(cx);
-}
-
 static status deliver_result(ctx *cx, const job *j, const cJSON *result) {
     BUFFER(text, cx);
-    TRY(write_whole(cx, result, &text));
+    TRY(json_write_whole(cx, result, &text));
     job_ending ending = {JOB_SUCCEEDED, buffer_string(&text)};
     return RETRY_IF_FULL(record_ending(cx, j->queue->catalog, j->record.id, ending));
 }
@@ -120,7 +114,7 @@ static status record_with_model(ctx *cx, transaction *t, const version_info *inf
     if (d->output->result)
         json_set(d->output->result, "model", json_move(&document));
     BUFFER(text, cx);
-    TRY(write_whole(cx, d->output->result ? d->output->result : document, &text));
+    TRY(json_write_whole(cx, d->output->result ? d->output->result : document, &text));
     return job_record_finish(cx, t, d->job->record.id,
                              (job_ending){JOB_SUCCEEDED, buffer_string(&text), info->id});
 }

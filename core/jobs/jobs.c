@@ -69,9 +69,7 @@ status jobs_submit(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, 
     TRY(check_room(cx, q));
     TRY(check(cx, j));
     BUFFER(text, cx);
-    json_write(&text, request);
-    TRY(buffer_status(cx, &text));
-    TRY(json_check_whole(cx));
+    TRY(json_write_whole(cx, request, &text));
     job_record record = {.kind = kind->name, .request = buffer_string(&text), .keep_last = keep_last};
     LOCK(&q->ending_lock); /* or a cancel could find the job on disk but not in the queue */
     TRY(check_room(cx, q));
