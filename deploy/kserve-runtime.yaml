@@ -11,7 +11,7 @@ spec:
   protocolVersions: [v2]
   containers:
     - name: kserve-container
-      image: fitd:0.1.0 # replace with the name that you pushed it under
+      image: fitd:0.2.0 # replace with the name that you pushed it under
       args:
         - --models=/mnt/models
         - --model-name={{.Name}}
