@@ -119,7 +119,7 @@ $(BUILD)/obj/$(1).o: $(2) $(sort $(dir $(2))) core/base/embed.sh
 	@mkdir -p $$(@D)
 	@core/base/embed.sh $(1) $(2) | $$(CC) -x assembler -c - -o $$@
 endef
-$(eval $(call EMBED,shapes,api/shapes.txt))
+$(eval $(call EMBED,shapes,api/openapi/shapes.txt))
 $(eval $(call EMBED,migrations,$(sort $(wildcard migrations/*.sql))))
 $(eval $(call EMBED,samples,$(sort $(wildcard core/data/samples/*.csv))))
 $(eval $(call EMBED,console,$(sort $(shell find server/console -type f -not -name ".*")) $(CHART_JS)))

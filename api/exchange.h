@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/traffic.h"
-#include "core/base/spool.h"
+#include "core/base/memory/spool.h"
 #include "core/jobs/engine.h"
 
 /* Each may do all that those before it may. */

@@ -3,7 +3,7 @@
 #include <isa-l/igzip_lib.h>
 
 #include "api/routes.h"
-#include "core/base/spool.h"
+#include "core/base/memory/spool.h"
 
 enum { PIECE = 1 << 18 };
 

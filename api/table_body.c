@@ -3,7 +3,7 @@
 #include "api/table_body.h"
 
 #include "api/inflate.h"
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 
 enum { LONGEST_BOUNDARY = 200, MAX_PARTS = 64, LONGEST_PART_HEAD = 16384 };
 

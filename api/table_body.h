@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/exchange.h"
-#include "core/data/read/read.h"
+#include "core/io/read.h"
 
 /* Makes the file inside a multipart body the body, and adds what the headers say to `options`. */
 status table_body_prepare(exchange *, read_options *options);

@@ -2,7 +2,7 @@
  * takes no lock and shares no cache line for it. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/base/memory/buffer.h"
 
 /* Starts zeroed. */
 typedef struct {

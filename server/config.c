@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/log.h"
-#include "core/base/number.h"
+#include "core/base/text/number.h"
 #include "core/math/simd.h"
 #include "server/machine.h"
 

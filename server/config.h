@@ -1,7 +1,7 @@
 /* Settings, from flags and their environment twins. */
 #pragma once
 
-#include "core/base/params.h"
+#include "core/base/json/params.h"
 
 typedef struct {
     const char *listen, *data, *models, *model_name;

@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-#include "core/base/number.h"
+#include "core/base/text/number.h"
 
 static bool is_loopback(const struct sockaddr *address) {
     if (address->sa_family == AF_INET)

@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 /* The first number in a file, divided by the second if there is one. Infinite for "max", -1 or no file. */
 static double read_limit(const char *folder, const char *name) {

@@ -7,7 +7,7 @@
 
 #include "api/version.h"
 #include "core/base/log.h"
-#include "core/base/pages.h"
+#include "core/base/memory/pages.h"
 #include "core/math/linalg.h"
 #include "core/math/simd.h"
 #include "core/store/backup.h"

@@ -3,7 +3,7 @@
 
 #include <microhttpd.h>
 
-#include "core/base/spool.h"
+#include "core/base/memory/spool.h"
 #include "server/http.h"
 
 enum { MAX_REQUEST_ID = 128 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/arena.h"
+#include "core/base/memory/arena.h"
 
 /* PEM text. Both are NULL for plain HTTP. */
 typedef struct {

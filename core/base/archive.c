@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
                "archives are copies of little-endian, 64-bit memory");

@@ -5,8 +5,8 @@
  * than the input could describe; indices are for the caller to check, with archive_require. */
 #pragma once
 
-#include "core/base/buffer.h"
-#include "core/base/dictionary.h"
+#include "core/base/memory/buffer.h"
+#include "core/base/text/dictionary.h"
 
 typedef struct {
     ctx *cx;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/param.h> /* MIN and MAX */
+#include <sys/param.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CLEANUP(function) __attribute__((cleanup(function)))
@@ -17,11 +17,23 @@
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
 
+/* These replace the MIN and MAX of <sys/param.h>, which evaluate an argument twice. The counter keeps the
+ * names of nested uses apart. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK_BY(<, a, b, PASTE(first_, __COUNTER__), PASTE(second_, __COUNTER__))
+#define MAX(a, b) PICK_BY(>, a, b, PASTE(first_, __COUNTER__), PASTE(second_, __COUNTER__))
+#define PICK_BY(beats, a, b, first, second)                                                                  \
+    ({                                                                                                       \
+        __typeof__(true ? (a) : (b)) first = (a), second = (b); /* NOLINT(bugprone-macro-parentheses) */     \
+        (first) beats(second) ? (first) : (second);                                                          \
+    })
+
 #define SWAP(a, b)                                                                                           \
     do {                                                                                                     \
-        __typeof__(a) swapped_ = (a);                                                                        \
-        (a) = (b);                                                                                           \
-        (b) = swapped_;                                                                                      \
+        __typeof__(a) *left_ = &(a), *right_ = &(b), swapped_ = *left_;                                      \
+        *left_ = *right_;                                                                                    \
+        *right_ = swapped_;                                                                                  \
     } while (0)
 
 static inline size_t divide_up(size_t count, size_t by) {

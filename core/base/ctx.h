@@ -3,7 +3,7 @@
 
 #include <cjson/cJSON.h>
 
-#include "core/base/budget.h"
+#include "core/base/memory/budget.h"
 #include "core/base/status.h"
 
 typedef struct {

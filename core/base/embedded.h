@@ -1,7 +1,7 @@
 /* Files compiled into the binary by the Makefile's EMBED rule. */
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 /* A table of these ends with a NULL name. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/clock.h"
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 
 enum { MESSAGE_SIZE = 1536 };
 

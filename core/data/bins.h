@@ -1,7 +1,7 @@
 /* Right-closed intervals of a number or date column, as pandas.cut makes them. */
 #pragma once
 
-#include "core/base/params.h"
+#include "core/base/json/params.h"
 #include "core/data/table.h"
 
 enum { MAX_BINS = 10000 };

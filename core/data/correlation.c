@@ -49,7 +49,7 @@ static status sum_part(ctx *cx, void *argument, size_t part) {
     SCRATCH(tmp, cx);
     size_t count = w->table->count, blocks = divide_up(w->table->rows, w->block_rows);
     double *block = TRY_RAW(cx, tmp, double, (w->stacked + 1) * w->block_rows),
-           *sums = w->sums + part * w->sum_count;
+                            *sums = w->sums + part * w->sum_count;
     int stride = (int)w->block_rows;
     for (size_t b = blocks * part / w->parts; b < blocks * (part + 1) / w->parts; b++) {
         TRY(ctx_poll(cx));
@@ -126,8 +126,8 @@ static status finish_column(ctx *cx, void *argument, size_t j) {
 status correlate_columns(ctx *cx, const table *t, double *out) {
     enum { MOST_PARTS = 16 };
     SCRATCH(tmp, cx);
-    correlating w = {t, TRY_RAW(cx, tmp, moments, t->count), TRY_RAW(cx, tmp, uint32_t, t->count),
-                     .out = out};
+    correlating w = {t, TRY_RAW(cx, tmp, moments, t->count),
+                                TRY_RAW(cx, tmp, uint32_t, t->count), .out = out};
     if (t->count == 0)
         return OK;
     TRY(parallel_for(cx, t->count, find_moments, &w));
@@ -138,7 +138,7 @@ status correlate_columns(ctx *cx, const table *t, double *out) {
     w.block_rows = (clamp_size(4096 / (w.stacked + 1), 32, 128) | 1) * 8;
     /* The parts' sums stay small beside the table. */
     w.parts = clamp_size(t->rows * t->count / (4 * MAX(w.sum_count, 16384)), 1, MOST_PARTS);
-    w.sums = TRY_NEW(cx, tmp, double, w.parts *w.sum_count);
+    w.sums = TRY_NEW(cx, tmp, double, w.parts * w.sum_count);
     TRY(parallel_for(cx, w.parts, sum_part, &w));
     for (size_t part = 1; part < w.parts; part++)
         kernels()->add_scaled(w.sums, 1, w.sums + part * w.sum_count, w.sum_count);

@@ -1,6 +1,6 @@
 #include "core/data/filter.h"
 
-#include "core/data/read/values.h"
+#include "core/io/cells/values.h"
 #include "core/math/sort.h"
 
 /* The words for them come twice: as signs, and then as names. */

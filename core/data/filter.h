@@ -1,7 +1,7 @@
 /* Choosing rows by their values. */
 #pragma once
 
-#include "core/base/params.h"
+#include "core/base/json/params.h"
 #include "core/data/table.h"
 
 enum { MAX_CONDITIONS = 1000 };

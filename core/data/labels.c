@@ -1,6 +1,6 @@
 #include "core/data/labels.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"

@@ -28,7 +28,7 @@ static status pick_some(ctx *cx, void *argument, size_t first, size_t end) {
 
 status rows_pick_wide(ctx *cx, row_set rows, const double *values, size_t width, arena *keep, double **out) {
     enum { PICKED_AT_ONCE = 65536 };
-    *out = values ? TRY_RAW(cx, keep, double, rows.count *width) : NULL;
+    *out = values ? TRY_RAW(cx, keep, double, rows.count * width) : NULL;
     return parallel_ranges(cx, values ? rows.count : 0, PICKED_AT_ONCE, pick_some,
                            &(picking){rows, values, width, *out});
 }

@@ -1,7 +1,7 @@
 /* A choice of a table's rows. A split, a fold and a block are all one of these. */
 #pragma once
 
-#include "core/base/arena.h"
+#include "core/base/memory/arena.h"
 
 /* Row numbers are 32 bits wide. */
 #define MAX_ROWS ((size_t)INT32_MAX)

@@ -166,7 +166,7 @@ static status stratified_split(ctx *cx, twister *random, const strata *s, arena 
     TRY(apportion(cx, random, left, s->count, out->test.count, to_test));
 
     uint32_t *train = TRY_RAW(cx, keep, uint32_t, out->train.count),
-             *test = TRY_RAW(cx, keep, uint32_t, out->test.count);
+                              *test = TRY_RAW(cx, keep, uint32_t, out->test.count);
     uint32_t *members = s->members;
     for (size_t k = 0, in_train = 0, in_test = 0; k < s->count; members += s->sizes[k++]) {
         twister_shuffle(random, members, s->sizes[k]);
@@ -290,7 +290,7 @@ static status group_split(ctx *cx, const split_options *o, const table *data, ro
     TRY(find_strata(cx, by, data->rows, rows, tmp, &groups));
     TRY(random_split(cx, o, "groups", NULL, groups.count, rows_all(groups.count), tmp, &chosen));
     uint8_t *of_group = TRY_NEW(cx, tmp, uint8_t, groups.count),
-            *sides = TRY_RAW(cx, tmp, uint8_t, data->rows);
+                                *sides = TRY_RAW(cx, tmp, uint8_t, data->rows);
     for (size_t i = 0; i < chosen.train.count; i++)
         of_group[row_at(chosen.train, i)] = TRAIN;
     for (size_t i = 0; i < chosen.test.count; i++)

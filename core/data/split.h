@@ -3,7 +3,7 @@
  * GroupShuffleSplit's. */
 #pragma once
 
-#include "core/base/params.h"
+#include "core/base/json/params.h"
 #include "core/data/table.h"
 
 typedef struct {

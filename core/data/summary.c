@@ -1,6 +1,6 @@
 #include "core/data/summary.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/data/profile.h"
 #include "core/math/sort.h"
 

@@ -1,6 +1,6 @@
 #include "core/data/table.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 
 const char *const column_type_names[] = {"number", "category", "date", "sparse", NULL};
 

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "core/base/dictionary.h"
-#include "core/base/number.h"
+#include "core/base/text/dictionary.h"
+#include "core/base/text/number.h"
 #include "core/data/file_form.h"
 #include "core/data/rows.h"
 #include "core/math/sparse.h"

@@ -1,6 +1,6 @@
 #include "core/data/take.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/base/pool.h"
 
 static status gather_sparse(ctx *cx, const sparse_matrix *from, row_set rows, arena *keep,
@@ -24,7 +24,7 @@ static status own_levels(ctx *cx, column *c, double *values, size_t rows, arena 
     SCRATCH(tmp, cx);
     dictionary all = c->levels;
     uint32_t *ids = TRY_NEW(cx, tmp, uint32_t, all.count),
-             *sorted_ids = TRY_RAW(cx, tmp, uint32_t, all.count);
+                            *sorted_ids = TRY_RAW(cx, tmp, uint32_t, all.count);
     for (size_t i = 0; i < rows; i++)
         if (values[i] >= 0)
             ids[(size_t)values[i]] = 1;
@@ -88,9 +88,8 @@ static status gather_columns(ctx *cx, table *t, row_set rows, bool independent, 
 status table_view(ctx *cx, const table *t, row_set rows, arena *keep, table *out) {
     *out = (table){.rows = rows.count,
                    .count = t->count,
-                   .columns = TRY_COPY(cx, keep, column, t->columns, t->count),
-                   .names = t->names,
-                   .form = t->form};
+                   .columns = TRY_COPY(cx, keep, column, t->columns, t->count), .names = t->names,
+                                       .form = t->form};
     if (rows.index)
         return gather_columns(cx, out, rows, false, keep);
     for (column *c = out->columns; c < out->columns + out->count; c++) {

@@ -1,8 +1,8 @@
 /* Every estimator and step, by name. */
 #pragma once
 
-#include "core/estimators/steps/step.h"
 #include "core/learn/learner.h"
+#include "core/steps/step.h"
 
 #define ESTIMATOR(name) extern const estimator name##_estimator;
 #define STEP(name) extern const step name##_step;

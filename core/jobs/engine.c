@@ -1,6 +1,6 @@
 #include "core/jobs/engine.h"
 
-#include "core/jobs/model_folder.h"
+#include "core/catalog/model_folder.h"
 
 /* Beyond one for each processor, so that a few long uploads leave threads for short requests. */
 enum { SPARE_LANE_THREADS = 8 };

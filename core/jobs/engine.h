@@ -1,8 +1,8 @@
 /* All that fitd keeps and does, with no HTTP: the store, the caches, the pools and the job queue. */
 #pragma once
 
+#include "core/catalog/replication.h"
 #include "core/jobs/jobs.h"
-#include "core/jobs/replication.h"
 
 typedef struct {
     store_role role;

@@ -1,6 +1,6 @@
 #include "core/jobs/job_kinds.h"
 
-#include "core/analysis/automatic.h"
+#include "core/selection/automatic.h"
 
 static status prepare_training(ctx *cx, const cJSON *request, training_data data, arena *keep, void **plan) {
     *plan = TRY_NEW(cx, keep, training, 1);

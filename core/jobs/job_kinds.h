@@ -1,7 +1,7 @@
 /* What a job can be: training, or one of the analyses. */
 #pragma once
 
-#include "core/analysis/analyses.h"
+#include "core/jobs/analyses.h"
 
 extern const job_kind training_job;
 

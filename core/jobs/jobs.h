@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/pool.h"
-#include "core/jobs/draft.h"
+#include "core/catalog/draft.h"
 #include "core/jobs/job_kinds.h"
 #include "core/jobs/waiters.h"
 #include "core/store/job_records.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/archive.h"
-#include "core/base/params.h"
+#include "core/base/json/params.h"
 #include "core/data/labels.h"
 #include "core/learn/design.h"
 

@@ -113,7 +113,7 @@ static status find_known_classes(ctx *cx, const samples *s, arena *keep, learner
 
 static status renumber_classes(ctx *cx, const learner *l, arena *keep, samples *s) {
     double *renumbered = TRY_NEW(cx, keep, double, s->classes),
-           *y = TRY_RAW(cx, keep, double, s->x.rows.count);
+                                 *y = TRY_RAW(cx, keep, double, s->x.rows.count);
     labels *names = TRY_NEW(cx, keep, labels, 1);
     names->numeric = s->labels->numeric;
     for (size_t k = 0; k < l->known_count; k++) {

@@ -197,7 +197,7 @@ typedef struct {
 static status find_row_space(ctx *cx, const least_squares_system *s, arena *keep, row_space *out) {
     size_t m = s->rows, n = s->columns, k = MIN(m, n);
     SCRATCH(tmp, cx);
-    double *u = TRY_RAW(cx, tmp, double, m *k), *vt = TRY_RAW(cx, tmp, double, k *n);
+    double *u = TRY_RAW(cx, tmp, double, m * k), *vt = TRY_RAW(cx, tmp, double, k * n);
     double *singular = TRY_RAW(cx, tmp, double, k), work_size;
     int *indices = TRY_RAW(cx, tmp, int, 8 * k);
     TRY(check_lapack(cx, LAPACKE_dgesdd_work(LAPACK_COL_MAJOR, 'S', (int)m, (int)n, s->matrix, (int)m,
@@ -207,7 +207,7 @@ static status find_row_space(ctx *cx, const least_squares_system *s, arena *keep
                      LAPACKE_dgesdd_work(LAPACK_COL_MAJOR, 'S', (int)m, (int)n, s->matrix, (int)m, singular,
                                          u, (int)m, vt, (int)k, work, (int)work_size, indices)));
     *out =
-        (row_space){.directions = TRY_RAW(cx, keep, double, n *k), .amounts = TRY_RAW(cx, keep, double, k)};
+        (row_space){.directions = TRY_RAW(cx, keep, double, n * k), .amounts = TRY_RAW(cx, keep, double, k)};
     for (size_t i = 0; i < k; i++) {
         double *direction = out->directions + out->rank * n, noise = 0;
         for (size_t j = 0; j < n; j++) {
@@ -233,7 +233,7 @@ static status shortest_solution(ctx *cx, const least_squares_system *s, const ro
         order[j] = j;
     }
     TRY(sort_reals(cx, sizes, order, n));
-    double *basis = TRY_RAW(cx, tmp, double, n *rank), *reflectors = TRY_RAW(cx, tmp, double, rank);
+    double *basis = TRY_RAW(cx, tmp, double, n * rank), *reflectors = TRY_RAW(cx, tmp, double, rank);
     for (size_t i = 0; i < rank; i++)
         for (size_t j = 0; j < n; j++)
             basis[i * n + j] = space->directions[i * n + order[j]] * s->norms[order[j]];

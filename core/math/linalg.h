@@ -1,7 +1,7 @@
 /* Dense factorisations on LAPACK. Matrices are column-major. */
 #pragma once
 
-#include "core/base/arena.h"
+#include "core/base/memory/arena.h"
 
 /* Makes OpenBLAS run on the calling thread, since the pool does the threading. Call it once, first. */
 status linalg_start(ctx *);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/base/arena.h"
+#include "core/base/memory/arena.h"
 #include "core/base/random.h"
 
 enum { FEW = 24, MAX_DIGIT_BITS = 11 };

@@ -97,7 +97,7 @@ status confusion_describe(ctx *cx, const outcomes *o, double threshold, cJSON *i
     SCRATCH(tmp, cx);
     confusion c;
     TRY(start(cx, o, tmp, &c));
-    double *matrix = TRY_NEW(cx, tmp, double, c.classes *c.classes);
+    double *matrix = TRY_NEW(cx, tmp, double, c.classes * c.classes);
     tally(o, threshold, &c, matrix);
     json_set(into, "labels", labels_to_json(outcomes_labels(o)));
     TRY(json_set_matrix(cx, into, "matrix", matrix, c.classes, c.classes));

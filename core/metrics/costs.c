@@ -1,6 +1,6 @@
 #include "core/metrics/costs.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/metrics/confusion.h"
 #include "core/metrics/ranking.h"
 

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
 #include "core/metrics/areas.h"

@@ -1,6 +1,6 @@
 #include "core/metrics/outside.h"
 
-#include "core/data/read/json_lists.h"
+#include "core/io/json/json_lists.h"
 #include "core/math/kernels.h"
 #include "core/metrics/outside_labels.h"
 

@@ -1,7 +1,7 @@
 /* Predictions made elsewhere, from a JSON body to outcomes. */
 #pragma once
 
-#include "core/base/params.h"
+#include "core/base/json/params.h"
 #include "core/metrics/outcomes.h"
 
 typedef struct {

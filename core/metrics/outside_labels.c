@@ -1,6 +1,6 @@
 #include "core/metrics/outside_labels.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 
 static cell cell_at(const json_list *first, const json_list *second, size_t i) {
     return i < first->rows ? first->cells[i] : second->cells[i - first->rows];

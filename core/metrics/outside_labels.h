@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/labels.h"
-#include "core/data/read/json_lists.h"
+#include "core/io/json/json_lists.h"
 
 enum { MAX_OUTSIDE_CLASSES = 1000 };
 

@@ -1,6 +1,6 @@
 #include "core/metrics/residuals.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 
@@ -42,7 +42,7 @@ status residuals_list(ctx *cx, const outcomes *o, size_t max_points, cJSON *into
     SCRATCH(tmp, cx);
     size_t count = MIN(max_points, o->count);
     double *actual = TRY_RAW(cx, tmp, double, 3 * count), *predicted = actual + count,
-           *residuals = predicted + count;
+                                                          *residuals = predicted + count;
     for (size_t i = 0; i < count; i++) {
         size_t row = i * o->count / count;
         actual[i] = o->actual[row];

@@ -1,7 +1,7 @@
 /* Why a metric has no value. Such a metric is null, never 0, and its reason goes under "undefined". */
 #pragma once
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 
 typedef enum {
     NO_SCORES,

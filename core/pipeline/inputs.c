@@ -1,9 +1,9 @@
 #include "core/pipeline/inputs.h"
 
-#include "core/base/json.h"
-#include "core/data/read/columns.h"
-#include "core/data/read/sparse_cells.h"
+#include "core/base/json/json.h"
 #include "core/data/table_codec.h"
+#include "core/io/columns.h"
+#include "core/io/sparse_cells.h"
 
 static status keep_seen_levels(ctx *cx, const column *from, size_t *counts, arena *keep, column *to,
                                double *commonest) {

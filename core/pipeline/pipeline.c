@@ -175,7 +175,7 @@ static status score_part(ctx *cx, void *argument, size_t i) {
     if (s->all)
         TRY(rows_pick_wide(cx, rows, s->all, width, s->keep, &outputs));
     else
-        outputs = TRY_RAW(cx, s->keep, double, rows.count *width);
+        outputs = TRY_RAW(cx, s->keep, double, rows.count * width);
     s->out[i] = (outcomes){.format = &p->format, .count = rows.count, .actual = actual, .outputs = outputs};
     return s->all ? OK : pipeline_predict(cx, p, s->bound, rows, outputs);
 }
@@ -189,7 +189,7 @@ status pipeline_score(ctx *cx, const pipeline *p, const table *data, const doubl
     for (size_t i = 0; i < count; i++)
         total += parts[i].count;
     /* Parts that share out the whole table are predicted in one sweep down its columns. */
-    double *all = total == data->rows && count > 1 ? TRY_RAW(cx, tmp, double, data->rows *width) : NULL;
+    double *all = total == data->rows && count > 1 ? TRY_RAW(cx, tmp, double, data->rows * width) : NULL;
     if (all)
         TRY(pipeline_predict(cx, p, &bound, rows_all(data->rows), all));
     return parallel_for(cx, count, score_part, &(scoring){p, &bound, y, all, parts, keep, out});

@@ -1,7 +1,7 @@
 /* One fitted step: its states, and where each column of its result comes from. */
 #pragma once
 
-#include "core/estimators/steps/step.h"
+#include "core/steps/step.h"
 
 typedef struct {
     void *state;

@@ -4,7 +4,7 @@
 #include "core/base/pool.h"
 #include "core/estimators/registry.h"
 #include "core/metrics/baseline.h"
-#include "core/pipeline/giveaway.h"
+#include "core/pipeline/leakage.h"
 
 const param_spec training_params[] = {
     {TEXT(training_options, name), .doc = "The model's name. Without one, fitd makes one up."},
@@ -90,10 +90,10 @@ static status score(ctx *cx, const training *t, row_set train, arena *keep, mode
     const outcomes *test = &s.outcomes[TEST];
     m->held_out = *test;
     m->held_out.actual = TRY_COPY(cx, keep, double, test->actual, test->count);
-    m->held_out.outputs = TRY_COPY(cx, keep, double, test->outputs, test->count *output_width(test->format));
+    m->held_out.outputs = TRY_COPY(cx, keep, double, test->outputs, test->count * output_width(test->format));
     json_set(metrics, "train", metrics_to_json(&s.metrics[TRAIN]));
     json_set(metrics, "test", test->count ? metrics_to_json(&s.metrics[TEST]) : cJSON_CreateNull());
-    TRY(giveaway_review(cx, &t->problem, t->split.train));
+    TRY(leakage_review(cx, &t->problem, t->split.train));
     return baseline_review(cx, s.outcomes, s.metrics, metrics);
 }
 

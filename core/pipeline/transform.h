@@ -1,7 +1,7 @@
 /* A new table from an old one: some of its rows, after steps fitted to all of those. */
 #pragma once
 
-#include "core/base/params.h"
+#include "core/base/json/params.h"
 #include "core/data/table.h"
 
 typedef struct {

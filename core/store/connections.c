@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "core/base/buffer.h"
+#include "core/base/memory/buffer.h"
 #include "core/store/sql.h"
 
 static status check_writable(ctx *cx, const database *db) {

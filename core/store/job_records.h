@@ -1,7 +1,7 @@
 /* The durable side of the job queue. */
 #pragma once
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/store/store.h"
 
 typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED } job_status;

@@ -1,7 +1,7 @@
 /* What requests with an idempotency key have done, kept for a day. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/base/memory/buffer.h"
 #include "core/store/store.h"
 
 typedef struct {

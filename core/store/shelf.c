@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/clock.h"
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/base/pool.h"
 #include "core/store/sql.h"
 

@@ -2,7 +2,7 @@
  * Contents are written under a key that nothing shows, and appear all at once when published. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/base/memory/buffer.h"
 #include "core/store/store.h"
 
 enum { MAX_NAME = 63, ID_SIZE = MAX_NAME + 24, SHORT_RECORD = 500000 };

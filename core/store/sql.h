@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "core/base/fair_lock.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/store/store.h"
 
 enum { BUSY_TIMEOUT_MS = 5000 };

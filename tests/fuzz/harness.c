@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/time.h>
 
-#include "core/data/read/read.h"
+#include "core/io/read.h"
 #include "core/math/linalg.h"
 #include "core/math/simd.h"
 

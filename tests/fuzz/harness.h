@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/routes.h"
-#include "core/analysis/job_kind.h"
+#include "core/pipeline/job_kind.h"
 
 void fuzz_one(span input);
 

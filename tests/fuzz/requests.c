@@ -1,7 +1,7 @@
 /* Training and analysis requests, run on the tables of tests/fixtures. */
-#include "core/analysis/analyses.h"
 #include "core/base/random.h"
 #include "core/estimators/registry.h"
+#include "core/jobs/analyses.h"
 #include "core/jobs/job_kinds.h"
 #include "tests/fuzz/harness.h"
 

@@ -1,9 +1,9 @@
 /* What must hold of any table that a reader accepts. */
 #include <stdlib.h>
 
-#include "core/data/csv_write.h"
-#include "core/data/read/read.h"
 #include "core/data/table_codec.h"
+#include "core/io/csv/csv_write.h"
+#include "core/io/read.h"
 #include "tests/fuzz/harness.h"
 
 enum { MOST_RECORDS = 4096 };

@@ -1,5 +1,5 @@
 /* Inference requests under /v2. The first line is the JSON, and any others are the binary tensors. */
-#include "api/inference.h"
+#include "api/predict/inference.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz_one(span input) {

@@ -1,5 +1,5 @@
 /* The Open Inference Protocol. */
-#include "core/data/read/tensors.h"
+#include "core/io/tensors.h"
 #include "tests/support/serving.h"
 
 #define INFER "/v2/models/iris/infer"

@@ -1,6 +1,6 @@
 /* The OpenAPI document. Every other HTTP test checks its replies against it. */
+#include "api/openapi/shapes.h"
 #include "api/routes.h"
-#include "api/shapes.h"
 #include "tests/support/conformance.h"
 
 static bool is_route(const char *name) {
@@ -16,10 +16,11 @@ TEST(every_route_has_its_shapes_and_every_shape_its_route) {
     MUST(json_keep(test_cx, test_memory, known.schemas));
     MUST(shapes_read(test_cx, &known));
     for (const route *r = routes; r < routes + route_count; r++) {
-        ck_assert_msg(json_get(known.replies, r->name), "api/shapes.txt needs a line: %s -> ...", r->name);
+        ck_assert_msg(json_get(known.replies, r->name), "api/openapi/shapes.txt needs a line: %s -> ...",
+                      r->name);
         ck_assert_msg(r->endpoint->body == BODY_NONE || r->endpoint->body_params ||
                           json_get(known.requests, r->name),
-                      "api/shapes.txt needs a line: %s <- ...", r->name);
+                      "api/openapi/shapes.txt needs a line: %s <- ...", r->name);
     }
     const cJSON *shape;
     cJSON_ArrayForEach(shape, known.replies)

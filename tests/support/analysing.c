@@ -1,6 +1,6 @@
 #include "tests/support/analysing.h"
 
-#include "core/analysis/analyses.h"
+#include "core/jobs/analyses.h"
 
 static const cJSON *request_from(const char *text) {
     cJSON *request = parse(quoted("%s", text));

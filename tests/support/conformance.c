@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "api/openapi.h"
+#include "api/openapi/openapi.h"
 
 static const char JSON_TYPE[] = "application/json";
 
@@ -151,14 +151,14 @@ void check_against_openapi(const char *method, const char *path, response r) {
     const char *sent_as = header_of(r, "Content-Type"),
                *type = format("%.*s", (int)strcspn(sent_as, ";"), sent_as);
     const cJSON *content = json_get(json_get(described, "content"), type);
-    ck_assert_msg(content, "%s %.200s gave %ld with %s, which api/shapes.txt does not list", method, path,
-                  r.code, type);
+    ck_assert_msg(content, "%s %.200s gave %ld with %s, which api/openapi/shapes.txt does not list", method,
+                  path, r.code, type);
     if (!text_equal(type, JSON_TYPE))
         return;
     JSON_OWNED *reply = NULL;
     ck_assert_msg(json_parse(test_cx, r.body, &reply) == OK, "%s %.200s: %s", method, path,
                   test_cx->error.message);
     const char *fault = schema_fault(json_get(content, "schema"), reply);
-    ck_assert_msg(!fault, "%s %.200s departs from api/shapes.txt: reply%.1500s in %.1500s", method, path,
-                  fault, r.body.data);
+    ck_assert_msg(!fault, "%s %.200s departs from api/openapi/shapes.txt: reply%.1500s in %.1500s", method,
+                  path, fault, r.body.data);
 }

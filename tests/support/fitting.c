@@ -1,6 +1,6 @@
 #include "tests/support/fitting.h"
 
-#include "core/data/read/read.h"
+#include "core/io/read.h"
 #include "core/jobs/job_kinds.h"
 
 const table *table_from_csv(const char *text) {

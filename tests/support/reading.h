@@ -1,7 +1,7 @@
 /* Reading tables from text, and showing them as text. */
 #pragma once
 
-#include "core/data/read/read.h"
+#include "core/io/read.h"
 #include "tests/support/test.h"
 
 /* From a query such as "header=false&na=-9". */

@@ -8,7 +8,7 @@
 #undef fail
 #pragma pop_macro("fail")
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 
 /* Every test gets these. The ctx has a pool of three threads and collects warnings. When the test
  * ends the arena is freed, and the budget must then be back at zero. */

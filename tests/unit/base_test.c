@@ -1,13 +1,13 @@
 /* Memory, the pool, text, numbers and JSON. */
 #include <stdlib.h>
 
-#include "core/base/dictionary.h"
 #include "core/base/fair_lock.h"
-#include "core/base/number.h"
-#include "core/base/pages.h"
+#include "core/base/memory/pages.h"
+#include "core/base/memory/spool.h"
 #include "core/base/pool.h"
 #include "core/base/random.h"
-#include "core/base/spool.h"
+#include "core/base/text/dictionary.h"
+#include "core/base/text/number.h"
 #include "tests/support/test.h"
 
 static status allocate(ctx *cx, size_t count) {

@@ -5,9 +5,9 @@
 
 #include "core/base/random.h"
 #include "core/data/packing.h"
-#include "core/data/read/decimal.h"
-#include "core/data/read/decimal_batch.h"
 #include "core/data/table_codec.h"
+#include "core/io/cells/decimal.h"
+#include "core/io/cells/decimal_batch.h"
 #include "tests/support/reading.h"
 
 static bool same_bits(double a, double b) {

@@ -1,5 +1,5 @@
 /* Awkward tables for regression, mediation and moderation. tests/parity has the ordinary ones. */
-#include "core/base/number.h"
+#include "core/base/text/number.h"
 #include "tests/support/analysing.h"
 
 enum { ROWS = 200 };

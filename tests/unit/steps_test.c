@@ -1,5 +1,5 @@
 /* Steps in models and transforms. Their values are compared with scikit-learn's in tests/parity. */
-#include "core/data/csv_write.h"
+#include "core/io/csv/csv_write.h"
 #include "core/pipeline/caveats.h"
 #include "core/pipeline/transform.h"
 #include "tests/support/fitting.h"

@@ -1,7 +1,7 @@
 /* Trees and their ensembles, beyond the contract suite and the parity values. */
-#include "core/estimators/ensemble/row_sampler.h"
+#include "core/estimators/meta/row_sampler.h"
 #include "core/estimators/registry.h"
-#include "core/estimators/tree/tree_view.h"
+#include "core/explain/tree_view.h"
 #include "core/math/simd.h"
 #include "tests/support/fitting.h"
 

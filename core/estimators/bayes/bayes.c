@@ -128,7 +128,7 @@ double bayes_smoothing(const counting_params *p, double alpha) {
 status class_tally_fit(ctx *cx, const counting_params *p, const samples *s, const class_groups *groups,
                        arena *keep, class_tally *out) {
     *out = (class_tally){s->classes, TRY_COPY(cx, keep, double, groups->totals, s->classes),
-                         TRY_RAW(cx, keep, double, s->classes)};
+                                              TRY_RAW(cx, keep, double, s->classes)};
     TRY(bayes_priors(cx, s, groups, p->class_prior.json, "params.class_prior", out->class_log_prior));
     bool equal = !p->fit_prior && !param_is_set(p->class_prior);
     for (size_t k = 0; k < s->classes; k++)

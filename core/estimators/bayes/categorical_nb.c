@@ -73,7 +73,7 @@ static status count_feature(ctx *cx, const counting *work, const feature *f) {
             "to %s. Upload it with the type category, or add a Cut step.",
             MAX_CATEGORY_NUMBER, f->name, NUMBER_TEXT(largest));
     size_t categories = t->categories = MAX(t->categories, (size_t)largest + 1);
-    t->counts = TRY_NEW(cx, work->keep, double, s->classes *categories);
+    t->counts = TRY_NEW(cx, work->keep, double, s->classes * categories);
     for (size_t i = 0; i < rows.count; i++) {
         double value = f->values[row_at(rows, i)];
         if (value >= 0)

@@ -1,6 +1,6 @@
 /* The elastic net (Zou and Hastie, 2005): minimises half the mean of (y - x . w - b)^2, plus
  * alpha (l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2). The lasso (Tibshirani, 1996) has an l1_ratio of 1. */
-#include "core/estimators/linear/least_squares.h"
+#include "core/estimators/linear/solvers/least_squares.h"
 
 typedef struct {
     double alpha;

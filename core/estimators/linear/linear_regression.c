@@ -1,5 +1,5 @@
 /* Ordinary least squares: minimises |y - Xw - b|^2. */
-#include "core/estimators/linear/least_squares.h"
+#include "core/estimators/linear/solvers/least_squares.h"
 
 typedef struct {
     bool fit_intercept, positive;

@@ -1,9 +1,9 @@
 /* A linear support vector classifier: minimises C times the weighted hinge or squared hinge loss, plus
  * |w|^2 / 2 or |w|_1, with the intercept as one more coefficient (Fan and others, LIBLINEAR, 2008). */
-#include "core/estimators/linear/dual_descent.h"
-#include "core/estimators/linear/hessian.h"
-#include "core/estimators/linear/interior.h"
-#include "core/estimators/linear/row_span.h"
+#include "core/estimators/linear/solvers/dual_descent.h"
+#include "core/estimators/linear/solvers/hessian.h"
+#include "core/estimators/linear/solvers/interior.h"
+#include "core/estimators/linear/solvers/row_span.h"
 #include "core/learn/outputs.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* Logistic regression: minimises C times the weighted log loss, plus l1_ratio |w|_1 +
  * (1 - l1_ratio) |w|^2 / 2. With more than two classes the loss is multinomial (Hastie, Tibshirani and
  * Friedman, 2009, section 4.4). */
-#include "core/estimators/linear/row_span.h"
-#include "core/estimators/linear/sag.h"
+#include "core/estimators/linear/solvers/row_span.h"
+#include "core/estimators/linear/solvers/sag.h"
 #include "core/learn/outputs.h"
 
 typedef struct {
@@ -83,7 +83,7 @@ static status start_series(ctx *cx, const logistic_params *p, const samples *s, 
         TRY(row_span_narrow(cx, score_count(s->classes), series->memory, &shared->data));
     if (!is_stochastic(p))
         TRY(linear_data_pack(cx, series->memory, &shared->data));
-    shared->point = TRY_RAW(cx, series->memory, double, shared->data.size *score_count(s->classes));
+    shared->point = TRY_RAW(cx, series->memory, double, shared->data.size * score_count(s->classes));
     shared->history.memory = series->memory;
     series->state = shared;
     return OK;

@@ -1,6 +1,6 @@
 /* Quantile regression (Koenker and Bassett, 1978): minimises the mean pinball loss plus alpha |w|_1. */
-#include "core/estimators/linear/interior.h"
-#include "core/estimators/linear/proximal.h"
+#include "core/estimators/linear/solvers/interior.h"
+#include "core/estimators/linear/solvers/proximal.h"
 #include "core/math/sort.h"
 
 typedef struct {

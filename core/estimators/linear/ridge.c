@@ -1,5 +1,5 @@
 /* Ridge regression: minimises |y - Xw - b|^2 + alpha |w|^2 (Hoerl and Kennard, 1970). */
-#include "core/estimators/linear/least_squares.h"
+#include "core/estimators/linear/solvers/least_squares.h"
 
 typedef struct {
     double alpha;

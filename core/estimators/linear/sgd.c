@@ -3,9 +3,9 @@
  * costs only the row's non-zeros. */
 #include "core/estimators/linear/sgd.h"
 
-#include "core/estimators/linear/row_major.h"
-#include "core/estimators/linear/row_updates.h"
 #include "core/estimators/linear/sgd_order.h"
+#include "core/estimators/linear/solvers/row_major.h"
+#include "core/estimators/linear/solvers/row_updates.h"
 
 enum { POLL_EVERY = 256 };
 

@@ -84,7 +84,7 @@ static bool iterate(block *b, size_t iterations) {
 static status factorise(ctx *cx, const block *b, arena *keep, kernel_factor *out) {
     SCRATCH(tmp, cx);
     size_t count = b->problem->count, stride = b->view.count;
-    double *upper = TRY_COPY(cx, tmp, double, b->work->matrix, count *stride);
+    double *upper = TRY_COPY(cx, tmp, double, b->work->matrix, count * stride);
     double *scratch = TRY_RAW(cx, tmp, double, 2 * count);
     lapack_int *order = TRY_NEW(cx, tmp, lapack_int, count), rank = 0;
     LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', (lapack_int)count, upper, (lapack_int)stride, order, &rank,

@@ -80,9 +80,9 @@ static status open_workspace(ctx *cx, const solver *s, const dual_problem *p, ar
 /* Copies a part's coefficients back into the whole, and lists those that moved. */
 static status merge_coefficients(ctx *cx, const dual_problem *part, const uint32_t *positions, arena *keep,
                                  dual_problem *whole, coefficient_moves *out) {
-    *out =
-        (coefficient_moves){0, TRY_RAW(cx, keep, uint32_t, part->count),
-                            TRY_RAW(cx, keep, uint32_t, part->count), TRY_RAW(cx, keep, double, part->count)};
+    *out = (coefficient_moves){0, TRY_RAW(cx, keep, uint32_t, part->count),
+                                          TRY_RAW(cx, keep, uint32_t, part->count),
+                                                  TRY_RAW(cx, keep, double, part->count)};
     for (size_t i = 0; i < part->count; i++) {
         out->ids[out->count] = part->ids[i];
         out->positions[out->count] = positions[i];
@@ -198,9 +198,8 @@ status decomposition_solve(ctx *cx, const dual_settings *settings, dual_problem 
     SCRATCH(tmp, cx);
     size_t side = round_up(MIN(p->count, WORKING_SET), PANEL);
     solver s = {.settings = settings,
-                .block_matrix = TRY_RAW(cx, tmp, double, side *side),
-                .count = p->count,
-                .effort_left = LEAST_EFFORT + EFFORT_PER_ROW * p->count};
+                .block_matrix = TRY_RAW(cx, tmp, double, side * side), .count = p->count,
+                                        .effort_left = LEAST_EFFORT + EFFORT_PER_ROW * p->count};
     if (settings->max_iterations != SIZE_MAX)
         s.effort_left = MAX(s.effort_left, settings->max_iterations);
     s.stopped = settings->max_iterations == 0;

@@ -9,11 +9,8 @@ status dual_allocate(ctx *cx, size_t count, double epsilon, arena *keep, dual_pr
     double *values = TRY_NEW(cx, keep, double, 4 * room);
     *out = (dual_problem){.count = count,
                           .epsilon = epsilon,
-                          .ids = TRY_NEW(cx, keep, uint32_t, count),
-                          .low = values,
-                          .high = values + room,
-                          .coef = values + 2 * room,
-                          .gradient = values + 3 * room};
+                          .ids = TRY_NEW(cx, keep, uint32_t, count), .low = values, .high = values + room,
+                                         .coef = values + 2 * room, .gradient = values + 3 * room};
     return OK;
 }
 

@@ -151,8 +151,9 @@ status points_pack(ctx *cx, const point_set *p, const uint32_t *ids, size_t coun
                    packed_points *out) {
     enum { TASK_VALUES = 1 << 18 };
     size_t padded = round_up(count, PANEL);
-    *out = (packed_points){count, p->width, TRY_RAW(cx, keep, double, size_product(padded, p->width)),
-                           TRY_NEW(cx, keep, double, padded)};
+    *out = (packed_points){count, p->width,
+                           TRY_RAW(cx, keep, double, size_product(padded, p->width)),
+                                   TRY_NEW(cx, keep, double, padded)};
     packing work = {p, {.index = ids, .count = count}, out};
     TRY(parallel_ranges(cx, count, round_up(TASK_VALUES / (p->width + 1) + 1, PANEL), pack_panels, &work));
     return p->sparse.starts ? sparse_transpose(cx, &p->sparse, work.chosen, keep, &out->by_column) : OK;

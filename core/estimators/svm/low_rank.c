@@ -107,8 +107,8 @@ static status start(ctx *cx, const kernel_factor *f, const dual_problem *p, aren
     s->per_row = TRY_RAW(cx, keep, double, rows);
     s->solution = TRY_NEW(cx, keep, double, size);
     s->direction = TRY_RAW(cx, keep, double, size);
-    s->grams = TRY_RAW(cx, keep, double, s->parts *size *size);
-    s->matrix = TRY_RAW(cx, keep, double, size *size);
+    s->grams = TRY_RAW(cx, keep, double, s->parts * size * size);
+    s->matrix = TRY_RAW(cx, keep, double, size * size);
     s->matrix_scale = TRY_RAW(cx, keep, double, size);
     find_offsets(s, p);
     for (size_t i = 0; i < rows; i++) {

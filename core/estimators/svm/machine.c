@@ -1,6 +1,6 @@
 #include "core/estimators/svm/machine.h"
 
-#include "core/base/json.h"
+#include "core/base/json/json.h"
 #include "core/base/pool.h"
 #include "core/estimators/svm/loops.h"
 #include "core/math/kernels.h"
@@ -25,7 +25,7 @@ status machine_pack(ctx *cx, const point_set *prepared, const uint32_t *ids, are
         return OK;
     size_t count = m->vectors.count, rivals = machine_rivals(m), stride = rival_stride(m);
     TRY(points_pack(cx, prepared, ids, count, keep, &m->packed));
-    double *coef = TRY_NEW(cx, keep, double, count *stride);
+    double *coef = TRY_NEW(cx, keep, double, count * stride);
     for (size_t i = 0; i < count; i++)
         for (size_t r = 0; r < rivals; r++)
             coef[has_few_rivals(m) ? r * count + i : i * stride + r] = m->dual_coef[i * rivals + r];
@@ -51,7 +51,7 @@ static void add_stretch(const machine *m, const double *values, size_t first, si
 
 static status sum_by_class(ctx *cx, const machine *m, const design *x, arena *keep, double **sums) {
     size_t per_row = machine_groups(m) * rival_stride(m), length = stretch_length(&m->packed);
-    *sums = TRY_NEW(cx, keep, double, x->rows.count *per_row);
+    *sums = TRY_NEW(cx, keep, double, x->rows.count * per_row);
     point_set queries;
     TRY(points_read(cx, &m->layout, x, keep, &queries));
     TRY(points_prepare(cx, &m->layout, &m->kernel, keep, &queries));
@@ -101,7 +101,7 @@ static status predict_rows(ctx *cx, void *argument, size_t first, size_t end) {
     double *decisions = TRY_RAW(cx, tmp, double, functions + groups * (groups + 1)), *sums;
     bool linear = m->kernel.kind == KERNEL_LINEAR;
     if (linear) {
-        sums = TRY_RAW(cx, tmp, double, functions *rows);
+        sums = TRY_RAW(cx, tmp, double, functions * rows);
         design_multiply(&x, m->coef, m->intercept, functions, sums);
     } else {
         TRY(sum_by_class(cx, m, &x, tmp, &sums));
@@ -188,7 +188,7 @@ static status describe_vectors(ctx *cx, const machine *m, cJSON *fitted) {
         json_set(fitted, "support_vectors", cJSON_CreateNull());
         return OK;
     }
-    double *rows = TRY_NEW(cx, tmp, double, count *width);
+    double *rows = TRY_NEW(cx, tmp, double, count * width);
     for (size_t i = 0; i < count; i++)
         point_add_scaled(rows + i * width, 1, &m->layout, &m->vectors, i);
     return json_set_matrix(cx, fitted, "support_vectors", rows, count, width);

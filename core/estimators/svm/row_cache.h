@@ -1,7 +1,7 @@
 /* Rows of a square kernel matrix, kept while there is room. It saves time and never changes a result. */
 #pragma once
 
-#include "core/base/arena.h"
+#include "core/base/memory/arena.h"
 
 typedef struct {
     size_t slots, stride; /* no slots: nothing is kept */

@@ -108,7 +108,7 @@ status trainer_start(ctx *cx, const svm_params *p, const samples *s, double scal
                             &m->layout));
     TRY(points_read(cx, &m->layout, &grouped, tmp, &t->points));
     TRY(prepare_kernel(cx, p, tmp, t));
-    t->dual_coef = TRY_NEW(cx, tmp, double, t->points.count *machine_rivals(m));
+    t->dual_coef = TRY_NEW(cx, tmp, double, t->points.count * machine_rivals(m));
     m->intercept = TRY_NEW(cx, keep, double, machine_functions(m));
     m->iterations = TRY_NEW(cx, keep, double, machine_functions(m));
     if (p->kernel == KERNEL_LINEAR)
@@ -153,7 +153,7 @@ status trainer_finish(ctx *cx, const trainer *t, arena *keep) {
     SCRATCH(tmp, cx);
     uint32_t *ids = TRY_RAW(cx, tmp, uint32_t, count);
     m->support = TRY_RAW(cx, keep, uint32_t, count);
-    m->dual_coef = TRY_RAW(cx, keep, double, count *rivals);
+    m->dual_coef = TRY_RAW(cx, keep, double, count * rivals);
     m->starts = TRY_NEW(cx, keep, size_t, t->groups.count + 1);
     for (size_t k = 0, at = 0; k < t->groups.count; m->starts[++k] = at) {
         for (size_t i = t->groups.starts[k]; i < t->groups.starts[k + 1]; i++) {

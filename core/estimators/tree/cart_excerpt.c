@@ -57,7 +57,7 @@ status cart_excerpt_make(ctx *cx, const cart_data *d, arena *keep, cart_excerpt 
     if (!d->excerpt_rows)
         return OK;
     out->columns = TRY_COPY(cx, keep, cart_column, d->columns, d->width);
-    out->room = TRY_RAW(cx, keep, char, d->width *(d->excerpt_rows * cell_size(d) + 2 * CACHE_LINE));
+    out->room = TRY_RAW(cx, keep, char, d->width * (d->excerpt_rows * cell_size(d) + 2 * CACHE_LINE));
     out->place_of_row = TRY_RAW(cx, keep, uint32_t, d->rows);
     out->places = TRY_RAW(cx, keep, uint32_t, d->excerpt_rows);
     return OK;

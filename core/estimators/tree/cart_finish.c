@@ -113,8 +113,8 @@ status cart_finish(ctx *cx, const cart_sketch *k, double *importances, arena *ke
     out->nodes = TRY_RAW(cx, keep, tree_node, out->node_count);
     leaf_record *leaves = TRY_RAW(cx, keep, leaf_record, tree_leaf_count(out));
     out->leaves = leaves;
-    leaf_writer w = {k, &shares, TRY_NEW(cx, tmp, double, d->classes),
-                     TRY_NEW(cx, tmp, uint32_t, d->classes)};
+    leaf_writer w = {k, &shares,
+                     TRY_NEW(cx, tmp, double, d->classes), TRY_NEW(cx, tmp, uint32_t, d->classes)};
     memset(importances, 0, d->width * sizeof *importances);
     for (size_t i = 0; i < k->draft_count; i++) {
         const cart_draft *draft = &k->drafts[i];

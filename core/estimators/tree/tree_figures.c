@@ -37,7 +37,7 @@ static double class_impurity(const tree_set *set, const double *shares) {
 status tree_figures(ctx *cx, const tree_set *set, const tree *t, arena *keep, node_figures **out) {
     size_t width = MAX(set->classes, 1), leaves_left = tree_leaf_count(t);
     node_figures *figures = *out = TRY_NEW(cx, keep, node_figures, t->node_count);
-    double *values = TRY_NEW(cx, keep, double, t->node_count *width);
+    double *values = TRY_NEW(cx, keep, double, t->node_count * width);
     TRY(link_parents(cx, t, figures));
     for (size_t i = t->node_count; i-- > 0;) {
         node_figures *f = &figures[i];

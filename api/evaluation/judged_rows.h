@@ -1,0 +1,30 @@
+/* What the evaluation routes share: the choice of rows to judge a model on, and the frame of the reply. */
+#pragma once
+
+#include "api/listing.h"
+#include "core/pipeline/trial.h"
+
+typedef struct {
+    int on;
+    const char *dataset;
+} rows_query;
+
+extern const param_spec judged_rows_params[];
+
+bool are_held_out(rows_query);
+
+typedef struct {
+    const entry *entry;
+    const model *model;
+    cJSON *document; /* the reply so far; it belongs to the exchange */
+} judgement;
+
+/* Opens the model that the path names. */
+status judgement_start(exchange *, judgement *out);
+
+/* Both note the choice in the document. Only the held-out outcomes need no dataset, and no read scope. */
+status judgement_trial(exchange *, const judgement *, rows_query, trial *out);
+status judgement_outcomes(exchange *, const judgement *, rows_query, outcomes *out);
+
+/* Sends the document, with the exchange's warnings. */
+status reply_with_warnings(exchange *, cJSON *document);

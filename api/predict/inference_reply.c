@@ -1,0 +1,167 @@
+/* Predictions as the Open Inference Protocol's output tensors. */
+#include "api/predict/inference.h"
+
+const char *output_name(const output_format *format, output_kind kind) {
+    if (kind == OUTPUT_PREDICTIONS)
+        return "predict";
+    return !output_is_class(format) ? NULL : format->probabilities ? "predict_proba" : "decision_function";
+}
+
+static double class_number(const output_format *format, size_t k) {
+    double value = NAN;
+    number_read(format->classes.names.texts[k], &value);
+    return value;
+}
+
+static tensor_type type_of(const output_format *format, output_kind kind) {
+    if (kind == OUTPUT_SCORES || !output_is_class(format))
+        return TENSOR_FP64;
+    if (!format->classes.numeric)
+        return TENSOR_BYTES;
+    for (size_t k = 0; k < output_width(format); k++)
+        if (!number_is_whole(class_number(format, k)))
+            return TENSOR_FP64;
+    return TENSOR_INT64;
+}
+
+/* As in scikit-learn, two classes share one decision function: the second's. */
+static size_t width_of(const output_format *format, output_kind kind) {
+    return kind == OUTPUT_PREDICTIONS || (output_is_binary(format) && !format->probabilities)
+               ? 1
+               : output_width(format);
+}
+
+/* Leaves the object open. */
+static void write_heading(buffer *out, const output_format *format, output_kind kind, double rows) {
+    buffer_text(out, "{\"name\":\"");
+    buffer_text(out, output_name(format, kind));
+    buffer_text(out, "\",\"datatype\":\"");
+    buffer_text(out, tensor_type_names[type_of(format, kind)]);
+    buffer_text(out, "\",\"shape\":");
+    size_t width = width_of(format, kind);
+    json_write_reals(out, (double[]){rows, (double)width}, width > 1 ? 2 : 1);
+}
+
+void outputs_describe(buffer *out, const output_format *format) {
+    for (output_kind kind = 0; kind < OUTPUT_KINDS && output_name(format, kind); kind++) {
+        buffer_char(out, kind ? ',' : '[');
+        write_heading(out, format, kind, -1);
+        buffer_char(out, '}');
+    }
+    buffer_char(out, ']');
+}
+
+static void pack_texts(buffer *out, const prediction *p) {
+    const output_format *format = &p->pipeline->format;
+    for (size_t row = 0; row < p->given.rows; row++) {
+        const double *outputs = p->outputs + row * output_width(format);
+        span text = format->classes.names.texts[output_class(format, outputs, p->threshold)];
+        buffer_add(out, &(uint32_t){(uint32_t)text.size}, sizeof(uint32_t));
+        buffer_add(out, text.data, text.size);
+    }
+}
+
+static void pack_classes(buffer *out, const prediction *p, tensor_type type) {
+    const output_format format = p->pipeline->format;
+    size_t classes = output_width(&format), rows = p->given.rows, size = sizeof(double);
+    /* Each class is packed once, in the room past the end. */
+    char *room = buffer_room(out, (rows + classes) * size);
+    if (!room)
+        return;
+    char *packed = room + rows * size;
+    for (size_t k = 0; k < classes; k++) {
+        double number = class_number(&format, k);
+        memcpy(packed + k * size, type == TENSOR_INT64 ? (void *)&(int64_t){(int64_t)number} : &number, size);
+    }
+    for (size_t row = 0; row < rows; row++)
+        memcpy(room + row * size,
+               packed + output_class(&format, p->outputs + row * classes, p->threshold) * size, size);
+    out->size += rows * size;
+}
+
+static void pack_elements(buffer *out, const prediction *p, output_kind kind) {
+    const output_format *format = &p->pipeline->format;
+    size_t stride = output_width(format), rows = p->given.rows;
+    tensor_type type = type_of(format, kind);
+    if (type == TENSOR_BYTES)
+        pack_texts(out, p);
+    else if (kind == OUTPUT_PREDICTIONS && output_is_class(format))
+        pack_classes(out, p, type);
+    else if (width_of(format, kind) == stride)
+        buffer_add(out, p->outputs, rows * stride * sizeof(double));
+    else
+        for (size_t row = 1; row <= rows; row++)
+            buffer_add(out, &p->outputs[row * stride - 1], sizeof(double));
+}
+
+static void write_elements(buffer *out, const prediction *p, output_kind kind) {
+    const output_format *format = &p->pipeline->format;
+    size_t stride = output_width(format), width = width_of(format, kind);
+    bool classes = kind == OUTPUT_PREDICTIONS && output_is_class(format);
+    for (size_t row = 0; row < p->given.rows; row++) {
+        const double *outputs = p->outputs + row * stride;
+        if (row)
+            buffer_char(out, ',');
+        if (classes)
+            labels_write_json(out, &format->classes, output_class(format, outputs, p->threshold));
+        for (size_t k = stride - width; !classes && k < stride; k++) {
+            buffer_number(out, outputs[k]);
+            buffer_add(out, ",", k + 1 < stride);
+        }
+    }
+}
+
+static void write_output(buffer *out, buffer *packed, const prediction *p, output_kind kind, bool binary) {
+    write_heading(out, &p->pipeline->format, kind, (double)p->given.rows);
+    size_t before = packed->size;
+    buffer_text(out, binary ? ",\"parameters\":{\"binary_data_size\":" : ",\"data\":[");
+    if (binary) {
+        pack_elements(packed, p, kind);
+        buffer_number(out, (double)(packed->size - before));
+    } else {
+        write_elements(out, p, kind);
+    }
+    buffer_text(out, binary ? "}}" : "]}");
+}
+
+/* A parameter can only be a number, a flag or text. */
+static status write_warnings(exchange *ex) {
+    BUFFER(text, &ex->cx);
+    const cJSON *warning;
+    cJSON_ArrayForEach(warning, ex->warnings.items)
+        buffer_format(&text, "%s%s", text.size ? "\n" : "", json_text(warning, "message"));
+    if (text.size) {
+        buffer_text(&ex->reply, ",\"parameters\":{\"warnings\":");
+        json_write_text(&ex->reply, buffer_span(&text));
+        buffer_char(&ex->reply, '}');
+    }
+    return buffer_status(&ex->cx, &text);
+}
+
+status inference_reply(exchange *ex, const version_info *info, const inference_request *request,
+                       const prediction *p) {
+    buffer *out = &ex->reply;
+    BUFFER(packed, &ex->cx);
+    buffer_text(out, "{\"model_name\":");
+    json_write_text(out, span_of(info->name));
+    buffer_text(out, ",\"model_version\":\"");
+    buffer_number(out, (double)info->version);
+    buffer_text(out, request->id ? "\",\"id\":" : "\"");
+    if (request->id)
+        json_write_text(out, span_of(request->id));
+    TRY(write_warnings(ex));
+    bool binary = false;
+    for (size_t i = 0; i < request->output_count; i++) {
+        buffer_text(out, i ? "," : ",\"outputs\":[");
+        write_output(out, &packed, p, request->outputs[i].kind, request->outputs[i].binary);
+        binary |= request->outputs[i].binary;
+    }
+    buffer_text(out, "]}");
+    if (!binary)
+        return OK;
+    char *length = TRY_RAW(&ex->cx, &ex->memory, char, NUMBER_TEXT_SIZE);
+    reply_header(ex, HEADER_LENGTH, number_string(length, (double)out->size));
+    ex->content_type = "application/octet-stream";
+    buffer_add(out, packed.data, packed.size);
+    return buffer_status(&ex->cx, &packed);
+}

@@ -1,0 +1,139 @@
+/* POST /v1/models/{ref}/predict */
+#include "api/predict/prediction.h"
+#include "api/predict/threshold.h"
+#include "api/table_body.h"
+
+typedef struct {
+    const char *keep;
+    bool strict;
+    threshold_query cut;
+    read_options reading;
+} predict_query;
+
+static const param_spec predict_params[] = {
+    {TEXT(predict_query, keep),
+     .doc = "Input columns to return beside the predictions, with commas between."},
+    {FLAG(predict_query, strict, false),
+     .doc = "Refuse unseen levels, missing values and guesses about the file instead of warning of them."},
+    {GROUP(predict_query, cut, threshold_params)},
+    {GROUP(predict_query, reading, read_params)},
+    {0},
+};
+
+typedef struct {
+    param_value rows, columns;
+    const char *dataset;
+} predict_body;
+
+static const param_spec body_params[] = {
+    {MIXED(predict_body, rows, FORM_LIST),
+     .doc = "Objects, matched by name; or arrays, in the order of the model's features."},
+    {MIXED(predict_body, columns, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
+     .doc = "Names for the values in array rows."},
+    {TEXT(predict_body, dataset), .doc = "Predict for a stored dataset instead."},
+    {0},
+};
+
+static status name_kept_columns(exchange *ex, const char *list, prediction *p, dictionary *names) {
+    uint32_t id;
+    span name;
+    for (span rest = list ? span_of(list) : (span){0}; span_split(&rest, ',', &name);)
+        if (span_trim(name).size)
+            TRY(dictionary_add(&ex->cx, names, &ex->memory, span_trim(name), &id));
+    p->kept_count = names->count;
+    p->kept = TRY_NEW(&ex->cx, &ex->memory, kept_column, names->count);
+    for (size_t k = 0; k < names->count; k++)
+        p->kept[k].name = dictionary_text(names, k);
+    return OK;
+}
+
+/* The model's inputs, then the kept columns that are not among them. */
+static status wanted_keys(exchange *ex, const prediction *p, dictionary *out) {
+    const dictionary *inputs = &p->pipeline->inputs.schema.names;
+    *out = p->kept_count ? (dictionary){0} : *inputs;
+    if (!p->kept_count)
+        return OK;
+    uint32_t id;
+    for (size_t j = 0; j < inputs->count; j++)
+        TRY(dictionary_add(&ex->cx, out, &ex->memory, inputs->texts[j], &id));
+    for (size_t k = 0; k < p->kept_count; k++)
+        if (dictionary_match(inputs, span_of(p->kept[k].name)) == NOT_FOUND)
+            TRY(dictionary_add(&ex->cx, out, &ex->memory, span_of(p->kept[k].name), &id));
+    return dictionary_index_case(&ex->cx, out, &ex->memory);
+}
+
+static status read_source(exchange *ex, const row_source *source, const dictionary *kept, prediction *p) {
+    TRY(columns_read(&ex->cx, source, &ex->memory, &p->given));
+    const cell *cells;
+    if (kept->count)
+        TRY(source_pick(&ex->cx, source, kept, "keep", &ex->memory, &cells));
+    for (size_t k = 0; k < kept->count; k++)
+        p->kept[k].cells = cells + k * source->rows;
+    return OK;
+}
+
+static status read_dataset(exchange *ex, const char *ref, prediction *p) {
+    const entry *dataset;
+    TRY(exchange_require(ex, SCOPE_READ));
+    TRY(collection_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &dataset));
+    p->given = *(const table *)dataset->value;
+    for (kept_column *k = p->kept; k < p->kept + p->kept_count; k++)
+        TRY(table_find(&ex->cx, &p->given, k->name, "keep", &k->stored));
+    return OK;
+}
+
+static status read_rows(exchange *ex, read_options options, const dictionary *kept, prediction *p) {
+    dictionary wanted;
+    row_source source;
+    cJSON *others;
+    predict_body body = {0};
+    options.like = &p->pipeline->inputs.schema;
+    options.predicting = true;
+    TRY(table_body_prepare(ex, &options));
+    TRY(wanted_keys(ex, p, &wanted));
+    TRY(source_open(&ex->cx, ex->body, &options, &wanted, &ex->memory, &source, &others));
+    if (others)
+        TRY(params_parse(&ex->cx, body_params, others, &ex->memory, &body));
+    if (!source.scan == !body.dataset)
+        return fail_at(&ex->cx, "rows", "Send either {\"rows\": [...]} or {\"dataset\": NAME}.");
+    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, &source, kept, p);
+}
+
+static status predict(exchange *ex) {
+    const predict_query *q = ex->query;
+    const entry *loaded;
+    prediction *p;
+    TRY(open_model(ex, &loaded));
+    TRY(prediction_start(ex, loaded, &p));
+    TRY(threshold_for(&ex->cx, q->cut, &p->pipeline->format, &p->threshold));
+    dictionary kept = {0};
+    TRY(name_kept_columns(ex, q->keep, p, &kept));
+    TRY(read_rows(ex, q->reading, &kept, p));
+    if (q->strict)
+        TRY(refuse_warnings(ex));
+    TRY(prediction_run(ex, p, q->strict));
+    return exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p);
+}
+
+/* A short body can still name a huge dataset, or hold a compressed file. Escapes and other encodings could
+ * hide the word "dataset", so a body that does not plainly start with rows must be free of them. */
+static bool is_quick(exchange *ex) {
+    span body = ex->body;
+    if (body.size > QUICK_TEXT || ((const predict_query *)ex->query)->reading.encoding)
+        return false;
+    bool holds_only_rows = span_starts(body, "{\"rows\"")
+                               ? !body_is_multipart(ex)
+                               : !memmem(body.data, body.size, "\"dataset\"", 9) &&
+                                     !memchr(body.data, '\\', body.size) &&
+                                     text_valid_length(body) == body.size && !body_is_multipart(ex);
+    return holds_only_rows && prediction_is_quick(ex, ex->arguments[0], body.size);
+}
+
+const endpoint predict_endpoint = {
+    .summary = "Predict for JSON rows, a CSV or a stored dataset.",
+    .handle = predict,
+    QUERY(predict_query, predict_params),
+    .body = BODY_BULK,
+    .body_params = body_params,
+    .is_quick = is_quick,
+};

@@ -1,0 +1,145 @@
+#include "core/catalog/cache.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "core/base/clock.h"
+
+status entry_create(ctx *cx, entry **out) {
+    entry *e = *out = calloc(1, sizeof *e);
+    if (!e)
+        return fail_out_of_memory(cx, sizeof *e);
+    e->memory = arena_make(cx->budget);
+    atomic_init(&e->holders, 1);
+    return OK;
+}
+
+void entry_release(entry *e) {
+    if (e && atomic_fetch_sub(&e->holders, 1) == 1) {
+        arena_free(&e->memory);
+        free(e);
+    }
+}
+
+static size_t bucket_of(const char *text) {
+    return XXH3_64bits(text, strlen(text)) % CACHE_BUCKETS;
+}
+
+/* With the bucket's lock or the cache's. */
+static cache_alias **find_link(cache *c, size_t bucket, const char *text) {
+    cache_alias **link = &c->buckets[bucket].first;
+    while (*link && strcmp((*link)->text, text) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+entry *cache_find(cache *c, const char *text) {
+    size_t bucket = bucket_of(text);
+    LOCK(&c->buckets[bucket].lock);
+    const cache_alias *found = *find_link(c, bucket, text);
+    if (!found)
+        return NULL;
+    atomic_fetch_add(&found->entry->holders, 1);
+    atomic_store_explicit(&found->entry->last_used, clock_seconds(), memory_order_relaxed);
+    return found->entry;
+}
+
+/* The rest need the cache's lock. */
+
+static void unlink_alias(cache *c, const char *text) {
+    size_t bucket = bucket_of(text);
+    LOCK(&c->buckets[bucket].lock);
+    cache_alias **link = find_link(c, bucket, text), *found = *link;
+    if (found) {
+        *link = found->next;
+        found->entry = NULL;
+    }
+}
+
+static void link_alias(cache *c, entry *e, int kind) {
+    cache_alias *alias = &e->aliases[kind];
+    if (alias->entry)
+        return;
+    text_format(alias->text, sizeof alias->text, "%s%s", kind == REF_NUMBERED ? e->info.id : e->info.name,
+                kind == REF_LATEST ? "@latest" : "");
+    unlink_alias(c, alias->text);
+    size_t bucket = bucket_of(alias->text);
+    LOCK(&c->buckets[bucket].lock);
+    alias->entry = e;
+    alias->next = c->buckets[bucket].first;
+    c->buckets[bucket].first = alias;
+}
+
+static void remove_entry(cache *c, entry *e) {
+    for (size_t kind = 0; kind < REFERENCE_KINDS; kind++)
+        if (e->aliases[kind].entry)
+            unlink_alias(c, e->aliases[kind].text);
+    entry **link = &c->entries;
+    while (*link != e)
+        link = &(*link)->next;
+    *link = e->next;
+    entry_release(e);
+}
+
+static entry *entry_with_id(cache *c, const char *id) {
+    const cache_alias *found = *find_link(c, bucket_of(id), id);
+    return found ? found->entry : NULL;
+}
+
+bool cache_link(cache *c, entry *e, int kind, unsigned changes) {
+    LOCK(&c->lock);
+    if (cache_changes(c) != changes)
+        return false;
+    entry *cached = entry_with_id(c, e->info.id);
+    if (!cached) {
+        cached = e;
+        atomic_fetch_add(&e->holders, 1);
+        atomic_store(&e->last_used, clock_seconds());
+        e->next = c->entries;
+        c->entries = e;
+        link_alias(c, e, REF_NUMBERED);
+    }
+    link_alias(c, cached, kind);
+    return true;
+}
+
+void cache_forget(cache *c, const char *name, const char *deleted_id) {
+    char latest[ID_SIZE];
+    text_format(latest, sizeof latest, "%s@latest", name);
+    LOCK(&c->lock);
+    atomic_fetch_add(&c->changes, 1);
+    unlink_alias(c, name);
+    unlink_alias(c, latest);
+    entry *deleted = deleted_id ? entry_with_id(c, deleted_id) : NULL;
+    if (deleted)
+        remove_entry(c, deleted);
+}
+
+/* Growing the buffer may evict, which needs the lock, so that is done between attempts. */
+void cache_survey(cache *c, buffer *infos) {
+    for (size_t needed = 0; buffer_room(infos, needed);) {
+        LOCK(&c->lock);
+        size_t room = needed;
+        needed = 0;
+        for (const entry *e = c->entries; e; e = e->next)
+            needed += sizeof e->info;
+        if (needed > room)
+            continue;
+        atomic_fetch_add(&c->changes, 1);
+        for (const entry *e = c->entries; e; e = e->next)
+            buffer_add(infos, &e->info, sizeof e->info);
+        return;
+    }
+}
+
+bool cache_evict(cache *c) {
+    LOCK(&c->lock);
+    entry *oldest = NULL;
+    for (entry *e = c->entries; e; e = e->next)
+        if (atomic_load(&e->holders) == 1 &&
+            (!oldest || atomic_load(&e->last_used) < atomic_load(&oldest->last_used)))
+            oldest = e;
+    if (oldest)
+        remove_entry(c, oldest);
+    return oldest != NULL;
+}

@@ -1,0 +1,32 @@
+/* How models and datasets go onto a shelf and come back. */
+#include "core/catalog/collection.h"
+#include "core/pipeline/model.h"
+
+static status save_model(ctx *cx, const void *value, const record_io *io) {
+    BUFFER(bytes, cx);
+    TRY(model_save(cx, value, &bytes));
+    return io->put(cx, io->shelf, 0, buffer_span(&bytes));
+}
+
+static status load_model(ctx *cx, const record_io *io, arena *keep, const void **value) {
+    BUFFER(bytes, cx);
+    model *loaded;
+    TRY(io->get(cx, io->shelf, 0, &bytes));
+    TRY(model_load(cx, buffer_span(&bytes), keep, &loaded));
+    *value = loaded;
+    return OK;
+}
+
+static status save_dataset(ctx *cx, const void *value, const record_io *io) {
+    return table_save(cx, value, io);
+}
+
+static status load_dataset(ctx *cx, const record_io *io, arena *keep, const void **value) {
+    table *loaded = TRY_NEW(cx, keep, table, 1);
+    *value = loaded;
+    return table_load(cx, io, keep, loaded);
+}
+
+const collection_kind model_collection = {
+    .noun = "model", .promotes = true, .save = save_model, .load = load_model};
+const collection_kind dataset_collection = {.noun = "dataset", .save = save_dataset, .load = load_dataset};

@@ -1,0 +1,121 @@
+#include "core/catalog/draft.h"
+
+#include "core/base/json/json.h"
+
+static void count_draft(draft *d, bool on_shelf) {
+    LOCK(&d->collection->lock);
+    d->collection->drafts_on_shelf += on_shelf - d->on_shelf;
+    d->on_shelf = on_shelf;
+}
+
+status draft_start(ctx *cx, collection *c, draft *out) {
+    *out = (draft){.collection = c, .memory = arena_make(cx->budget)};
+    return entry_create(cx, &out->entry);
+}
+
+typedef struct held_record {
+    struct held_record *next;
+    size_t number;
+    span bytes;
+} held_record;
+
+static status hold_record(ctx *cx, draft *d, size_t number, span bytes) {
+    held_record held = {
+        d->held, number, {TRY_COPY(cx, &d->memory, char, bytes.data, bytes.size), bytes.size}};
+    d->held = TRY_COPY(cx, &d->memory, held_record, &held, 1);
+    d->held_bytes += bytes.size;
+    return OK;
+}
+
+static status reserve_key(ctx *cx, draft *d) {
+    int64_t key;
+    TRY_TRANSACTION(t, cx, d->collection->shelf.db, DEFERRED);
+    TRY(shelf_reserve(cx, &t, &key));
+    TRY(transaction_commit(cx, &t));
+    d->unpublished_key = key;
+    return OK;
+}
+
+static status put_record(ctx *cx, const void *place, size_t number, span bytes) {
+    draft *d = (draft *)place;
+    {
+        LOCK(&d->lock);
+        if (d->held_bytes + bytes.size <= SHORT_RECORD)
+            return hold_record(cx, d, number, bytes);
+        if (!d->unpublished_key)
+            TRY(RETRY_IF_FULL(reserve_key(cx, d)));
+    }
+    return shelf_put(cx, &d->collection->shelf, d->unpublished_key, number, bytes);
+}
+
+status draft_write(ctx *cx, draft *d) {
+    collection_sweep_if_untidy(d->collection, cx->budget);
+    count_draft(d, true);
+    return d->collection->kind->save(cx, d->entry->value, &(record_io){.put = put_record, .shelf = d});
+}
+
+/* The older versions that `keep_last` has no room for, once one more is published. */
+static status find_surplus(ctx *cx, const collection *c, const publication *p, arena *keep, removal *out) {
+    size_t count = 0;
+    if (p->name && p->keep_last)
+        TRY(shelf_versions(cx, &c->shelf, p->name, keep, &out->versions, &count));
+    for (size_t i = p->keep_last - 1; i < count; i++)
+        if ((p->promote || !out->versions[i].promoted) && !collection_is_pinned(c, &out->versions[i]))
+            out->versions[out->count++] = out->versions[i];
+    return OK;
+}
+
+static status store_publication(ctx *cx, transaction *t, draft *d, const publication *p) {
+    int64_t key = d->unpublished_key;
+    if (!key)
+        TRY(shelf_reserve(cx, t, &key));
+    for (const held_record *held = d->held; held; held = held->next)
+        TRY(shelf_put_short(cx, t, key, held->number, held->bytes));
+    TRY(shelf_publish(cx, &d->collection->shelf, t, key, p->name, p->promote, p->summary, &d->entry->info));
+    TRY(removal_withdraw(cx, t, d->surplus));
+    return p->also ? p->also(cx, t, &d->entry->info, p->argument) : OK;
+}
+
+static status store_publications(ctx *cx, collection *c, draft *drafts, const publication *ps, size_t count) {
+    TRY_TRANSACTION(t, cx, c->shelf.db, DURABLE);
+    for (size_t i = 0; i < count; i++)
+        TRY(store_publication(cx, &t, &drafts[i], &ps[i]));
+    TRY(json_check_whole(cx));
+    return transaction_commit(cx, &t);
+}
+
+static void show(collection *c, draft *d) {
+    const version_info *info = &d->entry->info;
+    d->unpublished_key = 0;
+    c->drafts_on_shelf -= d->on_shelf;
+    d->on_shelf = false;
+    cache_forget(&c->cache, info->name, NULL);
+    removal_forget(c, d->surplus);
+    cache_link(&c->cache, d->entry, info->promoted || !c->kind->promotes ? REF_BARE : REF_LATEST,
+               cache_changes(&c->cache));
+}
+
+status drafts_publish(ctx *cx, draft *drafts, const publication *ps, size_t count) {
+    collection *c = drafts->collection;
+    LOCK(&c->lock);
+    for (size_t i = 0; i < count; i++)
+        TRY(find_surplus(cx, c, &ps[i], &drafts[i].memory, &drafts[i].surplus));
+    TRY(RETRY_IF_FULL(store_publications(cx, c, drafts, ps, count)));
+    for (size_t i = 0; i < count; i++)
+        show(c, &drafts[i]);
+    return OK;
+}
+
+void draft_end(draft *d) {
+    if (d->on_shelf) {
+        count_draft(d, false);
+        removal_erase(d->collection, d->memory.budget,
+                      (removal){&(version_info){.key = d->unpublished_key}, d->unpublished_key != 0});
+        store_empty_log(d->collection->shelf.db);
+    } else if (d->surplus.count) {
+        removal_erase(d->collection, d->memory.budget, d->surplus);
+    }
+    arena_free(&d->memory);
+    entry_release(d->entry);
+    *d = (draft){0};
+}

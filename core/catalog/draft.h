@@ -1,0 +1,41 @@
+/* Adding versions to a collection. */
+#pragma once
+
+#include "core/catalog/removal.h"
+
+/* A new version on its way in: draft_start, build `entry->value` in `entry->memory`, draft_write,
+ * then drafts_publish. The end of its block erases it if it was not published, and else what it pruned. */
+typedef struct {
+    collection *collection;
+    entry *entry;
+    pthread_mutex_t lock; /* guards the next three, since several threads may put records */
+    /* The first short records wait here for the transaction that publishes them. If they are all that there
+     * is, that is the only transaction, and no key is reserved before it. */
+    struct held_record *held;
+    size_t held_bytes;
+    int64_t unpublished_key;
+    bool on_shelf; /* being written, or written but not published */
+    removal surplus;
+    arena memory;
+} draft;
+
+typedef struct {
+    const char *name; /* NULL to make one up */
+    const cJSON *summary;
+    bool promote;
+    size_t keep_last; /* 0 keeps every version */
+    /* Optional: more to write in the same transaction. It is called again if that is retried. */
+    status (*also)(ctx *, transaction *, const version_info *, void *argument);
+    void *argument;
+} publication;
+
+status draft_start(ctx *, collection *, draft *out);
+status draft_write(ctx *, draft *);
+
+/* Shows drafts of one collection, all or none, durably. Sets each `entry->info`. */
+status drafts_publish(ctx *, draft *, const publication *, size_t count);
+void draft_end(draft *);
+
+#define TRY_DRAFT(name, cx, collection)                                                                      \
+    CLEANUP(draft_end) draft name = {0};                                                                     \
+    TRY(draft_start(cx, collection, &(name)))

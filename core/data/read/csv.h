@@ -1,6 +1,0 @@
-#pragma once
-
-#include "core/data/read/source.h"
-
-/* Fills in a source whose `options` are set. `text` must outlive it. */
-status csv_open(ctx *, span text, arena *keep, row_source *);

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "core/data/read/source.h"
-
-/* Lines of "LABEL INDEX:VALUE ...", as the columns "label" and "features". Fills in a source whose
- * `options` are set. `text` must outlive it. */
-status libsvm_open(ctx *, span text, arena *keep, row_source *out);

@@ -1,0 +1,65 @@
+/* What the parts of the boosting grower share. */
+#pragma once
+
+#include "core/base/pool.h"
+#include "core/estimators/boosting/tree.h"
+#include "core/estimators/tree/frontier.h"
+
+typedef struct {
+    tree_node node;
+    split_subject subject;
+    boosting_split split;
+    row_range training, validation;
+    size_t depth;
+    double mean;        /* of its leaves, while their order is being restored */
+    moments *histogram; /* while it may be split */
+} boosting_draft;
+
+/* One thread's room for ordering a category's levels. */
+typedef struct {
+    double *scores;
+    uint32_t *bins;
+} level_order;
+
+struct boosting_grower {
+    const binned_table *table;
+    const boosting_loss *loss;
+    const boosting_limits *limits;
+    arena *memory;
+    moments *by_row;
+    derivative_totals *block_totals;
+    moments *block_sums;
+    row_divider divider;
+    boosting_draft *drafts;
+    size_t max_leaves, draft_count;
+    frontier frontier;
+    moments **free_histograms;
+    size_t free_count;
+    moments *partial[POOL_MAX_WIDTH]; /* histograms of parts of a node's rows; the first is unused */
+    boosting_split *group_splits;     /* two for each group */
+    atomic_bool *claimed;             /* for each group, during a survey */
+    uint8_t *allowed;                 /* two for each column */
+    uint8_t *goes_right;              /* for each bin of the column being split */
+    level_order orders[POOL_MAX_WIDTH];
+    /* For the tree being grown. */
+    size_t score;
+    rng random;
+    split_rules rules;
+    unsigned count_bits;
+    double gradient_scale, hessian_scale; /* to fixed point */
+};
+
+/* Fills `by_row` with the loss's derivatives, sets the units and rules that go with them, and sums them. */
+status boosting_take_derivatives(ctx *, boosting_grower *, moments *total);
+
+/* Counts the rows of `counted` into its histogram, takes that from the histogram of `other`, if there is
+ * one, and finds the best split of each. With no `other`, it is the root. */
+status boosting_survey(ctx *, boosting_grower *, boosting_draft *counted, boosting_draft *other);
+
+/* Orders the bins of a category that have enough support, by their smoothed mean gradient (Fisher, 1958). */
+status boosting_order_levels(ctx *, const boosting_grower *, const boosting_draft *, const binned_column *,
+                             level_order *, size_t *count);
+
+static inline bool boosting_may_split(const boosting_grower *g, const boosting_draft *d) {
+    return d->depth < g->limits->max_depth && d->training.count >= 2 * g->limits->min_samples_leaf;
+}

@@ -1,0 +1,255 @@
+/* A split's gain is G_left^2 / (H_left + l2) + G_right^2 / (H_right + l2), less the same for the node
+ * (Chen and Guestrin, 2016, equation 7). */
+#include "core/estimators/boosting/histogram.h"
+#include "core/math/vec.h"
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+/* Gains that differ by less than this share are ties, and the first of them wins. */
+static const double TIE = 1e-12;
+
+static void log_loss_derivatives(const double *given, bool are_log_odds, const double *y, double label,
+                                 size_t count, double *gradients, double *hessians) {
+    for (size_t i = 0; i < count; i += LANES) {
+        vec chance = vec_load_some(given + i, count - i, 0);
+        if (are_log_odds)
+            chance = 1 / (1 + vec_exp(-chance));
+        vec outcome = vec_select(vec_load_some(y + i, count - i, 0) == label, vec_all(1), vec_all(0));
+        vec_store_some(gradients + i, count - i, chance - outcome);
+        vec_store_some(hessians + i, count - i, chance * (1 - chance));
+    }
+}
+
+static derivative_totals total_derivatives(const double *gradients, const double *hessians, size_t count) {
+    vec sizes = {0}, weights = {0}, squares = {0};
+    for (size_t i = 0; i < count; i += LANES) {
+        vec gradient = vec_load_some(gradients + i, count - i, 0);
+        sizes += vec_abs(gradient);
+        squares += gradient * gradient;
+        weights += vec_load_some(hessians + i, count - i, 0);
+    }
+    return (derivative_totals){vec_sum(sizes), vec_sum(weights), vec_sum(squares)};
+}
+
+/* Rows to be counted, and for each byte of their cells, the bins that it indexes. */
+typedef struct {
+    const uint32_t *cells;
+    size_t first, end;
+    const moments *ordered;
+    moments *bins[CELL_BYTES];
+} counting;
+
+/* With no `bytes`, the whole cell is one index. */
+SPECIALISED void count_bytes(counting c, size_t bytes, const uint32_t *rows) {
+#pragma GCC unroll 2
+    for (size_t i = c.first; i < c.end; i++) {
+        uint32_t cell = c.cells[rows ? rows[i] : i];
+        moments row = c.ordered[i];
+        if (bytes == 0)
+            c.bins[0][cell] += row;
+#pragma GCC unroll 4
+        for (size_t j = 0; j < bytes; j++)
+            c.bins[j][cell >> 8 * j & UINT8_MAX] += row;
+    }
+}
+
+SPECIALISED void count_cells(counting c, size_t bytes, const uint32_t *rows) {
+    if (bytes == 0)
+        count_bytes(c, 0, rows);
+    else if (bytes == 1)
+        count_bytes(c, 1, rows);
+    else if (bytes == 2)
+        count_bytes(c, 2, rows);
+    else if (bytes == 3)
+        count_bytes(c, 3, rows);
+    else
+        count_bytes(c, CELL_BYTES, rows);
+}
+
+/* Adds the margin of a byte's joint histogram that belongs to its highest column, and folds that column away.
+ */
+static void take_margin(const binned_column *c, moments *joint, moments *bins) {
+    size_t below = (size_t)1 << c->shift % 8;
+    for (size_t bin = 0; bin < c->bin_count; bin++) {
+        moments sum = {0};
+        for (size_t i = 0; i < below; i++) {
+            moments part = joint[bin * below + i];
+            sum += part;
+            joint[i] += bin ? part : (moments){0};
+        }
+        bins[bin] += sum;
+    }
+}
+
+static void add_rows(const binned_column *columns, size_t column_count, const uint32_t *rows, size_t first,
+                     size_t count, const moments *ordered, moments *histogram) {
+    moments joint[CELL_BYTES][UINT8_MAX + 1];
+    counting c = {columns->cells, first, first + count, ordered, {joint[0], joint[1], joint[2], joint[3]}};
+    for (size_t j = column_count; j-- > 0;) {
+        size_t byte = columns[j].shift / 8, bit = columns[j].shift % 8;
+        if (j + 1 < column_count && columns[j + 1].shift / 8 == byte)
+            continue; /* the highest column in a byte decides for it */
+        if (bit)
+            memset(joint[byte], 0, (columns[j].bin_count << bit) * sizeof(moments));
+        else
+            c.bins[byte] = histogram + columns[j].first_bin;
+    }
+    size_t bytes = is_wide(columns) ? 0 : columns[column_count - 1].shift / 8 + 1;
+    if (rows)
+        count_cells(c, bytes, rows);
+    else
+        count_cells(c, bytes, NULL);
+    for (size_t j = column_count; j-- > 0;)
+        if (c.bins[columns[j].shift / 8] == joint[columns[j].shift / 8])
+            take_margin(&columns[j], joint[columns[j].shift / 8], histogram + columns[j].first_bin);
+}
+
+static void combine(moments *to, const moments *from, size_t count, bool subtract) {
+    int64_t *restrict out = (int64_t *)to;
+    const int64_t *restrict in = (const int64_t *)from;
+    for (size_t i = 0; i < 2 * count; i++)
+        out[i] += subtract ? -in[i] : in[i];
+}
+
+typedef struct {
+    const split_rules *rules;
+    const split_subject *subject;
+    int direction;
+    double unsplit, handicap; /* both come off a gain */
+    boosting_split *best;
+} scan;
+
+/* Twice the fall in the loss's quadratic model. */
+static double worth(const scan *s, moments m, double value) {
+    return -value * (2 * (double)m[GRADIENT] + ((double)m[HESSIAN] + s->rules->l2) * value);
+}
+
+static scan scan_start(const split_rules *r, const split_subject *subject, int direction,
+                       boosting_split *best) {
+    scan s = {.rules = r, .subject = subject, .direction = direction, .best = best};
+    s.unsplit = worth(&s, subject->total, best_value(r, subject, subject->total));
+    return s;
+}
+
+static inline double bar_of(const scan *s) {
+    return (s->unsplit + s->handicap + s->best->gain) * (1 + TIE);
+}
+
+static inline bool side_allowed(const split_rules *r, moments side) {
+    return (side[HESSIAN] & r->count_mask) >= r->least_rows && (double)side[HESSIAN] >= r->least_hessian;
+}
+
+/* Takes the split if it is allowed and the best so far. The caller then says which it is. */
+static bool offer(const scan *s, moments left) {
+    moments right = s->subject->total - left;
+    if (!side_allowed(s->rules, left) || !side_allowed(s->rules, right))
+        return false;
+    double left_value = best_value(s->rules, s->subject, left),
+           right_value = best_value(s->rules, s->subject, right);
+    double both = worth(s, left, left_value) + worth(s, right, right_value);
+    if (s->direction * (right_value - left_value) < 0 || !(both > bar_of(s)))
+        return false;
+    s->best->gain = both - s->unsplit - s->handicap;
+    s->best->left = left;
+    return true;
+}
+
+/* The cuts of one column that the limits allow, with the left side's sums at each. */
+typedef struct {
+    size_t first_bin, count;
+    double gradients[UINT8_MAX + 1 + LANES], hessians[UINT8_MAX + 1 + LANES];
+} cut_list;
+
+static void list_cuts(const scan *s, const moments *bins, size_t from, size_t bin_count, cut_list *out) {
+    int64_t mask = s->rules->count_mask, least = s->rules->least_rows;
+    int64_t most = (s->subject->total[HESSIAN] & mask) - least, gradient = 0, hessian = 0;
+    size_t bin = from, count = 0;
+    for (; bin < bin_count && ((hessian + bins[bin][HESSIAN]) & mask) < least; bin++) {
+        gradient += bins[bin][GRADIENT];
+        hessian += bins[bin][HESSIAN];
+    }
+    out->first_bin = bin;
+    for (; bin < bin_count && ((hessian += bins[bin][HESSIAN]) & mask) <= most; bin++, count++) {
+        gradient += bins[bin][GRADIENT];
+        out->gradients[count] = (double)gradient;
+        out->hessians[count] = (double)hessian;
+    }
+    out->count = count;
+    vec_store(out->gradients + count, vec_all(0));
+    vec_store(out->hessians + count, vec_all(NAN));
+}
+
+/* Overwrites each cut's gradient with what its sides are worth if no constraint binds; returns the most. */
+static double rate_cuts(const scan *s, cut_list *cuts) {
+    double gradient = (double)s->subject->total[GRADIENT], hessian = (double)s->subject->total[HESSIAN];
+    double l2 = s->rules->l2, least = s->rules->least_hessian, most = 0;
+    vec highest = {0};
+    for (size_t i = 0; i < cuts->count; i += LANES) {
+        vec left = vec_load(cuts->gradients + i), right = gradient - left;
+        vec left_weight = vec_load(cuts->hessians + i), right_weight = hessian - left_weight;
+        vec_mask allowed = (left_weight >= least) & (right_weight >= least);
+        left_weight += l2;
+        right_weight += l2;
+        vec both = (left * left * right_weight + right * right * left_weight) / (left_weight * right_weight);
+        both = (vec)((vec_mask)both & allowed);
+        vec_store(cuts->gradients + i, both);
+        highest = vec_max(both, highest);
+    }
+    for (size_t lane = 0; lane < LANES; lane++)
+        most = MAX(most, highest[lane]);
+    return most;
+}
+
+/* `from` is 1 when the gaps go right. */
+static void scan_numbers(const scan *s, const moments *bins, size_t from, size_t bin_count) {
+    cut_list cuts;
+    list_cuts(s, bins, from, bin_count, &cuts);
+    double most = rate_cuts(s, &cuts), bar = bar_of(s);
+    if (most <= bar)
+        return;
+    bool constrained = s->direction || isfinite(s->subject->lowest) || isfinite(s->subject->highest);
+    bar = constrained ? bar : MAX(bar, most * (1 - TIE));
+    moments left = {0};
+    for (size_t bin = from; bin < cuts.first_bin + cuts.count; bin++) {
+        left += bins[bin];
+        if (bin >= cuts.first_bin && cuts.gradients[bin - cuts.first_bin] > bar && offer(s, left)) {
+            s->best->cut = (uint32_t)bin;
+            s->best->missing_right = from > 0;
+            bar = bar_of(s);
+        }
+    }
+}
+
+static void search_numbers(const split_rules *r, const split_subject *subject, const binned_column *c,
+                           int direction, const moments *bins, boosting_split *best) {
+    scan s = scan_start(r, subject, direction, best);
+    scan_numbers(&s, bins, 1, c->bin_count);
+    if (bins[MISSING_BIN][HESSIAN])
+        scan_numbers(&s, bins, 0, c->bin_count);
+}
+
+/* The smaller set is the listed one, so rare levels stay with the larger. */
+static void search_levels(const split_rules *r, const split_subject *subject, const binned_column *c,
+                          const uint32_t *order, size_t count, const moments *bins, boosting_split *best) {
+    scan s = scan_start(r, subject, 0, best);
+    s.handicap = is_wide(c) ? r->chance_gain * (double)count : 0;
+    for (size_t from_top = 0; count > 1 && from_top <= 1; from_top++) {
+        moments left = {0};
+        for (size_t i = 0; i < (count + 1) / 2 - from_top; i++) {
+            left += bins[order[from_top ? count - 1 - i : i]];
+            if (offer(&s, left)) {
+                best->cut = (uint32_t)i + 1;
+                best->from_top = from_top;
+            }
+        }
+    }
+}
+
+SIMD_TABLE(histogram_kernel_table, histogram_kernels) = {
+    .log_loss_derivatives = log_loss_derivatives,
+    .total_derivatives = total_derivatives,
+    .add_rows = add_rows,
+    .combine = combine,
+    .search_numbers = search_numbers,
+    .search_levels = search_levels,
+};

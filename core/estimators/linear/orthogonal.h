@@ -1,7 +1,0 @@
-/* Least squares with an L2 penalty by QR and SVD, however ill-conditioned the matrix is. */
-#pragma once
-
-#include "core/estimators/linear/normal_equations.h"
-
-/* `equations` are a tall table's normal ones, and are destroyed; NULL for more columns than rows. */
-status solve_orthogonally(ctx *, const squares_problem *, double *equations);

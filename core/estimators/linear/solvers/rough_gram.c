@@ -1,0 +1,70 @@
+/* Each block of each column is rounded to 16-bit whole numbers, which processors multiply much
+ * faster than doubles. Their products are summed exactly, so the result is the true Gram matrix of a slightly
+ * different table, and its error grows only with the square root of the condition number. */
+#include "core/estimators/linear/solvers/rough_gram.h"
+
+#include "core/base/pool.h"
+#include "core/math/kernels.h"
+#include "core/math/products.h"
+
+/* The stride is an odd number of cache lines. */
+enum { BLOCK = 512, STRIDE = BLOCK + 32, COLUMNS_PER_TASK = 48 };
+
+typedef struct {
+    const linear_data *data;
+    row_set rows;        /* of the table */
+    const double *roots; /* of the rows' weights; NULL when all are 1 */
+    const double *y;     /* times those; may be NULL */
+    int16_t *values;
+    double *units, *gram;
+} rounded_block;
+
+bool suits_rough_gram(const linear_data *d) {
+    enum { FEWEST_COLUMNS = 320 };
+    return d->size == d->dense && d->size >= FEWEST_COLUMNS && d->rows >= 2 * d->size;
+}
+
+static status round_columns(ctx *cx, void *argument, size_t first, size_t end) {
+    const rounded_block *b = argument;
+    const linear_data *d = b->data;
+    double column[BLOCK];
+    size_t n = b->rows.count;
+    for (size_t j = first; j < end; j++) {
+        linear_data_column(d, j, b->rows, column);
+        if (b->roots)
+            kernels()->multiply(column, column, b->roots, n);
+        if (b->y)
+            b->gram[d->size * d->size + j] += kernels()->dot(column, b->y, n);
+        b->units[j] = products()->round_column(b->values + j * STRIDE, column, n);
+    }
+    return OK;
+}
+
+/* The tallest columns go first, which evens out the threads' shares. */
+static status multiply_columns(ctx *cx, void *argument, size_t first, size_t end) {
+    const rounded_block *b = argument;
+    size_t size = b->data->size;
+    products()->cross_rounded(b->gram, size, (rounded_columns){b->values, b->units, STRIDE}, size - end,
+                              size - first, b->rows.count);
+    return OK;
+}
+
+status rough_gram(ctx *cx, const linear_data *d, const double *y, double *gram) {
+    SCRATCH(tmp, cx);
+    double roots[BLOCK], weighted_y[BLOCK];
+    rounded_block b = {d, .roots = d->samples->weights ? roots : NULL, .y = y ? weighted_y : NULL,
+                       .gram = gram};
+    b.values = TRY_RAW(cx, tmp, int16_t, STRIDE * d->size);
+    b.units = TRY_RAW(cx, tmp, double, d->size);
+    memset(gram, 0, d->size * (d->size + (y != NULL)) * sizeof *gram);
+    for (size_t first = 0; first < d->rows; first += BLOCK) {
+        b.rows = rows_slice(source_rows(d), first, BLOCK);
+        for (size_t i = 0; i < b.rows.count; i++) {
+            roots[i] = sqrt(sample_weight(d->samples, first + i));
+            weighted_y[i] = y ? roots[i] * y[first + i] : 0;
+        }
+        TRY(parallel_ranges(cx, d->size, COLUMNS_PER_TASK, round_columns, &b));
+        TRY(parallel_ranges(cx, d->size, COLUMNS_PER_TASK, multiply_columns, &b));
+    }
+    return OK;
+}

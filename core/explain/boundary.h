@@ -1,0 +1,19 @@
+/* A model's predictions along one input, or over a grid of two, with the others held typical. */
+#pragma once
+
+#include "core/pipeline/trial.h"
+
+typedef struct {
+    const char *x, *y;
+    size_t resolution;
+    param_value x_min, x_max, y_min, y_max;
+} boundary_options;
+
+extern const param_spec boundary_params[];
+
+/* {x: {name, type, values}, y, held, predictions, classes, positive, probabilities or scores}.
+ * Over two inputs, the last three lists are indexed [y][x]. */
+status boundary_describe(ctx *, const pipeline *, const boundary_options *, cJSON *into);
+
+/* {x, y, actual}: the trial's rows, to draw over the boundary. */
+status boundary_list_points(ctx *, const trial *, const boundary_options *, cJSON *into);

@@ -1,0 +1,185 @@
+#include "core/explain/importance.h"
+
+#include "core/base/clock.h"
+#include "core/base/pool.h"
+#include "core/base/random.h"
+#include "core/math/sort.h"
+#include "core/metrics/metrics.h"
+
+enum { MAX_REPEATS = 100, MAX_SECONDS = 60, USUAL_ROWS = 10000, FEWEST_ROWS = 200 };
+
+/* Each shuffle predicts from every column, so by default wide tables get fewer rows. */
+static const size_t USUAL_CELLS_READ = 2000000000;
+
+const param_spec importance_params[] = {
+    {TEXT(importance_options, scoring), .doc = "The metric to watch: by default accuracy, or r2."},
+    {TEXT(importance_options, features),
+     .doc = "The columns to shuffle, with commas between. By default all."},
+    {WHOLE(importance_options, n_repeats, 5), .range = BETWEEN(1, MAX_REPEATS),
+     .doc = "How many times to shuffle each column."},
+    {WHOLE(importance_options, random_state, 0), .range = BETWEEN(0, UINT32_MAX), .doc = "The seed."},
+    {MIXED(importance_options, max_rows, FORM_WHOLE | FORM_NULL), .range = BETWEEN(2, MAX_ROWS),
+     .doc = "Use a random sample of at most this many rows. By default 10,000, or fewer for a wide table."},
+    {0},
+};
+
+typedef struct {
+    const pipeline *pipeline;
+    metric scoring;
+    size_t count, repeats;
+    uint32_t *inputs; /* the `count` to shuffle */
+    table sample;     /* the trial's rows, bound to the model */
+    outcomes truth;   /* without outputs */
+    uint32_t *orders; /* a permutation of the sample's rows for each repeat */
+    double score, started;
+    double *drops; /* count x repeats */
+} study;
+
+static status choose_metric(ctx *cx, const char *name, study *s) {
+    bool classes = output_is_class(&s->pipeline->format);
+    s->scoring = classes ? METRIC_ACCURACY : METRIC_R2;
+    return name ? metric_find(cx, name, classes, &s->scoring) : OK;
+}
+
+static status choose_inputs(ctx *cx, const char *list, arena *keep, study *s) {
+    const table *schema = &s->pipeline->inputs.schema;
+    bool *named = TRY_NEW(cx, keep, bool, schema->count);
+    span piece;
+    for (span rest = list ? span_of(list) : (span){0}; span_split(&rest, ',', &piece);) {
+        const char *name;
+        const column *c;
+        TRY(arena_text(cx, keep, span_trim(piece).data, span_trim(piece).size, &name));
+        TRY(table_find(cx, schema, name, "features", &c));
+        named[c - schema->columns] = true;
+    }
+    s->inputs = TRY_RAW(cx, keep, uint32_t, schema->count);
+    for (uint32_t j = 0; j < schema->count; j++) {
+        if (schema->columns[j].type == COLUMN_SPARSE)
+            return fail(
+                cx, E_INVALID,
+                "A sparse table has no named columns to shuffle. Read the model's fitted coef instead.");
+        if (!list || named[j])
+            s->inputs[s->count++] = j;
+    }
+    return OK;
+}
+
+static status gather_sample(ctx *cx, const trial *t, arena *keep, study *s) {
+    TRY(inputs_bind(cx, &s->pipeline->inputs, t->data, keep, &s->sample));
+    s->sample.rows = t->rows.count;
+    for (column *c = s->sample.columns; c < s->sample.columns + s->sample.count; c++) {
+        double *values;
+        TRY(rows_pick(cx, t->rows, c->values, keep, &values));
+        c->values = values;
+    }
+    double *actual;
+    TRY(rows_pick(cx, t->rows, t->y, keep, &actual));
+    s->truth = (outcomes){&s->pipeline->format, t->rows.count, actual, .all_labels = t->all_labels};
+    return OK;
+}
+
+/* scikit-learn's shuffles: every column gets the same ones, and each builds on the one before. */
+static status draw_orders(ctx *cx, uint32_t seed, arena *keep, study *s) {
+    size_t rows = s->sample.rows;
+    twister stream;
+    twister_seed(&stream, seed);
+    twister_seed(&stream, twister_below(&stream, (uint32_t)INT32_MAX + 1));
+    uint32_t *shuffled = TRY_RAW(cx, keep, uint32_t, rows);
+    s->orders = TRY_RAW(cx, keep, uint32_t, s->repeats * rows);
+    for (uint32_t i = 0; i < rows; i++)
+        shuffled[i] = i;
+    for (size_t r = 0; r < s->repeats; r++) {
+        twister_shuffle(&stream, shuffled, rows);
+        for (size_t i = 0; i < rows; i++)
+            s->orders[r * rows + i] = r ? s->orders[(r - 1) * rows + shuffled[i]] : shuffled[i];
+    }
+    return OK;
+}
+
+static status score_table(ctx *cx, const study *s, const table *bound, double *score) {
+    SCRATCH(tmp, cx);
+    outcomes o = s->truth;
+    double *outputs = TRY_RAW(cx, tmp, double, o.count * output_width(o.format));
+    TRY(pipeline_predict(cx, s->pipeline, bound, rows_all(o.count), outputs));
+    o.outputs = outputs;
+    TRY(metric_compute(cx, &o, s->scoring, score));
+    if (bound == &s->sample && !isfinite(*score))
+        return fail_at(cx, "scoring", "Choose another \"scoring\": %s is undefined on these rows. %s",
+                       metric_specs[s->scoring].name, undefined_text(metric_reason(&o, s->scoring)));
+    return OK;
+}
+
+/* This is no job, and holds a thread of the lane, so one that is plainly too long is refused early. */
+static status check_pace(ctx *cx, const study *s, size_t started_tasks) {
+    double elapsed = clock_seconds() - s->started;
+    double expected = elapsed * (double)(s->count * s->repeats) / (double)started_tasks;
+    if (elapsed < 3 || expected < MAX_SECONDS)
+        return OK;
+    return fail(cx, E_TOO_LARGE,
+                "This would take about %.0f seconds, and the limit is %d. Set ?max_rows= below %zu, lower "
+                "?n_repeats=, or name a few ?features=.",
+                expected, MAX_SECONDS, s->sample.rows);
+}
+
+static status shuffle_once(ctx *cx, void *argument, size_t index) {
+    const study *s = argument;
+    TRY(check_pace(cx, s, index + 1));
+    SCRATCH(tmp, cx);
+    table shuffled = s->sample;
+    shuffled.columns = TRY_COPY(cx, tmp, column, shuffled.columns, shuffled.count);
+    column *c = &shuffled.columns[s->inputs[index / s->repeats]];
+    row_set order = {.index = s->orders + index % s->repeats * shuffled.rows, .count = shuffled.rows};
+    double *values, score;
+    TRY(rows_pick(cx, order, c->values, tmp, &values));
+    c->values = values;
+    TRY(score_table(cx, s, &shuffled, &score));
+    s->drops[index] = metric_specs[s->scoring].lower_is_better ? score - s->score : s->score - score;
+    return OK;
+}
+
+static status describe_input(ctx *cx, const study *s, size_t i, cJSON *into) {
+    const double *drops = s->drops + i * s->repeats;
+    double mean = mean_of_defined(drops, s->repeats), squares[MAX_REPEATS];
+    for (size_t r = 0; r < s->repeats; r++)
+        squares[r] = (drops[r] - mean) * (drops[r] - mean);
+    json_set_text(into, "feature", s->sample.columns[s->inputs[i]].name);
+    json_set_number(into, "mean", mean);
+    json_set_number(into, "std", sqrt(mean_of_defined(squares, s->repeats)));
+    return json_set_reals(cx, into, "values", drops, s->repeats);
+}
+
+static status describe_study(ctx *cx, const study *s, cJSON *into) {
+    SCRATCH(tmp, cx);
+    double *keys = TRY_RAW(cx, tmp, double, s->count);
+    uint32_t *order = TRY_RAW(cx, tmp, uint32_t, s->count);
+    for (uint32_t i = 0; i < s->count; i++) {
+        keys[i] = fmin(-mean_of_defined(s->drops + i * s->repeats, s->repeats), INFINITY);
+        order[i] = i;
+    }
+    TRY(sort_reals(cx, keys, order, s->count));
+    json_set_count(into, "rows", s->sample.rows);
+    json_set_text(into, "scoring", metric_specs[s->scoring].name);
+    json_set_number(into, "score", s->score);
+    json_set_count(into, "n_repeats", s->repeats);
+    cJSON *list = json_set(into, "importances", cJSON_CreateArray());
+    for (size_t i = 0; i < s->count; i++)
+        TRY(describe_input(cx, s, order[i], json_append(list, cJSON_CreateObject())));
+    return OK;
+}
+
+status importance_describe(ctx *cx, trial t, const importance_options *o, cJSON *into) {
+    SCRATCH(tmp, cx);
+    study s = {.pipeline = t.pipeline, .repeats = o->n_repeats};
+    TRY(choose_metric(cx, o->scoring, &s));
+    TRY(choose_inputs(cx, o->features, tmp, &s));
+    size_t cells_a_row = MAX(s.count * s.repeats * t.pipeline->inputs.schema.count, 1);
+    size_t usual_rows = clamp_size(USUAL_CELLS_READ / cells_a_row, FEWEST_ROWS, USUAL_ROWS);
+    TRY(trial_sample(cx, &t, (size_t)param_number_or(o->max_rows, (double)usual_rows), o->random_state, tmp));
+    TRY(gather_sample(cx, &t, tmp, &s));
+    TRY(draw_orders(cx, (uint32_t)o->random_state, tmp, &s));
+    TRY(score_table(cx, &s, &s.sample, &s.score));
+    s.drops = TRY_RAW(cx, tmp, double, s.count * s.repeats);
+    s.started = clock_seconds();
+    TRY(parallel_for(cx, s.count * s.repeats, shuffle_once, &s));
+    return describe_study(cx, &s, into);
+}

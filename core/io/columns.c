@@ -1,0 +1,324 @@
+/* Each column is read in the first way that no cell has ruled out: as numbers, as dates, or as text.
+ * When a cell rules one out, the parts that were read in it are read again, so no spelling is lost and
+ * the order in which threads take the parts does not matter. */
+#include "core/io/columns.h"
+
+#include "core/base/pool.h"
+#include "core/io/cells/decimal.h"
+#include "core/io/cells/decimal_batch.h"
+#include "core/io/plan.h"
+#include "core/io/sparse_cells.h"
+
+/* One column's cells in one part. */
+typedef struct {
+    const cell *cells;
+    size_t stride, first, count;
+    double *values;
+} stripe;
+
+static bool is_listed(const marker_list *markers, span text) {
+    for (size_t i = 0; i < markers->count; i++)
+        if (span_equal(markers->texts[i], text))
+            return true;
+    return false;
+}
+
+verdict reading_value(const reading *r, const column_builder *b, cell c, notation way, double *value) {
+    span text = trim_blanks(cell_text(c));
+    *value = NAN;
+    if (!text.size || is_listed(&r->markers, text))
+        return c.kind == CELL_ABSENT && r->options->predicting ? UNREADABLE : READ_PLAINLY;
+    bool literal = c.kind == CELL_LITERAL && !is_date_notation(way);
+    verdict read = read_value(text, literal ? NOTATION_POINT : way, value);
+    if (!read && !is_date_notation(way) && (b->amounts || !type_is_guessed(b)))
+        read = read_amount(text, way, value, &(size_t){0});
+    if (!read) {
+        *value = NAN;
+        return is_missing_marker(text) ? READ_MARKER : UNREADABLE;
+    }
+    if (type_is_guessed(b) && cell_is_code(text, *value))
+        return UNREADABLE;
+    return literal ? READ_PLAINLY : read;
+}
+
+static inline verdict verdict_on_decimals(cell c, int decimals, double value) {
+    bool could_group = decimals == 3 && fabs(value) >= 1 && fabs(value) < 1000;
+    return c.kind == CELL_LITERAL ? READ_PLAINLY : could_group ? READ_AMBIGUOUS : READ_UNIQUELY;
+}
+
+static size_t blank_listed_numbers(const marker_list *markers, stripe s) {
+    size_t blanked = 0;
+    for (size_t k = 0; k < markers->count; k++) {
+        for (size_t i = 0; !isnan(markers->numbers[k]) && i < s.count; i++) {
+            blanked += s.values[i] == markers->numbers[k];
+            s.values[i] = s.values[i] == markers->numbers[k] ? NAN : s.values[i];
+        }
+    }
+    return blanked;
+}
+
+/* What a stripe's cells have shown so far. */
+typedef struct {
+    unsigned verdicts;
+    size_t gaps;
+} findings;
+
+/* Reads the cells whose bits are set. False at the first that `way` cannot read. */
+static bool read_singly(const reading *r, const column_builder *b, notation way, const decimal_batch *batch,
+                        uint64_t unread, double *values, findings *found) {
+    const decimal_batch from = *batch;
+    for (; unread; unread &= unread - 1) {
+        size_t i = (size_t)__builtin_ctzll(unread);
+        const cell *c = &from.cells[i * from.stride];
+        int decimals = is_date_notation(way)
+                           ? NOT_PLAIN
+                           : decimal_read(cell_text(*c), from.mark, from.within, &values[i]);
+        if (decimals == NOT_PLAIN) {
+            verdict read = reading_value(r, b, *c, way, &values[i]);
+            if (!read)
+                return false;
+            found->verdicts |= read;
+            found->gaps += isnan(values[i]) != 0;
+        } else if (!(found->verdicts & READ_UNIQUELY) && decimals) {
+            found->verdicts |= verdict_on_decimals(*c, decimals, values[i]);
+        }
+    }
+    return true;
+}
+
+/* False at the first cell that `way` cannot read. */
+static bool read_values(const reading *r, column_builder *b, notation way, stripe s, uint32_t *missing) {
+    enum { FEW = 4 };
+    unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed);
+    findings found = {known};
+    bool numbers = !is_date_notation(way), mostly_short = numbers;
+    /* Too many columns are written at once for the hardware to follow. */
+    for (size_t i = 0; i < MIN(s.count, 256); i += 8)
+        __builtin_prefetch(s.values + i, 1);
+    decimal_batch batch = {
+        .stride = s.stride, .within = r->source->text, .mark = way == NOTATION_COMMA ? ',' : '.'};
+    for (size_t i = 0; i < s.count; i += batch.count) {
+        batch.cells = s.cells + i * s.stride;
+        batch.settled = found.verdicts & READ_UNIQUELY;
+        batch.count = MIN(s.count - i, i || batch.settled ? DECIMAL_BATCH : FEW); /* a few may settle it */
+        uint64_t unread = UINT64_MAX >> (DECIMAL_BATCH - batch.count);
+        if (mostly_short && batch.count > FEW) {
+            unread = decimal_batches()->read(&batch, s.values + i);
+            mostly_short = __builtin_popcountll(unread) < DECIMAL_BATCH * 3 / 4;
+        }
+        if (!read_singly(r, b, way, &batch, unread, s.values + i, &found))
+            return false;
+    }
+    if (found.verdicts != known)
+        atomic_fetch_or(&b->verdicts[way], found.verdicts);
+    *missing = (uint32_t)(found.gaps + (numbers ? blank_listed_numbers(&r->markers, s) : 0));
+    return true;
+}
+
+static status refuse_cell(ctx *cx, const reading *r, size_t j, size_t row, cell_kind kind) {
+    if (kind == CELL_ABSENT)
+        return fail_at(cx, "rows", "Row %zu has no \"%.80s\". Send it, as null if it is unknown.", row + 1,
+                       r->out->columns[j].name);
+    return fail_at(cx, "rows",
+                   "Row %zu holds a list or object in \"%.80s\", where a single value belongs. Send flat "
+                   "records, as in [{\"a\": 1, \"b\": \"x\"}].",
+                   row + 1, r->out->columns[j].name);
+}
+
+static status add_levels(ctx *cx, const reading *r, size_t j, const span *texts, size_t count, size_t rows,
+                         uint32_t *ids) {
+    enum { FAIR_SAMPLE = 1 << 15 };
+    column_builder *b = &r->builders[j];
+    dictionary *levels = &r->out->columns[j].levels;
+    LOCK(&b->levels_lock);
+    /* Ids and free text get all their room at once, as growing would leave as much again unused. */
+    if (levels->count > FAIR_SAMPLE && levels->count > b->rows_seen - b->rows_seen / 64)
+        TRY(dictionary_reserve(cx, levels, r->keep, r->out->rows));
+    b->rows_seen += rows;
+    return dictionary_add_all(cx, levels, r->keep, texts, count, ids);
+}
+
+static status read_levels(ctx *cx, const reading *r, size_t j, stripe s, uint32_t *missing) {
+    enum { BATCH = 256 };
+    span texts[BATCH];
+    uint32_t ids[BATCH], rows[BATCH];
+    size_t present = 0;
+    for (size_t from = 0; from < s.count; from += BATCH) {
+        size_t count = 0;
+        for (size_t i = from; i < MIN(from + BATCH, s.count); i++) {
+            cell c = s.cells[i * s.stride];
+            if (c.kind == CELL_NESTED || (c.kind == CELL_ABSENT && r->options->predicting))
+                return refuse_cell(cx, r, j, s.first + i, c.kind);
+            s.values[i] = NAN;
+            texts[count] = trim_blanks(cell_text(c));
+            rows[count] = (uint32_t)i;
+            count += texts[count].size && !is_listed(&r->markers, texts[count]);
+        }
+        TRY(add_levels(cx, r, j, texts, count, MIN(BATCH, s.count - from), ids));
+        for (size_t k = 0; k < count; k++)
+            s.values[rows[k]] = ids[k];
+        present += count;
+    }
+    *missing = (uint32_t)(s.count - present);
+    return OK;
+}
+
+static bool is_stale(const reading *r, size_t part, size_t j) {
+    unsigned ways = r->builders[j].ways;
+    return ways && ways != WAY(AS_SPARSE) &&
+           r->outcomes[part * r->out->count + j].way != (unsigned)__builtin_ctz(ways);
+}
+
+static status read_stripe(ctx *cx, const reading *r, size_t part, size_t j, const cell *cells) {
+    const row_source *source = r->source;
+    column_builder *b = &r->builders[j];
+    part_outcome *outcome = &r->outcomes[part * r->out->count + j];
+    size_t first = source->part_starts[part];
+    stripe s = {cells + b->position, source->width, first, source->part_starts[part + 1] - first,
+                b->values + first};
+    for (unsigned ways; (ways = b->ways); atomic_fetch_and(&b->ways, ~WAY(outcome->way))) {
+        outcome->way = (uint32_t)__builtin_ctz(ways);
+        if (outcome->way == AS_TEXT)
+            return read_levels(cx, r, j, s, &outcome->missing);
+        if (read_values(r, b, outcome->way, s, &outcome->missing))
+            break;
+    }
+    return OK;
+}
+
+static status read_part(ctx *cx, void *argument, size_t part) {
+    const reading *r = argument;
+    SCRATCH(tmp, cx);
+    const cell *cells = NULL;
+    /* Parts start at different columns, so that threads seldom want the same column's levels. */
+    size_t count = r->out->count, start = cx->slot * count / parallel_width(cx);
+    for (size_t k = 0; k < count; k++) {
+        size_t j = start + k < count ? start + k : start + k - count;
+        if (!is_stale(r, part, j))
+            continue;
+        if (!cells)
+            TRY(r->source->scan(cx, r->source, part, tmp, &cells));
+        TRY(read_stripe(cx, r, part, j, cells));
+    }
+    if (cells && r->source->release)
+        r->source->release(r->source, part);
+    return OK;
+}
+
+static status read_until_steady(ctx *cx, reading *r) {
+    for (;;) {
+        bool stale = false;
+        for (size_t part = 0; part < r->source->parts && !stale; part++)
+            for (size_t j = 0; j < r->out->count; j++)
+                stale |= is_stale(r, part, j);
+        if (!stale)
+            return OK;
+        TRY(parallel_for(cx, r->source->parts, read_part, r));
+    }
+}
+
+status reading_find(ctx *cx, const reading *r, size_t j, notation way, verdict wanted, size_t *row,
+                    span *text) {
+    const row_source *source = r->source;
+    for (size_t part = 0; part < source->parts; part++) {
+        if (source->part_starts[part + 1] <= *row)
+            continue;
+        SCRATCH(tmp, cx);
+        const cell *cells;
+        TRY(source->scan(cx, source, part, tmp, &cells));
+        for (; *row < source->part_starts[part + 1]; ++*row) {
+            cell c = cells[(*row - source->part_starts[part]) * source->width + r->builders[j].position];
+            verdict read = reading_value(r, &r->builders[j], c, way, &(double){0});
+            if (read != wanted && !(read & wanted))
+                continue;
+            if (c.kind == CELL_ABSENT || c.kind == CELL_NESTED)
+                return refuse_cell(cx, r, j, *row, c.kind);
+            text->size = c.size;
+            return arena_text(cx, r->keep, c.data, c.size, &text->data);
+        }
+    }
+    *text = span_of("");
+    return OK;
+}
+
+static void count_missing(const reading *r) {
+    for (size_t j = 0; j < r->out->count; j++)
+        r->out->columns[j].missing = 0;
+    for (size_t part = 0; part < r->source->parts; part++)
+        for (size_t j = 0; j < r->out->count; j++)
+            r->out->columns[j].missing += r->outcomes[part * r->out->count + j].missing;
+}
+
+/* "None" and "NA" are missing only among numbers or dates. A column of nothing else is a category. */
+static void take_lone_markers_as_levels(const reading *r) {
+    for (size_t j = 0; j < r->out->count; j++) {
+        column_builder *b = &r->builders[j];
+        if (type_is_guessed(b) && r->out->columns[j].missing == r->out->rows &&
+            b->verdicts[NOTATION_POINT] & READ_MARKER)
+            b->ways = WAY(AS_TEXT);
+    }
+}
+
+/* A symbol on some cells only, or two currencies in one column, leaves it a category. */
+static status take_amounts_as_numbers(ctx *cx, reading *r) {
+    for (size_t j = 0; j < r->out->count; j++) {
+        column_builder *b = &r->builders[j];
+        dictionary *levels = &r->out->columns[j].levels;
+        if (!type_is_guessed(b) || way_in_use(b) != AS_TEXT || !levels_are_amounts(levels))
+            continue;
+        b->amounts = true;
+        b->ways = b->allowed & ~DATE_WAYS;
+    }
+    TRY(read_until_steady(cx, r));
+    for (size_t j = 0; j < r->out->count; j++)
+        if (r->builders[j].amounts && way_in_use(&r->builders[j]) != AS_TEXT)
+            r->out->columns[j].levels = (dictionary){0};
+    return OK;
+}
+
+static status finish_column(ctx *cx, void *argument, size_t j) {
+    const reading *r = argument;
+    const column_builder *b = &r->builders[j];
+    column *c = &r->out->columns[j];
+    unsigned way = way_in_use(b);
+    if (way == AS_SPARSE)
+        return sparse_read(cx, r->source, b->position, b->like, r->keep, c);
+    c->type = way == AS_TEXT ? COLUMN_CATEGORY : is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER;
+    return way == AS_TEXT ? levels_finish(cx, r, j) : OK;
+}
+
+static status finish_columns(ctx *cx, reading *r) {
+    bool slow = false;
+    for (size_t j = 0; j < r->out->count; j++)
+        slow |= way_in_use(&r->builders[j]) >= AS_TEXT;
+    if (slow)
+        return parallel_for(cx, r->out->count, finish_column, r);
+    for (size_t j = 0; j < r->out->count; j++)
+        TRY(finish_column(cx, r, j));
+    return OK;
+}
+
+status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) {
+    SCRATCH(tmp, cx);
+    reading r = {.source = source, .options = source->options, .out = out, .keep = keep};
+    TRY(plan_columns(cx, &r, r.options->predicting ? keep : tmp));
+    TRY(read_until_steady(cx, &r));
+    for (size_t j = 0; j < out->count; j++)
+        if (!r.builders[j].ways)
+            return notations_refuse(cx, &r, j);
+    if (!r.options->like)
+        TRY(take_amounts_as_numbers(cx, &r));
+    count_missing(&r);
+    take_lone_markers_as_levels(&r);
+    TRY(notations_settle(cx, &r));
+    TRY(read_until_steady(cx, &r));
+    count_missing(&r);
+    TRY(notations_review(cx, &r));
+    TRY(finish_columns(cx, &r));
+    if (r.options->predicting)
+        return OK;
+    for (size_t j = 0; j < out->count; j++)
+        if (out->columns[j].type == COLUMN_CATEGORY)
+            TRY(levels_review(cx, &r, j));
+    return plan_finish_dataset(cx, &r);
+}

@@ -1,0 +1,90 @@
+#include "core/io/csv/csv_write.h"
+
+#include "core/base/text/number.h"
+
+static const bool FORMULA_STARTS[256] = {['='] = 1, ['+'] = 1, ['-'] = 1, ['@'] = 1, ['\r'] = 1, ['\n'] = 1};
+
+static bool looks_like_formula(span text) {
+    double number;
+    span start = span_trim(text);
+    bool risky = (start.size && FORMULA_STARTS[(uint8_t)start.data[0]]) || span_starts(text, "\t");
+    return risky && !number_read(text, &number);
+}
+
+void csv_write_text(buffer *out, span text) {
+    bool quoted = span_trim(text).size != text.size;
+    /* A spreadsheet may split on semicolons, tabs or bars too, which would start a new cell unguarded. */
+    static const bool special[256] = {
+        [','] = 1, ['"'] = 1, [';'] = 1, ['|'] = 1, ['\t'] = 1, ['\r'] = 1, ['\n'] = 1};
+    for (size_t i = 0; i < text.size; i++)
+        quoted |= special[(unsigned char)text.data[i]];
+    if (!quoted && text.size && !FORMULA_STARTS[(uint8_t)text.data[0]]) {
+        buffer_add(out, text.data, text.size);
+        return;
+    }
+    if (quoted)
+        buffer_char(out, '"');
+    if (looks_like_formula(text))
+        buffer_char(out, '\'');
+    span piece;
+    for (span rest = text; span_split(&rest, '"', &piece);) {
+        buffer_add(out, piece.data, piece.size);
+        if (rest.data)
+            buffer_text(out, "\"\"");
+    }
+    if (quoted)
+        buffer_char(out, '"');
+}
+
+void csv_write_header(buffer *out, const table *t) {
+    for (size_t j = 0; j < t->count; j++) {
+        csv_write_text(out, span_of(t->columns[j].name));
+        buffer_char(out, j + 1 < t->count ? ',' : '\n');
+    }
+}
+
+/* As in a libsvm file. */
+static void write_sparse(buffer *out, const column *c, size_t row) {
+    const sparse_matrix *m = &c->sparse;
+    for (size_t at = m->starts[row]; at < m->starts[row + 1]; at++) {
+        buffer_text(out, at > m->starts[row] ? " " : "");
+        buffer_number(out, m->indices[at] + (c->notation == NOTATION_ONE_BASED));
+        buffer_char(out, ':');
+        buffer_number(out, m->values[at]);
+    }
+}
+
+static void write_cell(buffer *out, const column *c, size_t row) {
+    char scratch[CELL_TEXT_SIZE];
+    if (c->type == COLUMN_SPARSE)
+        write_sparse(out, c, row);
+    else if (c->type != COLUMN_NUMBER)
+        csv_write_text(out, column_text(c, c->values[row], scratch));
+    else if (!isnan(c->values[row]))
+        buffer_number(out, c->values[row]);
+}
+
+/* A reader skips a line that holds only commas, so one of the gaps is spelled out. */
+static void write_empty_row(buffer *out, const table *t) {
+    size_t marked = 0;
+    while (marked < t->count && t->columns[marked].type != COLUMN_NUMBER &&
+           t->columns[marked].type != COLUMN_DATE)
+        marked++;
+    buffer_text(out, marked == t->count ? "\"\"" : "");
+    for (size_t j = 0; j < t->count; j++) {
+        buffer_text(out, j == marked ? "NA" : "");
+        buffer_char(out, j + 1 < t->count ? ',' : '\n');
+    }
+}
+
+void csv_write_row(buffer *out, const table *t, size_t row) {
+    size_t start = out->size;
+    for (size_t j = 0; j < t->count; j++) {
+        write_cell(out, &t->columns[j], row);
+        buffer_char(out, j + 1 < t->count ? ',' : '\n');
+    }
+    if (out->size - start == t->count) {
+        out->size = start;
+        write_empty_row(out, t);
+    }
+}

@@ -1,0 +1,121 @@
+#include "core/io/csv/totals.h"
+
+#include <strings.h>
+
+/* How many values a sum needs before it is suspect with no label, and before it cannot be chance. */
+enum { SUSPECT_TERMS = 4, CERTAIN_TERMS = 8 };
+
+static bool is_among(span text, const char *const *labels) {
+    text.size -= text.size && text.data[text.size - 1] == ':';
+    for (; *labels; labels++)
+        if (text.size == strlen(*labels) && strncasecmp(text.data, *labels, text.size) == 0)
+            return true;
+    return false;
+}
+
+bool is_totals_label(span text) {
+    return is_among(text, WORDS("total", "totals", "grand total", "sum", "summe", "gesamt", "gesamtergebnis",
+                                "totale", "totaal", "total général", "total general", "suma", "summa",
+                                "итого", "合计", "合計"));
+}
+
+foot_kind totals_classify(const head_row *r, size_t *label) {
+    for (*label = 0; *label + 1 < r->extent && head_cell_content(r, *label) != HOLDS_WORD;)
+        ++*label;
+    span text = cell_text(r->cells[*label]);
+    bool has_value = false;
+    for (size_t j = 0; j < r->extent; j++)
+        has_value |= head_cell_content(r, j) == HOLDS_VALUE;
+    if (has_value && is_totals_label(text))
+        return FOOT_TOTALS;
+    if (has_value && is_among(text, WORDS("average", "avg", "mean", "median", "min", "max", "count")))
+        return FOOT_SUMMARY;
+    bool sentence = head_cell_content(r, 0) == HOLDS_WORD && memchr(text.data, ' ', text.size);
+    return !r->fault && r->extent == 1 && sentence ? FOOT_NOTE : FOOT_DATA;
+}
+
+/* How many values above the last add up to it, to within the rounding of a sheet's cents; else 0. */
+static size_t count_terms(const double *values, size_t last) {
+    double sum = 0;
+    size_t terms = 0;
+    for (size_t i = 0; i < last; i++) {
+        bool term = fabs(values[i]) > 0;
+        sum += term ? values[i] : 0;
+        terms += term;
+    }
+    double size = fabs(values[last]);
+    return fabs(sum - values[last]) <= MAX(1e-9 * size, MIN(0.02, 1e-4 * size)) ? terms : 0;
+}
+
+static size_t count_level(const column *c, size_t rows, double id, size_t *first) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows; i++)
+        if (c->values[i] == id && count++ == 0)
+            *first = i;
+    return count;
+}
+
+/* A level of the last row alone, with a word that goes with sums, as in "All" or "Total sales". */
+static bool labels_last_row(const column *c, size_t rows) {
+    double id = c->type == COLUMN_CATEGORY ? c->values[rows - 1] : NAN;
+    span rest = isnan(id) ? (span){0} : c->levels.texts[(size_t)id];
+    for (span word; span_split(&rest, ' ', &word);)
+        if (is_totals_label(word) || is_among(word, WORDS("all", "overall")))
+            return count_level(c, rows, id, &(size_t){0}) == 1;
+    return false;
+}
+
+/* A footer is cut off by lines, and totals hold no paragraphs anyway. */
+static bool ends_in_several_lines(const table *t) {
+    for (const column *c = t->columns; c < t->columns + t->count; c++) {
+        double id = c->type == COLUMN_CATEGORY ? c->values[t->rows - 1] : NAN;
+        if (!isnan(id) && strpbrk(dictionary_text(&c->levels, (size_t)id), "\r\n"))
+            return true;
+    }
+    return false;
+}
+
+static void warn_of_row(ctx *cx, const row_source *source, size_t row, const char *remedy) {
+    ctx_warn(cx, "totals_row", "Line %zu looks like totals, but was read as a row. To leave it out, %s.",
+             source->position_of(source, row), remedy);
+}
+
+/* Totals above or among the rows. A level such as "Total" that recurs is taken for data. */
+static void warn_of_inner_totals(ctx *cx, const row_source *source, const table *t, const column *c) {
+    for (const char *const *label = WORDS("Subtotal", "Total", "TOTAL", "Grand Total"); *label; label++) {
+        uint32_t id = dictionary_find(&c->levels, span_of(*label));
+        size_t first = 0, count = id == NOT_FOUND ? 0 : count_level(c, t->rows, id, &first);
+        if (count == 1 || (count && **label == 'S'))
+            warn_of_row(cx, source, first, "remove it from the file, or filter it out");
+    }
+}
+
+void totals_review(ctx *cx, const row_source *source, const table *t, bool *last_is_totals) {
+    size_t last = t->rows - 1, sums = 0, others = 0, most_terms = 0, numbers = 0;
+    bool labelled = false;
+    for (const column *c = t->columns; c < t->columns + t->count; c++) {
+        labelled |= labels_last_row(c, t->rows);
+        numbers += c->type == COLUMN_NUMBER;
+    }
+    bool marked = labelled || (t->columns[0].missing == 1 && isnan(t->columns[0].values[last]));
+    /* A marked row may also hold averages. With no mark, every number must be a sum, so most tables cost one
+     * column's pass. */
+    for (const column *c = t->columns; c < t->columns + t->count && (marked || !others); c++) {
+        if (c->type != COLUMN_NUMBER || !(fabs(c->values[last]) > 0))
+            continue;
+        size_t terms = count_terms(c->values, last);
+        sums += terms > 2 ||
+                (terms == 2 && (labelled || c->values[last] != floor(c->values[last]))); /* not 1, 2, 3 */
+        others += terms == 0;
+        most_terms = MAX(most_terms, terms);
+    }
+    *last_is_totals = marked ? sums && (!others || (sums >= others && most_terms >= SUSPECT_TERMS))
+                             : sums > 1 && !others && most_terms >= CERTAIN_TERMS;
+    *last_is_totals = *last_is_totals && !ends_in_several_lines(t);
+    if (*last_is_totals)
+        return;
+    if (!others && most_terms >= (sums > 1 ? SUSPECT_TERMS : CERTAIN_TERMS))
+        warn_of_row(cx, source, last, "pass footer=1");
+    if (numbers && t->columns[0].type == COLUMN_CATEGORY)
+        warn_of_inner_totals(cx, source, t, t->columns);
+}

@@ -1,0 +1,66 @@
+/* JSON text as cells, without a node for each value. A bare NaN counts as null. */
+#pragma once
+
+#include "core/io/cells/bytes.h"
+#include "core/io/source.h"
+
+typedef struct {
+    ctx *cx;
+    arena *keep; /* for strings with escapes */
+    const char *start, *at, *end;
+} json_cursor;
+
+static inline json_cursor json_cursor_over(ctx *cx, span text, arena *keep) {
+    return (json_cursor){cx, keep, text.data, text.data, text.data + text.size};
+}
+
+status json_unexpected(const json_cursor *, const char *expected);
+
+/* Moves past white space, and gives the next character, or NUL at the end. */
+static inline char json_peek(json_cursor *c) {
+    const char *at = c->at;
+    while (at < c->end && (uint8_t)*at <= ' ')
+        at++;
+    c->at = at;
+    return (char)(at < c->end ? *at : '\0');
+}
+
+static inline bool json_accept(json_cursor *c, char wanted) {
+    if (json_peek(c) != wanted)
+        return false;
+    c->at++;
+    return true;
+}
+
+/* After an item: `more` says whether another follows. */
+static inline status json_end_item(json_cursor *c, char close, bool *more) {
+    *more = json_accept(c, ',');
+    return *more || json_accept(c, close)
+               ? OK
+               : json_unexpected(c, close == ']' ? "a comma or ]" : "a comma or }");
+}
+
+/* A key and its colon. */
+status json_read_key(json_cursor *, span *key);
+
+/* Adds the next value to `*others`, an object that lives in `keep` and is made on first use. */
+status json_read_member(json_cursor *, span key, cJSON **others);
+
+/* Moves from just inside a list to past its end, stores the first `room` items, and counts them all. */
+status json_read_items(json_cursor *, cell *out, size_t room, size_t *count);
+
+status json_read_any_cell(json_cursor *, cell *out);
+
+/* Any value. Short numbers, which most are, take no call. */
+static inline status json_read_cell(json_cursor *c, cell *out) {
+    json_peek(c);
+    if (c->end - c->at < 16)
+        return json_read_any_cell(c, out);
+    bytes16 b = bytes_load(c->at);
+    unsigned size = (unsigned)__builtin_ctz(~bytes_mask((b >= '-') & (b <= '9')));
+    if (size - 1 >= 15 || (c->at[size] | ' ') == 'e')
+        return json_read_any_cell(c, out);
+    *out = (cell){c->at, size, CELL_LITERAL};
+    c->at += size;
+    return OK;
+}

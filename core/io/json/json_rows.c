@@ -1,0 +1,346 @@
+/* A first pass checks the text, collects the keys and cuts the rows into parts. A small request's cells
+ * are kept from that pass; otherwise each part is parsed again when it is scanned. */
+#include "core/io/json/json_rows.h"
+
+#include "core/base/json/json.h"
+#include "core/io/cells/values.h"
+#include "core/io/json/json_cursor.h"
+
+enum { PART_BYTES = 1 << 17, PART_CELLS = 1 << 16, FEWEST_ROWS = 32, MOST_KEPT_BYTES = 1 << 22 };
+
+typedef enum {
+    ROWS_KEYED,
+    ROWS_LISTED,
+    ROWS_WHOLE, /* each row is all one sparse column */
+} row_shape;
+
+typedef struct {
+    span text;
+    row_shape shape;
+    dictionary keys;
+    bool open_keys; /* a key that is not among them is added, rather than ignored */
+    const table *like;
+    size_t width;
+    const size_t *offsets; /* of each part's first row */
+    const cell *cells;     /* of all rows, if they were kept */
+    const spool *body;
+} json_file;
+
+typedef struct {
+    json_cursor c;
+    json_file *file;
+    size_t row;
+    dictionary strangers; /* keys that matched nothing */
+    size_t *exact_in;     /* for each key, the last row, from 1, that spelled it exactly */
+} parser;
+
+static status find_inexact_key(parser *p, span key, uint32_t *id) {
+    json_file *file = p->file;
+    if (file->open_keys && file->keys.count == MAX_COLUMNS)
+        return fail(p->c.cx, E_TOO_LARGE, "The rows have more than %d different keys.", MAX_COLUMNS);
+    if (file->open_keys)
+        return dictionary_add(p->c.cx, &file->keys, p->c.keep, key, id);
+    if (dictionary_find(&p->strangers, key) != NOT_FOUND)
+        return OK;
+    *id = dictionary_match(&file->keys, trim_blanks(key));
+    return *id == NOT_FOUND && p->row ? dictionary_add(p->c.cx, &p->strangers, p->c.keep, key, &(uint32_t){0})
+                                      : OK;
+}
+
+static status place_cell(parser *p, span key, bool exact, uint32_t id, cell value, cell *row) {
+    bool was_exact = p->exact_in[id] == p->row + 1;
+    if (row[id].kind != CELL_ABSENT && exact == was_exact)
+        return fail_at(p->c.cx, "rows", "Row %zu gives \"%.*s\" twice; keep one.", p->row + 1,
+                       SPAN_EXCERPT(key));
+    if (!was_exact)
+        row[id] = value;
+    if (exact)
+        p->exact_in[id] = p->row + 1;
+    return OK;
+}
+
+/* With a NULL `row`, only the keys are noted. */
+static status read_object(parser *p, cell *row) {
+    const dictionary *keys = &p->file->keys;
+    uint32_t likely = 0;
+    for (bool more = !json_accept(&p->c, '}'); more;) {
+        span key;
+        cell value;
+        TRY(json_read_key(&p->c, &key));
+        TRY(json_read_cell(&p->c, &value));
+        /* Keys nearly always come in the same order, so the next one is tried before any lookup. */
+        uint32_t id = likely < keys->count && span_equal(keys->texts[likely], key)
+                          ? likely
+                          : dictionary_find(keys, key);
+        bool exact = id != NOT_FOUND;
+        if (!exact)
+            TRY(find_inexact_key(p, key, &id));
+        if (id != NOT_FOUND && row)
+            TRY(place_cell(p, key, exact, id, value, row));
+        likely = id == NOT_FOUND ? likely : id + 1;
+        TRY(json_end_item(&p->c, '}', &more));
+    }
+    return OK;
+}
+
+static status read_row(parser *p, cell *row) {
+    const json_file *file = p->file;
+    char first = json_peek(&p->c);
+    if (row && file->shape != ROWS_LISTED)
+        memset(row, 0, file->width * sizeof *row);
+    if (file->shape == ROWS_WHOLE)
+        return json_read_cell(&p->c, row ? row : &(cell){0});
+    bool keyed = file->shape == ROWS_KEYED;
+    if (!first || !strchr("{[\"-0123456789ntf", first))
+        return json_unexpected(&p->c, "a row");
+    if (!json_accept(&p->c, keyed ? '{' : '['))
+        return fail_at(
+            p->c.cx, "rows",
+            "Row %zu is not an %s. Send a list in which every row is an object, or every row an array.",
+            p->row + 1,
+            p->row == 0 ? "object or array"
+            : keyed     ? "object"
+                        : "array");
+    if (keyed)
+        return read_object(p, row);
+    size_t count;
+    TRY(json_read_items(&p->c, row, row ? file->width : 0, &count));
+    if (count != file->width)
+        return fail_at(p->c.cx, "rows", "Row %zu has %zu values, but the first has %zu.", p->row + 1, count,
+                       file->width);
+    return OK;
+}
+
+/* For a model of one sparse column: a row that is the full list, the pairs as text, or keyed by index. */
+static bool is_whole_sparse_row(const table *like, json_cursor c) {
+    if (!like || like->count != 1 || like->columns[0].type != COLUMN_SPARSE)
+        return false;
+    if (json_accept(&c, '['))
+        return is_digit(json_peek(&c)) || json_peek(&c) == '-';
+    if (json_accept(&c, '{'))
+        return json_peek(&c) == '}' || (json_accept(&c, '"') && is_digit(json_peek(&c)));
+    return json_peek(&c) == '"';
+}
+
+static status survey_first_row(parser *p) {
+    json_file *file = p->file;
+    json_cursor ahead = p->c;
+    file->shape = !file->open_keys && is_whole_sparse_row(file->like, ahead) ? ROWS_WHOLE
+                  : json_accept(&ahead, '[')                                 ? ROWS_LISTED
+                                                                             : ROWS_KEYED;
+    file->width = file->keys.count;
+    if (file->shape == ROWS_LISTED)
+        return json_read_items(&ahead, NULL, 0, &file->width);
+    p->exact_in = TRY_NEW(p->c.cx, p->c.keep, size_t, file->width);
+    return OK;
+}
+
+/* What the first pass gathers. */
+typedef struct {
+    buffer starts, offsets, cells;
+    bool keeps_cells;
+    size_t part_start, part_offset;
+} row_index;
+
+static void row_index_free(row_index *index) {
+    buffer_free(&index->starts);
+    buffer_free(&index->offsets);
+    buffer_free(&index->cells);
+}
+
+static status start_part(parser *p, row_index *index) {
+    size_t offset = (size_t)(p->c.at - p->c.start);
+    spool_release(p->file->body, (span){p->c.start + index->part_offset, offset - index->part_offset});
+    index->part_start = p->row;
+    index->part_offset = offset;
+    buffer_add(&index->starts, &p->row, sizeof p->row);
+    buffer_add(&index->offsets, &offset, sizeof offset);
+    return ctx_poll(p->c.cx);
+}
+
+static status index_row(parser *p, row_index *index) {
+    size_t rows = p->row - index->part_start, width = MAX(p->file->width, p->file->keys.count);
+    bool full = (size_t)(p->c.at - p->c.start) - index->part_offset > PART_BYTES || rows * width > PART_CELLS;
+    if (p->row == 0 || (full && rows >= FEWEST_ROWS))
+        TRY(start_part(p, index));
+    size_t size = p->file->width * sizeof(cell);
+    cell *row = index->keeps_cells ? (cell *)buffer_room(&index->cells, size) : NULL;
+    if (index->keeps_cells && !row)
+        return buffer_status(p->c.cx, &index->cells);
+    index->cells.size += row ? size : 0;
+    return read_row(p, row);
+}
+
+static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
+    json_file file = *(const json_file *)source->state;
+    parser p = {json_cursor_over(cx, file.text, keep), &file, source->part_starts[part]};
+    if (file.cells) {
+        *out = file.cells + p.row * file.width;
+        return OK;
+    }
+    cell *cells = TRY_RAW(cx, keep, cell, (source->part_starts[part + 1] - p.row) * file.width);
+    p.exact_in = TRY_NEW(cx, keep, size_t, file.width);
+    p.c.at += file.offsets[part];
+    for (*out = cells; p.row < source->part_starts[part + 1]; p.row++, cells += file.width) {
+        TRY(read_row(&p, cells));
+        json_accept(&p.c, ',');
+    }
+    return OK;
+}
+
+static void release(const row_source *source, size_t part) {
+    const json_file *file = source->state;
+    spool_release(file->body, (span){file->text.data + file->offsets[part],
+                                     file->offsets[part + 1] - file->offsets[part]});
+}
+
+static size_t row_number(const row_source *source, size_t row) {
+    return row + 1;
+}
+
+static status finish_index(parser *p, row_index *index, row_source *out) {
+    ctx *cx = p->c.cx;
+    json_file *file = p->file;
+    out->parts = index->starts.size / sizeof(size_t);
+    TRY(start_part(p, index));
+    TRY(buffer_keep(cx, &index->starts, p->c.keep, (void **)&out->part_starts));
+    TRY(buffer_keep(cx, &index->offsets, p->c.keep, (void **)&file->offsets));
+    TRY(buffer_keep(cx, &index->cells, p->c.keep, (void **)&file->cells));
+    file->width = file->shape == ROWS_LISTED ? file->width : file->keys.count;
+    out->rows = p->row;
+    out->width = file->width;
+    out->names = file->keys;
+    out->scan = scan;
+    out->release = release;
+    out->unit = "row";
+    out->position_of = row_number;
+    out->state = file;
+    return OK;
+}
+
+/* Reads on from inside a list or, for JSON Lines, to the end. */
+static status index_rows(parser *p, bool listed, row_source *out) {
+    buffer empty = {.budget = p->c.cx->budget};
+    CLEANUP(row_index_free) row_index index = {empty, empty, empty};
+    index.keeps_cells = !p->file->open_keys && p->file->text.size <= MOST_KEPT_BYTES;
+    TRY(survey_first_row(p));
+    for (bool more = !listed || !json_accept(&p->c, ']'); more; p->row++) {
+        TRY(index_row(p, &index));
+        if (listed)
+            TRY(json_end_item(&p->c, ']', &more));
+        else
+            more = json_peek(&p->c) != '\0';
+    }
+    return finish_index(p, &index, out);
+}
+
+static status read_envelope(parser *p, row_source *out, cJSON **others) {
+    json_accept(&p->c, '{');
+    for (bool more = !json_accept(&p->c, '}'); more;) {
+        span key;
+        TRY(json_read_key(&p->c, &key));
+        bool rows = span_is(key, "rows");
+        if (rows && out->scan)
+            return fail(p->c.cx, E_MALFORMED, "The JSON has the key \"rows\" twice; keep one.");
+        if (rows && !json_accept(&p->c, '['))
+            return fail_at(p->c.cx, "rows", "\"rows\" must be a list of rows, each an object or an array.");
+        TRY(rows ? index_rows(p, true, out) : json_read_member(&p->c, key, others));
+        TRY(json_end_item(&p->c, '}', &more));
+    }
+    return OK;
+}
+
+/* An object at the top is a record if it has no list of "rows", and has some key that is looked for. */
+static status starts_with_record(const parser *p, bool *record) {
+    json_cursor c = p->c;
+    json_accept(&c, '{');
+    *record = p->file->open_keys;
+    for (bool more = !json_accept(&c, '}'); more;) {
+        span key;
+        TRY(json_read_key(&c, &key));
+        if (span_is(key, "rows") && json_peek(&c) == '[') {
+            *record = false;
+            break;
+        }
+        *record = *record || dictionary_match(&p->file->keys, key) != NOT_FOUND;
+        TRY(json_read_cell(&c, &(cell){0}));
+        TRY(json_end_item(&c, '}', &more));
+    }
+    return OK;
+}
+
+/* Arrays, one to a line, begin as a list of single values would. */
+static bool starts_with_array_line(json_cursor c) {
+    ctx quiet = {.budget = c.cx->budget};
+    c.cx = &quiet;
+    json_cursor inside = c;
+    json_accept(&inside, '[');
+    return !strchr("[{", json_peek(&inside)) && json_read_cell(&c, &(cell){0}) == OK && json_peek(&c) == '[';
+}
+
+static status read_body(parser *p, bool lines, row_source *out, cJSON **others) {
+    char first = json_peek(&p->c);
+    if (first != '[' && first != '{')
+        return json_unexpected(&p->c, "a list of rows");
+    if (!lines && first == '{')
+        TRY(starts_with_record(p, &lines));
+    if (lines || (first == '[' && starts_with_array_line(p->c)))
+        return index_rows(p, false, out);
+    TRY(json_accept(&p->c, '[') ? index_rows(p, true, out) : read_envelope(p, out, others));
+    return json_peek(&p->c) ? json_unexpected(&p->c, "the end") : OK;
+}
+
+static status name_from_list(ctx *cx, const cJSON *columns, arena *keep, row_source *out) {
+    size_t count = 0;
+    span *names = TRY_RAW(cx, keep, span, (size_t)cJSON_GetArraySize(columns));
+    const cJSON *name;
+    cJSON_ArrayForEach(name, columns) {
+        if (!cJSON_IsString(name))
+            return fail_at(cx, "columns", "\"columns\" must be a list of names.");
+        names[count++] = span_of(name->valuestring);
+    }
+    if (count != out->width)
+        return fail_at(cx, "columns", "Each row has %zu values, but \"columns\" names %zu.", out->width,
+                       count);
+    TRY(source_name_columns(cx, out, names, count, keep));
+    return out->unnamed && out->options->predicting
+               ? fail_at(cx, "columns", "\"columns\" must be a list of different names.")
+               : OK;
+}
+
+static status name_positions(ctx *cx, const cJSON *columns, arena *keep, row_source *out) {
+    const table *like = out->options->like;
+    if (columns && !cJSON_IsNull(columns))
+        return name_from_list(cx, columns, keep, out);
+    if (out->options->columns)
+        return source_name_from_option(cx, out, out->width, keep);
+    if (!like)
+        return source_name_columns(cx, out, NULL, out->width, keep);
+    out->names = like->names;
+    if (out->width != like->count)
+        return fail_at(cx, "rows",
+                       "Each row has %zu values, but %zu are needed. Send them in the order of the %s, or "
+                       "name them with \"columns\".",
+                       out->width, like->count,
+                       out->options->predicting ? "model's \"features\"" : "dataset's columns");
+    return OK;
+}
+
+status json_rows_open(ctx *cx, span text, const dictionary *wanted, arena *keep, row_source *out,
+                      cJSON **others) {
+    const read_options *options = out->options;
+    json_file *file = TRY_NEW(cx, keep, json_file, 1);
+    *file = (json_file){.text = text,
+                        .keys = wanted ? *wanted : (dictionary){0},
+                        .open_keys = !wanted,
+                        .like = options->like,
+                        .body = options->body};
+    parser p = {json_cursor_over(cx, text, keep), file};
+    *others = NULL;
+    TRY(read_body(&p, options->format == FORMAT_JSONL, out, others));
+    if (!out->scan)
+        return OK;
+    if (file->shape == ROWS_LISTED)
+        return name_positions(cx, json_get(*others, "columns"), keep, out);
+    return wanted ? OK : source_name_columns(cx, out, file->keys.texts, file->keys.count, keep);
+}

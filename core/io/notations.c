@@ -1,0 +1,143 @@
+/* 1,234 and 01/02/2024 can each be read in two ways. Where a column's own cells do not settle which,
+ * the training file does, or the file's other columns; failing those, the request must say. */
+#include "core/io/reading.h"
+
+static const char *const OPTION_TEXT[] = {[NOTATION_POINT] = "decimal=point",
+                                          [NOTATION_COMMA] = "decimal=comma",
+                                          [NOTATION_DAY_FIRST] = "date_order=dmy",
+                                          [NOTATION_MONTH_FIRST] = "date_order=mdy"};
+
+static unsigned pair_of(notation way) {
+    return WAY(way) | WAY(rival_of(way));
+}
+
+/* The notation of a set that holds just one of the pair; else unknown. */
+static notation only_one(unsigned ways, notation of_pair) {
+    ways &= pair_of(of_pair);
+    return ways && ways != pair_of(of_pair) ? (notation)__builtin_ctz(ways) : NOTATION_UNKNOWN;
+}
+
+static bool is_settled(const column_builder *b, notation way) {
+    return !(b->ways & WAY(rival_of(way))) || b->verdicts[way] & READ_UNIQUELY;
+}
+
+static notation remembered_for(const column_builder *b, notation way) {
+    return b->like ? only_one(WAY(b->like->notation), way) : NOTATION_UNKNOWN;
+}
+
+/* Whether the request looks as if it came from wherever the training file did. */
+static bool has_same_form(const reading *r) {
+    return r->source->form.shape.delimiter == remembered_form(r->options)->shape.delimiter;
+}
+
+/* A warning, or the error if nothing was `chosen`. */
+static status report_ambiguous(ctx *cx, const reading *r, size_t j, notation way, notation chosen) {
+    char cause[320];
+    text_format(cause, sizeof cause,
+                "Column \"%.80s\" can be read in two ways, and none of its cells settles which",
+                r->out->columns[j].name);
+    if (chosen) {
+        ctx_warn(cx, is_date_notation(way) ? "date_order_assumed" : "decimal_assumed",
+                 "%s. It was read as with %s; if that is wrong, pass %s.", cause, OPTION_TEXT[chosen],
+                 OPTION_TEXT[rival_of(chosen)]);
+        return OK;
+    }
+    size_t row = 0;
+    span text;
+    TRY(reading_find(cx, r, j, way, READ_AMBIGUOUS, &row, &text));
+    return fail_at(cx, is_date_notation(way) ? "date_order" : "decimal",
+                   "%s: %s %zu has \"%.*s\". Pass %s or %s.", cause, ROW_PLACE(r->source, row),
+                   SPAN_EXCERPT(text), OPTION_TEXT[way], OPTION_TEXT[rival_of(way)]);
+}
+
+/* `way` is the first of a pair that both read the column. `shown` are the ways that other columns settled on.
+ */
+static status choose(ctx *cx, const reading *r, size_t j, notation way, unsigned shown, notation *chosen) {
+    notation remembered = remembered_for(&r->builders[j], way), others = only_one(shown, way);
+    bool dates = is_date_notation(way), semicolons = r->source->form.shape.delimiter == ';';
+    if (remembered && (!others || others == remembered) && (dates || has_same_form(r))) {
+        *chosen = remembered;
+        return OK;
+    }
+    /* A lone point is a decimal point unless something says otherwise. */
+    bool point = !dates && !(r->builders[j].verdicts[way] & READ_WITH_COMMA);
+    bool doubtful = shown & WAY(NOTATION_COMMA) || semicolons || remembered == NOTATION_COMMA;
+    *chosen = others                                                      ? others
+              : point && (!remembered || r->source->form.shape.delimiter) ? NOTATION_POINT
+                                                                          : remembered;
+    if (point && (!doubtful || others == NOTATION_POINT))
+        return OK;
+    return report_ambiguous(cx, r, j, way, *chosen);
+}
+
+status notations_settle(ctx *cx, const reading *r) {
+    unsigned shown = 0;
+    for (const column_builder *b = r->builders; b < r->builders + r->out->count; b++)
+        if (way_in_use(b) < AS_TEXT && is_settled(b, way_in_use(b)))
+            shown |= WAY(way_in_use(b));
+    for (size_t j = 0; j < r->out->count; j++) {
+        column_builder *b = &r->builders[j];
+        notation way = way_in_use(b), *chosen = &r->out->columns[j].notation;
+        if (way_in_use(b) >= AS_TEXT)
+            continue;
+        if (is_settled(b, way)) {
+            *chosen = way;
+        } else if (b->verdicts[way] & READ_AMBIGUOUS) {
+            TRY(choose(cx, r, j, way, shown, chosen));
+            atomic_store_explicit(&b->ways, b->ways & ~WAY(rival_of(*chosen)), memory_order_relaxed);
+        } else {
+            *chosen = only_one(shown, way);
+        }
+    }
+    return OK;
+}
+
+status notations_review(ctx *cx, const reading *r) {
+    for (size_t j = 0; j < r->out->count; j++) {
+        const column_builder *b = &r->builders[j];
+        notation way = way_in_use(b);
+        bool asked_for = is_date_notation(way) ? r->options->date_order || remembered_for(b, way)
+                                               : !b->amounts && !b->like;
+        verdict doubt = way_in_use(b) < AS_TEXT ? b->verdicts[way] & (READ_WITH_SYMBOL | READ_SHORT_YEAR) : 0;
+        /* Finding the cell takes a scan of the text, too much to spend on each of many columns. */
+        if (!doubt || asked_for || !ctx_takes_warnings(cx))
+            continue;
+        size_t row = 0;
+        span text;
+        char scratch[CELL_TEXT_SIZE];
+        TRY(reading_find(cx, r, j, way, doubt, &row, &text));
+        column read = {.type = is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER};
+        span value = column_text(&read, b->values[MIN(row, r->out->rows - 1)], scratch);
+        ctx_warn(cx, is_date_notation(way) ? "date_order_assumed" : "symbol_dropped",
+                 "In column \"%.80s\", \"%.*s\" was read as %.*s, and cells like it in the same way.%s",
+                 r->out->columns[j].name, SPAN_EXCERPT(text), SPAN_EXCERPT(value),
+                 is_date_notation(way) ? " If the year comes first, write it with four digits."
+                 : b->amounts          ? " To keep them as text, name the column in types=."
+                                       : "");
+    }
+    return OK;
+}
+
+status notations_refuse(ctx *cx, const reading *r, size_t j) {
+    const column_builder *b = &r->builders[j];
+    size_t furthest = 0;
+    span at_fault = {0};
+    for (notation way = NOTATION_POINT; way <= NOTATION_MONTH_FIRST; way++) {
+        size_t row = 0;
+        span text;
+        if (!(b->allowed & WAY(way)))
+            continue;
+        TRY(reading_find(cx, r, j, way, UNREADABLE, &row, &text));
+        at_fault = row >= furthest ? text : at_fault;
+        furthest = MAX(furthest, row);
+    }
+    const char *type = b->allowed & DATE_WAYS ? "date" : "number";
+    return fail_at(cx,
+                   r->options->predicting ? "rows"
+                   : b->like              ? "like"
+                                          : "types",
+                   "Column \"%.80s\" takes %ss, but %s %zu has \"%.*s\". Send a %s%s, leave the cell empty, "
+                   "or list it in na=.",
+                   r->out->columns[j].name, type, ROW_PLACE(r->source, furthest), SPAN_EXCERPT(at_fault),
+                   type, b->allowed & DATE_WAYS ? " such as 2024-01-31" : "");
+}

@@ -1,0 +1,31 @@
+/* What a request may say about how its body is to be read. Each option overrides a guess. */
+#pragma once
+
+#include "core/base/json/params.h"
+#include "core/base/memory/spool.h"
+#include "core/data/table.h"
+
+enum { FORMAT_AUTO, FORMAT_CSV, FORMAT_TSV, FORMAT_JSON, FORMAT_JSONL, FORMAT_LIBSVM };
+
+/* Zeroed, everything is guessed. */
+typedef struct {
+    int format;
+    const char *encoding, *na, *columns, *types;
+    char delimiter;
+    notation decimal, date_order;
+    param_value header, units, skip, footer;
+
+    /* The rest is not from the query. */
+    const table *like; /* the columns to read, with their types and the form of their file */
+    bool predicting;   /* other columns are ignored, and no row is left out on a guess */
+    const spool *body; /* optional: what holds the text. Pages are let go once they have been read */
+} read_options;
+
+/* For a GROUP row. `types` is not among them, since only an upload takes it. */
+extern const param_spec read_params[];
+
+/* The form of the file that `like` came from, or an empty one. */
+static inline const file_form *remembered_form(const read_options *options) {
+    static const file_form none;
+    return options->like ? &options->like->form : &none;
+}

@@ -1,0 +1,78 @@
+/* What columns.c, notations.c and levels.c share while a source becomes a table. */
+#pragma once
+
+#include "core/io/cells/values.h"
+#include "core/io/source.h"
+
+/* A way to read a column is a notation, or one of these. Sets of ways have a bit for each. */
+enum { AS_TEXT = NOTATION_MONTH_FIRST + 1, AS_SPARSE };
+#define WAY(way) (1U << (way))
+#define NUMBER_WAYS (WAY(NOTATION_POINT) | WAY(NOTATION_COMMA))
+#define DATE_WAYS (WAY(NOTATION_DAY_FIRST) | WAY(NOTATION_MONTH_FIRST))
+
+typedef struct {
+    size_t position; /* in the source */
+    const column *like;
+    double *values;
+    unsigned allowed;               /* the ways that the options leave */
+    atomic_uint ways;               /* those that no cell has ruled out. The lowest is the one in use */
+    atomic_uchar verdicts[AS_TEXT]; /* on the cells read in each notation */
+    pthread_mutex_t levels_lock;
+    size_t rows_seen; /* under the lock */
+    bool amounts;     /* every cell has the same currency symbol or percent sign */
+} column_builder;
+
+typedef struct {
+    uint32_t way, missing;
+} part_outcome;
+
+enum { MAX_MARKERS = 32 };
+
+/* The `na` option. A marker that is a number also matches that number however it is spelled. */
+typedef struct {
+    size_t count;
+    span texts[MAX_MARKERS];
+    double numbers[MAX_MARKERS];
+} marker_list;
+
+typedef struct {
+    const row_source *source;
+    const read_options *options;
+    table *out;
+    column_builder *builders;
+    part_outcome *outcomes; /* parts x columns */
+    marker_list markers;
+    arena *keep;
+} reading;
+
+static inline unsigned way_in_use(const column_builder *b) {
+    return (unsigned)__builtin_ctz(b->ways);
+}
+
+static inline bool type_is_guessed(const column_builder *b) {
+    return (b->allowed & WAY(AS_TEXT)) && b->allowed != WAY(AS_TEXT);
+}
+
+/* The slow and complete way to read a number or a date. A missing value is NaN. */
+verdict reading_value(const reading *, const column_builder *, cell, notation, double *value);
+
+/* The first cell of column j, from `*row` on, whose verdict in `way` is `wanted`. Its text is a copy. */
+status reading_find(ctx *, const reading *, size_t j, notation way, verdict wanted, size_t *row, span *text);
+
+/* Chooses a notation for each column that two can read, or refuses to. Sets the columns' `notation`. */
+status notations_settle(ctx *, const reading *);
+
+/* The error for a column of a given type that no notation can read. */
+status notations_refuse(ctx *, const reading *, size_t j);
+
+/* Warns of what was taken for granted in cells that were read. */
+status notations_review(ctx *, const reading *);
+
+/* Whether all levels are numbers with one and the same symbol, such as $ or %. */
+bool levels_are_amounts(const dictionary *levels);
+
+/* Tidies and sorts a category's levels. */
+status levels_finish(ctx *, const reading *, size_t j);
+
+/* Warns of, or refuses, a category that looks like a spoiled column of numbers or dates. */
+status levels_review(ctx *, const reading *, size_t j);

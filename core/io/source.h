@@ -1,0 +1,75 @@
+/* Text cut into cells. Each format has a tokeniser that makes a row_source; columns.h then turns
+ * any source into typed columns, for uploads and predictions alike. */
+#pragma once
+
+#include "core/io/options.h"
+
+enum { MAX_CELL_BYTES = 1 << 20, MAX_NAME_BYTES = 4096 };
+
+typedef enum {
+    CELL_ABSENT, /* a JSON object lacks the key */
+    CELL_NULL,
+    CELL_TEXT,    /* from a format with no types */
+    CELL_STRING,  /* a JSON string */
+    CELL_LITERAL, /* a JSON number, true or false */
+    CELL_NESTED,  /* a JSON list or object, as written */
+} cell_kind;
+
+/* Quotes and escapes are already undone. */
+typedef struct {
+    const char *data;
+    uint32_t size;
+    cell_kind kind;
+} cell;
+
+static inline span cell_text(cell c) {
+    return (span){c.data, c.size};
+}
+
+/* Rows come in parts, which can be scanned again and at the same time. */
+typedef struct row_source {
+    span text; /* what most cells point into */
+    size_t rows, width;
+    dictionary names;
+    const bool *unnamed; /* optional: columns that are no part of the table if they hold nothing */
+    bool sparse;         /* the last column is sparse */
+    size_t parts;
+    const size_t *part_starts; /* each part's first row, then `rows` */
+    /* Gives the part's cells, row by row. They point into the source's text or into `keep`. */
+    status (*scan)(ctx *, const struct row_source *, size_t part, arena *keep, const cell **cells);
+    /* Optional: says that a scanned part's cells are no longer needed. */
+    void (*release)(const struct row_source *, size_t part);
+    /* Where a person would look for a row: "line 7" is {"line", 7}. */
+    const char *unit;
+    size_t (*position_of)(const struct row_source *, size_t row);
+    const void *state;
+    const read_options *options;
+    file_form form;
+} row_source;
+
+/* For printf's "%s %zu". */
+#define ROW_PLACE(source, row) (source)->unit, (source)->position_of(source, row)
+
+/* Sets `names` and `width`. Names are tidied; a blank one becomes column_N and a repeat NAME.1. */
+status source_name_columns(ctx *, row_source *, const span *names, size_t count, arena *keep);
+
+/* The same, from the `columns` option, which must hold `count` names. */
+status source_name_from_option(ctx *, row_source *, size_t count, arena *keep);
+
+/* Finds columns by name as dictionary_match does, each in constant time. */
+typedef struct {
+    const row_source *source;
+    const char *field; /* the part of the request that names them */
+    arena *memory;
+    dictionary indexed; /* starts zeroed; made when a name first has no exact match */
+} column_finder;
+
+/* `name` is NUL-terminated. */
+status source_find_column(ctx *, column_finder *, span name, size_t *position);
+
+/* The named columns' cells as they were written, one column after another. They borrow from the source. */
+status source_pick(ctx *, const row_source *, const dictionary *names, const char *field, arena *keep,
+                   const cell **out);
+
+/* Composed (NFC) and without the spaces around it, no-break ones included. Borrows if it can. */
+status tidy_text(ctx *, span text, arena *keep, span *out);

@@ -1,0 +1,7 @@
+/* Noticing a column that gives the target away: a copy, a recoding, or what the target was cut from. */
+#pragma once
+
+#include "core/pipeline/problem.h"
+
+/* Warns of such columns among the problem's features. It reads only a sample of `rows`. */
+status leakage_review(ctx *, const problem *, row_set rows);

@@ -1,0 +1,119 @@
+/* The time that choosing takes is bounded by the table's shape, never by a clock, so that the same request
+ * always makes the same choice. */
+#include "core/selection/automatic.h"
+
+#include "core/base/random.h"
+#include "core/math/sort.h"
+#include "core/selection/experiment.h"
+#include "core/selection/portfolio.h"
+#include "core/selection/recipe_edit.h"
+
+/* Work is rows times the table's cost of a row. Above the first there are fewer folds; above the second,
+ * and above MOST_ROWS, the comparison is on a sample. */
+static const double FIVE_FOLD_WORK = 4e5, MOST_WORK = 1.5e6;
+enum { FEW_ROWS = 300, MOST_ROWS = 60000, LEAST_OF_A_CLASS = 200 };
+
+/* Each class keeps its share of `wanted` rows, but a rare one keeps enough to be judged by. */
+static status sample_rows(ctx *cx, const problem *p, row_set rows, size_t wanted, arena *keep, row_set *out) {
+    size_t classes = MAX(1, labels_count(&p->classes)),
+           least = MIN(LEAST_OF_A_CLASS, wanted / classes / 2 + 3);
+    size_t *left = TRY_NEW(cx, keep, size_t, classes), *quota = TRY_RAW(cx, keep, size_t, classes), total = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        left[classes > 1 ? (size_t)p->y[row_at(rows, i)] : 0]++;
+    for (size_t k = 0; k < classes; k++)
+        total += quota[k] = MIN(left[k], MAX(least, left[k] * wanted / rows.count));
+    uint32_t *index = TRY_RAW(cx, keep, uint32_t, total);
+    *out = (row_set){.index = index};
+    rng random = rng_stream(0, 0);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = row_at(rows, i), k = classes > 1 ? (size_t)p->y[row] : 0;
+        if (rng_below(&random, left[k]--) < quota[k]) {
+            index[out->count++] = (uint32_t)row;
+            quota[k]--;
+        }
+    }
+    return OK;
+}
+
+/* As many folds as the rows, classes and groups allow, up to what their size calls for. */
+static status plan_folds(ctx *cx, const training *t, double row_cost, arena *keep, folds *out) {
+    const problem *p = &t->problem;
+    row_set rows = t->split.train;
+    size_t most_rows = clamp_size((size_t)(MOST_WORK / row_cost), LEAST_SAMPLE, MOST_ROWS);
+    if (rows.count > most_rows)
+        TRY(sample_rows(cx, p, rows, most_rows, keep, &rows));
+    cv_options cv;
+    TRY(cv_parse(cx, (param_value){0}, &cv));
+    cv.group = t->split_options.group;
+    cv.n_splits = (double)rows.count * row_cost > FIVE_FOLD_WORK ? 3 : rows.count > FEW_ROWS ? 5 : 10;
+    status built;
+    while ((built = folds_build(cx, &cv, p, rows, keep, out)) == E_INVALID && cv.n_splits > 2)
+        cv.n_splits--;
+    return built;
+}
+
+/* The winner first, then by score, with the failed last. */
+static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio *entries,
+                                   const contender *best, cJSON *into) {
+    double keys[MAX_PORTFOLIO];
+    uint32_t order[MAX_PORTFOLIO];
+    for (uint32_t i = 0; i < e->count; i++) {
+        double score = contender_score(e, &e->contenders[i]);
+        keys[i] = &e->contenders[i] == best ? -INFINITY : isnan(score) ? INFINITY : score;
+        order[i] = i;
+    }
+    TRY(sort_reals(cx, keys, order, e->count));
+    cJSON *board = json_set(into, "leaderboard", cJSON_CreateArray());
+    for (size_t place = 0; place < e->count; place++) {
+        const contender *t = &e->contenders[order[place]];
+        cJSON *row = json_append(board, cJSON_Duplicate(entries->requests[order[place]], true));
+        json_set_number(row, "score", contender_score(e, t));
+        contender_describe(e, t, row);
+    }
+    cJSON *selection = json_set(into, "selection", cJSON_CreateObject());
+    json_set_text(selection, "scoring", metric_specs[e->scoring].name);
+    json_set(selection, "cv", folds_to_json(e->folds));
+    return OK;
+}
+
+static status compare(ctx *cx, const training *t, const portfolio *entries, cJSON *into, size_t *winner) {
+    SCRATCH(tmp, cx);
+    folds f;
+    TRY(plan_folds(cx, t, entries->row_cost, tmp, &f));
+    /* Both are defined on any fold, and log loss cannot be won by ignoring a rare class. */
+    metric scoring = t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE;
+    experiment e = {&t->problem,    &f,      TRY_NEW(cx, tmp, contender, entries->count),
+                                                     entries->count, scoring, .test_only = true};
+    for (size_t i = 0; i < e.count; i++)
+        TRY(recipe_parse(cx, entries->requests[i], tmp, &e.contenders[i].recipe));
+    TRY(experiment_run(cx, &e, tmp));
+    const contender *best = experiment_best(&e);
+    if (!best)
+        return fail(cx, E_NUMERIC, "Every score overflowed; rescale the target.");
+    *winner = (size_t)(best - e.contenders);
+    return describe_leaderboard(cx, &e, entries, best, into);
+}
+
+status automatic_choose(ctx *cx, training *t, arena *keep) {
+    cJSON *request, *choice = cJSON_CreateObject();
+    TRY(json_keep(cx, keep, choice));
+    TRY(training_request_copy(cx, t->request, keep, &request));
+    portfolio entries;
+    TRY(portfolio_build(cx, t, request, keep, &entries));
+    size_t winner = 0;
+    ctx comparing = *cx;
+    comparing.warnings = NULL;
+    status compared = compare(&comparing, t, &entries, choice, &winner);
+    if (compared == E_INVALID) {
+        ctx_warn(cx, "not_compared",
+                 "Estimators could not be compared, so the simplest was taken. A fold said: %s",
+                 comparing.error.message);
+        json_set(choice, "leaderboard", cJSON_CreateArray());
+    } else {
+        TRY(ctx_adopt(cx, &comparing, compared));
+    }
+    recipe_request_apply(request, entries.requests[winner]);
+    t->request = request;
+    t->choice = choice;
+    return recipe_parse(cx, request, keep, &t->recipe);
+}

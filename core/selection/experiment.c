@@ -1,0 +1,300 @@
+#include "core/selection/experiment.h"
+
+#include "core/base/clock.h"
+#include "core/base/pool.h"
+
+static const char *const side_names[SIDES] = {"train", "test"};
+
+/* Scores this close tie; errors, if they are this close in units of the target's spread. */
+static const double TIE = 1e-9;
+
+status experiment_check_size(ctx *cx, size_t contenders, const folds *f, const char *field) {
+    if (size_product(contenders, f->count) > MAX_FITS)
+        return fail_at(cx, field, "%zu settings on %zu folds is more than %d fits. Use fewer of either.",
+                       contenders, f->count, MAX_FITS);
+    return OK;
+}
+
+/* Contenders that share a fold's steps, and whose fits may help each other. They are kept short so that there
+ * are tasks for many threads. */
+enum { LONGEST_SERIES = 10, SERIES_LOOKED_BACK = 64 };
+
+typedef struct {
+    size_t count;
+    contender *members[LONGEST_SERIES];
+} series;
+
+typedef struct {
+    const experiment *experiment;
+    series *series;
+    size_t count;
+    arena *keep;
+} running;
+
+static bool same_steps(step_list a, step_list b) {
+    for (size_t i = 0; i < MIN(a.count, b.count); i++) {
+        const step_config *x = &a.items[i], *y = &b.items[i];
+        if (x->step != y->step || !cJSON_Compare(x->in_effect, y->in_effect, true) ||
+            (x->columns != y->columns && !cJSON_Compare(x->columns, y->columns, true)))
+            return false;
+    }
+    return a.count == b.count;
+}
+
+static bool can_join(const series *s, const contender *t) {
+    const contender *first = s->members[0];
+    const learner_config *a = &first->recipe.learner, *b = &t->recipe.learner;
+    if (s->count == LONGEST_SERIES || a->estimator != b->estimator || !a->estimator->series_param ||
+        first->train_rows != t->train_rows)
+        return false;
+    for (const cJSON *value = a->in_effect->child; value; value = value->next)
+        if (!text_equal(value->string, a->estimator->series_param) &&
+            !cJSON_Compare(value, json_get(b->in_effect, value->string), true))
+            return false;
+    return same_steps(first->recipe.steps, t->recipe.steps);
+}
+
+static void join_series(running *r, contender *t) {
+    size_t at = r->count - MIN(r->count, SERIES_LOOKED_BACK);
+    while (at < r->count && !can_join(&r->series[at], t))
+        at++;
+    r->count += at == r->count;
+    r->series[at].members[r->series[at].count++] = t;
+}
+
+/* One fold, with everything fitted but the learner. */
+typedef struct {
+    row_set parts[SIDES];
+    pipeline pipeline;
+    learner_input input;
+    fit_series shared;
+    double seconds;
+} ready_fold;
+
+static status prepare_fold(ctx *cx, const experiment *e, const contender *t, size_t fold, arena *keep,
+                           ready_fold *out) {
+    split s;
+    if (e->splits)
+        s = e->splits[fold];
+    else
+        TRY(folds_split(cx, e->folds, fold, keep, &s));
+    *out = (ready_fold){.parts = {t->train_rows ? rows_slice(s.train, 0, t->train_rows) : s.train, s.test},
+                        .shared = {keep}};
+    double start = clock_seconds();
+    TRY(pipeline_prepare(cx, &t->recipe, e->problem, out->parts[ON_TRAIN], keep, keep, &out->pipeline,
+                         &out->input));
+    out->seconds = clock_seconds() - start;
+    return OK;
+}
+
+static status score_fold(ctx *cx, const experiment *e, const contender *t, ready_fold *f, fold_score *out) {
+    SCRATCH(tmp, cx);
+    const problem *p = e->problem;
+    pipeline fitted = f->pipeline;
+    double start = clock_seconds();
+    TRY(pipeline_learn(cx, &t->recipe, p, &f->input, &f->shared, tmp, &fitted));
+    out->fit_seconds = f->seconds + clock_seconds() - start;
+
+    outcomes results[SIDES];
+    size_t first = e->test_only ? ON_TEST : ON_TRAIN;
+    TRY(pipeline_score(cx, &fitted, p->data, p->y, f->parts + first, SIDES - first, tmp, results + first));
+    for (size_t side = first; side < SIDES; side++) {
+        out->rows[side] = f->parts[side].count;
+        TRY(metrics_compute(cx, &results[side], &out->metrics[side]));
+    }
+    return OK;
+}
+
+/* Keeps the error and the warnings of a fit that was made with `fitting`. Only cancellation is passed on. */
+static status record_ending(ctx *cx, const ctx *fitting, status ending, arena *keep, fold_score *score) {
+    TRY(ctx_poll(cx));
+    if (ending != OK)
+        score->error = TRY_COPY(cx, keep, failure, &fitting->error, 1);
+    if (!fitting->warnings->items)
+        return OK;
+    cJSON *items = warnings_take(fitting->warnings);
+    TRY(json_keep(cx, keep, items));
+    score->warnings = items;
+    return OK;
+}
+
+static status run_series(ctx *cx, void *argument, size_t index) {
+    const running *r = argument;
+    const experiment *e = r->experiment;
+    const series *s = &r->series[index / e->folds->count];
+    size_t fold = index % e->folds->count;
+    SCRATCH(tmp, cx);
+    WARNINGS(of_steps);
+    ctx preparing = ctx_stage(cx, 0, 0);
+    preparing.warnings = &of_steps;
+    ready_fold ready;
+    status prepared = prepare_fold(&preparing, e, s->members[0], fold, tmp, &ready);
+    for (size_t i = 0; i < s->count; i++) {
+        WARNINGS(own);
+        own.items = cJSON_Duplicate(of_steps.items, true);
+        ctx fitting = preparing;
+        fitting.warnings = &own;
+        fold_score *score = &s->members[i]->scores[fold];
+        *score = (fold_score){0};
+        status ending = prepared == OK ? score_fold(&fitting, e, s->members[i], &ready, score) : prepared;
+        TRY(record_ending(cx, &fitting, ending, r->keep, score));
+    }
+    return OK;
+}
+
+/* A series that ran out of memory beside others gets a second chance alone. */
+static status settle(ctx *cx, running *r, size_t index) {
+    const series *s = &r->series[index];
+    size_t count = r->experiment->folds->count;
+    for (size_t fold = 0; fold < count; fold++) {
+        bool starved = false;
+        for (size_t i = 0; i < s->count; i++) {
+            const failure *error = s->members[i]->scores[fold].error;
+            starved |= !s->members[i]->error && error && error->code == E_MEMORY;
+        }
+        if (starved)
+            TRY(run_series(cx, r, index * count + fold));
+        for (size_t i = 0; i < s->count; i++)
+            if (!s->members[i]->error)
+                s->members[i]->error = s->members[i]->scores[fold].error;
+    }
+    return OK;
+}
+
+status experiment_run(ctx *cx, const experiment *e, arena *keep) {
+    running r = {e, TRY_NEW(cx, keep, series, e->count), .keep = keep};
+    for (contender *t = e->contenders; t < e->contenders + e->count; t++) {
+        t->scores = TRY_NEW(cx, keep, fold_score, e->folds->count);
+        if (!t->error)
+            join_series(&r, t);
+    }
+    TRY(parallel_steps(cx, r.count * e->folds->count, run_series, &r));
+    for (size_t i = 0; i < r.count; i++)
+        TRY(settle(cx, &r, i));
+    size_t failed = 0;
+    for (size_t i = 0; i < e->count; i++)
+        failed += e->contenders[i].error != NULL;
+    if (failed < e->count)
+        return OK;
+    cx->error = *e->contenders[0].error;
+    return cx->error.code;
+}
+
+/* Over the folds in which the metric is defined. */
+typedef struct {
+    double mean, std;
+    size_t folds;
+} metric_summary;
+
+static metric_summary contender_summary(const experiment *e, const contender *t, size_t side, metric m) {
+    double sum = 0, squares = 0;
+    size_t count = 0, folds = t->error ? 0 : e->folds->count;
+    for (size_t fold = 0; fold < folds; fold++) {
+        double value = t->scores[fold].metrics[side].values[m];
+        sum += isnan(value) ? 0 : value;
+        count += !isnan(value);
+    }
+    double mean = count ? sum / (double)count : NAN;
+    for (size_t fold = 0; fold < folds; fold++) {
+        double deviation = t->scores[fold].metrics[side].values[m] - mean;
+        squares += isnan(deviation) ? 0 : deviation * deviation;
+    }
+    return (metric_summary){mean, count ? sqrt(squares / (double)count) : NAN, count};
+}
+
+double contender_score(const experiment *e, const contender *t) {
+    return contender_summary(e, t, ON_TEST, e->scoring).mean;
+}
+
+double target_variance(const problem *p, row_set rows) {
+    double mean = 0, variance = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        mean += p->y[row_at(rows, i)] / (double)rows.count;
+    for (size_t i = 0; i < rows.count; i++)
+        variance += pow(p->y[row_at(rows, i)] - mean, 2) / (double)rows.count;
+    return variance;
+}
+
+static double tie_margin(const experiment *e, metric m) {
+    if (metric_specs[m].for_classes || !metric_specs[m].lower_is_better)
+        return TIE;
+    double variance = target_variance(e->problem, e->folds->rows);
+    return TIE * (m == METRIC_MSE ? variance : sqrt(variance));
+}
+
+const contender *experiment_best(const experiment *e) {
+    metric m = e->scoring;
+    double sign = metric_specs[m].lower_is_better ? -1 : 1, best = -INFINITY, margin = tie_margin(e, m);
+    size_t folds = 1;
+    for (const contender *t = e->contenders; t < e->contenders + e->count; t++) {
+        metric_summary s = contender_summary(e, t, ON_TEST, m);
+        if (s.folds > folds || (s.folds == folds && sign * s.mean > best)) {
+            folds = s.folds;
+            best = sign * s.mean;
+        }
+    }
+    for (const contender *t = e->contenders; t < e->contenders + e->count; t++) {
+        metric_summary s = contender_summary(e, t, ON_TEST, m);
+        if (s.folds == folds && sign * s.mean >= best - margin)
+            return t;
+    }
+    return NULL;
+}
+
+/* The folds' warnings without repeats, and only a few of each kind, since they often differ in a count. */
+static cJSON *gather_warnings(const experiment *e, const contender *t) {
+    enum { MOST_OF_A_KIND = 3 };
+    cJSON *gathered = cJSON_CreateArray();
+    for (size_t fold = 0; fold < e->folds->count; fold++) {
+        const cJSON *warning, *earlier;
+        cJSON_ArrayForEach(warning, t->scores[fold].warnings) {
+            size_t alike = 0;
+            cJSON_ArrayForEach(earlier, gathered) {
+                if (text_equal(json_text(earlier, "code"), json_text(warning, "code")))
+                    alike += cJSON_Compare(earlier, warning, true) ? MOST_OF_A_KIND : 1;
+            }
+            if (alike < MOST_OF_A_KIND)
+                json_append(gathered, cJSON_Duplicate(warning, true));
+        }
+    }
+    return gathered;
+}
+
+cJSON *experiment_metrics_to_json(const experiment *e, const metric_set *set) {
+    cJSON *json = metrics_to_json(set);
+    if (metric_specs[e->scoring].on_request)
+        json_set_number(json, metric_specs[e->scoring].name, set->values[e->scoring]);
+    return json;
+}
+
+void contender_describe(const experiment *e, const contender *t, cJSON *into) {
+    cJSON *means = json_set(into, "mean", cJSON_CreateObject());
+    cJSON *deviations = json_set(into, "std", cJSON_CreateObject());
+    for (size_t side = e->test_only ? ON_TEST : ON_TRAIN; side < SIDES; side++) {
+        metric_set mean = {.for_classes = e->problem->task == CLASSIFIER}, std = mean;
+        for (metric m = 0; m < METRIC_COUNT; m++) {
+            metric_summary s = contender_summary(e, t, side, m);
+            mean.values[m] = s.mean;
+            std.values[m] = s.std;
+        }
+        json_set(means, side_names[side], experiment_metrics_to_json(e, &mean));
+        json_set(deviations, side_names[side], experiment_metrics_to_json(e, &std));
+    }
+    double seconds = 0;
+    for (size_t fold = 0; fold < e->folds->count; fold++)
+        seconds += t->scores[fold].fit_seconds;
+    json_set_number(into, "fit_seconds", seconds);
+    json_set_text(into, "error", t->error ? t->error->message : NULL);
+    json_set(into, "warnings", gather_warnings(e, t));
+}
+
+void contender_warn_undefined(ctx *cx, const experiment *e, const contender *t) {
+    for (metric m = 0; m < METRIC_COUNT; m++) {
+        size_t defined = contender_summary(e, t, ON_TEST, m).folds;
+        if (defined > 0 && defined < e->folds->count)
+            ctx_warn(
+                cx, "metric_undefined",
+                "\"%s\" is undefined on the test rows of %zu of %zu folds, so its mean is that of the rest.",
+                metric_specs[m].name, e->folds->count - defined, e->folds->count);
+    }
+}

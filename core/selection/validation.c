@@ -1,0 +1,85 @@
+#include "core/selection/validation.h"
+
+#include "core/selection/automatic.h"
+
+const param_spec validation_params[] = {
+    {GROUP(validation_options, training, training_params)},
+    {MIXED(validation_options, cv, FORM_WHOLE | FORM_OBJECT | FORM_NULL), .range = BETWEEN(2, MAX_FOLDS),
+     .members = cv_params,
+     .doc = "A number of unshuffled folds, or their settings. By default five shuffled folds, with seed 0."},
+    {TEXT(validation_options, scoring),
+     .doc = "A metric, or a scorer's name such as f1_macro, to report beside the usual ones. It picks a "
+            "search's winner; by default r2 or accuracy does."},
+    {0},
+};
+
+/* A group named in either place holds in both, which also keeps it out of the default features. */
+static status align_split(ctx *cx, cJSON *request, cv_options *cv, validation_rows rows, arena *keep) {
+    cJSON *split = json_get(request, "split");
+    split_options given;
+    TRY(under_field(cx, "split", params_parse(cx, split_params, split, keep, &given)));
+    if (cv->group && given.group && strcasecmp(cv->group, given.group) != 0)
+        return fail_at(cx, "cv.group", "\"cv\" and \"split\" name different groups; keep one.");
+    bool only_group = cJSON_GetArraySize(split) == (given.group != NULL);
+    bool holds_nothing_out = only_group && (rows == ALL_ROWS || cv_is_holdout(cv));
+    if (!split && (cv->group || holds_nothing_out))
+        split = json_set(request, "split", cJSON_CreateObject());
+    if (holds_nothing_out)
+        json_set_number(split, "test_size", 0);
+    if (given.group)
+        cv->group = given.group;
+    else if (cv->group)
+        json_set_text(split, "group", cv->group);
+    return OK;
+}
+
+static status choose_scoring(ctx *cx, const char *name, validation *v) {
+    bool for_classes = v->training.problem.task == CLASSIFIER;
+    bool lone_rows = v->folds.rows.count < 2 * v->folds.count; /* on which r2 is undefined */
+    v->scoring = for_classes ? METRIC_ACCURACY : lone_rows ? METRIC_MSE : METRIC_R2;
+    return name ? metric_find(cx, name, for_classes, &v->scoring) : OK;
+}
+
+status validation_prepare(ctx *cx, cJSON *request, const validation_options *options, validation_rows rows,
+                          training_data data, arena *keep, validation *out) {
+    cv_options cv;
+    const column *group;
+    TRY(cv_parse(cx, options->cv, &cv));
+    if (cv.group)
+        TRY(table_find(cx, data.data, cv.group, "cv.group", &group));
+    TRY(align_split(cx, request, &cv, rows, keep));
+    TRY(training_prepare(cx, request, data, keep, &out->training));
+    const training *t = &out->training;
+    row_set folded = rows == ALL_ROWS ? t->problem.rows : t->split.train;
+    TRY(folds_build(cx, &cv, &t->problem, folded, keep, &out->folds));
+    return choose_scoring(cx, options->scoring, out);
+}
+
+cJSON *validation_start_result(const char *kind, const validation *v, job_output *out) {
+    const training *t = &v->training;
+    const estimator *e = t->recipe.learner.estimator;
+    cJSON *result = analysis_start_result(kind, t->options.dataset, out);
+    json_set_text(result, "target", t->problem.target->name);
+    json_set_text(result, "task", t->problem.task == CLASSIFIER ? "classification" : "regression");
+    json_set_text(result, "estimator", e ? e->name : NULL);
+    json_set(result, "cv", folds_to_json(&v->folds));
+    return result;
+}
+
+status validation_recipe(ctx *cx, const validation *v, arena *keep, recipe *out, cJSON *result) {
+    training t = v->training;
+    if (!t.recipe.learner.estimator) {
+        ctx choosing = ctx_stage(cx, 0, 0.3);
+        TRY(ctx_adopt(cx, &choosing, automatic_choose(&choosing, &t, keep)));
+        json_merge(result, cJSON_Duplicate(t.choice, true));
+        ctx_warn(cx, "estimator_chosen",
+                 "%s was chosen on these same rows, so its scores are slightly optimistic.",
+                 t.recipe.learner.estimator->name);
+        *cx = ctx_stage(cx, 0.3, 1);
+    }
+    *out = t.recipe;
+    json_set_text(result, "estimator", out->learner.estimator->name);
+    json_set(result, "params", cJSON_Duplicate(out->learner.in_effect, true));
+    json_set(result, "steps", steps_to_json(out->steps));
+    return OK;
+}

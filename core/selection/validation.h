@@ -1,0 +1,32 @@
+/* What cross_validation, search and learning_curve share: a training request together with "cv". */
+#pragma once
+
+#include "core/pipeline/job_kind.h"
+#include "core/selection/experiment.h"
+#include "core/selection/recipe_edit.h"
+
+typedef struct {
+    training_options training;
+    param_value cv;
+    const char *scoring;
+} validation_options;
+
+extern const param_spec validation_params[];
+
+typedef struct {
+    training training;
+    folds folds;
+    metric scoring;
+} validation;
+
+typedef enum { ALL_ROWS, TRAINING_ROWS } validation_rows;
+
+/* `request` comes from training_request_copy; its "split" is brought into line with "cv". */
+status validation_prepare(ctx *, cJSON *request, const validation_options *, validation_rows, training_data,
+                          arena *keep, validation *out);
+
+/* Starts the result, with the target, the estimator and the folds. */
+cJSON *validation_start_result(const char *kind, const validation *, job_output *out);
+
+/* The request's recipe or, if that names no estimator, the one that fitd would choose. Describes it. */
+status validation_recipe(ctx *, const validation *, arena *keep, recipe *out, cJSON *result);
