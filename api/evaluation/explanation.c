@@ -17,9 +17,9 @@ static const param_spec importance_query_params[] = {
 static status model_importance(exchange *ex) {
     const importance_query *q = ex->query;
     judgement j;
-    trial t;
+    evaluation_set t;
     TRY(judgement_start(ex, &j));
-    TRY(judgement_trial(ex, &j, q->rows, &t));
+    TRY(judgement_rows(ex, &j, q->rows, &t));
     TRY(importance_describe(&ex->cx, t, &q->options, j.document));
     return reply_with_warnings(ex, j.document);
 }
@@ -52,9 +52,9 @@ static status model_boundary(exchange *ex) {
     judgement j;
     TRY(judgement_start(ex, &j));
     if (q->points) {
-        trial t;
-        TRY(judgement_trial(ex, &j, q->rows, &t));
-        TRY(trial_sample(&ex->cx, &t, q->points, 0, &ex->memory));
+        evaluation_set t;
+        TRY(judgement_rows(ex, &j, q->rows, &t));
+        TRY(evaluation_set_sample(&ex->cx, &t, q->points, 0, &ex->memory));
         TRY(boundary_list_points(&ex->cx, &t, &q->options,
                                  json_set(j.document, "points", cJSON_CreateObject())));
     }

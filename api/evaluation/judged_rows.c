@@ -32,11 +32,11 @@ static status check_choice(exchange *ex, const judgement *j, rows_query q) {
     return OK;
 }
 
-status judgement_trial(exchange *ex, const judgement *j, rows_query q, trial *out) {
+status judgement_rows(exchange *ex, const judgement *j, rows_query q, evaluation_set *out) {
     ctx *cx = &ex->cx;
     TRY(exchange_require(ex, SCOPE_READ));
     TRY(check_choice(ex, j, q));
-    const char *ref = q.dataset ? q.dataset : trial_dataset(j->model, q.on == ON_TEST);
+    const char *ref = q.dataset ? q.dataset : evaluation_set_dataset(j->model, q.on == ON_TEST);
     const entry *dataset;
     status opened =
         ref ? collection_open(cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &dataset) : E_NOT_FOUND;
@@ -48,15 +48,16 @@ status judgement_trial(exchange *ex, const judgement *j, rows_query q, trial *ou
             ref ? ref : "that trained the model");
     TRY(opened);
     json_set_text(j->document, "dataset", dataset->info.id);
-    return q.dataset ? trial_of_table(cx, j->model, dataset->value, &ex->memory, out)
-                     : trial_of_part(cx, j->model, dataset->value, q.on == ON_TEST, &ex->memory, out);
+    return q.dataset
+               ? evaluation_set_of_table(cx, j->model, dataset->value, &ex->memory, out)
+               : evaluation_set_of_part(cx, j->model, dataset->value, q.on == ON_TEST, &ex->memory, out);
 }
 
 status judgement_outcomes(exchange *ex, const judgement *j, rows_query q, outcomes *out) {
     if (!are_held_out(q)) {
-        trial t;
-        TRY(judgement_trial(ex, j, q, &t));
-        TRY(trial_score(&ex->cx, &t, &ex->memory, out));
+        evaluation_set t;
+        TRY(judgement_rows(ex, j, q, &t));
+        TRY(evaluation_set_score(&ex->cx, &t, &ex->memory, out));
     } else {
         TRY(check_choice(ex, j, q));
         *out = j->model->held_out;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/listing.h"
-#include "core/pipeline/trial.h"
+#include "core/pipeline/evaluation_set.h"
 
 typedef struct {
     int on;
@@ -23,7 +23,7 @@ typedef struct {
 status judgement_start(exchange *, judgement *out);
 
 /* Both note the choice in the document. Only the held-out outcomes need no dataset, and no read scope. */
-status judgement_trial(exchange *, const judgement *, rows_query, trial *out);
+status judgement_rows(exchange *, const judgement *, rows_query, evaluation_set *out);
 status judgement_outcomes(exchange *, const judgement *, rows_query, outcomes *out);
 
 /* Sends the document, with the exchange's warnings. */

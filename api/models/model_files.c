@@ -1,7 +1,7 @@
 /* Exporting and importing models. The file is the stored form, so it needs nothing else to work. */
 #include "api/idempotency.h"
 #include "api/listing.h"
-#include "core/pipeline/foreign.h"
+#include "core/pipeline/model_import.h"
 
 static status export_model(exchange *ex) {
     const entry *loaded;
@@ -39,7 +39,7 @@ static status import_model(exchange *ex) {
     TRY(name_check(cx, q->name));
     TRY_DRAFT(stored, cx, models);
     model *m;
-    status read = model_load_foreign(cx, ex->body, &stored.entry->memory, &m);
+    status read = model_import(cx, ex->body, &stored.entry->memory, &m);
     if (read == E_DAMAGED)
         return fail(cx, E_DAMAGED, "%s Send an exported file unchanged, as with curl --data-binary @FILE.",
                     cx->error.message);

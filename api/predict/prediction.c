@@ -1,7 +1,7 @@
 #include "api/predict/prediction.h"
 
 #include "core/estimators/tree/tree.h"
-#include "core/pipeline/caveats.h"
+#include "core/pipeline/input_warnings.h"
 
 enum { QUICK_BINARY = 256 * 1024, QUICK_NANOSECONDS = 500000 };
 
@@ -39,7 +39,7 @@ status prediction_start(exchange *ex, const entry *model_entry, prediction **out
 status prediction_run(exchange *ex, prediction *p, bool strict) {
     ctx *cx = &ex->cx;
     TRY(inputs_bind(cx, &p->pipeline->inputs, &p->given, &ex->memory, &p->bound));
-    TRY(caveats_review(cx, p->pipeline, &p->given, &p->bound, strict));
+    TRY(input_warnings_review(cx, p->pipeline, &p->given, &p->bound, strict));
     double *outputs = TRY_RAW(cx, &ex->memory, double, p->given.rows * output_width(&p->pipeline->format));
     p->outputs = outputs;
     return pipeline_predict(cx, p->pipeline, &p->bound, rows_all(p->given.rows), outputs);

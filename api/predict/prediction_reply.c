@@ -2,7 +2,7 @@
 #include "api/predict/prediction.h"
 #include "core/io/columns.h"
 #include "core/io/csv/csv_write.h"
-#include "core/pipeline/caveats.h"
+#include "core/pipeline/input_warnings.h"
 
 static const double *outputs_of(const prediction *p, size_t row) {
     return p->outputs + row * output_width(&p->pipeline->format);
@@ -147,16 +147,16 @@ static void write_csv_row(buffer *out, const prediction *p, size_t row) {
 static status continue_csv(exchange *ex) {
     csv_progress *progress = ex->state;
     const prediction *p = progress->prediction;
-    BUFFER(caveats, &ex->cx);
+    BUFFER(input_warnings, &ex->cx);
     for (; progress->next_row < p->given.rows && ex->reply.size < REPLY_PIECE; progress->next_row++) {
         write_csv_row(&ex->reply, p, progress->next_row);
-        caveats.size = 0;
+        input_warnings.size = 0;
         if (ex->warnings.items)
-            caveats_write_row(&caveats, p->pipeline, &p->given, &p->bound, progress->next_row);
-        csv_write_text(&ex->reply, buffer_span(&caveats));
+            input_warnings_write_row(&input_warnings, p->pipeline, &p->given, &p->bound, progress->next_row);
+        csv_write_text(&ex->reply, buffer_span(&input_warnings));
         buffer_char(&ex->reply, '\n');
     }
-    return buffer_status(&ex->cx, &caveats);
+    return buffer_status(&ex->cx, &input_warnings);
 }
 
 status prediction_reply_csv(exchange *ex, prediction *p) {

@@ -6,7 +6,7 @@
 
 #include "core/base/file.h"
 #include "core/catalog/draft.h"
-#include "core/pipeline/foreign.h"
+#include "core/pipeline/model_import.h"
 
 static const char SUFFIX[] = ".fitd";
 
@@ -68,7 +68,7 @@ static status load_file(ctx *cx, const model_file *file, collection *models, are
     TRY(file_read(cx, file->path, SIZE_MAX, &bytes));
     TRY_DRAFT(stored, cx, models);
     model *m;
-    TRY(model_load_foreign(cx, buffer_span(&bytes), &stored.entry->memory, &m));
+    TRY(model_import(cx, buffer_span(&bytes), &stored.entry->memory, &m));
     stored.entry->value = m;
     TRY(shelf_skip_to(cx, &models->shelf, &file->ref));
     TRY(drafts_publish(cx, &stored, &(publication){file->ref.name, m->summary, .promote = true}, 1));

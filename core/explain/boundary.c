@@ -196,7 +196,7 @@ status boundary_describe(ctx *cx, const pipeline *p, const boundary_options *o, 
                     write_outputs);
 }
 
-status boundary_list_points(ctx *cx, const trial *t, const boundary_options *o, cJSON *into) {
+status boundary_list_points(ctx *cx, const evaluation_set *t, const boundary_options *o, cJSON *into) {
     axis axes[2];
     TRY(find_axes(cx, t->pipeline, o, axes));
     for (size_t a = X; a <= Y && axes[a].input; a++) {

@@ -1,7 +1,7 @@
 /* A model's predictions along one input, or over a grid of two, with the others held typical. */
 #pragma once
 
-#include "core/pipeline/trial.h"
+#include "core/pipeline/evaluation_set.h"
 
 typedef struct {
     const char *x, *y;
@@ -15,5 +15,5 @@ extern const param_spec boundary_params[];
  * Over two inputs, the last three lists are indexed [y][x]. */
 status boundary_describe(ctx *, const pipeline *, const boundary_options *, cJSON *into);
 
-/* {x, y, actual}: the trial's rows, to draw over the boundary. */
-status boundary_list_points(ctx *, const trial *, const boundary_options *, cJSON *into);
+/* {x, y, actual}: the evaluated rows, to draw over the boundary. */
+status boundary_list_points(ctx *, const evaluation_set *, const boundary_options *, cJSON *into);

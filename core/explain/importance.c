@@ -28,7 +28,7 @@ typedef struct {
     metric scoring;
     size_t count, repeats;
     uint32_t *inputs; /* the `count` to shuffle */
-    table sample;     /* the trial's rows, bound to the model */
+    table sample;     /* the evaluated rows, bound to the model */
     outcomes truth;   /* without outputs */
     uint32_t *orders; /* a permutation of the sample's rows for each repeat */
     double score, started;
@@ -64,7 +64,7 @@ static status choose_inputs(ctx *cx, const char *list, arena *keep, study *s) {
     return OK;
 }
 
-static status gather_sample(ctx *cx, const trial *t, arena *keep, study *s) {
+static status gather_sample(ctx *cx, const evaluation_set *t, arena *keep, study *s) {
     TRY(inputs_bind(cx, &s->pipeline->inputs, t->data, keep, &s->sample));
     s->sample.rows = t->rows.count;
     for (column *c = s->sample.columns; c < s->sample.columns + s->sample.count; c++) {
@@ -167,14 +167,15 @@ static status describe_study(ctx *cx, const study *s, cJSON *into) {
     return OK;
 }
 
-status importance_describe(ctx *cx, trial t, const importance_options *o, cJSON *into) {
+status importance_describe(ctx *cx, evaluation_set t, const importance_options *o, cJSON *into) {
     SCRATCH(tmp, cx);
     study s = {.pipeline = t.pipeline, .repeats = o->n_repeats};
     TRY(choose_metric(cx, o->scoring, &s));
     TRY(choose_inputs(cx, o->features, tmp, &s));
     size_t cells_a_row = MAX(s.count * s.repeats * t.pipeline->inputs.schema.count, 1);
     size_t usual_rows = clamp_size(USUAL_CELLS_READ / cells_a_row, FEWEST_ROWS, USUAL_ROWS);
-    TRY(trial_sample(cx, &t, (size_t)param_number_or(o->max_rows, (double)usual_rows), o->random_state, tmp));
+    TRY(evaluation_set_sample(cx, &t, (size_t)param_number_or(o->max_rows, (double)usual_rows),
+                              o->random_state, tmp));
     TRY(gather_sample(cx, &t, tmp, &s));
     TRY(draw_orders(cx, (uint32_t)o->random_state, tmp, &s));
     TRY(score_table(cx, &s, &s.sample, &s.score));

@@ -1,7 +1,7 @@
 /* Permutation importance (Breiman, 2001): how much worse a metric gets when one input column is shuffled. */
 #pragma once
 
-#include "core/pipeline/trial.h"
+#include "core/pipeline/evaluation_set.h"
 
 typedef struct {
     const char *scoring, *features;
@@ -12,4 +12,4 @@ typedef struct {
 extern const param_spec importance_params[];
 
 /* {scoring, score, rows, n_repeats, importances: [{feature, mean, std, values}]}, most important first. */
-status importance_describe(ctx *, trial, const importance_options *, cJSON *into);
+status importance_describe(ctx *, evaluation_set, const importance_options *, cJSON *into);

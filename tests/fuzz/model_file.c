@@ -2,7 +2,7 @@
 #include <xxhash.h>
 
 #include "core/base/random.h"
-#include "core/pipeline/foreign.h"
+#include "core/pipeline/model_import.h"
 #include "tests/fuzz/harness.h"
 
 /* Where the pipeline starts: after the magic, the format and two documents that each follow their length. */
@@ -44,7 +44,7 @@ void fuzz_one(span input) {
     checksum = XXH3_64bits(sealed.data, sealed.size);
     buffer_add(&sealed, &checksum, sizeof checksum);
     model *m;
-    if (!succeeds(fuzz_cx, model_load_foreign(fuzz_cx, buffer_span(&sealed), fuzz_memory, &m)))
+    if (!succeeds(fuzz_cx, model_import(fuzz_cx, buffer_span(&sealed), fuzz_memory, &m)))
         return;
     buffer_free(&sealed); /* the model may not borrow from its file */
     check_model(m);

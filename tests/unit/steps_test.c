@@ -1,6 +1,6 @@
 /* Steps in models and transforms. Their values are compared with scikit-learn's in tests/parity. */
 #include "core/io/csv/csv_write.h"
-#include "core/pipeline/caveats.h"
+#include "core/pipeline/input_warnings.h"
 #include "core/pipeline/transform.h"
 #include "tests/support/fitting.h"
 
@@ -75,24 +75,24 @@ TEST(an_unseen_level_gives_the_training_means) {
     ASSERT_CLOSE(outputs_for(zeros, unseen)[0], number_at(document_of(zeros), "fitted.intercept"), 1e-12);
 }
 
-static const char *caveats_of(const model *m, const char *csv) {
+static const char *input_warnings_of(const model *m, const char *csv) {
     const table *data = table_from_csv(csv);
     table bound;
     BUFFER(text, test_cx);
     MUST(inputs_bind(test_cx, &m->pipeline.inputs, data, test_memory, &bound));
     for (size_t row = 0; row < data->rows; row++) {
-        caveats_write_row(&text, &m->pipeline, data, &bound, row);
+        input_warnings_write_row(&text, &m->pipeline, data, &bound, row);
         buffer_char(&text, '|');
     }
     return format("%s", buffer_string(&text));
 }
 
-TEST(caveats_see_through_steps) {
+TEST(input_warnings_see_through_steps) {
     const model *m = fit(table_from_csv("deck,wood,y\n1,ash,1\n2,,2\n,elm,4\n2,ash,3\n"),
                          "{'target':'y','estimator':'DecisionTreeRegressor','split':{'test_size':0},'steps':["
                          "{'step':'SimpleImputer','params':{'strategy':'most_frequent'}},"
                          "{'step':'OneHotEncoder','columns':['deck','wood']}]}");
-    ck_assert_str_eq(caveats_of(m, "deck,wood\n1,ash\n9,yew\n,elm\n2,\n"),
+    ck_assert_str_eq(input_warnings_of(m, "deck,wood\n1,ash\n9,yew\n,elm\n2,\n"),
                      "|unseen deck: 9; unseen wood: yew|imputed deck|imputed wood|");
 }
 

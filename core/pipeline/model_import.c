@@ -1,4 +1,4 @@
-#include "core/pipeline/foreign.h"
+#include "core/pipeline/model_import.h"
 
 #include "core/estimators/registry.h"
 
@@ -86,7 +86,7 @@ static void forget_datasets(cJSON *object) {
     }
 }
 
-status model_load_foreign(ctx *cx, span bytes, arena *keep, model **out) {
+status model_import(ctx *cx, span bytes, arena *keep, model **out) {
     TRY(model_load(cx, bytes, keep, out));
     /* Nothing else has seen the model yet. */
     cJSON *summary = (cJSON *)(*out)->summary, *request = (cJSON *)(*out)->request;

@@ -1,4 +1,4 @@
-#include "core/pipeline/caveats.h"
+#include "core/pipeline/input_warnings.h"
 
 /* A gap is nothing special if the model learned what gaps in that column mean. */
 static bool gaps_are_guessed(const pipeline *p, size_t j) {
@@ -73,7 +73,7 @@ static status review_gaps(ctx *cx, const column *c, size_t rows, bool strict) {
     return OK;
 }
 
-status caveats_review(ctx *cx, const pipeline *p, const table *data, const table *bound, bool strict) {
+status input_warnings_review(ctx *cx, const pipeline *p, const table *data, const table *bound, bool strict) {
     for (size_t j = 0; j < bound->count; j++) {
         const column *c = &bound->columns[j];
         if (has_levels(p, j))
@@ -84,7 +84,8 @@ status caveats_review(ctx *cx, const pipeline *p, const table *data, const table
     return OK;
 }
 
-void caveats_write_row(buffer *out, const pipeline *p, const table *data, const table *bound, size_t row) {
+void input_warnings_write_row(buffer *out, const pipeline *p, const table *data, const table *bound,
+                              size_t row) {
     size_t start = out->size;
     for (size_t j = 0; j < bound->count; j++) {
         const column *c = &bound->columns[j];

@@ -9,18 +9,19 @@ typedef struct {
     row_set rows;
     const double *y;          /* for every row of `data`, numbered as the model numbers its classes */
     const labels *all_labels; /* as in outcomes */
-} trial;
+} evaluation_set;
 
 /* Every row of `data` that has a target. */
-status trial_of_table(ctx *, const model *, const table *data, arena *keep, trial *out);
+status evaluation_set_of_table(ctx *, const model *, const table *data, arena *keep, evaluation_set *out);
 
 /* The dataset that holds the model's held-out or training rows; NULL if the model names none. */
-const char *trial_dataset(const model *, bool held_out);
+const char *evaluation_set_dataset(const model *, bool held_out);
 
 /* Those rows of that dataset, found by splitting it again. E_CONFLICT if it is plainly another. */
-status trial_of_part(ctx *, const model *, const table *data, bool held_out, arena *keep, trial *out);
+status evaluation_set_of_part(ctx *, const model *, const table *data, bool held_out, arena *keep,
+                              evaluation_set *out);
 
 /* Keeps at most `count` rows, chosen at random. */
-status trial_sample(ctx *, trial *, size_t count, uint64_t seed, arena *keep);
+status evaluation_set_sample(ctx *, evaluation_set *, size_t count, uint64_t seed, arena *keep);
 
-status trial_score(ctx *, const trial *, arena *keep, outcomes *out);
+status evaluation_set_score(ctx *, const evaluation_set *, arena *keep, outcomes *out);

@@ -1,4 +1,4 @@
-#include "core/pipeline/trial.h"
+#include "core/pipeline/evaluation_set.h"
 
 #include "core/base/random.h"
 #include "core/pipeline/training.h"
@@ -29,7 +29,7 @@ static status number_labels(ctx *cx, const labels *found, const labels *classes,
     return OK;
 }
 
-static status read_classes(ctx *cx, const column *target, arena *keep, trial *t) {
+static status read_classes(ctx *cx, const column *target, arena *keep, evaluation_set *t) {
     const labels *classes = &t->pipeline->format.classes;
     double *codes = TRY_NEW(cx, keep, double, t->data->rows);
     labels found, *all = TRY_NEW(cx, keep, labels, 1);
@@ -47,8 +47,8 @@ static status read_classes(ctx *cx, const column *target, arena *keep, trial *t)
     return OK;
 }
 
-status trial_of_table(ctx *cx, const model *m, const table *data, arena *keep, trial *out) {
-    *out = (trial){.pipeline = &m->pipeline, .data = data};
+status evaluation_set_of_table(ctx *cx, const model *m, const table *data, arena *keep, evaluation_set *out) {
+    *out = (evaluation_set){.pipeline = &m->pipeline, .data = data};
     const char *name = json_text(m->summary, "target");
     const column *target;
     TRY(table_find(cx, data, name ? name : "", "dataset", &target));
@@ -69,12 +69,13 @@ static const char *test_dataset_of(const model *m) {
     return json_text(json_get(m->request, "split"), "test_dataset");
 }
 
-const char *trial_dataset(const model *m, bool held_out) {
+const char *evaluation_set_dataset(const model *m, bool held_out) {
     return held_out && test_dataset_of(m) ? test_dataset_of(m) : json_text(m->request, "dataset");
 }
 
-static status find_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep, trial *out) {
-    TRY(trial_of_table(cx, m, data, keep, out));
+static status find_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep,
+                        evaluation_set *out) {
+    TRY(evaluation_set_of_table(cx, m, data, keep, out));
     if (test_dataset_of(m))
         return OK;
     training again;
@@ -90,7 +91,8 @@ static status find_part(ctx *cx, const model *m, const table *data, bool held_ou
     return same ? OK : E_INVALID;
 }
 
-status trial_of_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep, trial *out) {
+status evaluation_set_of_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep,
+                              evaluation_set *out) {
     ctx quiet = *cx;
     quiet.warnings = NULL; /* the model already carries those of its own rows */
     status found = ctx_adopt(cx, &quiet, find_part(&quiet, m, data, held_out, keep, out));
@@ -99,11 +101,11 @@ status trial_of_part(ctx *cx, const model *m, const table *data, bool held_out, 
             cx, E_CONFLICT,
             "The dataset %.80s here is not the one that this model was trained with. Name the rows to "
             "judge on with ?dataset=.",
-            trial_dataset(m, held_out));
+            evaluation_set_dataset(m, held_out));
     return found;
 }
 
-status trial_sample(ctx *cx, trial *t, size_t count, uint64_t seed, arena *keep) {
+status evaluation_set_sample(ctx *cx, evaluation_set *t, size_t count, uint64_t seed, arena *keep) {
     if (t->rows.count <= count)
         return OK;
     uint32_t *index = TRY_RAW(cx, keep, uint32_t, count);
@@ -112,7 +114,7 @@ status trial_sample(ctx *cx, trial *t, size_t count, uint64_t seed, arena *keep)
     return rows_compose(cx, t->rows, (row_set){.index = index, .count = count}, keep, &t->rows);
 }
 
-status trial_score(ctx *cx, const trial *t, arena *keep, outcomes *out) {
+status evaluation_set_score(ctx *cx, const evaluation_set *t, arena *keep, outcomes *out) {
     TRY(pipeline_score(cx, t->pipeline, t->data, t->y, &t->rows, 1, keep, out));
     out->all_labels = t->all_labels;
     return OK;

@@ -6,7 +6,7 @@
 /* In both, `bound` is what inputs_bind made of `data`. */
 
 /* Warns of them column by column or, if `strict`, refuses the first. */
-status caveats_review(ctx *, const pipeline *, const table *data, const table *bound, bool strict);
+status input_warnings_review(ctx *, const pipeline *, const table *data, const table *bound, bool strict);
 
 /* Those of one row, in a few words; nothing if it has none. */
-void caveats_write_row(buffer *, const pipeline *, const table *data, const table *bound, size_t row);
+void input_warnings_write_row(buffer *, const pipeline *, const table *data, const table *bound, size_t row);

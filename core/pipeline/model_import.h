@@ -1,0 +1,9 @@
+/* Loading a model from a file that this daemon did not write. The checksum only shows that the file was not
+ * damaged on the way, since anyone can compute one. */
+#pragma once
+
+#include "core/pipeline/model.h"
+
+/* model_load, which checks every length and index, followed by checks of the model's JSON documents.
+ * Its dataset ids mean nothing here, so they become null; "imported" records the one it was trained on. */
+status model_import(ctx *, span bytes, arena *keep, model **out);
