@@ -43,7 +43,7 @@ bool api_answer_now(exchange *ex) {
 
 static void submit(exchange *ex, bool is_brief, void (*work)(void *)) {
     ex->work = (pool_work){.run = work, .argument = ex};
-    pool_submit(is_brief ? exchange_engine(ex)->desk : exchange_engine(ex)->lane, &ex->work);
+    pool_submit(is_brief ? exchange_engine(ex)->lookup_pool : exchange_engine(ex)->request_pool, &ex->work);
 }
 
 static void finish(void *argument) {
@@ -66,7 +66,7 @@ static status inflate_and_handle(exchange *ex) {
 
 static void begin(void *argument) {
     exchange *ex = argument;
-    ex->cx.pool = exchange_engine(ex)->lane;
+    ex->cx.pool = exchange_engine(ex)->request_pool;
     ex->cx.control = &ex->control;
     if (!claim_acquire(ex))
         return; /* it begins again when the request that it repeats has been handled */

@@ -62,7 +62,7 @@ struct exchange {
     const void *query;                   /* the endpoint's query struct */
     const entry *subject;                /* the model or dataset, if finding it needed no store */
 
-    bool is_brief; /* an `is_quick` that says no may still send it to the desk */
+    bool is_brief; /* an `is_quick` that says no may still send it to the lookup pool */
 
     /* The reply. */
     unsigned code;

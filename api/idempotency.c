@@ -65,7 +65,7 @@ void claim_release(exchange *ex) {
     *link = ex->claim->next;
     for (pool_work *repeat = ex->claim->repeats, *next; repeat; repeat = next) {
         next = repeat->next;
-        pool_submit(exchange_engine(ex)->lane, repeat);
+        pool_submit(exchange_engine(ex)->request_pool, repeat);
     }
     ex->claim = NULL;
 }

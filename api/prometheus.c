@@ -70,7 +70,7 @@ static status prometheus(exchange *ex) {
     return OK;
 }
 
-/* Quick, so that it still answers when the lane is swamped. */
+/* Quick, so that it still answers when the request pool is swamped. */
 const endpoint prometheus_endpoint = {.summary =
                                           "Request, job and memory series in Prometheus's text format.",
                                       .handle = prometheus,

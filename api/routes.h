@@ -11,13 +11,13 @@ typedef enum {
 
 typedef struct {
     const char *summary;
-    handler handle; /* runs on the lane, where it may block and use the store */
+    handler handle; /* runs on the request pool, where it may block and use the store */
     unsigned code;  /* of success; 200 if unset */
     const param_spec *query;
     size_t query_size;
     body_kind body;
     const param_spec *body_params; /* the keys of a BODY_DOCUMENT */
-    bool is_brief;                 /* it needs the store but little work, so it runs on the desk instead */
+    bool is_brief;                 /* it needs the store but little work, so the lookup pool runs it */
     /* Optional: whether this request is sure to be brief and to need no store. It is then handled
      * on the HTTP thread. */
     bool (*is_quick)(exchange *);

@@ -50,7 +50,7 @@ static status write_slice(ctx *cx, void *argument, size_t k) {
 static status continue_export(exchange *ex) {
     export *e = ex->state;
     size_t rows = MIN(e->left.count, SLICES * e->slice_rows), slices = divide_up(rows, e->slice_rows);
-    ctx helped = {.budget = ex->cx.budget, .pool = exchange_engine(ex)->lane};
+    ctx helped = {.budget = ex->cx.budget, .pool = exchange_engine(ex)->request_pool};
     TRY(parallel_for(&helped, slices, write_slice, e));
     for (size_t k = 0; k < slices; k++)
         buffer_add(&ex->reply, e->slices[k].data, e->slices[k].size);

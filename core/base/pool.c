@@ -46,7 +46,7 @@ struct pool {
     pthread_t threads[];
 };
 
-/* With the lock held, which it lets go of meanwhile. False if nothing changed. */
+/* Call with the lock held; it is released while spinning. False if nothing happened. */
 static bool spin_for_event(pool *p) {
     unsigned seen = atomic_load(&p->events);
     pthread_mutex_unlock(&p->lock);
@@ -66,7 +66,7 @@ static void sleep_until_woken(pool *p) {
     pthread_cond_destroy(&self.alarm);
 }
 
-/* With the lock held: tells those that spin, and up to `sleepers` others. */
+/* With the lock held: alerts the spinning threads, and wakes up to `sleepers` sleeping ones. */
 static void announce(pool *p, size_t sleepers) {
     atomic_fetch_add(&p->events, 1);
     for (; sleepers && p->sleepers; sleepers--, p->sleepers = p->sleepers->next) {

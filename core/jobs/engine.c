@@ -3,9 +3,9 @@
 #include "core/catalog/model_folder.h"
 
 /* Beyond one for each processor, so that a few long uploads leave threads for short requests. */
-enum { SPARE_LANE_THREADS = 8 };
+enum { SPARE_REQUEST_THREADS = 8 };
 
-enum { DESK_THREADS = 4 };
+enum { LOOKUP_THREADS = 4 };
 
 /* Datasets go first: they are the larger, and no prediction waits for one. */
 static bool reclaim(void *owner) {
@@ -16,7 +16,7 @@ static bool reclaim(void *owner) {
 static status take_up_role(ctx *cx, engine *e) {
     const engine_options *o = &e->options;
     if (o->role == STORE_IN_MEMORY) {
-        ctx loading = {.budget = &e->budget, .pool = e->lane};
+        ctx loading = {.budget = &e->budget, .pool = e->request_pool};
         return ctx_adopt(cx, &loading,
                          model_folder_load(&loading, o->model_folder, o->model_name, &e->models, &e->held));
     }
@@ -39,11 +39,12 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     collection_start(&e->models, &model_collection, e->store.catalog);
     collection_start(&e->datasets, &dataset_collection, e->store.datasets);
     unsigned width = (unsigned)options.workers;
-    TRY(pool_start(cx, (pool_options){"fitd-worker", width, width, .background = true}, &e->workers));
-    TRY(pool_start(cx, (pool_options){"fitd-lane", width + SPARE_LANE_THREADS, width}, &e->lane));
-    TRY(pool_start(cx, (pool_options){"fitd-desk", DESK_THREADS, 1}, &e->desk));
+    TRY(pool_start(cx, (pool_options){"fitd-worker", width, width, .background = true}, &e->job_pool));
+    TRY(pool_start(cx, (pool_options){"fitd-request", width + SPARE_REQUEST_THREADS, width},
+                   &e->request_pool));
+    TRY(pool_start(cx, (pool_options){"fitd-lookup", LOOKUP_THREADS, 1}, &e->lookup_pool));
     e->jobs.budget = &e->budget;
-    e->jobs.pool = e->workers;
+    e->jobs.pool = e->job_pool;
     e->jobs.catalog = e->store.catalog;
     e->jobs.models = &e->models;
     e->jobs.datasets = &e->datasets;
@@ -60,15 +61,15 @@ void engine_catch_up_later(engine *e) {
     if (atomic_exchange(&e->catch_up_queued, true))
         return;
     e->catch_up = (pool_work){.run = catch_up, .argument = e};
-    pool_submit(e->lane, &e->catch_up);
+    pool_submit(e->request_pool, &e->catch_up);
 }
 
 void engine_stop(engine *e) {
     replication_stop(&e->replication);
     jobs_interrupt(&e->jobs);
-    pool_stop(e->desk);
-    pool_stop(e->lane);
-    pool_stop(e->workers);
+    pool_stop(e->lookup_pool);
+    pool_stop(e->request_pool);
+    pool_stop(e->job_pool);
     jobs_free(&e->jobs);
     arena_free(&e->held);
     collection_stop(&e->models);

@@ -18,9 +18,9 @@ typedef struct {
     budget budget;
     store store;
     collection models, datasets;
-    pool *workers; /* jobs, at low priority */
-    pool *lane;    /* uploads, big batches and evaluations: none queues behind training */
-    pool *desk;    /* brief waits on the store: none queues behind the lane's long work */
+    pool *job_pool;     /* jobs, at low priority */
+    pool *request_pool; /* uploads, large batches and evaluations, so that none waits behind training */
+    pool *lookup_pool;  /* short reads and writes of the store, so that none waits behind a long request */
     job_queue jobs;
     replication replication;
     arena held; /* the models of `model_folder` */
@@ -34,7 +34,7 @@ status engine_start(ctx *, engine_options, engine *);
 /* Waits for the threads. Unfinished jobs run again at the next start. */
 void engine_stop(engine *);
 
-/* Has the lane do the checkpoint that a bulk write to the datasets put off. */
+/* Queues the checkpoint that a bulk write to the datasets postponed. */
 void engine_catch_up_later(engine *);
 
 static inline bool engine_is_writer(const engine *e) {

@@ -1,9 +1,22 @@
 /* A job's own work: checking it, running it, and storing how it ended. */
 #include "core/jobs/job.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "core/base/clock.h"
+
+void job_set_state(job *j, job_state next) {
+    static const unsigned allowed[] = {
+        [STATE_QUEUED] = 1 << STATE_RUNNING | 1 << STATE_ENDED,
+        [STATE_RUNNING] = 1 << STATE_QUEUED | 1 << STATE_STOPPING | 1 << STATE_UNRECORDED,
+        [STATE_STOPPING] = 1 << STATE_ENDED,
+        [STATE_UNRECORDED] = 0,
+        [STATE_ENDED] = 0,
+    };
+    assert(allowed[j->state] >> next & 1);
+    j->state = next;
+}
 
 void job_drop_plan(job *j) {
     arena_free(&j->plan_memory);
@@ -74,8 +87,7 @@ void job_mark_ended(job *j, job_status ending, const failure *unrecorded) {
     job_queue *q = j->queue;
     unpin(j);
     LOCK(&q->lock);
-    j->ended = true;
-    j->unrecorded = unrecorded != NULL;
+    job_set_state(j, unrecorded ? STATE_UNRECORDED : job_has_thread(j) ? STATE_STOPPING : STATE_ENDED);
     if (unrecorded)
         j->error = *unrecorded;
     q->unfinished--;

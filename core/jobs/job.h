@@ -5,6 +5,15 @@
 
 enum { DATA, TEST_DATA, SOURCES };
 
+/* Where a job is in its life. job_set_state lists the changes that are allowed. */
+typedef enum {
+    STATE_QUEUED,
+    STATE_RUNNING,    /* a thread has been given it */
+    STATE_STOPPING,   /* its ending is stored, but the thread has not let go of it yet */
+    STATE_UNRECORDED, /* it failed and the disk refused to record that, so `error` is shown instead */
+    STATE_ENDED,      /* it is about to be freed */
+} job_state;
+
 typedef struct job {
     struct job *next;
     job_queue *queue;
@@ -20,17 +29,26 @@ typedef struct job {
     double queued_at;
     _Atomic double started_at; /* by clock_seconds; 0 until then */
     /* The rest need the queue's lock. */
-    bool dispatched, ended;
+    job_state state;
     bool alone;       /* it must run with no other job beside it */
-    bool had_company; /* in its latest run */
-    /* A failure that could not be stored, as on a read-only disk, is kept here and shown in its place. */
-    bool unrecorded;
-    failure error;
+    bool had_company; /* another job ran beside its latest attempt */
+    failure error;    /* in STATE_UNRECORDED */
 } job;
 
 static inline bool job_has_started(const job *j) {
     return atomic_load(&j->started_at) > 0;
 }
+
+static inline bool job_has_ended(const job *j) {
+    return j->state > STATE_RUNNING;
+}
+
+static inline bool job_has_thread(const job *j) {
+    return j->state == STATE_RUNNING || j->state == STATE_STOPPING;
+}
+
+/* Needs the queue's lock. */
+void job_set_state(job *, job_state);
 
 /* Takes `request`. */
 status job_create(ctx *, job_queue *, const job_kind *, cJSON *request, job **out);
@@ -48,7 +66,8 @@ status job_perform(ctx *, job *);
 /* Stores an ending other than success, even on a full disk. */
 status job_store_failure(ctx *, database *catalog, int64_t id, job_status, failure error);
 
-/* With the ending lock, once the ending is stored or known to be unstorable. */
+/* Call with the ending lock, after storing the ending. If that failed, pass the job's error as `unrecorded`.
+ */
 void job_mark_ended(job *, job_status, const failure *unrecorded);
 
 /* jobs_read without loading any model. */

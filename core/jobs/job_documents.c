@@ -8,7 +8,7 @@ static bool bring_up_to_date(job_queue *q, cJSON *document) {
     const char *id = json_text(document, "id");
     LOCK(&q->lock);
     const job *j = id ? schedule_find(q, strtol(id, NULL, 10)) : NULL;
-    if (j && j->unrecorded) {
+    if (j && j->state == STATE_UNRECORDED) {
         json_set_text(document, "status", job_status_names[JOB_FAILED]);
         json_set_text(document, "error", j->error.message);
         json_set_text(document, "code", status_name(j->error.code));

@@ -20,12 +20,13 @@ static status check_room(ctx *cx, job_queue *q) {
 static job *find_unrecorded(job_queue *q) {
     LOCK(&q->lock);
     job *j = q->jobs;
-    while (j && (!j->unrecorded || j->dispatched))
+    while (j && j->state != STATE_UNRECORDED)
         j = j->next;
     return j;
 }
 
-/* With the ending lock. Until they are stored, a restart would run them again. */
+/* Needs the ending lock. Retries failures that the disk refused, since a restart would run those jobs again.
+ */
 static void store_overdue_failures(job_queue *q) {
     for (job *j; (j = find_unrecorded(q));) {
         if (job_store_failure(&(ctx){.budget = q->budget}, q->catalog, j->record.id, JOB_FAILED, j->error) !=
@@ -42,7 +43,7 @@ bool jobs_crowd_out(job_queue *q, const failure *error) {
     return q->unfinished > 0;
 }
 
-/* A check that other jobs leave no memory for is put off until the job's turn. */
+/* If other jobs leave too little memory for the check, it is made when the job starts instead. */
 static status check(ctx *cx, job *j) {
     TRY(params_respell(cx, j->kind->params, j->request));
     TRY(name_check(cx, json_text(j->request, "name")));
@@ -136,7 +137,7 @@ void jobs_free(job_queue *q) {
 static job *find_unfinished(job_queue *q, int64_t id) {
     LOCK(&q->lock);
     job *j = schedule_find(q, id);
-    return j && !j->ended ? j : NULL;
+    return j && !job_has_ended(j) ? j : NULL;
 }
 
 status jobs_cancel(ctx *cx, job_queue *q, int64_t id) {
@@ -161,7 +162,7 @@ status jobs_cancel(ctx *cx, job_queue *q, int64_t id) {
 bool jobs_wait(job_queue *q, waiter *w) {
     LOCK(&q->lock);
     const job *j = schedule_find(q, w->job);
-    return j && !j->ended && waiters_add(&q->waiters, w);
+    return j && !job_has_ended(j) && waiters_add(&q->waiters, w);
 }
 
 job_tally jobs_tally(job_queue *q) {
@@ -169,8 +170,8 @@ job_tally jobs_tally(job_queue *q) {
     job_tally tally = q->endings;
     double now = clock_seconds();
     for (const job *j = q->jobs; j; j = j->next) {
-        tally.counts[job_has_started(j) ? JOB_RUNNING : JOB_QUEUED] += !j->ended;
-        if (!j->ended && !job_has_started(j))
+        tally.counts[job_has_started(j) ? JOB_RUNNING : JOB_QUEUED] += !job_has_ended(j);
+        if (!job_has_ended(j) && !job_has_started(j))
             tally.longest_wait = fmax(tally.longest_wait, now - j->queued_at);
     }
     return tally;

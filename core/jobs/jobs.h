@@ -24,7 +24,7 @@ typedef struct {
     database *catalog;
     collection *models, *datasets;
 
-    pthread_mutex_t lock;        /* guards `jobs`, the counts and each job's `ended` */
+    pthread_mutex_t lock;        /* guards `jobs`, the counts and each job's state */
     pthread_mutex_t ending_lock; /* lets a job end only one way, and keeps it alive meanwhile */
     struct job *jobs;            /* oldest first */
     size_t unfinished, running;

@@ -19,12 +19,12 @@ job *schedule_find(const job_queue *q, int64_t id) {
 
 /* With the queue's lock. */
 static void start(job_queue *q, job *j) {
-    j->dispatched = true;
+    job_set_state(j, STATE_RUNNING);
     j->had_company = false;
     q->running++;
     q->running_alone = j->alone;
     for (job *other = q->jobs; other && q->running > 1; other = other->next)
-        other->had_company |= other->dispatched;
+        other->had_company |= job_has_thread(other);
     j->work = (pool_work){.run = run_job, .argument = j};
     pool_submit(q->pool, &j->work);
 }
@@ -35,12 +35,12 @@ static void dispatch(job_queue *q) {
         return;
     bool earlier_running = false;
     for (job *j = q->jobs; j && q->running < worker_count(q) && !q->running_alone; j = j->next) {
-        bool waiting = !j->dispatched && !j->ended;
+        bool waiting = j->state == STATE_QUEUED;
         if (waiting && (!j->alone || q->running == 0))
             start(q, j);
         else if (waiting && !earlier_running)
             return;
-        earlier_running |= j->dispatched;
+        earlier_running |= job_has_thread(j);
     }
 }
 
@@ -60,10 +60,10 @@ void schedule_add(job **owned) {
     dispatch(q);
 }
 
-static bool unlink_unless_dispatched(job *j) {
+static bool unlink_unless_running(job *j) {
     job_queue *q = j->queue;
     LOCK(&q->lock);
-    if (j->dispatched)
+    if (job_has_thread(j))
         return false;
     job **link = &q->jobs;
     while (*link != j)
@@ -74,7 +74,7 @@ static bool unlink_unless_dispatched(job *j) {
 }
 
 void schedule_retire(job *j) {
-    if (unlink_unless_dispatched(j))
+    if (unlink_unless_running(j))
         job_free(&j);
 }
 
@@ -105,7 +105,9 @@ static void end_or_put_back(ctx *cx, job *j) {
 static void give_up_worker(job *j) {
     job_queue *q = j->queue;
     LOCK(&q->lock);
-    j->dispatched = q->running_alone = false;
+    if (job_has_thread(j))
+        job_set_state(j, j->state == STATE_STOPPING ? STATE_ENDED : STATE_QUEUED);
+    q->running_alone = false;
     q->running--;
     dispatch(q);
 }
@@ -133,9 +135,9 @@ static void run_job(void *argument) {
     cx.error.code = attempt(&cx, j);
     job_drop_plan(j);
     LOCK(&q->ending_lock);
-    if (!j->ended)
+    if (!job_has_ended(j))
         end_or_put_back(&cx, j);
-    bool done = j->ended && !j->unrecorded;
+    bool done = j->state == STATE_STOPPING;
     give_up_worker(j);
     if (done)
         schedule_retire(j);

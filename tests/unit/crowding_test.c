@@ -82,14 +82,14 @@ static void note_answered(exchange *ex) {
     atomic_store(&answered, true);
 }
 
-TEST(a_lane_full_of_long_work_delays_no_job_or_cold_prediction) {
+TEST(a_request_pool_full_of_long_work_delays_no_job_or_cold_prediction) {
     enum { LONG_REQUESTS = 64 };
     start_engine(100 * MIB);
     sem_init(&gate, 0, 0);
     pool_work long_work[LONG_REQUESTS];
     for (size_t i = 0; i < LONG_REQUESTS; i++) {
         long_work[i] = (pool_work){.run = wait_at_gate};
-        pool_submit(core.lane, &long_work[i]);
+        pool_submit(core.request_pool, &long_work[i]);
     }
     service api = {.engine = &core};
     exchange brief[] = {

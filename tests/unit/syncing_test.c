@@ -57,7 +57,7 @@ TEST(a_change_is_synced_once_before_it_is_acknowledged) {
     ck_assert_uint_eq(syncs_in_post("datasets", "{'sample':'iris'}", "", 201), 1);
     ck_assert_uint_eq(syncs_in_post("models", "{'wait':'50'}", IRIS_TRAINING, 200), 1);
     pool_work blocker = {.run = wait_at_gate};
-    pool_submit(core.workers, &blocker);
+    pool_submit(core.job_pool, &blocker);
     ck_assert_uint_eq(syncs_in_post("models", "{}", IRIS_TRAINING, 202), 1);
     ck_assert_uint_eq(syncs_in_post("models", "{'wait':'0.01'}", IRIS_TRAINING, 202), 1);
     sem_post(&gate);

@@ -9,7 +9,8 @@
 
 static const size_t LONG_BUFFER = 4 * MIB;
 
-/* They fault in much faster. The advice covers all of the block's mapping, which realloc can move only whole.
+/* Huge pages fault in much faster. The advice must cover the block's whole mapping: realloc cannot move a
+ * mapping that advice has split.
  */
 static void ask_for_huge_pages(char *data) {
     size_t before = (uintptr_t)data % (size_t)getpagesize();

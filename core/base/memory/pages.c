@@ -10,10 +10,11 @@
 enum { MOST_SPARES = 32 };
 static const size_t MOST_SPARE_BYTES = 512 * MIB;
 
-/* Up to here spares stay beside a new block, or a job would keep evicting those that it needs next. */
+/* Below this total, mapping a new block unmaps no spares. A job would otherwise keep losing the ones it needs
+ * next. */
 static const size_t SLACK = 32 * MIB;
 
-/* Blocks are cut at multiples of this, which is one of every page size. */
+/* Block sizes are multiples of this, which every page size divides. */
 static const size_t GRAIN = 64 * KIB;
 
 /* The kernel aligns a mapping that is a multiple of this, so all of it can be huge pages. */
@@ -49,7 +50,7 @@ static spare take_spare(size_t size, double latest) {
     return taken;
 }
 
-/* With the lock. Takes in any spare that `given` touches, so that a block that was cut becomes whole again.
+/* With the lock. Merges adjacent spares into `given`, so that a split block becomes whole again.
  */
 static void join_neighbours(spare *given) {
     for (spare *s = spares; s < spares + MOST_SPARES; s++) {
