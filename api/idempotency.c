@@ -152,7 +152,7 @@ static status claim_publication(exchange *ex, draft *d, publication *p, int64_t 
     ex->claim->receipt.part++;
     p->also = write_version_receipt;
     p->argument = TRY_COPY(&ex->cx, &ex->memory, receipt, &ex->claim->receipt, 1);
-    TRY(receipt_read(&ex->cx, d->collection->shelf.db, p->argument, published, &id));
+    TRY(receipt_read(&ex->cx, d->collection->versions.db, p->argument, published, &id));
     return *published ? collection_resolve(&ex->cx, d->collection, buffer_string(&id), &d->entry->info) : OK;
 }
 

@@ -34,7 +34,7 @@ void reply_next_cursor(exchange *ex, int64_t next) {
 status reply_with_page(exchange *ex, collection *c) {
     int64_t next;
     buffer_text(&ex->reply, "{\"items\":[");
-    TRY(shelf_write_page(&ex->cx, &c->shelf, requested_page(ex), &ex->reply, &next));
+    TRY(versions_write_page(&ex->cx, &c->versions, requested_page(ex), &ex->reply, &next));
     buffer_char(&ex->reply, ']');
     reply_next_cursor(ex, next);
     return OK;

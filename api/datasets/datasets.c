@@ -16,7 +16,7 @@ status dataset_publication(exchange *ex, const draft *d, const char *name, size_
 }
 
 status reply_with_dataset(exchange *ex, const draft *d, const publication *p) {
-    JSON_OWNED *document = version_to_json(&d->collection->shelf, &d->entry->info);
+    JSON_OWNED *document = version_to_json(&d->collection->versions, &d->entry->info);
     BUFFER(summary, &ex->cx);
     json_write(&summary, p->summary);
     json_write_joined(&ex->reply, document, buffer_span(&summary));
@@ -44,7 +44,7 @@ static status get_dataset(exchange *ex) {
     collection *datasets = &exchange_engine(ex)->datasets;
     version_info info;
     TRY(collection_resolve(&ex->cx, datasets, ex->arguments[0], &info));
-    return shelf_write_document(&ex->cx, &datasets->shelf, info.key, &ex->reply);
+    return versions_write_document(&ex->cx, &datasets->versions, info.key, &ex->reply);
 }
 
 const endpoint get_dataset_endpoint = {

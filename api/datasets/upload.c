@@ -62,9 +62,9 @@ static status read_table(exchange *ex, arena *keep, table *out) {
 static status publish_promptly(exchange *ex, draft *stored) {
     const upload_query *q = ex->query;
     engine *core = exchange_engine(ex);
-    store_bulk_begin(core->store.datasets);
+    store_postpone_checkpoints(core->store.datasets);
     status published = publish_dataset(ex, stored, q->name ? q->name : q->sample, q->retention.keep_last);
-    store_bulk_end(core->store.datasets);
+    store_resume_checkpoints(core->store.datasets);
     engine_catch_up_later(core);
     return published;
 }

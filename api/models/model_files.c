@@ -52,7 +52,7 @@ static status import_model(exchange *ex) {
     TRY(publish_once(
         ex, &stored,
         &(publication){q->name, m->summary, .promote = q->promote, .keep_last = q->retention.keep_last}, 1));
-    JSON_OWNED *document = version_to_json(&models->shelf, &stored.entry->info);
+    JSON_OWNED *document = version_to_json(&models->versions, &stored.entry->info);
     json_merge(document, json_move(&description));
     return reply_json(ex, document);
 }

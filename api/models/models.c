@@ -29,7 +29,7 @@ const endpoint list_models_endpoint = {
 };
 
 static status reply_with_model(exchange *ex, const version_info *info, const model *m) {
-    JSON_OWNED *document = version_to_json(&exchange_engine(ex)->models.shelf, info);
+    JSON_OWNED *document = version_to_json(&exchange_engine(ex)->models.versions, info);
     TRY(model_describe(&ex->cx, m, document));
     return reply_json(ex, document);
 }

@@ -81,8 +81,8 @@ static status inference_model(exchange *ex) {
     version_info *versions;
     size_t count;
     TRY(open_named_model(ex, &loaded));
-    TRY(shelf_versions(&ex->cx, &exchange_engine(ex)->models.shelf, loaded->info.name, &ex->memory, &versions,
-                       &count));
+    TRY(versions_list(&ex->cx, &exchange_engine(ex)->models.versions, loaded->info.name, &ex->memory,
+                      &versions, &count));
     const pipeline *p = &((const model *)loaded->value)->pipeline;
     buffer *out = &ex->reply;
     buffer_format(out, "{\"name\":\"%s\",\"platform\":\"fitd\",\"versions\":[", loaded->info.name);

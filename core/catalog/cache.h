@@ -1,7 +1,7 @@
 /* Loaded models or datasets, found by any reference to them. A lookup locks only its own bucket. */
 #pragma once
 
-#include "core/store/shelf.h"
+#include "core/store/versions.h"
 
 enum { CACHE_BUCKETS = 256, REFERENCE_KINDS = 3 };
 

@@ -4,7 +4,7 @@
 
 void collection_start(collection *c, const collection_kind *kind, database *db) {
     c->kind = kind;
-    c->shelf = (shelf){.db = db, .noun = kind->noun, .promotes = kind->promotes};
+    c->versions = (version_store){.db = db, .noun = kind->noun, .promotes = kind->promotes};
 }
 
 void collection_stop(collection *c) {
@@ -14,18 +14,18 @@ void collection_stop(collection *c) {
 
 status collection_resolve(ctx *cx, collection *c, const char *text, version_info *out) {
     reference ref;
-    TRY(reference_parse(cx, &c->shelf, text, &ref));
-    return shelf_resolve(cx, &c->shelf, &ref, out);
+    TRY(reference_parse(cx, &c->versions, text, &ref));
+    return versions_resolve(cx, &c->versions, &ref, out);
 }
 
 typedef struct {
-    const shelf *shelf;
+    const version_store *versions;
     int64_t key;
-} shelf_place;
+} record_location;
 
 static status get_record(ctx *cx, const void *place, size_t record, buffer *bytes) {
-    const shelf_place *p = place;
-    return shelf_get(cx, p->shelf, p->key, record, bytes);
+    const record_location *p = place;
+    return versions_get(cx, p->versions, p->key, record, bytes);
 }
 
 static void release_entry(void *e) {
@@ -45,7 +45,7 @@ status collection_peek(ctx *cx, collection *c, const char *ref, arena *holder, c
 static status load(ctx *cx, collection *c, const version_info *info, entry **out) {
     TRY(entry_create(cx, out));
     (*out)->info = *info;
-    record_io io = {.get = get_record, .shelf = &(shelf_place){&c->shelf, info->key}};
+    record_io io = {.get = get_record, .shelf = &(record_location){&c->versions, info->key}};
     status result = c->kind->load(cx, &io, &(*out)->memory, &(*out)->value);
     TRY(json_check_whole(cx));
     if (result == E_DAMAGED || result == E_INVALID)
@@ -68,7 +68,7 @@ static status load_and_link(ctx *cx, collection *c, const reference *ref, const 
     if (!cache_link(&c->cache, e, ref->kind, changes)) {
         LOCK(&c->lock);
         version_info now;
-        if (shelf_resolve(cx, &c->shelf, ref, &now) == OK && now.key == info->key)
+        if (versions_resolve(cx, &c->versions, ref, &now) == OK && now.key == info->key)
             cache_link(&c->cache, e, ref->kind, cache_changes(&c->cache));
     }
     SWAP(*out, e);
@@ -79,11 +79,11 @@ status collection_open(ctx *cx, collection *c, const char *text, arena *holder, 
     entry *e = cache_find(&c->cache, text);
     reference ref;
     if (!e)
-        TRY(reference_parse(cx, &c->shelf, text, &ref));
+        TRY(reference_parse(cx, &c->versions, text, &ref));
     for (int64_t failed_key = 0; !e;) {
         unsigned changes = cache_changes(&c->cache);
         version_info info;
-        TRY(shelf_resolve(cx, &c->shelf, &ref, &info));
+        TRY(versions_resolve(cx, &c->versions, &ref, &info));
         if (info.key == failed_key)
             return cx->error.code;
         /* A version deleted in mid-load looks damaged, so ask again what the reference means. */

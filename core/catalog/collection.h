@@ -1,4 +1,5 @@
-/* The models, or the datasets: a shelf, its cache, and the rules for promoting and deleting. draft.h adds. */
+/* The models, or the datasets: their stored versions, a cache, and the rules for promoting and deleting.
+ * draft.h adds versions. */
 #pragma once
 
 #include "core/catalog/cache.h"
@@ -25,11 +26,11 @@ enum { LOAD_LOCKS = 16 };
 /* Starts zeroed. */
 typedef struct {
     const collection_kind *kind;
-    shelf shelf;
+    version_store versions;
     cache cache;
     pthread_mutex_t lock; /* orders changes to names, and guards the next two */
     pin *pins;
-    int drafts_on_shelf;
+    int drafts_in_store;
     atomic_bool untidy;                     /* something hidden could not be erased */
     pthread_mutex_t load_locks[LOAD_LOCKS]; /* so that a rush of requests loads a version once */
 } collection;
@@ -45,7 +46,7 @@ status collection_open(ctx *, collection *, const char *text, arena *holder, con
 /* The same without touching the store: `*out` is NULL if it is not cached. */
 status collection_peek(ctx *, collection *, const char *ref, arena *holder, const entry **out);
 
-/* For a shelf that another process has changed: drops from the cache whatever may no longer be true. */
+/* For a database that another process has changed: drops from the cache whatever may no longer be true. */
 status collection_refresh(ctx *, collection *);
 
 status collection_promote(ctx *, collection *, const char *ref, version_info *out);

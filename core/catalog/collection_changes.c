@@ -2,15 +2,15 @@
 #include "core/catalog/removal.h"
 
 static status store_promotion(ctx *cx, collection *c, const version_info *info) {
-    TRY_TRANSACTION(t, cx, c->shelf.db, DURABLE);
-    TRY(shelf_promote(cx, &t, info));
+    TRY_TRANSACTION(t, cx, c->versions.db, DURABLE);
+    TRY(versions_promote(cx, &t, info));
     return transaction_commit(cx, &t);
 }
 
 status collection_promote(ctx *cx, collection *c, const char *ref, version_info *out) {
     LOCK(&c->lock);
     TRY(collection_resolve(cx, c, ref, out));
-    TRY(WITH_RESERVE(c->shelf.db, store_promotion(cx, c, out)));
+    TRY(WITH_RESERVE(c->versions.db, store_promotion(cx, c, out)));
     cache_forget(&c->cache, out->name, NULL);
     out->promoted = true;
     return OK;
@@ -19,12 +19,12 @@ status collection_promote(ctx *cx, collection *c, const char *ref, version_info 
 static status choose_deleted(ctx *cx, collection *c, const reference *ref, bool all, arena *keep,
                              removal *out) {
     version_info named;
-    TRY(shelf_resolve(cx, &c->shelf, ref, &named));
+    TRY(versions_resolve(cx, &c->versions, ref, &named));
     if (all == (ref->kind == REF_NUMBERED))
         return fail_at(cx, "all",
                        "Say what to delete: one version, as in %s, or every version, as in %s?all=true.",
                        named.id, named.name);
-    TRY(shelf_versions(cx, &c->shelf, ref->name, keep, &out->versions, &out->count));
+    TRY(versions_list(cx, &c->versions, ref->name, keep, &out->versions, &out->count));
     if (!all && named.promoted && out->count > 1)
         return fail(cx, E_CONFLICT,
                     "%s is the promoted version. Promote another first, or delete them all with ?all=true.",
@@ -39,7 +39,7 @@ static status choose_deleted(ctx *cx, collection *c, const reference *ref, bool 
 }
 
 static status store_deletion(ctx *cx, collection *c, removal r) {
-    TRY_TRANSACTION(t, cx, c->shelf.db, DURABLE);
+    TRY_TRANSACTION(t, cx, c->versions.db, DURABLE);
     TRY(removal_withdraw(cx, &t, r));
     return transaction_commit(cx, &t);
 }
@@ -48,15 +48,15 @@ status collection_delete(ctx *cx, collection *c, const char *text, bool all) {
     SCRATCH(tmp, cx);
     reference ref;
     removal deleted;
-    TRY(reference_parse(cx, &c->shelf, text, &ref));
+    TRY(reference_parse(cx, &c->versions, text, &ref));
     {
         LOCK(&c->lock);
         TRY(choose_deleted(cx, c, &ref, all, tmp, &deleted));
-        TRY(WITH_RESERVE(c->shelf.db, store_deletion(cx, c, deleted)));
+        TRY(WITH_RESERVE(c->versions.db, store_deletion(cx, c, deleted)));
         removal_forget(c, deleted);
     }
     removal_erase(c, cx->budget, deleted);
     collection_sweep_if_untidy(c, cx->budget);
-    store_empty_log(c->shelf.db);
+    store_truncate_wal(c->versions.db);
     return OK;
 }

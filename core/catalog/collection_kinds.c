@@ -1,4 +1,4 @@
-/* How models and datasets go onto a shelf and come back. */
+/* How models and datasets are saved as records and loaded again. */
 #include "core/catalog/collection.h"
 #include "core/pipeline/model.h"
 

@@ -2,10 +2,10 @@
 
 #include "core/base/json/json.h"
 
-static void count_draft(draft *d, bool on_shelf) {
+static void count_draft(draft *d, bool in_store) {
     LOCK(&d->collection->lock);
-    d->collection->drafts_on_shelf += on_shelf - d->on_shelf;
-    d->on_shelf = on_shelf;
+    d->collection->drafts_in_store += in_store - d->in_store;
+    d->in_store = in_store;
 }
 
 status draft_start(ctx *cx, collection *c, draft *out) {
@@ -29,8 +29,8 @@ static status hold_record(ctx *cx, draft *d, size_t number, span bytes) {
 
 static status reserve_key(ctx *cx, draft *d) {
     int64_t key;
-    TRY_TRANSACTION(t, cx, d->collection->shelf.db, DEFERRED);
-    TRY(shelf_reserve(cx, &t, &key));
+    TRY_TRANSACTION(t, cx, d->collection->versions.db, DEFERRED);
+    TRY(versions_new_key(cx, &t, &key));
     TRY(transaction_commit(cx, &t));
     d->unpublished_key = key;
     return OK;
@@ -45,7 +45,7 @@ static status put_record(ctx *cx, const void *place, size_t number, span bytes) 
         if (!d->unpublished_key)
             TRY(RETRY_IF_FULL(reserve_key(cx, d)));
     }
-    return shelf_put(cx, &d->collection->shelf, d->unpublished_key, number, bytes);
+    return versions_put(cx, &d->collection->versions, d->unpublished_key, number, bytes);
 }
 
 status draft_write(ctx *cx, draft *d) {
@@ -58,7 +58,7 @@ status draft_write(ctx *cx, draft *d) {
 static status find_surplus(ctx *cx, const collection *c, const publication *p, arena *keep, removal *out) {
     size_t count = 0;
     if (p->name && p->keep_last)
-        TRY(shelf_versions(cx, &c->shelf, p->name, keep, &out->versions, &count));
+        TRY(versions_list(cx, &c->versions, p->name, keep, &out->versions, &count));
     for (size_t i = p->keep_last - 1; i < count; i++)
         if ((p->promote || !out->versions[i].promoted) && !collection_is_pinned(c, &out->versions[i]))
             out->versions[out->count++] = out->versions[i];
@@ -68,16 +68,17 @@ static status find_surplus(ctx *cx, const collection *c, const publication *p, a
 static status store_publication(ctx *cx, transaction *t, draft *d, const publication *p) {
     int64_t key = d->unpublished_key;
     if (!key)
-        TRY(shelf_reserve(cx, t, &key));
+        TRY(versions_new_key(cx, t, &key));
     for (const held_record *held = d->held; held; held = held->next)
-        TRY(shelf_put_short(cx, t, key, held->number, held->bytes));
-    TRY(shelf_publish(cx, &d->collection->shelf, t, key, p->name, p->promote, p->summary, &d->entry->info));
+        TRY(versions_put_short(cx, t, key, held->number, held->bytes));
+    TRY(versions_publish(cx, &d->collection->versions, t, key, p->name, p->promote, p->summary,
+                         &d->entry->info));
     TRY(removal_withdraw(cx, t, d->surplus));
     return p->also ? p->also(cx, t, &d->entry->info, p->argument) : OK;
 }
 
 static status store_publications(ctx *cx, collection *c, draft *drafts, const publication *ps, size_t count) {
-    TRY_TRANSACTION(t, cx, c->shelf.db, DURABLE);
+    TRY_TRANSACTION(t, cx, c->versions.db, DURABLE);
     for (size_t i = 0; i < count; i++)
         TRY(store_publication(cx, &t, &drafts[i], &ps[i]));
     TRY(json_check_whole(cx));
@@ -87,8 +88,8 @@ static status store_publications(ctx *cx, collection *c, draft *drafts, const pu
 static void show(collection *c, draft *d) {
     const version_info *info = &d->entry->info;
     d->unpublished_key = 0;
-    c->drafts_on_shelf -= d->on_shelf;
-    d->on_shelf = false;
+    c->drafts_in_store -= d->in_store;
+    d->in_store = false;
     cache_forget(&c->cache, info->name, NULL);
     removal_forget(c, d->surplus);
     cache_link(&c->cache, d->entry, info->promoted || !c->kind->promotes ? REF_BARE : REF_LATEST,
@@ -107,11 +108,11 @@ status drafts_publish(ctx *cx, draft *drafts, const publication *ps, size_t coun
 }
 
 void draft_end(draft *d) {
-    if (d->on_shelf) {
+    if (d->in_store) {
         count_draft(d, false);
         removal_erase(d->collection, d->memory.budget,
                       (removal){&(version_info){.key = d->unpublished_key}, d->unpublished_key != 0});
-        store_empty_log(d->collection->shelf.db);
+        store_truncate_wal(d->collection->versions.db);
     } else if (d->surplus.count) {
         removal_erase(d->collection, d->memory.budget, d->surplus);
     }

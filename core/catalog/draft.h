@@ -14,7 +14,7 @@ typedef struct {
     struct held_record *held;
     size_t held_bytes;
     int64_t unpublished_key;
-    bool on_shelf; /* being written, or written but not published */
+    bool in_store; /* being written, or written but not published */
     removal surplus;
     arena memory;
 } draft;

@@ -20,7 +20,8 @@ static int is_model_file(const struct dirent *file) {
     return file->d_name[0] != '.' && text_equal(suffix, SUFFIX);
 }
 
-static status identify(ctx *cx, const shelf *s, const char *file_name, const char *name, reference *out) {
+static status identify(ctx *cx, const version_store *s, const char *file_name, const char *name,
+                       reference *out) {
     char stem[NAME_MAX + 1], text[2 * sizeof stem];
     text_format(stem, sizeof stem, "%.*s", (int)(strlen(file_name) - strlen(SUFFIX)), file_name);
     text_format(text, sizeof text, "%s%s", name ? name : "", name ? stem + strcspn(stem, "@") : stem);
@@ -42,7 +43,7 @@ static void close_folder(DIR **folder) {
         closedir(*folder);
 }
 
-static status list_files(ctx *cx, const shelf *s, const char *folder, const char *name, arena *keep,
+static status list_files(ctx *cx, const version_store *s, const char *folder, const char *name, arena *keep,
                          buffer *files) {
     CLEANUP(close_folder) DIR *listing = opendir(folder);
     if (!listing)
@@ -62,7 +63,7 @@ static status list_files(ctx *cx, const shelf *s, const char *folder, const char
     return OK;
 }
 
-/* Only the name and the summary are shelved. The cache cannot evict the model while it is held. */
+/* Only the name and the summary are stored. The cache cannot evict the model while it is held. */
 static status load_file(ctx *cx, const model_file *file, collection *models, arena *holder) {
     BUFFER(bytes, cx);
     TRY(file_read(cx, file->path, SIZE_MAX, &bytes));
@@ -70,7 +71,7 @@ static status load_file(ctx *cx, const model_file *file, collection *models, are
     model *m;
     TRY(model_import(cx, buffer_span(&bytes), &stored.entry->memory, &m));
     stored.entry->value = m;
-    TRY(shelf_skip_to(cx, &models->shelf, &file->ref));
+    TRY(versions_skip_to(cx, &models->versions, &file->ref));
     TRY(drafts_publish(cx, &stored, &(publication){file->ref.name, m->summary, .promote = true}, 1));
     return collection_open(cx, models, stored.entry->info.id, holder, &(const entry *){0});
 }
@@ -78,7 +79,7 @@ static status load_file(ctx *cx, const model_file *file, collection *models, are
 status model_folder_load(ctx *cx, const char *folder, const char *name, collection *models, arena *holder) {
     SCRATCH(tmp, cx);
     BUFFER(list, cx);
-    TRY(list_files(cx, &models->shelf, folder, name, tmp, &list));
+    TRY(list_files(cx, &models->versions, folder, name, tmp, &list));
     const model_file *files = (const model_file *)list.data;
     for (size_t i = 0; i < list.size / sizeof *files; i++) {
         if (i > 0 && by_name_and_version(&files[i - 1], &files[i]) == 0)

@@ -13,16 +13,16 @@ static status sweep(ctx *cx, collection *c) {
     int64_t key = 0;
     {
         LOCK(&c->lock);
-        if (c->drafts_on_shelf)
+        if (c->drafts_in_store)
             return OK;
         atomic_store(&c->untidy, false);
-        TRY(shelf_find_hidden(cx, &c->shelf, INT64_MAX, &key));
+        TRY(versions_find_hidden(cx, &c->versions, INT64_MAX, &key));
     }
     while (key) {
-        TRY(shelf_erase(cx, &c->shelf, key));
-        TRY(shelf_find_hidden(cx, &c->shelf, key, &key));
+        TRY(versions_erase(cx, &c->versions, key));
+        TRY(versions_find_hidden(cx, &c->versions, key, &key));
     }
-    return shelf_shrink(cx, &c->shelf);
+    return versions_shrink(cx, &c->versions);
 }
 
 void collection_sweep(collection *c, budget *memory) {
@@ -37,7 +37,7 @@ void collection_sweep_if_untidy(collection *c, budget *memory) {
 
 status removal_withdraw(ctx *cx, transaction *t, removal r) {
     for (size_t i = 0; i < r.count; i++)
-        TRY(shelf_withdraw(cx, t, &r.versions[i]));
+        TRY(versions_withdraw(cx, t, &r.versions[i]));
     return OK;
 }
 
@@ -50,6 +50,6 @@ void removal_erase(collection *c, budget *memory, removal r) {
     ctx cx = {.budget = memory};
     status result = OK;
     for (size_t i = 0; i < r.count && result == OK; i++)
-        result = shelf_erase(&cx, &c->shelf, r.versions[i].key);
-    note_untidy(c, &cx, result == OK ? shelf_shrink(&cx, &c->shelf) : result);
+        result = versions_erase(&cx, &c->versions, r.versions[i].key);
+    note_untidy(c, &cx, result == OK ? versions_shrink(&cx, &c->versions) : result);
 }

@@ -1,9 +1,9 @@
-/* Taking versions off a shelf, and freeing their space. */
+/* Deleting versions, and freeing their space. */
 #pragma once
 
 #include "core/catalog/collection.h"
 
-/* Versions to take off the shelf together. */
+/* Versions to delete together. */
 typedef struct {
     version_info *versions;
     size_t count;

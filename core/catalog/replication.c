@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
-#include "core/store/litestream.h"
+#include "core/store/heartbeat.h"
 
 static const double BEAT_SECONDS = 2;
 
@@ -10,12 +10,12 @@ static status beat(ctx *cx, replication *r) {
     if (clock_seconds() < r->next_beat)
         return OK;
     r->next_beat = clock_seconds() + BEAT_SECONDS;
-    return heartbeat_write(cx, r->models->shelf.db);
+    return heartbeat_write(cx, r->models->versions.db);
 }
 
 static status watch(ctx *cx, replication *r) {
     heartbeat seen;
-    TRY(heartbeat_read(cx, r->models->shelf.db, &seen));
+    TRY(heartbeat_read(cx, r->models->versions.db, &seen));
     if (seen.changes != r->changes_seen)
         TRY(collection_refresh(cx, r->models));
     r->changes_seen = seen.changes;

@@ -54,7 +54,7 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
 static void catch_up(void *argument) {
     engine *e = argument;
     atomic_store(&e->catch_up_queued, false);
-    store_catch_up(e->store.datasets);
+    store_checkpoint_if_due(e->store.datasets);
 }
 
 void engine_catch_up_later(engine *e) {

@@ -121,7 +121,7 @@ typedef struct {
 /* "fitted" can be megabytes, and must go when the model does, so it is added only as the result is read. */
 static status record_with_model(ctx *cx, transaction *t, const version_info *info, void *argument) {
     const delivery *d = argument;
-    JSON_OWNED *document = version_to_json(&d->job->queue->models->shelf, info);
+    JSON_OWNED *document = version_to_json(&d->job->queue->models->versions, info);
     json_merge(document, cJSON_Duplicate(d->output->model->summary, true));
     if (d->output->result)
         json_set(d->output->result, "model", json_move(&document));
@@ -163,9 +163,9 @@ status job_perform(ctx *cx, job *j) {
     TRY_DRAFT(stored, cx, j->queue->models);
     CLEANUP(free_output) job_output output = {0};
     TRY(j->kind->run(cx, j->plan, &stored.entry->memory, &output));
-    store_bulk_begin(j->queue->catalog);
+    store_postpone_checkpoints(j->queue->catalog);
     status result = deliver(cx, j, &output, &stored);
-    store_bulk_end(j->queue->catalog);
-    store_catch_up(j->queue->catalog); /* those who wait for the job have been woken by now */
+    store_resume_checkpoints(j->queue->catalog);
+    store_checkpoint_if_due(j->queue->catalog); /* those who wait for the job have been woken by now */
     return result;
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/store/sql.h"
+#include "core/store/database.h"
 
 typedef struct {
     const char *name;

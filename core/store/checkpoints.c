@@ -1,31 +1,54 @@
-/* When a database's log is folded into it. */
-#include "core/store/sql.h"
+/* When to checkpoint, that is, to copy the pages in the write-ahead log (WAL) into the database file.
+ *
+ * A checkpoint writes and syncs every page a second time. A commit is durable once it is in the WAL, so an
+ * upload or a job need not wait for that: checkpoints are postponed while one is being written. */
+#include <fcntl.h>
+#include <unistd.h>
 
-/* SQLite's own default; and a last resort, for a database that Litestream has left. */
-enum { CHECKPOINT_PAGES = 1000 };
+#include "core/store/database.h"
+
+enum { CHECKPOINT_PAGES = 1000 }; /* SQLite's own default */
+
+/* A longer WAL makes large uploads faster, and takes more disk space. */
+static const size_t LONGEST_POSTPONED_WAL = 256 * MIB;
+
+/* A WAL of this size shows that Litestream has stopped checkpointing. */
 static const size_t LAST_RESORT_WAL = GIB;
 
-static void outlast_read(database *db) {
+/* Smaller writes are left to the commit's own sync, which saves three system calls. */
+static const size_t WORTH_WRITEBACK = 128 * KIB;
+
+/* Checkpoints are then left to Litestream, because of the WAL-reset bug. Needs the writer's lock. */
+static bool litestream_is_attached(database *db) {
+    return sqlite3_table_column_metadata(db->writer, "main", "_litestream_seq", NULL, NULL, NULL, NULL, NULL,
+                                         NULL) == SQLITE_OK;
+}
+
+static void wait_for_current_read(database *db) {
     FAIR_LOCK(&db->reader_lock);
 }
 
 /* A read that began before the commit keeps the checkpoint from finishing, and one that began during the
- * checkpoint keeps the log from starting over. Reads that never pause would so let it grow without end. */
+ * checkpoint keeps the WAL from starting over. Without the two waits, constant reading would let it grow for
+ * ever. */
 static void checkpoint(database *db) {
-    outlast_read(db);
+    wait_for_current_read(db);
     sqlite3_wal_checkpoint(db->writer, "main");
-    outlast_read(db);
+    wait_for_current_read(db);
 }
 
-void checkpoint_if_due(database *db, int pages) {
-    if (db->writer && pages >= CHECKPOINT_PAGES &&
-        (!litestream_is_attached(db) || (size_t)pages * db->page_size >= LAST_RESORT_WAL))
+static void checkpoint_if_due(database *db) {
+    size_t bytes = (size_t)db->wal_pages * db->page_size;
+    bool postponed = atomic_load(&db->postponers) && bytes < LONGEST_POSTPONED_WAL;
+    if (db->writer && db->wal_pages >= CHECKPOINT_PAGES && !postponed &&
+        (!litestream_is_attached(db) || bytes >= LAST_RESORT_WAL))
         checkpoint(db);
 }
 
-static int after_commit(void *db, sqlite3 *writer, const char *schema, int pages) {
-    if (!bulk_puts_off_checkpoint(db, pages))
-        checkpoint_if_due(db, pages);
+static int after_commit(void *argument, sqlite3 *writer, const char *schema, int wal_pages) {
+    database *db = argument;
+    db->wal_pages = wal_pages;
+    checkpoint_if_due(db);
     return SQLITE_OK;
 }
 
@@ -33,7 +56,34 @@ void checkpoints_start(database *db) {
     sqlite3_wal_hook(db->writer, after_commit, db);
 }
 
-void store_empty_log(database *db) {
+void store_postpone_checkpoints(database *db) {
+    atomic_fetch_add(&db->postponers, 1);
+}
+
+void store_resume_checkpoints(database *db) {
+    atomic_fetch_sub(&db->postponers, 1);
+}
+
+void store_checkpoint_if_due(database *db) {
+    FAIR_LOCK(&db->writer_lock);
+    checkpoint_if_due(db);
+}
+
+/* This leaves little for the sync that ends an upload to do. */
+void wal_start_writeback(database *db, size_t bytes) {
+    if (bytes < WORTH_WRITEBACK || !atomic_load(&db->postponers))
+        return;
+    char path[PATH_MAX + 8];
+    text_format(path, sizeof path, "%s-wal", db->path);
+    /* SQLite holds no lock on the WAL, so closing it here drops none. */
+    int wal = open(path, O_RDONLY | O_CLOEXEC);
+    if (wal >= 0) {
+        sync_file_range(wal, 0, 0, SYNC_FILE_RANGE_WRITE);
+        close(wal);
+    }
+}
+
+void store_truncate_wal(database *db) {
     if (!db)
         return;
     FAIR_LOCK(&db->writer_lock);
@@ -43,6 +93,6 @@ void store_empty_log(database *db) {
     FAIR_LOCK(&db->reader_lock);
     sqlite3_busy_timeout(db->writer, 0); /* another program's read, such as a backup, is not waited for */
     if (sqlite3_wal_checkpoint_v2(db->writer, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) == SQLITE_OK)
-        db->log_pages = 0;
+        db->wal_pages = 0;
     sqlite3_busy_timeout(db->writer, BUSY_TIMEOUT_MS);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/base/clock.h"
-#include "core/store/sql.h"
+#include "core/store/database.h"
 
 enum { JOBS_REMEMBERED = 10000 };
 

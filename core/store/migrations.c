@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/embedded.h"
-#include "core/store/sql.h"
+#include "core/store/database.h"
 
 extern const embedded_file embedded_migrations[];
 

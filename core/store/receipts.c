@@ -1,6 +1,6 @@
 #include "core/store/receipts.h"
 
-#include "core/store/sql.h"
+#include "core/store/database.h"
 
 enum { RECEIPT_SECONDS = 24 * 3600 };
 

@@ -111,21 +111,6 @@ status sql_query(ctx *cx, sqlite3 *connection, const char *sql, const sql_value 
     return sql_check(cx, connection, result);
 }
 
-status sql_read(ctx *cx, database *db, const char *sql, const sql_value *values, sql_row_visitor visit,
-                void *argument) {
-    if (!db)
-        return fail(cx, E_CONFLICT, "This fitd only serves models, and holds no datasets. Ask the writer.");
-    FAIR_LOCK(&db->reader_lock);
-    if (!db->followed && !db->reader)
-        TRY(database_freeze(cx, db));
-    if (!db->followed)
-        return sql_query(cx, db->reader, sql, values, visit, argument);
-    /* A connection that stayed open would miss small writes to a followed copy, and its replacement. */
-    CLEANUP(sql_disconnect) sqlite3 *copy = NULL;
-    TRY(litestream_open_copy(cx, db->path, &copy));
-    return sql_query(cx, copy, sql, values, visit, argument);
-}
-
 status sql_take_integer(ctx *cx, sqlite3_stmt *row, void *integer) {
     *(int64_t *)integer = sqlite3_column_int64(row, 0);
     return OK;
@@ -134,54 +119,4 @@ status sql_take_integer(ctx *cx, sqlite3_stmt *row, void *integer) {
 status sql_script(ctx *cx, sqlite3 *connection, const char *sql) {
     errno = 0;
     return sql_check(cx, connection, sqlite3_exec(connection, sql, NULL, NULL, NULL));
-}
-
-status transaction_begin(ctx *cx, database *db, durability wanted, transaction *out) {
-    TRY(reserve_require(cx, db->reserve));
-    fair_acquire(&db->writer_lock);
-    *out = (transaction){db, cx};
-    if (!db->writer)
-        TRY(database_thaw(cx, db));
-    if (!sqlite3_get_autocommit(db->writer)) /* the last rollback found no memory */
-        TRY(sql_script(cx, db->writer, "ROLLBACK"));
-    if (db->durability != wanted)
-        TRY(sql_script(cx, db->writer,
-                       wanted == DURABLE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
-    db->durability = wanted;
-    return sql_write(cx, out, "BEGIN IMMEDIATE", NULL);
-}
-
-status transaction_commit(ctx *cx, transaction *t) {
-    status result = room_allocate_pages(cx, t->db);
-    if (result == OK && (result = sql_write(cx, t, "COMMIT", NULL)) == OK)
-        t->cx = NULL;
-    transaction_end(t);
-    return result;
-}
-
-void transaction_end(transaction *t) {
-    database *db = t->db;
-    if (!db)
-        return;
-    if (db->writer && !sqlite3_get_autocommit(db->writer))
-        sqlite3_exec(db->writer, "ROLLBACK", NULL, NULL, NULL);
-    if (t->cx) {
-        db->allocated_pages = 0;
-        if (t->cx->error.code == E_DISK_FULL)
-            reserve_doubt(db->reserve);
-    }
-    fair_release(&db->writer_lock);
-    t->db = NULL;
-}
-
-/* A commit is in the log, or else in the database, which the checkpoint that put it there has synced. */
-status store_sync(ctx *cx, database *db) {
-    FAIR_LOCK(&db->writer_lock);
-    if (!db->writer)
-        TRY(database_thaw(cx, db));
-    sqlite3_file *log = NULL;
-    errno = 0;
-    TRY(sql_check(cx, db->writer,
-                  sqlite3_file_control(db->writer, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log)));
-    return sql_check(cx, db->writer, log->pMethods->xSync(log, SQLITE_SYNC_NORMAL));
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/log.h"
-#include "core/store/sql.h"
+#include "core/store/database.h"
 
 enum { CATALOG_PAGE = 8192, DATASETS_PAGE = 65536 };
 
@@ -79,7 +79,7 @@ static status read_version(ctx *cx, database *db, int64_t *version) {
     return OK;
 }
 
-/* One that needs no upgrade can be served from a disk that takes no writes. */
+/* A database that needs no migration can still be read when the disk takes no writes. */
 static status open_database(ctx *cx, database *db, const char *name, int64_t version) {
     status connected = WITH_RESERVE(db, database_connect(cx, db, version == 0));
     if (connected == OK || version < migrations_latest())
@@ -103,7 +103,7 @@ static status open_writer(ctx *cx, const char *folder, store *s) {
 
 static status open_replica(ctx *cx, const char *folder, store *s) {
     TRY(create_database(cx, folder, "catalog.db", CATALOG_PAGE, &s->catalog));
-    s->catalog->followed = true;
+    s->catalog->replica_schema = migrations_latest();
     return OK;
 }
 

@@ -4,13 +4,13 @@
 #include "core/base/ctx.h"
 
 typedef struct database database;
-typedef struct reserve reserve;
+typedef struct disk_reserve disk_reserve;
 
 typedef struct {
     int folder_lock;
     database *catalog;  /* models, metrics and jobs */
-    database *datasets; /* apart, so that a large upload delays no job and no replica */
-    reserve *reserve;
+    database *datasets; /* a file of its own, so that a large upload delays no job and no replica */
+    disk_reserve *reserve;
 } store;
 
 /* Only a writer has datasets. */
@@ -24,11 +24,11 @@ typedef enum {
 status store_open(ctx *, const char *folder, store_role, store *out);
 void store_close(store *);
 
-/* Around a large write that someone waits for. Checkpoints are put off until store_catch_up, or a later
- * commit. */
-void store_bulk_begin(database *);
-void store_bulk_end(database *);
-void store_catch_up(database *);
+/* Call the first two around a large write that a client waits for. The checkpoint that it skipped is done by
+ * the third, or by a later commit. */
+void store_postpone_checkpoints(database *);
+void store_resume_checkpoints(database *);
+void store_checkpoint_if_due(database *);
 
 typedef enum {
     DURABLE, /* on disk when the commit returns */
@@ -52,18 +52,19 @@ void transaction_end(transaction *);
 /* Makes every commit so far durable. */
 status store_sync(ctx *, database *);
 
-/* Folds the log in and gives its space back. */
-void store_empty_log(database *);
+/* Checkpoints the write-ahead log (WAL), and gives its disk space back. */
+void store_truncate_wal(database *);
 
-/* For a `write` that is one whole transaction. One that finds the disk full has the logs emptied before the
- * next begins, which may be enough. */
+/* For a `write` that is one whole transaction. If it finds the disk full it is tried once more, because the
+ * next transaction begins by truncating the WALs, which may free enough. */
 #define RETRY_IF_FULL(write)                                                                                 \
     ({                                                                                                       \
         status written_ = (write);                                                                           \
         written_ == E_DISK_FULL ? (write) : written_;                                                        \
     })
 
-/* For a small transaction that must work on a full disk: it is tried again with the reserved space. */
+/* For a small transaction that must work on a full disk: it is tried again with the reserve (disk_space.c).
+ */
 #define WITH_RESERVE(db, write)                                                                              \
     ({                                                                                                       \
         status written_ = (write);                                                                           \

@@ -122,26 +122,26 @@ static void *read_until_written(void *key) {
     ctx cx = {.budget = &core.budget};
     while (!atomic_load(&written)) {
         BUFFER(bytes, &cx);
-        status_ignore(shelf_get(&cx, &core.models.shelf, *(int64_t *)key, 0, &bytes));
+        status_ignore(versions_get(&cx, &core.models.versions, *(int64_t *)key, 0, &bytes));
     }
     return NULL;
 }
 
 TEST(reads_that_never_pause_do_not_let_the_log_grow) {
     start_engine(100 * MIB);
-    const shelf *s = &core.models.shelf;
+    const version_store *s = &core.models.versions;
     span piece = {NEW(char, 3 * MIB), 3 * MIB};
     int64_t key;
     transaction reserving;
     MUST(transaction_begin(test_cx, s->db, DEFERRED, &reserving));
-    MUST(shelf_reserve(test_cx, &reserving, &key));
+    MUST(versions_new_key(test_cx, &reserving, &key));
     MUST(transaction_commit(test_cx, &reserving));
-    MUST(shelf_put(test_cx, s, key, 0, piece));
+    MUST(versions_put(test_cx, s, key, 0, piece));
     pthread_t readers[2];
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         pthread_create(&readers[i], NULL, read_until_written, &key);
     for (size_t record = 1; record <= 60; record++)
-        MUST(shelf_put(test_cx, s, key, record, (span){piece.data, MIB / 2}));
+        MUST(versions_put(test_cx, s, key, record, (span){piece.data, MIB / 2}));
     atomic_store(&written, true);
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         pthread_join(readers[i], NULL);

@@ -260,8 +260,8 @@ static void assert_tidy(const char *where) {
         int64_t hidden;
         if (atomic_load(&c->untidy))
             collection_sweep(c, &core.budget);
-        MUST(shelf_find_hidden(test_cx, &c->shelf, INT64_MAX, &hidden));
-        ck_assert_msg(!hidden && !c->drafts_on_shelf && !c->pins, "%s: a %s is left", where, c->kind->noun);
+        MUST(versions_find_hidden(test_cx, &c->versions, INT64_MAX, &hidden));
+        ck_assert_msg(!hidden && !c->drafts_in_store && !c->pins, "%s: a %s is left", where, c->kind->noun);
     }
     ck_assert_msg(core.budget.used == 0, "%s: %zu bytes stay charged", where, (size_t)core.budget.used);
 }

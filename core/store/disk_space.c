@@ -1,7 +1,8 @@
-/* Keeps a full disk from becoming a trap. Deleting needs room too, since every change goes through the log:
- * - a commit first allocates the pages that it adds to the database, so that the log can always be folded in
- *   and emptied;
- * - the file "reserve" holds a little space, which is lent to the changes that free some. */
+/* Keeps it possible to delete things when the disk is full. Deleting needs free space too, since every change
+ * is first written to the WAL. Two measures provide it:
+ * - A commit first allocates the pages that it adds to the database file, so that the WAL can always be
+ * checkpointed and truncated.
+ * - The file "reserve" holds a little space, which is given up for the moment to a change that frees more. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,22 +10,26 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "core/store/sql.h"
+#include "core/store/database.h"
 
 static const size_t RESERVE_BYTES = 4 * MIB;
+
+/* The reserve takes at most an eighth of the disk, a sixteenth of itself at a time. A database file grows by
+ * GROWTH_STEP bytes, so that most small commits need no system call for it. */
 enum { SHARE_OF_A_SMALL_DISK = 8, FILL_STEPS = 16, GROWTH_STEP = 128 * 1024 };
 
-struct reserve {
+struct disk_reserve {
     pthread_mutex_t lock; /* recursive: its holder begins transactions */
-    atomic_bool whole;    /* and no write has failed for want of room since that was checked */
+    atomic_bool
+        whole; /* the file had its full size when last checked, and no write has found the disk full since */
     bool lent;
     off_t size;
     const store *store;
     char path[PATH_MAX];
 };
 
-status reserve_create(ctx *cx, const char *folder, const store *s, reserve **out) {
-    reserve *r = *out = calloc(1, sizeof *r);
+status reserve_create(ctx *cx, const char *folder, const store *s, disk_reserve **out) {
+    disk_reserve *r = *out = calloc(1, sizeof *r);
     if (!r)
         return fail_out_of_memory(cx, sizeof *r);
     struct statvfs disk;
@@ -36,54 +41,54 @@ status reserve_create(ctx *cx, const char *folder, const store *s, reserve **out
     return OK;
 }
 
-/* Takes as much as there is. Returns an errno. */
-static int fill(reserve *r) {
+/* Grows the file to its full size, or as far as the disk allows. Returns an errno. */
+static int fill(disk_reserve *r) {
     int file = open(r->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), error = 0;
     if (file < 0)
         return errno;
     for (off_t step = 0, size = r->size / FILL_STEPS; step < FILL_STEPS && !error; step++)
         error = posix_fallocate(file, step * size, size);
     close(file);
-    atomic_store(&r->whole, !error || error == EFBIG); /* a limit on files' size is no lack of room */
+    atomic_store(&r->whole, !error || error == EFBIG); /* EFBIG is a limit on file size, not a full disk */
     return error;
 }
 
-static void empty_logs(const reserve *r) {
-    store_empty_log(r->store->catalog);
-    store_empty_log(r->store->datasets);
+static void truncate_wals(const disk_reserve *r) {
+    store_truncate_wal(r->store->catalog);
+    store_truncate_wal(r->store->datasets);
 }
 
-status reserve_require(ctx *cx, reserve *r) {
+status reserve_require(ctx *cx, disk_reserve *r) {
     if (!r || atomic_load(&r->whole))
         return OK;
     LOCK(&r->lock);
     if (r->lent || atomic_load(&r->whole))
         return OK;
-    empty_logs(r);
+    truncate_wals(r);
     int error = fill(r);
     return error == ENOSPC || error == EDQUOT ? fail_disk_full(cx) : OK;
 }
 
-void reserve_doubt(reserve *r) {
+void reserve_recheck(disk_reserve *r) {
     if (r)
         atomic_store(&r->whole, false);
 }
 
 bool store_borrow_reserve(database *db) {
-    reserve *r = db->reserve;
+    disk_reserve *r = db->reserve;
     if (!r)
         return false;
     pthread_mutex_lock(&r->lock);
     r->lent = true;
-    reserve_doubt(r);
-    empty_logs(r);
+    reserve_recheck(r);
+    truncate_wals(r);
     unlink(r->path);
     return true;
 }
 
 void store_return_reserve(database *db) {
-    reserve *r = db->reserve;
-    empty_logs(r);
+    disk_reserve *r = db->reserve;
+    truncate_wals(r);
     fill(r);
     r->lent = false;
     pthread_mutex_unlock(&r->lock);
@@ -103,7 +108,7 @@ static status grow_file(ctx *cx, database *db, size_t size) {
     return OK;
 }
 
-status room_allocate_pages(ctx *cx, database *db) {
+status database_allocate_pages(ctx *cx, database *db) {
     int64_t pages = 0;
     TRY(sql_query(cx, db->writer, "PRAGMA page_count", NULL, sql_take_integer, &pages));
     if (db->reserve && pages > db->allocated_pages)

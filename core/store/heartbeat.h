@@ -1,5 +1,5 @@
-/* Living beside Litestream, which does all the replicating: what the writer leaves to it, and what a
- * replica may assume of the copy that `litestream restore -f` keeps current. */
+/* A row of the catalog that the writer updates every few seconds. Litestream carries it to the replicas,
+ * which learn from it how far behind they are and when to drop what they have cached. */
 #pragma once
 
 #include "core/store/store.h"

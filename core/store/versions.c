@@ -1,4 +1,4 @@
-#include "core/store/shelf.h"
+#include "core/store/versions.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -7,9 +7,9 @@
 #include "core/base/clock.h"
 #include "core/base/json/json.h"
 #include "core/base/pool.h"
-#include "core/store/sql.h"
+#include "core/store/database.h"
 
-/* Shrinking a file moves pages through the log, so on a full disk each step must fit the reserve. */
+/* Shrinking a file moves pages through the WAL, so on a full disk each step must fit the reserve. */
 static const size_t SHRUNK_AT_ONCE = 16 * MIB, SHRUNK_WHEN_FULL = 256 * KIB;
 
 enum { ERASED_AT_ONCE = 16 };
@@ -38,7 +38,7 @@ status name_check(ctx *cx, const char *name) {
                    name, MAX_NAME);
 }
 
-status reference_parse(ctx *cx, const shelf *s, const char *text, reference *out) {
+status reference_parse(ctx *cx, const version_store *s, const char *text, reference *out) {
     span name = {text, strcspn(text, "@")};
     const char *version = text[name.size] ? text + name.size + 1 : NULL;
     bool numbered = version && *version && strlen(version) < 18 && !version[strspn(version, "0123456789")];
@@ -53,7 +53,7 @@ status reference_parse(ctx *cx, const shelf *s, const char *text, reference *out
     return OK;
 }
 
-status shelf_reserve(ctx *cx, transaction *t, int64_t *key) {
+status versions_new_key(ctx *cx, transaction *t, int64_t *key) {
     return sql_query(cx, t->db->writer, "INSERT INTO versions DEFAULT VALUES RETURNING key", NULL,
                      sql_take_integer, key);
 }
@@ -64,7 +64,7 @@ static status insert_piece(ctx *cx, transaction *t, int64_t key, size_t record, 
                                 sql_blob(piece)));
 }
 
-status shelf_put_short(ctx *cx, transaction *t, int64_t key, size_t record, span bytes) {
+status versions_put_short(ctx *cx, transaction *t, int64_t key, size_t record, span bytes) {
     assert(bytes.size < piece_bytes(t->db));
     return insert_piece(cx, t, key, record, 0, bytes);
 }
@@ -87,13 +87,13 @@ static status put_piece(ctx *cx, void *argument, size_t number) {
     span piece = span_from(r->bytes, number * piece_bytes(r->db));
     piece.size = MIN(piece.size, piece_bytes(r->db));
     TRY(RETRY_IF_FULL(commit_piece(cx, r, number, piece)));
-    bulk_start_writeback(r->db, piece.size);
+    wal_start_writeback(r->db, piece.size);
     return OK;
 }
 
 /* A transaction for each piece, so that no other writer waits long, and so that one thread can send a piece
  * to the disk while another writes the next. A short piece ends the record. */
-status shelf_put(ctx *cx, const shelf *s, int64_t key, size_t record, span bytes) {
+status versions_put(ctx *cx, const version_store *s, int64_t key, size_t record, span bytes) {
     return parallel_for(cx, bytes.size / piece_bytes(s->db) + 1, put_piece,
                         &(long_record){s->db, key, record, bytes});
 }
@@ -108,15 +108,15 @@ static status append_piece(ctx *cx, sqlite3_stmt *row, void *argument) {
         cx, connection,
         sqlite3_blob_open(connection, "main", "chunks", "bytes", sqlite3_column_int64(row, 0), 0, &piece)));
     int size = sqlite3_blob_bytes(piece);
-    char *room = buffer_room(bytes, (size_t)MAX(size, sqlite3_column_int64(row, 1)));
+    char *end = buffer_room(bytes, (size_t)MAX(size, sqlite3_column_int64(row, 1)));
     status result =
-        room ? sql_check(cx, connection, sqlite3_blob_read(piece, room, size, 0)) : buffer_status(cx, bytes);
+        end ? sql_check(cx, connection, sqlite3_blob_read(piece, end, size, 0)) : buffer_status(cx, bytes);
     sqlite3_blob_close(piece);
     bytes->size += result == OK ? (size_t)size : 0;
     return result;
 }
 
-status shelf_get(ctx *cx, const shelf *s, int64_t key, size_t record, buffer *bytes) {
+status versions_get(ctx *cx, const version_store *s, int64_t key, size_t record, buffer *bytes) {
     for (int64_t piece = 0;; piece++) {
         size_t before = bytes->size;
         TRY(sql_read(
@@ -141,7 +141,7 @@ static status take_version(ctx *cx, sqlite3_stmt *row, void *argument) {
     return OK;
 }
 
-static status make_up_name(ctx *cx, const shelf *s, transaction *t, int64_t key, char *name) {
+static status make_up_name(ctx *cx, const version_store *s, transaction *t, int64_t key, char *name) {
     for (int64_t number = key, taken = 1; taken; number++) {
         text_format(name, MAX_NAME + 1, "%s-%ld", s->noun, number);
         TRY(sql_query(cx, t->db->writer, "SELECT count(*) FROM names WHERE name = ?",
@@ -150,8 +150,8 @@ static status make_up_name(ctx *cx, const shelf *s, transaction *t, int64_t key,
     return OK;
 }
 
-status shelf_publish(ctx *cx, const shelf *s, transaction *t, int64_t key, const char *name, bool promote,
-                     const cJSON *summary, version_info *out) {
+status versions_publish(ctx *cx, const version_store *s, transaction *t, int64_t key, const char *name,
+                        bool promote, const cJSON *summary, version_info *out) {
     char made_up[MAX_NAME + 1], now[TIMESTAMP_SIZE];
     if (!name) {
         TRY(make_up_name(cx, s, t, key, made_up));
@@ -177,12 +177,12 @@ status shelf_publish(ctx *cx, const shelf *s, transaction *t, int64_t key, const
                      SQL_VALUES(sql_integer(key)), take_version, out);
 }
 
-status shelf_promote(ctx *cx, transaction *t, const version_info *info) {
+status versions_promote(ctx *cx, transaction *t, const version_info *info) {
     return sql_write(cx, t, "UPDATE names SET promoted_version = ? WHERE name = ?",
                      SQL_VALUES(sql_integer(info->version), sql_text(info->name)));
 }
 
-status shelf_skip_to(ctx *cx, const shelf *s, const reference *ref) {
+status versions_skip_to(ctx *cx, const version_store *s, const reference *ref) {
     TRY_TRANSACTION(t, cx, s->db, DEFERRED);
     TRY(sql_write(cx, &t,
                   "INSERT INTO names VALUES (?1, ?2, NULL) ON CONFLICT DO UPDATE SET last_version = ?2",
@@ -190,7 +190,7 @@ status shelf_skip_to(ctx *cx, const shelf *s, const reference *ref) {
     return transaction_commit(cx, &t);
 }
 
-status shelf_withdraw(ctx *cx, transaction *t, const version_info *info) {
+status versions_withdraw(ctx *cx, transaction *t, const version_info *info) {
     TRY(sql_write(cx, t, "UPDATE versions SET name = NULL, summary = NULL WHERE key = ?",
                   SQL_VALUES(sql_integer(info->key))));
     return sql_write(cx, t,
@@ -198,8 +198,9 @@ status shelf_withdraw(ctx *cx, transaction *t, const version_info *info) {
                      SQL_VALUES(sql_text(info->name), sql_integer(info->version)));
 }
 
-/* It spares a version that has a name, since a commit that reported failure may have gone through. */
-static status erase_some(ctx *cx, const shelf *s, int64_t key, bool *done) {
+/* A version that has a name is left alone: the commit that published it may have succeeded and yet reported
+ * failure. */
+static status erase_some(ctx *cx, const version_store *s, int64_t key, bool *done) {
     TRY_TRANSACTION(t, cx, s->db, DEFERRED);
     TRY(sql_write(
         cx, &t,
@@ -212,7 +213,7 @@ static status erase_some(ctx *cx, const shelf *s, int64_t key, bool *done) {
     return transaction_commit(cx, &t);
 }
 
-status shelf_erase(ctx *cx, const shelf *s, int64_t key) {
+status versions_erase(ctx *cx, const version_store *s, int64_t key) {
     for (bool done = false; !done;)
         TRY(WITH_RESERVE(s->db, erase_some(cx, s, key, &done)));
     return OK;
@@ -226,7 +227,7 @@ static status shrink_by(ctx *cx, database *db, size_t bytes) {
     return transaction_commit(cx, &t);
 }
 
-status shelf_shrink(ctx *cx, const shelf *s) {
+status versions_shrink(ctx *cx, const version_store *s) {
     int64_t free_pages = 0;
     TRY(sql_read(cx, s->db, "PRAGMA freelist_count", NULL, sql_take_integer, &free_pages));
     size_t left = (size_t)free_pages * s->db->page_size;
@@ -242,13 +243,13 @@ status shelf_shrink(ctx *cx, const shelf *s) {
     return OK;
 }
 
-status shelf_find_hidden(ctx *cx, const shelf *s, int64_t below, int64_t *key) {
+status versions_find_hidden(ctx *cx, const version_store *s, int64_t below, int64_t *key) {
     *key = 0;
     return sql_read(cx, s->db, "SELECT max(key) FROM versions WHERE name IS NULL AND key < ?",
                     SQL_VALUES(sql_integer(below)), sql_take_integer, key);
 }
 
-status shelf_resolve(ctx *cx, const shelf *s, const reference *ref, version_info *out) {
+status versions_resolve(ctx *cx, const version_store *s, const reference *ref, version_info *out) {
     out->key = 0;
     TRY(sql_read(cx, s->db,
                  "SELECT " VERSION_COLUMNS PUBLISHED
@@ -273,8 +274,8 @@ static status append_version(ctx *cx, sqlite3_stmt *row, void *list) {
     return OK;
 }
 
-status shelf_versions(ctx *cx, const shelf *s, const char *name, arena *keep, version_info **out,
-                      size_t *count) {
+status versions_list(ctx *cx, const version_store *s, const char *name, arena *keep, version_info **out,
+                     size_t *count) {
     BUFFER(list, cx);
     TRY(sql_read(cx, s->db, "SELECT " VERSION_COLUMNS PUBLISHED "WHERE name = ? ORDER BY version DESC",
                  SQL_VALUES(sql_text(name)), append_version, &list));
@@ -285,7 +286,7 @@ status shelf_versions(ctx *cx, const shelf *s, const char *name, arena *keep, ve
     return OK;
 }
 
-cJSON *version_to_json(const shelf *s, const version_info *info) {
+cJSON *version_to_json(const version_store *s, const version_info *info) {
     cJSON *json = cJSON_CreateObject();
     json_set_text(json, "id", info->id);
     json_set_text(json, "name", info->name);
@@ -297,7 +298,7 @@ cJSON *version_to_json(const shelf *s, const version_info *info) {
 }
 
 typedef struct {
-    const shelf *shelf;
+    const version_store *store;
     buffer *out;
     size_t limit, written;
     int64_t last_key, next;
@@ -312,22 +313,22 @@ static status write_document(ctx *cx, sqlite3_stmt *row, void *argument) {
     version_info info;
     TRY(take_version(cx, row, &info));
     w->last_key = info.key;
-    JSON_OWNED *identity = version_to_json(w->shelf, &info);
+    JSON_OWNED *identity = version_to_json(w->store, &info);
     buffer_text(w->out, w->written++ ? "," : "");
     const char *summary = sql_column_text(row, 5);
     json_write_joined(w->out, identity, span_of(summary ? summary : "{}"));
     return buffer_status(cx, w->out);
 }
 
-status shelf_write_document(ctx *cx, const shelf *s, int64_t key, buffer *out) {
-    document_writer w = {.shelf = s, .out = out, .limit = 1};
+status versions_write_document(ctx *cx, const version_store *s, int64_t key, buffer *out) {
+    document_writer w = {.store = s, .out = out, .limit = 1};
     TRY(sql_read(cx, s->db, "SELECT " VERSION_COLUMNS ", summary" PUBLISHED "WHERE key = ?",
                  SQL_VALUES(sql_integer(key)), write_document, &w));
     return w.written ? OK : fail(cx, E_NOT_FOUND, "The %s has just been deleted.", s->noun);
 }
 
-status shelf_write_page(ctx *cx, const shelf *s, page p, buffer *out, int64_t *next) {
-    document_writer w = {.shelf = s, .out = out, .limit = p.limit};
+status versions_write_page(ctx *cx, const version_store *s, page p, buffer *out, int64_t *next) {
+    document_writer w = {.store = s, .out = out, .limit = p.limit};
     TRY(sql_read(cx, s->db,
                  "SELECT " VERSION_COLUMNS ", summary" PUBLISHED
                  "WHERE key < ?1 AND (?2 IS NULL OR name = ?2) ORDER BY key DESC LIMIT ?3",
