@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "api/header_values.h"
 #include "api/routes.h"
 #include "core/base/clock.h"
 
@@ -34,11 +35,10 @@ status exchange_document(exchange *ex, cJSON **out) {
     return OK;
 }
 
-bool exchange_wants_csv(const exchange *ex) {
+bool exchange_wants_csv(exchange *ex) {
     const char *accepted = ex->header(ex, "Accept");
-    const char *csv = accepted ? strcasestr(accepted, "text/csv") : NULL;
-    const char *json = csv ? strcasestr(accepted, JSON_TYPE) : NULL;
-    return csv && (!json || csv < json);
+    reply_header(ex, "Vary", "Accept");
+    return accepted && accept_prefers(span_of(accepted), "text/csv", JSON_TYPE);
 }
 
 status exchange_require(exchange *ex, scope needed) {
@@ -86,6 +86,8 @@ static unsigned http_code(status code) {
     case E_TOO_LARGE:
     case E_MEMORY:
         return 413;
+    case E_UNSUPPORTED:
+        return 415;
     case E_INVALID:
     case E_NUMERIC:
     case E_DAMAGED:

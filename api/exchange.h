@@ -102,7 +102,8 @@ static inline scope exchange_scope(const exchange *ex) {
 /* The body as a JSON object, for the caller to delete. */
 status exchange_document(exchange *, cJSON **out);
 
-bool exchange_wants_csv(const exchange *);
+/* By the Accept header. The reply then says that it depends on that. */
+bool exchange_wants_csv(exchange *);
 
 /* For a handler that needs more than its route's scope for some requests. */
 status exchange_require(exchange *, scope);

@@ -93,8 +93,10 @@ status body_inflate(exchange *ex) {
     if (!body_is_compressed(ex))
         return OK;
     if (coding && strcasecmp(coding, "gzip") != 0 && strcasecmp(coding, "x-gzip") != 0 &&
-        strcasecmp(coding, "deflate") != 0)
-        return fail(&ex->cx, E_MALFORMED, "Content-Encoding \"%.40s\" is not supported. Use gzip or deflate.",
-                    coding);
+        strcasecmp(coding, "deflate") != 0) {
+        reply_header(ex, "Accept-Encoding", "gzip, deflate");
+        return fail(&ex->cx, E_UNSUPPORTED,
+                    "Content-Encoding \"%.40s\" is not supported. Use gzip or deflate.", coding);
+    }
     return body_inflate_from(ex, ex->body);
 }

@@ -2,27 +2,11 @@
  * never copied. */
 #include "api/table_body.h"
 
+#include "api/header_values.h"
 #include "api/inflate.h"
 #include "core/base/json/json.h"
 
-enum { LONGEST_BOUNDARY = 200, MAX_PARTS = 64, LONGEST_PART_HEAD = 16384 };
-
-/* The value of `; name=` in a header, or NULL data. */
-static span header_parameter(span header, const char *name) {
-    size_t length = strlen(name);
-    span piece;
-    for (span rest = header; span_split(&rest, ';', &piece);) {
-        piece = span_trim(piece);
-        if (piece.size <= length || piece.data[length] != '=' || strncasecmp(piece.data, name, length) != 0)
-            continue;
-        span value =
-            span_from(piece, length + 1 + (piece.size > length + 1 && piece.data[length + 1] == '"'));
-        for (size_t i = 0; i < value.size; i++)
-            value.size = strchr("\"\r\n", value.data[i]) ? i : value.size;
-        return value;
-    }
-    return (span){0};
-}
+enum { MAX_PARTS = 64, LONGEST_PART_HEAD = 16384 };
 
 static span content_type(const exchange *ex) {
     const char *type = ex->header(ex, "Content-Type");
@@ -33,8 +17,15 @@ bool body_is_multipart(const exchange *ex) {
     return strncasecmp(content_type(ex).data, "multipart/", 10) == 0;
 }
 
-/* Takes what precedes `marker` off the front of `rest`, along with the marker. */
-static bool take_until(span *rest, span marker, span *taken) {
+span multipart_delimiter(const exchange *ex, char out[static DELIMITER_SIZE]) {
+    span boundary = body_is_multipart(ex) ? header_parameter(content_type(ex), "boundary") : (span){0};
+    out[0] = '\0';
+    if (boundary.size)
+        text_format(out, DELIMITER_SIZE, "--%.*s", (int)MIN(boundary.size, DELIMITER_SIZE), boundary.data);
+    return span_of(out);
+}
+
+bool span_take_until(span *rest, span marker, span *taken) {
     const char *found = memmem(rest->data, rest->size, marker.data, marker.size);
     if (!found)
         return false;
@@ -49,15 +40,14 @@ typedef struct {
 } form_part;
 
 static status read_parts(exchange *ex, form_part *parts, size_t *count) {
-    span boundary = header_parameter(content_type(ex), "boundary"), rest = ex->body, before;
-    char marker[LONGEST_BOUNDARY + 8];
-    text_format(marker, sizeof marker, "\r\n--%.*s", (int)MIN(boundary.size, LONGEST_BOUNDARY),
-                boundary.size ? boundary.data : "");
-    bool sound = boundary.size && take_until(&rest, span_of(marker + 2), &before);
+    char marker[DELIMITER_SIZE + 2] = "\r\n";
+    span delimiter = multipart_delimiter(ex, marker + 2), rest = ex->body, before;
+    bool sound = delimiter.size && span_take_until(&rest, delimiter, &before);
     for (*count = 0; sound && !span_starts(rest, "--"); ++*count) {
         form_part *p = &parts[*count];
-        sound = *count < MAX_PARTS && take_until(&rest, span_of(marker), &p->contents) &&
-                take_until(&p->contents, span_of("\r\n\r\n"), &p->head) && p->head.size <= LONGEST_PART_HEAD;
+        sound = *count < MAX_PARTS && span_take_until(&rest, span_of(marker), &p->contents) &&
+                span_take_until(&p->contents, span_of("\r\n\r\n"), &p->head) &&
+                p->head.size <= LONGEST_PART_HEAD;
         if (sound)
             p->is_file =
                 header_parameter(p->head, "filename").data || header_parameter(p->head, "filename*").data;

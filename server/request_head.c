@@ -13,6 +13,15 @@ static status decode(exchange *ex, span encoded, const char **out) {
     return OK;
 }
 
+/* A server must also take the absolute form that is sent to proxies (RFC 9112, section 3.2.2). */
+static const char *path_of(const char *target) {
+    if (target[0] == '/' ||
+        (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0))
+        return target;
+    const char *path = strchr(strstr(target, "://") + 3, '/');
+    return path ? path : "/";
+}
+
 static status split_path(exchange *ex, const char *path) {
     if (path[0] != '/')
         return fail(&ex->cx, E_MALFORMED, "The path must start with a slash.");
@@ -68,6 +77,7 @@ static enum MHD_Result read_item(void *argument, enum MHD_ValueKind kind, const 
 status request_read_head(request *r, size_t *announced) {
     exchange *ex = &r->exchange;
     head_reader h = {.ex = ex};
+    r->path = path_of(r->path);
     MHD_get_connection_values(r->connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, read_item, &h);
     TRY(h.result);
     /* A proxy in front might settle the ambiguity the other way, and mistake where requests end. */

@@ -129,7 +129,7 @@ static status infer(exchange *ex) {
     TRY(inference_read(ex, &p->pipeline->format, &request));
     p->threshold = request.threshold;
     TRY(tensors_read(&ex->cx, request.inputs, request.input_count, &p->pipeline->inputs.schema, &ex->memory,
-                     &p->given));
+                     &p->given, NULL));
     TRY(prediction_run(ex, p, request.strict));
     return inference_reply(ex, &loaded->info, &request, p);
 }

@@ -8,6 +8,8 @@ const char *output_name(const output_format *format, output_kind kind) {
 }
 
 static double class_number(const output_format *format, size_t k) {
+    if (labels_are_boolean(&format->classes))
+        return boolean_label_is_true(&format->classes, k);
     double value = NAN;
     number_read(format->classes.names.texts[k], &value);
     return value;
@@ -17,7 +19,7 @@ static tensor_type type_of(const output_format *format, output_kind kind) {
     if (kind == OUTPUT_SCORES || !output_is_class(format))
         return TENSOR_FP64;
     if (!format->classes.numeric)
-        return TENSOR_BYTES;
+        return labels_are_boolean(&format->classes) ? TENSOR_BOOL : TENSOR_BYTES;
     for (size_t k = 0; k < output_width(format); k++)
         if (!number_is_whole(class_number(format, k)))
             return TENSOR_FP64;
@@ -63,7 +65,8 @@ static void pack_texts(buffer *out, const prediction *p) {
 
 static void pack_classes(buffer *out, const prediction *p, tensor_type type) {
     const output_format format = p->pipeline->format;
-    size_t classes = output_width(&format), rows = p->given.rows, size = sizeof(double);
+    size_t classes = output_width(&format), rows = p->given.rows,
+           size = type == TENSOR_BOOL ? 1 : sizeof(double);
     /* Each class is packed once, in the room past the end. */
     char *room = buffer_room(out, (rows + classes) * size);
     if (!room)
@@ -71,7 +74,8 @@ static void pack_classes(buffer *out, const prediction *p, tensor_type type) {
     char *packed = room + rows * size;
     for (size_t k = 0; k < classes; k++) {
         double number = class_number(&format, k);
-        memcpy(packed + k * size, type == TENSOR_INT64 ? (void *)&(int64_t){(int64_t)number} : &number, size);
+        /* Little-endian, so a BOOL is the first byte of an INT64. */
+        memcpy(packed + k * size, type == TENSOR_FP64 ? (void *)&number : &(int64_t){(int64_t)number}, size);
     }
     for (size_t row = 0; row < rows; row++)
         memcpy(room + row * size,

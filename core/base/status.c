@@ -9,6 +9,7 @@ const char *status_name(status code) {
         [E_FORBIDDEN] = "forbidden",
         [E_NOT_FOUND] = "not_found",
         [E_NOT_ALLOWED] = "not_allowed",
+        [E_UNSUPPORTED] = "unsupported",
         [E_CONFLICT] = "conflict",
         [E_TOO_LARGE] = "too_large",
         [E_MEMORY] = "out_of_memory",

@@ -11,6 +11,7 @@ typedef enum MUST_BE_CHECKED status {
     E_FORBIDDEN,    /* the caller may not do this */
     E_NOT_FOUND,
     E_NOT_ALLOWED, /* the thing exists, but not this operation on it */
+    E_UNSUPPORTED, /* input in a coding that is not understood */
     E_CONFLICT,
     E_TOO_LARGE, /* past a stated limit */
     E_MEMORY,    /* past the memory budget */

@@ -26,9 +26,10 @@ const param_spec condition_params[] = {
 };
 
 static bool read_plainly(const column *c, span text, double *out) {
-    if (c->type == COLUMN_DATE)
-        return read_date(text, NOTATION_DAY_FIRST, out) & (READ_PLAINLY | READ_UNIQUELY);
-    return number_read(text, out);
+    if (c->type != COLUMN_DATE)
+        return number_read(text, out);
+    return read_date_in(c->zone, text, NOTATION_DAY_FIRST, out, &(time_zone){0}) &
+           (READ_PLAINLY | READ_UNIQUELY);
 }
 
 /* A level that the column lacks is UNSEEN_LEVEL, which no row has. */

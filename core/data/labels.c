@@ -108,13 +108,46 @@ static status write_codes(ctx *cx, void *argument, size_t first, size_t end) {
 static status name_labels(ctx *cx, const column *c, const double *distinct, size_t count, arena *keep,
                           labels *out) {
     *out = (labels){.numeric = c->type == COLUMN_NUMBER};
+    column in_utc = *c; /* so that a time has one name, whatever table it is in */
+    in_utc.zone = (time_zone){0};
     for (size_t k = 0; k < count; k++) {
         char scratch[CELL_TEXT_SIZE];
         uint32_t id;
-        TRY(dictionary_add(cx, &out->names, keep, column_text(c, distinct[k], scratch), &id));
+        TRY(dictionary_add(cx, &out->names, keep, column_text(&in_utc, distinct[k], scratch), &id));
         if (id != k)
             return fail(cx, E_INVALID, "Column \"%.80s\" has values too close together to tell apart.",
                         c->name);
+    }
+    return OK;
+}
+
+static bool are_all_boolean(const dictionary *names) {
+    for (const span *name = names->texts; name < names->texts + names->count; name++)
+        if (strcasecmp(name->data, name->size == strlen("true") ? "true" : "false") != 0)
+            return false;
+    return names->count > 0;
+}
+
+bool labels_are_boolean(const labels *l) {
+    return !l->numeric &&
+           (labels_count(l) == 1 ||
+            (labels_count(l) == 2 && boolean_label_is_true(l, 0) != boolean_label_is_true(l, 1))) &&
+           are_all_boolean(&l->names);
+}
+
+/* True and TRUE are one label. */
+static status merge_booleans(ctx *cx, row_set rows, arena *keep, labels *l, double *codes) {
+    labels spelled = *l;
+    bool has[2] = {0};
+    for (size_t k = 0; k < labels_count(l); k++)
+        has[boolean_label_is_true(l, k)] = true;
+    *l = (labels){0};
+    for (size_t truth = 0; truth < 2; truth++)
+        if (has[truth])
+            TRY(dictionary_add(cx, &l->names, keep, span_of(truth ? "true" : "false"), &(uint32_t){0}));
+    for (size_t i = 0; i < rows.count; i++) {
+        double *code = &codes[row_at(rows, i)];
+        *code = isnan(*code) ? NAN : (double)(has[0] && boolean_label_is_true(&spelled, (size_t)*code));
     }
     return OK;
 }
@@ -131,14 +164,34 @@ status labels_encode(ctx *cx, const column *c, row_set rows, size_t most, arena 
     if (e.count > most)
         return refuse_count(cx, c, most);
     TRY(name_labels(cx, c, e.distinct, e.count, keep, out));
-    return parallel_ranges(cx, rows.count, ROWS_PER_TASK, write_codes, &e);
+    TRY(parallel_ranges(cx, rows.count, ROWS_PER_TASK, write_codes, &e));
+    return are_all_boolean(&out->names) && !labels_are_boolean(out)
+               ? merge_booleans(cx, rows, keep, out, codes)
+               : OK;
+}
+
+/* The only label that is a spelling of this whole number. Codes such as 007 are not. */
+static uint32_t find_whole_number(const labels *l, double wanted) {
+    uint32_t found = NOT_FOUND, count = 0;
+    for (uint32_t k = 0; k < labels_count(l); k++) {
+        double number;
+        span name = l->names.texts[k];
+        if (number_read(name, &number) && number == wanted && (name.data[0] != '0' || number == 0)) {
+            found = k;
+            count++;
+        }
+    }
+    return count == 1 ? found : NOT_FOUND;
 }
 
 uint32_t labels_find(const labels *l, span text) {
     double number;
     if (l->numeric && number_read(text, &number))
         return dictionary_find(&l->names, span_of(NUMBER_TEXT(number)));
-    return dictionary_match(&l->names, text);
+    uint32_t label = dictionary_match(&l->names, text);
+    bool whole = label == NOT_FOUND && number_read(text, &number) && number_is_whole(number) &&
+                 (text.data[0] != '0' || number == 0);
+    return whole ? find_whole_number(l, number) : label;
 }
 
 uint32_t labels_find_json(const labels *l, const cJSON *value) {
@@ -176,10 +229,17 @@ status labels_choose_positive(ctx *cx, const labels *l, const cJSON *given, cons
     return OK;
 }
 
+/* A quick test, since a reply writes a label for each row. */
+static bool may_be_boolean(span name) {
+    return (name.data[0] | ' ') == (name.size == strlen("true") ? 't' : 'f');
+}
+
 void labels_write_json(buffer *out, const labels *l, size_t label) {
     span name = l->names.texts[label];
     if (l->numeric)
         buffer_add(out, name.data, name.size);
+    else if (may_be_boolean(name) && labels_are_boolean(l))
+        buffer_text(out, boolean_label_is_true(l, label) ? "true" : "false");
     else
         json_write_text(out, name);
 }
@@ -187,6 +247,8 @@ void labels_write_json(buffer *out, const labels *l, size_t label) {
 cJSON *label_to_json(const labels *l, size_t label) {
     double number;
     span name = l->names.texts[label];
+    if (labels_are_boolean(l))
+        return cJSON_CreateBool(boolean_label_is_true(l, label));
     return l->numeric && number_read(name, &number) ? cJSON_CreateNumber(number)
                                                     : cJSON_CreateString(name.data);
 }

@@ -13,12 +13,19 @@ static inline size_t labels_count(const labels *l) {
     return l->names.count;
 }
 
+/* Whether the labels are true and false, in any letter case. They appear in JSON as booleans. */
+bool labels_are_boolean(const labels *);
+
+static inline bool boolean_label_is_true(const labels *l, size_t label) {
+    return l->names.texts[label].size == strlen("true");
+}
+
 /* Finds the labels among `rows` of `c`, and writes each row's label number to `codes[row]`, or NaN
  * where it is missing. Fails with E_TOO_LARGE, early, if there are more than `most`. */
 status labels_encode(ctx *, const column *c, row_set rows, size_t most, arena *keep, labels *out,
                      double *codes);
 
-/* The label that a request names, or NOT_FOUND. "1.0" names the number 1. */
+/* The label that a request names, or NOT_FOUND. "1.0" and "1" name each other. */
 uint32_t labels_find(const labels *, span text);
 uint32_t labels_find_json(const labels *, const cJSON *value);
 

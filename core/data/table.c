@@ -1,5 +1,7 @@
 #include "core/data/table.h"
 
+#include <stdlib.h>
+
 #include "core/base/json/json.h"
 
 const char *const column_type_names[] = {"number", "category", "date", "sparse", NULL};
@@ -58,16 +60,25 @@ static char *write_day(char *out, int64_t since_1970) {
     return write_digits(out, fifths % 153 / 5 + 1, 2, 'T');
 }
 
-static span date_text(double seconds, char *scratch) {
+static char *write_offset(char *out, int32_t offset) {
+    uint32_t minutes = (uint32_t)abs(offset) / 60;
+    *out++ = (char)(offset > 0 ? '+' : offset < 0 ? '-' : 'Z');
+    return offset ? write_digits(write_digits(out, minutes / 60, 2, ':'), minutes % 60, 2, 0) - 1 : out;
+}
+
+/* Times that came with offsets keep one, since a model may read a bare time in another zone. */
+static span date_text(double utc, time_zone zone, char *scratch) {
+    int32_t offset = zone.use == OFFSETS_ALIKE ? zone.offset : 0;
+    double seconds = utc + offset;
     static const int64_t DAY = 86400, YEAR_0 = -62167219200, YEAR_10000 = 253402300800;
     /* A bin's edge or an imported model's range can be any number. */
     if (!(seconds >= (double)YEAR_0 && seconds < (double)YEAR_10000))
-        return span_of(number_string(scratch, seconds));
+        return span_of(number_string(scratch, utc));
     int64_t whole = (int64_t)floor(seconds);
     uint32_t in_day = (uint32_t)((whole - YEAR_0) % DAY);
     uint32_t microseconds = (uint32_t)fmin(rint((seconds - (double)whole) * 1e6), 999999);
     char *out = write_day(scratch, (whole - in_day) / DAY);
-    if (in_day || microseconds) {
+    if (in_day || microseconds || zone_is_written(zone)) {
         out = write_digits(out, in_day / 3600, 2, ':');
         out = write_digits(out, in_day / 60 % 60, 2, ':');
         out = write_digits(out, in_day % 60, 2, '.');
@@ -75,7 +86,8 @@ static span date_text(double seconds, char *scratch) {
     if (microseconds)
         out = microseconds % 1000 ? write_digits(out, microseconds, 6, 0)
                                   : write_digits(out, microseconds / 1000, 3, 0);
-    *--out = '\0';
+    out = zone_is_written(zone) ? write_offset(out - 1, offset) : out - 1;
+    *out = '\0';
     return (span){scratch, (size_t)(out - scratch)};
 }
 
@@ -84,7 +96,8 @@ span column_text(const column *c, double value, char scratch[static CELL_TEXT_SI
         return span_of("");
     if (c->type == COLUMN_CATEGORY)
         return c->levels.texts[(size_t)value];
-    return c->type == COLUMN_DATE ? date_text(value, scratch) : span_of(number_string(scratch, value));
+    return c->type == COLUMN_DATE ? date_text(value, c->zone, scratch)
+                                  : span_of(number_string(scratch, value));
 }
 
 /* {"index": value} of the entries that are not zero. */

@@ -7,6 +7,7 @@
 #include "core/base/text/number.h"
 #include "core/data/file_form.h"
 #include "core/data/rows.h"
+#include "core/data/time_zone.h"
 #include "core/math/sparse.h"
 
 enum { MAX_COLUMNS = 100000, MAX_SPARSE_WIDTH = 1 << 26 };
@@ -38,7 +39,9 @@ typedef enum {
 typedef struct {
     const char *name;
     column_type type;
-    notation notation; /* settles a later request that is too short to settle itself */
+    notation notation;     /* a model reads its requests in the same one */
+    bool notation_guessed; /* cells that may have had two readings were read as their neighbours showed */
+    time_zone zone;        /* of a date */
     const double *values;
     size_t missing;
     dictionary levels;    /* in code point order */
@@ -66,7 +69,8 @@ status table_allocate_values(ctx *, size_t rows, size_t count, arena *keep, doub
 
 enum { CELL_TEXT_SIZE = 40 };
 
-/* A value as a CSV file would spell it; empty when missing. Borrows from the column or `scratch`. */
+/* A value as a CSV file would spell it, a date in its column's zone; empty when missing. Borrows from the
+ * column or `scratch`. */
 span column_text(const column *, double value, char scratch[static CELL_TEXT_SIZE]);
 
 /* The same value as JSON. */

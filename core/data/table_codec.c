@@ -5,6 +5,14 @@
 
 enum { TILE_VALUES = 1 << 18, TILE_TEXTS = 1 << 15, MOST_LEVELS_IN_HEADER = 1024 };
 
+static status persist_conventions(archive *ar, column *c) {
+    enum { DAY = 86400 };
+    TRY(archive_flag(ar, &c->notation_guessed));
+    TRY(archive_whole(ar, &c->zone.use, OFFSETS_PARTIAL));
+    TRY(archive_bytes(ar, &c->zone.offset, sizeof c->zone.offset));
+    return archive_require(ar, c->zone.offset > -DAY && c->zone.offset < DAY, "a time offset");
+}
+
 status table_persist_schema(archive *ar, table *t) {
     TRY(archive_size(ar, &t->count, UINT32_MAX));
     TRY(archive_list(ar, &t->columns, t->count));
@@ -12,6 +20,8 @@ status table_persist_schema(archive *ar, table *t) {
         TRY(archive_text(ar, &c->name));
         TRY(archive_whole(ar, &c->type, COLUMN_SPARSE));
         TRY(archive_whole(ar, &c->notation, NOTATION_ONE_BASED));
+        if (ar->format >= 2)
+            TRY(persist_conventions(ar, c));
         TRY(archive_size(ar, &c->missing, MAX_ROWS));
         if (c->type == COLUMN_CATEGORY)
             TRY(archive_dictionary(ar, &c->levels));
@@ -126,7 +136,7 @@ static status persist_tile(archive *ar, void *thing) {
     return archive_packed(ar, (double *)m->values + part->from, count);
 }
 
-static const archive_kind header_record = {"FITDTABL", 1, "dataset", persist_header};
+static const archive_kind header_record = {"FITDTABL", 2, "dataset", persist_header};
 static const archive_kind tile_record = {"FITDTILE", 1, "dataset", persist_tile};
 
 static void add_tiles(transfer *move, tile_kind kind, size_t j, size_t items) {

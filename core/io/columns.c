@@ -16,20 +16,24 @@ typedef struct {
     double *values;
 } stripe;
 
-static bool is_listed(const marker_list *markers, span text) {
-    for (size_t i = 0; i < markers->count; i++)
-        if (span_equal(markers->texts[i], text))
-            return true;
-    return false;
+/* A model whose training showed no convention for a cell does not guess one. */
+static bool lacks_convention(const reading *r, const column_builder *b, verdict read, time_zone zone) {
+    if (b->like->zone.use == OFFSETS_VARIED)
+        return zone.use == OFFSETS_ABSENT;
+    return read & READ_WITH_COMMA && b->takes_rival && !b->like->notation &&
+           r->source->form.shape.delimiter != ',';
 }
 
-verdict reading_value(const reading *r, const column_builder *b, cell c, notation way, double *value) {
+static verdict read_in_notation(const reading *r, const column_builder *b, cell c, notation way,
+                                double *value, time_zone *zone) {
     span text = trim_blanks(cell_text(c));
     *value = NAN;
-    if (!text.size || is_listed(&r->markers, text))
+    if (!text.size || markers_hold(&r->markers, text))
         return c.kind == CELL_ABSENT && r->options->predicting ? UNREADABLE : READ_PLAINLY;
     bool literal = c.kind == CELL_LITERAL && !is_date_notation(way);
-    verdict read = read_value(text, literal ? NOTATION_POINT : way, value);
+    verdict read = is_date_notation(way)
+                       ? read_date_in(b->like ? b->like->zone : (time_zone){0}, text, way, value, zone)
+                       : read_number(text, literal ? NOTATION_POINT : way, value);
     if (!read && !is_date_notation(way) && (b->amounts || !type_is_guessed(b)))
         read = read_amount(text, way, value, &(size_t){0});
     if (!read) {
@@ -38,7 +42,28 @@ verdict reading_value(const reading *r, const column_builder *b, cell c, notatio
     }
     if (type_is_guessed(b) && cell_is_code(text, *value))
         return UNREADABLE;
+    if (r->options->predicting && lacks_convention(r, b, read, *zone))
+        return UNREADABLE;
     return literal ? READ_PLAINLY : read;
+}
+
+/* Gives a date's zone too. */
+static verdict read_cell(const reading *r, const column_builder *b, cell c, notation way, double *value,
+                         time_zone *zone) {
+    verdict read = read_in_notation(r, b, c, way, value, zone);
+    if (!read && b->takes_rival && read_in_notation(r, b, c, rival_of(way), value, zone) & READ_UNIQUELY)
+        return READ_BY_RIVAL;
+    return read;
+}
+
+verdict reading_value(const reading *r, const column_builder *b, cell c, notation way, double *value) {
+    return read_cell(r, b, c, way, value, &(time_zone){0});
+}
+
+/* Whether a cell that `way` cannot read spoils only its own row, and says nothing of its column. */
+static bool is_bad_cell(const reading *r, const column_builder *b, cell c, notation way) {
+    return r->source->faults &&
+           !(b->allowed & WAY(rival_of(way)) && reading_value(r, b, c, rival_of(way), &(double){0}));
 }
 
 static inline verdict verdict_on_decimals(cell c, int decimals, double value) {
@@ -46,21 +71,11 @@ static inline verdict verdict_on_decimals(cell c, int decimals, double value) {
     return c.kind == CELL_LITERAL ? READ_PLAINLY : could_group ? READ_AMBIGUOUS : READ_UNIQUELY;
 }
 
-static size_t blank_listed_numbers(const marker_list *markers, stripe s) {
-    size_t blanked = 0;
-    for (size_t k = 0; k < markers->count; k++) {
-        for (size_t i = 0; !isnan(markers->numbers[k]) && i < s.count; i++) {
-            blanked += s.values[i] == markers->numbers[k];
-            s.values[i] = s.values[i] == markers->numbers[k] ? NAN : s.values[i];
-        }
-    }
-    return blanked;
-}
-
 /* What a stripe's cells have shown so far. */
 typedef struct {
     unsigned verdicts;
     size_t gaps;
+    time_zone zone;
 } findings;
 
 /* Reads the cells whose bits are set. False at the first that `way` cannot read. */
@@ -74,9 +89,15 @@ static bool read_singly(const reading *r, const column_builder *b, notation way,
                            ? NOT_PLAIN
                            : decimal_read(cell_text(*c), from.mark, from.within, &values[i]);
         if (decimals == NOT_PLAIN) {
-            verdict read = reading_value(r, b, *c, way, &values[i]);
-            if (!read)
-                return false;
+            time_zone zone = {0};
+            verdict read = read_cell(r, b, *c, way, &values[i], &zone);
+            if (!read) {
+                if (!is_bad_cell(r, b, *c, way))
+                    return false;
+                mark_bad_cell(&r->source->faults[&values[i] - b->values], (size_t)(b - r->builders));
+                values[i] = NAN;
+            }
+            found->zone = read ? zone_join(found->zone, zone) : found->zone;
             found->verdicts |= read;
             found->gaps += isnan(values[i]) != 0;
         } else if (!(found->verdicts & READ_UNIQUELY) && decimals) {
@@ -87,7 +108,7 @@ static bool read_singly(const reading *r, const column_builder *b, notation way,
 }
 
 /* False at the first cell that `way` cannot read. */
-static bool read_values(const reading *r, column_builder *b, notation way, stripe s, uint32_t *missing) {
+static bool read_values(const reading *r, column_builder *b, notation way, stripe s, part_outcome *outcome) {
     enum { FEW = 4 };
     unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed);
     findings found = {known};
@@ -111,7 +132,8 @@ static bool read_values(const reading *r, column_builder *b, notation way, strip
     }
     if (found.verdicts != known)
         atomic_fetch_or(&b->verdicts[way], found.verdicts);
-    *missing = (uint32_t)(found.gaps + (numbers ? blank_listed_numbers(&r->markers, s) : 0));
+    outcome->missing = (uint32_t)(found.gaps + (numbers ? markers_blank(&r->markers, s.values, s.count) : 0));
+    outcome->zone = found.zone;
     return true;
 }
 
@@ -147,12 +169,15 @@ static status read_levels(ctx *cx, const reading *r, size_t j, stripe s, uint32_
         size_t count = 0;
         for (size_t i = from; i < MIN(from + BATCH, s.count); i++) {
             cell c = s.cells[i * s.stride];
-            if (c.kind == CELL_NESTED || (c.kind == CELL_ABSENT && r->options->predicting))
-                return refuse_cell(cx, r, j, s.first + i, c.kind);
+            if (c.kind == CELL_NESTED || (c.kind == CELL_ABSENT && r->options->predicting)) {
+                if (!r->source->faults)
+                    return refuse_cell(cx, r, j, s.first + i, c.kind);
+                mark_bad_cell(&r->source->faults[s.first + i], j);
+            }
             s.values[i] = NAN;
             texts[count] = trim_blanks(cell_text(c));
             rows[count] = (uint32_t)i;
-            count += texts[count].size && !is_listed(&r->markers, texts[count]);
+            count += texts[count].size && !markers_hold(&r->markers, texts[count]);
         }
         TRY(add_levels(cx, r, j, texts, count, MIN(BATCH, s.count - from), ids));
         for (size_t k = 0; k < count; k++)
@@ -180,7 +205,7 @@ static status read_stripe(ctx *cx, const reading *r, size_t part, size_t j, cons
         outcome->way = (uint32_t)__builtin_ctz(ways);
         if (outcome->way == AS_TEXT)
             return read_levels(cx, r, j, s, &outcome->missing);
-        if (read_values(r, b, outcome->way, s, &outcome->missing))
+        if (read_values(r, b, outcome->way, s, outcome))
             break;
     }
     return OK;
@@ -284,6 +309,8 @@ static status finish_column(ctx *cx, void *argument, size_t j) {
     if (way == AS_SPARSE)
         return sparse_read(cx, r->source, b->position, b->like, r->keep, c);
     c->type = way == AS_TEXT ? COLUMN_CATEGORY : is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER;
+    for (size_t part = 0; c->type == COLUMN_DATE && part < r->source->parts; part++)
+        c->zone = zone_join(c->zone, r->outcomes[part * r->out->count + j].zone);
     return way == AS_TEXT ? levels_finish(cx, r, j) : OK;
 }
 
@@ -303,6 +330,10 @@ status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) 
     reading r = {.source = source, .options = source->options, .out = out, .keep = keep};
     TRY(plan_columns(cx, &r, r.options->predicting ? keep : tmp));
     TRY(read_until_steady(cx, &r));
+    if (r.options->predicting) {
+        TRY(notations_confine(cx, &r));
+        TRY(read_until_steady(cx, &r));
+    }
     for (size_t j = 0; j < out->count; j++)
         if (!r.builders[j].ways)
             return notations_refuse(cx, &r, j);
@@ -321,4 +352,30 @@ status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) 
         if (out->columns[j].type == COLUMN_CATEGORY)
             TRY(levels_review(cx, &r, j));
     return plan_finish_dataset(cx, &r);
+}
+
+static status scan_whole(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **cells) {
+    *cells = source->state;
+    return OK;
+}
+
+status column_read_like(ctx *cx, const table *schema, size_t j, cell_column cells, row_fault *faults,
+                        arena *keep, column *out) {
+    table like = {.count = 1, .columns = &schema->columns[j], .form = schema->form}, read;
+    row_source source = {.rows = cells.rows,
+                         .width = cells.stride,
+                         .parts = 1,
+                         .part_starts = (size_t[]){0, cells.rows},
+                         .scan = scan_whole,
+                         .unit = "row",
+                         .position_of = source_row_number,
+                         .state = cells.first,
+                         .options = &(read_options){.like = &like, .predicting = true},
+                         .faults = faults ? TRY_NEW(cx, keep, row_fault, cells.rows) : NULL};
+    TRY(columns_read(cx, &source, keep, &read));
+    for (size_t row = 0; faults && row < cells.rows; row++)
+        if (source.faults[row])
+            mark_bad_cell(&faults[row], j);
+    *out = read.columns[0];
+    return OK;
 }

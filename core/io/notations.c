@@ -1,5 +1,6 @@
-/* 1,234 and 01/02/2024 can each be read in two ways. Where a column's own cells do not settle which,
- * the training file does, or the file's other columns; failing those, the request must say. */
+/* 1,234 and 01/02/2024 can each be read in two ways. A model reads them as its training file was read. In an
+ * upload the column's own cells settle which, or else the dataset in like=, or the file's other columns;
+ * failing those, the request must say. */
 #include "core/io/reading.h"
 
 static const char *const OPTION_TEXT[] = {[NOTATION_POINT] = "decimal=point",
@@ -70,6 +71,72 @@ static status choose(ctx *cx, const reading *r, size_t j, notation way, unsigned
     return report_ambiguous(cx, r, j, way, *chosen);
 }
 
+static bool follows_training(const column_builder *b, notation way) {
+    return b->takes_rival && b->allowed == WAY(way);
+}
+
+/* Whether any cell has two readings, in the columns that a model reads in `way`. */
+static status find_ambiguous_cell(ctx *cx, const reading *r, notation way, bool *found) {
+    const row_source *source = r->source;
+    *found = false;
+    for (size_t part = 0; part < source->parts && !*found; part++) {
+        SCRATCH(tmp, cx);
+        const cell *cells;
+        TRY(ctx_poll(cx));
+        TRY(source->scan(cx, source, part, tmp, &cells));
+        for (size_t i = 0; i < source->part_starts[part + 1] - source->part_starts[part]; i++)
+            for (const column_builder *b = r->builders; b < r->builders + r->out->count; b++)
+                *found |= follows_training(b, way) &&
+                          reading_value(r, b, cells[i * source->width + b->position], way, &(double){0}) &
+                              READ_AMBIGUOUS;
+    }
+    return OK;
+}
+
+status notations_confine(ctx *cx, const reading *r) {
+    unsigned examined = 0, doubtful = 0;
+    for (size_t j = 0; j < r->out->count; j++) {
+        column_builder *b = &r->builders[j];
+        notation way = (notation)__builtin_ctz(b->allowed);
+        if (!b->takes_rival || !(b->verdicts[way] & READ_BY_RIVAL))
+            continue;
+        bool found = doubtful & WAY(way);
+        if (!(examined & WAY(way)))
+            TRY(find_ambiguous_cell(cx, r, way, &found));
+        examined |= WAY(way);
+        doubtful |= found ? WAY(way) : 0;
+        b->takes_rival = !found;
+        for (size_t part = 0; found && part < r->source->parts; part++)
+            r->outcomes[part * r->out->count + j].way = NOTATION_UNKNOWN;
+    }
+    return OK;
+}
+
+/* Warns where a request's cells with two readings were read on less than training's word. */
+static void review_request(ctx *cx, const reading *r, size_t j, notation way) {
+    const column_builder *b = &r->builders[j];
+    verdict seen = b->verdicts[way];
+    bool by_neighbours = b->allowed == DATE_WAYS;
+    bool may_be_foreign = b->takes_rival && !is_date_notation(way) && !(seen & READ_UNIQUELY) &&
+                          !has_same_form(r) &&
+                          (way == NOTATION_COMMA || r->source->form.shape.delimiter == ';');
+    if (seen & READ_AMBIGUOUS && (by_neighbours || may_be_foreign))
+        ctx_warn(
+            cx, is_date_notation(way) ? "date_order_assumed" : "decimal_assumed",
+            "Column \"%.80s\" has cells that can be read in two ways, and %s. They were read as with %s; "
+            "if that is wrong, pass %s.",
+            r->out->columns[j].name,
+            by_neighbours ? "the training file had none to learn from"
+                          : "the request is laid out unlike the training file",
+            OPTION_TEXT[way], OPTION_TEXT[rival_of(way)]);
+}
+
+/* Cells with two readings go uncounted among numbers once one cell has settled the column. */
+static bool may_have_guessed(const column_builder *b, notation way) {
+    return b->allowed & WAY(rival_of(way)) &&
+           b->verdicts[way] & (is_date_notation(way) ? READ_AMBIGUOUS : READ_AMBIGUOUS | READ_UNIQUELY);
+}
+
 status notations_settle(ctx *cx, const reading *r) {
     unsigned shown = 0;
     for (const column_builder *b = r->builders; b < r->builders + r->out->count; b++)
@@ -80,8 +147,11 @@ status notations_settle(ctx *cx, const reading *r) {
         notation way = way_in_use(b), *chosen = &r->out->columns[j].notation;
         if (way_in_use(b) >= AS_TEXT)
             continue;
+        r->out->columns[j].notation_guessed = !r->options->predicting && may_have_guessed(b, way);
         if (is_settled(b, way)) {
             *chosen = way;
+            if (r->options->predicting)
+                review_request(cx, r, j, way);
         } else if (b->verdicts[way] & READ_AMBIGUOUS) {
             TRY(choose(cx, r, j, way, shown, chosen));
             atomic_store_explicit(&b->ways, b->ways & ~WAY(rival_of(*chosen)), memory_order_relaxed);
@@ -106,7 +176,8 @@ status notations_review(ctx *cx, const reading *r) {
         span text;
         char scratch[CELL_TEXT_SIZE];
         TRY(reading_find(cx, r, j, way, doubt, &row, &text));
-        column read = {.type = is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER};
+        column read = {.type = is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER,
+                       .zone = b->like ? b->like->zone : (time_zone){0}};
         span value = column_text(&read, b->values[MIN(row, r->out->rows - 1)], scratch);
         ctx_warn(cx, is_date_notation(way) ? "date_order_assumed" : "symbol_dropped",
                  "In column \"%.80s\", \"%.*s\" was read as %.*s, and cells like it in the same way.%s",
@@ -116,6 +187,32 @@ status notations_review(ctx *cx, const reading *r) {
                                        : "");
     }
     return OK;
+}
+
+/* For a request's cell that could be read, but not by training's conventions. OK for any other cell. */
+static status refuse_convention(ctx *cx, const reading *r, size_t j, size_t row, span text) {
+    const column_builder *b = &r->builders[j];
+    notation way = (notation)__builtin_ctz(b->allowed), rival = rival_of(way);
+    bool dates = is_date_notation(way);
+    double value;
+    char cell_at[240];
+    text_format(cell_at, sizeof cell_at, "In column \"%.80s\", %s %zu has \"%.*s\"", b->like->name,
+                ROW_PLACE(r->source, row), SPAN_EXCERPT(text));
+    time_zone zone = {0};
+    if (b->like->zone.use == OFFSETS_VARIED && read_date_in(zone, text, way, &value, &zone))
+        return fail_at(cx, "rows",
+                       "%s, with no offset from UTC, and the training rows had several. Add one, as in "
+                       "2024-01-31T09:00:00+01:00.",
+                       cell_at);
+    if ((dates ? r->options->date_order : r->options->decimal) || b->allowed & WAY(rival) ||
+        !read_value(text, rival, &value))
+        return OK;
+    return fail_at(
+        cx, dates ? "date_order" : "decimal",
+        "%s, and %s. Correct the cell, or pass %s or %s (on /v1) to say how all cells are written.", cell_at,
+        b->takes_rival ? "the training file did not show how to read that"
+                       : "the model reads cells the other way, so those with two readings are in doubt",
+        OPTION_TEXT[way], OPTION_TEXT[rival]);
 }
 
 status notations_refuse(ctx *cx, const reading *r, size_t j) {
@@ -131,6 +228,8 @@ status notations_refuse(ctx *cx, const reading *r, size_t j) {
         at_fault = row >= furthest ? text : at_fault;
         furthest = MAX(furthest, row);
     }
+    if (r->options->predicting)
+        TRY(refuse_convention(cx, r, j, furthest, at_fault));
     const char *type = b->allowed & DATE_WAYS ? "date" : "number";
     return fail_at(cx,
                    r->options->predicting ? "rows"

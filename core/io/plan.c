@@ -12,19 +12,6 @@ static const char *na_in_effect(const read_options *options) {
     return options->na ? options->na : remembered_form(options)->na;
 }
 
-static status list_markers(ctx *cx, const char *na, marker_list *out) {
-    span text;
-    for (span rest = na && *na ? span_of(na) : (span){0}; span_split(&rest, ',', &text); out->count++) {
-        if (out->count == MAX_MARKERS)
-            return fail_at(cx, "na", "na= may list at most %d values.", MAX_MARKERS);
-        double *number = &out->numbers[out->count];
-        out->texts[out->count] = text = trim_blanks(text);
-        if (!number_read(text, number) || cell_is_code(text, *number))
-            *number = NAN;
-    }
-    return OK;
-}
-
 static status match_names(ctx *cx, const reading *r, arena *tmp) {
     const table *like = r->options->like;
     column_finder finder = {r->source, r->options->predicting ? "rows" : "like", tmp};
@@ -51,6 +38,16 @@ static status refuse_extra_columns(ctx *cx, const reading *r) {
     return OK;
 }
 
+/* A model reads in training's notation, unless the request names another. Training on whole numbers shows
+ * none, and a point is the default. Training on ISO dates shows none either, and there is no default. */
+static void follow_training(column_builder *b) {
+    notation trained = b->like->notation;
+    if (b->allowed == NUMBER_WAYS && trained != NOTATION_COMMA)
+        trained = NOTATION_POINT;
+    if ((b->takes_rival = (b->allowed & WAY(trained)) && b->allowed != WAY(trained)))
+        b->allowed = WAY(trained);
+}
+
 static status plan_like(ctx *cx, const reading *r, arena *tmp) {
     const table *like = r->options->like;
     r->out->names = like->names;
@@ -58,7 +55,10 @@ static status plan_like(ctx *cx, const reading *r, arena *tmp) {
         r->out->columns[j].name = like->columns[j].name;
         r->builders[j].like = &like->columns[j];
         r->builders[j].allowed = ways_of_type(r->options, like->columns[j].type);
+        if (r->options->predicting)
+            follow_training(&r->builders[j]);
     }
+    r->out->form.na = like->form.na; /* so that inputs_bind does not look for the markers again */
     if (r->options->types)
         return fail_at(cx, "types", "like= sets every type. Pass either it or types=.");
     if (r->source->names.texts != like->names.texts)
@@ -113,7 +113,7 @@ status plan_columns(ctx *cx, reading *r, arena *tmp) {
     r->outcomes = TRY_NEW(cx, tmp, part_outcome, size_product(source->parts, count));
     for (size_t j = 0; j < count; j++)
         r->builders[j].position = j;
-    TRY(list_markers(cx, na_in_effect(r->options), &r->markers));
+    TRY(markers_parse(cx, na_in_effect(r->options), &r->markers));
     TRY(r->options->like ? plan_like(cx, r, tmp) : plan_guessed(cx, r, tmp));
     double *values;
     TRY(table_allocate_values(cx, source->rows, count, r->keep, &values, &stride));

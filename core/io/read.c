@@ -60,8 +60,12 @@ status source_open(ctx *cx, span bytes, const read_options *options, const dicti
         return fail(cx, E_MALFORMED, "The body is empty. Send a table, as in curl --data-binary @table.csv.");
     int format = options->format ? options->format : guess_format(start, options);
     if (format == FORMAT_JSON || format == FORMAT_JSONL)
-        return json_rows_open(cx, text, wanted, keep, out, others);
-    return format == FORMAT_LIBSVM ? libsvm_open(cx, text, keep, out) : csv_open(cx, text, keep, out);
+        TRY(json_rows_open(cx, text, wanted, keep, out, others));
+    else
+        TRY(format == FORMAT_LIBSVM ? libsvm_open(cx, text, keep, out) : csv_open(cx, text, keep, out));
+    if (options->marks_faults)
+        out->faults = TRY_NEW(cx, keep, row_fault, out->rows);
+    return OK;
 }
 
 /* `totals_line` is that of a last row which turned out to sum up the others, or else 0. */

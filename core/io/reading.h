@@ -1,7 +1,7 @@
 /* What columns.c, notations.c and levels.c share while a source becomes a table. */
 #pragma once
 
-#include "core/io/cells/values.h"
+#include "core/io/markers.h"
 #include "core/io/source.h"
 
 /* A way to read a column is a notation, or one of these. Sets of ways have a bit for each. */
@@ -14,26 +14,19 @@ typedef struct {
     size_t position; /* in the source */
     const column *like;
     double *values;
-    unsigned allowed;               /* the ways that the options leave */
-    atomic_uint ways;               /* those that no cell has ruled out. The lowest is the one in use */
-    atomic_uchar verdicts[AS_TEXT]; /* on the cells read in each notation */
+    unsigned allowed;              /* the ways that the options leave */
+    atomic_uint ways;              /* those that no cell has ruled out. The lowest is the one in use */
+    atomic_uint verdicts[AS_TEXT]; /* on the cells read in each notation */
     pthread_mutex_t levels_lock;
     size_t rows_seen; /* under the lock */
     bool amounts;     /* every cell has the same currency symbol or percent sign */
+    bool takes_rival; /* a cell that only the rival of training's notation can read is read by it */
 } column_builder;
 
 typedef struct {
     uint32_t way, missing;
+    time_zone zone;
 } part_outcome;
-
-enum { MAX_MARKERS = 32 };
-
-/* The `na` option. A marker that is a number also matches that number however it is spelled. */
-typedef struct {
-    size_t count;
-    span texts[MAX_MARKERS];
-    double numbers[MAX_MARKERS];
-} marker_list;
 
 typedef struct {
     const row_source *source;
@@ -58,6 +51,10 @@ verdict reading_value(const reading *, const column_builder *, cell, notation, d
 
 /* The first cell of column j, from `*row` on, whose verdict in `way` is `wanted`. Its text is a copy. */
 status reading_find(ctx *, const reading *, size_t j, notation way, verdict wanted, size_t *row, span *text);
+
+/* Cells in the rival of training's notation cast doubt on any that have two readings. Where a request has
+ * both, makes the first kind unreadable, and their columns due to be read again. */
+status notations_confine(ctx *, const reading *);
 
 /* Chooses a notation for each column that two can read, or refuses to. Sets the columns' `notation`. */
 status notations_settle(ctx *, const reading *);

@@ -35,6 +35,10 @@ status tidy_text(ctx *cx, span text, arena *keep, span *out) {
     return result;
 }
 
+size_t source_row_number(const row_source *source, size_t row) {
+    return row + 1;
+}
+
 /* Adds `base` with the first suffix that makes a name which the file does not use. */
 static status add_made_up(ctx *cx, row_source *out, const dictionary *given, span base, size_t *suffix,
                           arena *keep) {
@@ -141,7 +145,7 @@ static status pick_part(ctx *cx, void *argument, size_t part) {
         for (size_t k = 0; k < p->names->count; k++) {
             cell *c = &p->picked[k * source->rows + row];
             *c = cells[p->positions[k]];
-            if (c->kind == CELL_ABSENT)
+            if (c->kind == CELL_ABSENT && !(source->faults && source->faults[row]))
                 return fail_at(cx, p->field, "Row %zu has no \"%.*s\".", row + 1,
                                SPAN_EXCERPT(p->names->texts[k]));
             if ((uintptr_t)c->data - (uintptr_t)source->text.data >= source->text.size)

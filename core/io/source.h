@@ -26,6 +26,16 @@ static inline span cell_text(cell c) {
     return (span){c.data, c.size};
 }
 
+/* Why a row could not be read. A bad cell in the table's column j is FAULT_CELL + j. */
+typedef uint32_t row_fault;
+enum { FAULT_NONE, FAULT_RAGGED, FAULT_CELL };
+
+/* A row keeps its lowest fault, so the order in which they are found does not matter. */
+static inline void mark_bad_cell(row_fault *fault, size_t j) {
+    if (!*fault || *fault > FAULT_CELL + j)
+        *fault = (row_fault)(FAULT_CELL + j);
+}
+
 /* Rows come in parts, which can be scanned again and at the same time. */
 typedef struct row_source {
     span text; /* what most cells point into */
@@ -45,7 +55,11 @@ typedef struct row_source {
     const void *state;
     const read_options *options;
     file_form form;
+    row_fault *faults; /* for each row, if the options ask for them. Scanning and reading fill them in */
 } row_source;
+
+/* The `position_of` of a source that has no lines. */
+size_t source_row_number(const row_source *, size_t row);
 
 /* For printf's "%s %zu". */
 #define ROW_PLACE(source, row) (source)->unit, (source)->position_of(source, row)

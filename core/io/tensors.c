@@ -1,10 +1,15 @@
 #include "core/io/tensors.h"
 
-#include "core/io/cells/values.h"
+#include <float.h>
+
+#include "core/io/columns.h"
 #include "core/math/kernels.h"
 
 /* Rows are turned into columns this many at a time, so that they stay in cache meanwhile. */
 enum { BLOCK_ROWS = 128 };
+
+/* As seconds since 1970 this is the year 2286, and as milliseconds it is April 1970. */
+static const double LARGEST_TIME = 1e10;
 
 const char *const tensor_type_names[] = {"BOOL", "UINT8", "UINT16", "UINT32", "UINT64",
                                          "INT8", "INT16", "INT32",  "INT64",  "FP16",
@@ -94,6 +99,14 @@ static inline double packed_number(const tensor *t, size_t index) {
     }
 }
 
+/* The short decimal that a float stands for: 1.1, and not 1.10000002384. */
+static double as_decimal(float value) {
+    char text[NUMBER_TEXT_SIZE];
+    double decimal;
+    text_format(text, sizeof text, "%.*g", FLT_DIG, (double)value);
+    return number_read(span_of(text), &decimal) && (float)decimal == value ? decimal : value;
+}
+
 /* As a CSV file would spell it, with every digit of a long integer. */
 static span element_text(const tensor *t, size_t index, char scratch[static CELL_TEXT_SIZE]) {
     if (t->cells)
@@ -107,7 +120,8 @@ static span element_text(const tensor *t, size_t index, char scratch[static CELL
     else if (t->type == TENSOR_INT64)
         text_format(scratch, CELL_TEXT_SIZE, "%ld", LOAD(int64_t, at));
     else
-        number_string(scratch, value);
+        number_string(scratch,
+                      t->type == TENSOR_FP32 && !number_is_whole(value) ? as_decimal((float)value) : value);
     return span_of(scratch);
 }
 
@@ -122,29 +136,27 @@ static inline bool element_number(const tensor *t, size_t index, double *value) 
     return t->cells[index].kind == CELL_LITERAL && (*value || span_is(text, "false"));
 }
 
-/* Days and months that could be either way round are read as the training rows had them, or not at all. */
-static bool cell_to_date(cell c, notation known, double *value) {
-    span text = trim_blanks(cell_text(c));
-    verdict read = read_date(text, is_date_notation(known) ? known : NOTATION_DAY_FIRST, value);
-    if (read)
-        return !(read & READ_AMBIGUOUS) || is_date_notation(known);
-    *value = NAN;
-    return text.size == 0 || is_missing_marker(text);
-}
-
 /* Where one of the schema's columns is. */
 typedef struct {
     const tensor *tensor;
-    size_t offset;
+    size_t offset, column;
+    bool holds_text;   /* for a number or date column: it is read as the cells of a file are */
+    row_fault *faults; /* may be NULL */
 } place;
 
 static status refuse_element(ctx *cx, place from, size_t row, const column *c) {
     char scratch[CELL_TEXT_SIZE];
     span text = element_text(from.tensor, row * from.tensor->width + from.offset, scratch);
-    return fail_at(cx, "inputs",
-                   "Column \"%.80s\" takes %s, but row %zu has \"%.*s\". Send NaN if it is unknown.", c->name,
-                   c->type == COLUMN_DATE ? "dates such as 2024-01-31" : "finite numbers", row + 1,
-                   SPAN_EXCERPT(text));
+    if (c->type == COLUMN_DATE)
+        return fail_at(
+            cx, "inputs",
+            "Column \"%.80s\" takes dates such as 2024-01-31, or seconds since 1970, but row %zu has "
+            "\"%.*s\". If that is milliseconds, divide it by 1000.",
+            c->name, row + 1, SPAN_EXCERPT(text));
+    return fail_at(
+        cx, "inputs",
+        "Column \"%.80s\" takes finite numbers, but row %zu has \"%.*s\". Send NaN if it is unknown.",
+        c->name, row + 1, SPAN_EXCERPT(text));
 }
 
 /* The quick way for the usual types. False if it is another, or if any value is NaN, infinite or huge. */
@@ -167,16 +179,18 @@ static bool copy_finite(place from, size_t first, size_t end, double *values) {
 
 static status read_numbers(ctx *cx, place from, size_t first, size_t end, column *out) {
     double *values = (double *)out->values;
-    if (copy_finite(from, first, end, values))
+    double largest = out->type == COLUMN_DATE ? LARGEST_TIME : INFINITY;
+    if (out->type == COLUMN_NUMBER && copy_finite(from, first, end, values))
         return OK;
     const tensor t = *from.tensor; /* a copy, which writing the values cannot change */
     size_t missing = 0;
     for (size_t row = first; row < end; row++) {
-        size_t index = row * t.width + from.offset;
-        bool is_date = out->type == COLUMN_DATE && t.cells && t.cells[index].kind == CELL_STRING;
-        if (is_date ? !cell_to_date(t.cells[index], out->notation, &values[row])
-                    : !element_number(&t, index, &values[row]))
-            return refuse_element(cx, from, row, out);
+        if (!element_number(&t, row * t.width + from.offset, &values[row]) || fabs(values[row]) > largest) {
+            if (!from.faults)
+                return refuse_element(cx, from, row, out);
+            mark_bad_cell(&from.faults[row], from.column);
+            values[row] = NAN;
+        }
         missing += isnan(values[row]) != 0;
     }
     out->missing += missing;
@@ -267,8 +281,32 @@ static status place_by_name(ctx *cx, const tensor *tensors, size_t count, const 
     return OK;
 }
 
-/* A category gets levels of its own, for inputs_bind to translate. */
-static status start_columns(ctx *cx, const table *schema, const place *places, arena *keep, table *out) {
+static bool holds_text(place from, column_type type) {
+    const tensor *t = from.tensor;
+    if (!t->cells || !(type == COLUMN_DATE || (type == COLUMN_NUMBER && t->type == TENSOR_BYTES)))
+        return false;
+    for (size_t row = 0; row < t->rows; row++) {
+        cell c = t->cells[row * t->width + from.offset];
+        if (c.kind == CELL_STRING && c.size && !(type == COLUMN_DATE && is_missing_marker(cell_text(c))))
+            return true;
+    }
+    return false;
+}
+
+static status read_text(ctx *cx, place from, const table *schema, arena *keep, column *out) {
+    const tensor *t = from.tensor;
+    status read =
+        column_read_like(cx, schema, from.column, (cell_column){t->cells + from.offset, t->width, t->rows},
+                         from.faults, keep, out);
+    if (read == E_INVALID)
+        text_format(cx->error.field, sizeof cx->error.field, "inputs");
+    return read;
+}
+
+/* Sparse columns and text are read here, whole. A category gets levels of its own, for inputs_bind to
+ * translate. */
+static status start_columns(ctx *cx, const table *schema, place *places, row_fault *faults, arena *keep,
+                            table *out) {
     double *values;
     size_t stride;
     out->columns = TRY_RAW(cx, keep, column, out->count);
@@ -278,8 +316,13 @@ static status start_columns(ctx *cx, const table *schema, const place *places, a
         *c = schema->columns[j];
         c->missing = 0;
         c->levels = (dictionary){0};
+        places[j].column = j;
+        places[j].faults = faults;
+        places[j].holds_text = holds_text(places[j], c->type);
         if (c->type == COLUMN_SPARSE)
             TRY(read_sparse(cx, places[j], keep, c));
+        else if (places[j].holds_text)
+            TRY(read_text(cx, places[j], schema, keep, c));
         else
             c->values = values + j * stride;
     }
@@ -287,7 +330,7 @@ static status start_columns(ctx *cx, const table *schema, const place *places, a
 }
 
 status tensors_read(ctx *cx, const tensor *tensors, size_t count, const table *schema, arena *keep,
-                    table *out) {
+                    table *out, row_fault **faults) {
     place *places = TRY_NEW(cx, keep, place, schema->count);
     bool one_column = count == 1 && schema->count > 1 && tensors->width == 1 &&
                       dictionary_match(&schema->names, span_of(tensors->name)) != NOT_FOUND;
@@ -295,14 +338,16 @@ status tensors_read(ctx *cx, const tensor *tensors, size_t count, const table *s
                                   : place_by_name(cx, tensors, count, schema, keep, places));
     size_t rows = schema->count ? places[0].tensor->rows : 0;
     *out = (table){.rows = rows, .count = schema->count, .names = schema->names};
-    TRY(start_columns(cx, schema, places, keep, out));
+    if (faults)
+        *faults = TRY_NEW(cx, keep, row_fault, rows);
+    TRY(start_columns(cx, schema, places, faults ? *faults : NULL, keep, out));
     for (size_t first = 0; first < rows; first += BLOCK_ROWS) {
         TRY(ctx_poll(cx));
         size_t end = MIN(first + BLOCK_ROWS, rows);
         for (size_t j = 0; j < out->count; j++) {
             if (out->columns[j].type == COLUMN_CATEGORY)
                 TRY(read_levels(cx, places[j], first, end, keep, &out->columns[j]));
-            else if (out->columns[j].type != COLUMN_SPARSE)
+            else if (out->columns[j].type != COLUMN_SPARSE && !places[j].holds_text)
                 TRY(read_numbers(cx, places[j], first, end, &out->columns[j]));
         }
     }

@@ -41,5 +41,6 @@ static inline size_t tensor_span_of(const column *c) {
 }
 
 /* The schema's columns, for inputs_bind: from one tensor that holds them all in order, or else each from
- * the tensor of its name. */
-status tensors_read(ctx *, const tensor *, size_t count, const table *schema, arena *keep, table *out);
+ * the tensor of its name. With `faults`, rows that cannot be read are marked there, and not refused. */
+status tensors_read(ctx *, const tensor *, size_t count, const table *schema, arena *keep, table *out,
+                    row_fault **faults);

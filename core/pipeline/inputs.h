@@ -3,6 +3,8 @@
 
 #include "core/base/archive.h"
 #include "core/data/profile.h"
+#include "core/io/source.h"
+#include "core/pipeline/level_lookup.h"
 
 typedef struct {
     double min, max;
@@ -12,6 +14,7 @@ typedef struct {
 typedef struct {
     table schema; /* its levels and missing counts are those of the training rows */
     input_range *ranges;
+    level_lookup *lookups; /* made from the schema, not stored */
 } model_inputs;
 
 /* `profiles` are of the training rows. Their level counts are renumbered to suit the new schema. */
@@ -20,6 +23,10 @@ status inputs_fit(ctx *, const table *features, column_profile *profiles, arena 
 /* Makes `out` the model's columns of `data`, found by name, in the model's order and with its types
  * and level numbers. It borrows from `data` wherever nothing has to change. */
 status inputs_bind(ctx *, const model_inputs *, const table *data, arena *keep, table *out);
+
+/* The same, but marks in `faults` the rows that it cannot read. With NULL it refuses them. */
+status inputs_bind_marking(ctx *, const model_inputs *, const table *data, row_fault *faults, arena *keep,
+                           table *out);
 
 /* The column of `data` that input j is read from; NULL if it has none. */
 const column *inputs_source(const model_inputs *, const table *data, size_t j);

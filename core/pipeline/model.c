@@ -16,12 +16,23 @@ static status persist_held_out(archive *ar, outcomes *o, const output_format *fo
     return archive_require(ar, sound, "a held-out score");
 }
 
+/* Format 1 wrote true and false in the summary as text. */
+static void retype_labels(cJSON *summary, const output_format *format) {
+    cJSON *guess = json_get(json_get(summary, "metrics"), "guess");
+    uint32_t guessed = labels_find_json(&format->classes, json_get(guess, "prediction"));
+    if (guessed != NOT_FOUND)
+        json_set(guess, "prediction", label_to_json(&format->classes, guessed));
+    format_describe(format, summary);
+}
+
 static status persist(archive *ar, void *thing) {
     model *m = thing;
     TRY(archive_json(ar, &m->summary));
     TRY(archive_json(ar, &m->request));
     TRY(archive_require(ar, cJSON_IsObject(m->summary) && cJSON_IsObject(m->request), "a document"));
     TRY(pipeline_persist(ar, &m->pipeline));
+    if (ar->format < 2 && labels_are_boolean(&m->pipeline.format.classes))
+        retype_labels((cJSON *)m->summary, &m->pipeline.format);
     return persist_held_out(ar, &m->held_out, &m->pipeline.format);
 }
 

@@ -52,8 +52,11 @@ static void place_columns(stage *s, const table *in, const uint32_t *part_of, co
         if (!part_of[j] || made[k].keeps_input) {
             const column *c = &in->columns[j];
             s->carried[s->schema.count] = j;
-            s->schema.columns[s->schema.count++] = (column){
-                .name = c->name, .type = c->type, .levels = c->levels, .sparse.width = c->sparse.width};
+            s->schema.columns[s->schema.count++] = (column){.name = c->name,
+                                                            .type = c->type,
+                                                            .zone = c->zone,
+                                                            .levels = c->levels,
+                                                            .sparse.width = c->sparse.width};
         }
         if (part_of[j] && !joint_placed) {
             place_outputs(s, k, made, 0, made[k].count - made[k].appended);

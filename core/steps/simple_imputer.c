@@ -122,8 +122,8 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
     const column *c = step_column(in, 0);
     out->columns = TRY_NEW(cx, keep, column, 2);
     if (!isnan(s->fill))
-        out->columns[out->count++] =
-            (column){.name = c->name, .type = c->type, .notation = c->notation, .levels = c->levels};
+        out->columns[out->count++] = (column){
+            .name = c->name, .type = c->type, .notation = c->notation, .zone = c->zone, .levels = c->levels};
     if (*s->new_level)
         TRY(insert_level(cx, s, &c->levels, keep, &out->columns[0].levels));
     out->appended = s->indicates;

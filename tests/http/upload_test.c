@@ -36,7 +36,7 @@ TEST(compressed_bodies_are_read_and_bounded) {
     ASSERT_CLOSE(number_at(post(d, 200, "/v1/models/m/predict", gzip, NULL), "predictions.1"), 4, 1e-12);
 
     post(d, 400, "/v1/datasets", (span){gzip.data, gzip.size - 3}, NULL);
-    post(d, 400, "/v1/datasets", csv, "Content-Encoding: br");
+    post(d, 415, "/v1/datasets", csv, "Content-Encoding: br");
     span bomb = compressed((span){NEW(char, 5 * MIB), 5 * MIB}, GZIP);
     post(d, 413, "/v1/datasets", bomb, NULL);
     post(d, 413, "/v1/models", bomb, "Content-Encoding: gzip");

@@ -134,9 +134,10 @@ static double take_fraction(scanner *s) {
     return digits.value / scale;
 }
 
-static bool take_offset(scanner *s, double *seconds) {
+static bool take_offset(scanner *s, time_zone *zone) {
     static const char *const zones[] = {"z", "utc", "gmt", NULL};
     accept(s, ' ');
+    *zone = (time_zone){OFFSETS_ALIKE};
     take_word(s, zones);
     int sign = accept(s, '+') ? 1 : -accept(s, '-');
     if (!sign)
@@ -144,11 +145,11 @@ static bool take_offset(scanner *s, double *seconds) {
     field hours = take_digits(s, 2);
     accept(s, ':');
     field minutes = take_digits(s, 2);
-    *seconds -= sign * (hours.value * HOUR + minutes.value * MINUTE);
+    zone->offset = sign * (hours.value * HOUR + minutes.value * MINUTE);
     return hours.digits && hours.value < 24 && minutes.digits != 1 && minutes.value < 60;
 }
 
-static bool take_time(scanner *s, double *seconds) {
+static bool take_time(scanner *s, double *seconds, time_zone *zone) {
     static const char *const halves[] = {"am", "pm", NULL};
     accept(s, ',');
     if (!accept(s, 'T') && !accept(s, ' ') && !accept(s, 't'))
@@ -164,10 +165,10 @@ static bool take_time(scanner *s, double *seconds) {
         return false;
     hour.value = half ? hour.value % 12 + 12 * (half - 1) : hour.value;
     *seconds = hour.value * HOUR + minute.value * MINUTE + second.value + fraction;
-    return s->at == s->end || (take_offset(s, seconds) && s->at == s->end);
+    return s->at == s->end || (take_offset(s, zone) && s->at == s->end);
 }
 
-verdict read_date(span text, notation way, double *value) {
+verdict read_date_in(time_zone usual, span text, notation way, double *value, time_zone *seen) {
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
     text = trim_blanks(text);
@@ -178,9 +179,11 @@ verdict read_date(span text, notation way, double *value) {
         take_separator(&s);
     long days;
     double seconds = 0;
+    time_zone zone = usual.use == OFFSETS_ALIKE ? usual : (time_zone){OFFSETS_ABSENT};
     verdict read = take_day(&s, way, &days);
-    if (!read || (s.at < s.end && !take_time(&s, &seconds)))
+    if (!read || (s.at < s.end && !take_time(&s, &seconds, &zone)))
         return UNREADABLE;
-    *value = (double)(days * DAY) + seconds;
+    *value = (double)(days * DAY) + (seconds - zone.offset);
+    *seen = zone_join(*seen, zone);
     return read;
 }

@@ -13,6 +13,7 @@ typedef enum {
     READ_MARKER = 1 << 4,      /* a word for missing, such as NA */
     READ_WITH_SYMBOL = 1 << 5, /* added for $12 or 40% */
     READ_SHORT_YEAR = 1 << 6,  /* added for 24-01-15, whose year could also be the first field */
+    READ_BY_RIVAL = 1 << 7,    /* only the rival reads it, and the value is the rival's */
 } verdict;
 
 static inline bool is_digit(char c) {
@@ -41,8 +42,13 @@ verdict read_number(span text, notation, double *value);
 /* A number with one currency symbol or a percent sign, which is dropped. `*symbol` tells them apart. */
 verdict read_amount(span text, notation, double *value, size_t *symbol);
 
-/* To seconds since 1970. A time with no offset counts as UTC. */
-verdict read_date(span text, notation, double *value);
+/* To seconds since 1970. A time with no offset takes that of `usual`, if those were all alike, and else
+ * counts as UTC. The offset that it had or took is joined to `seen`. */
+verdict read_date_in(time_zone usual, span text, notation, double *value, time_zone *seen);
+
+static inline verdict read_date(span text, notation way, double *value) {
+    return read_date_in((time_zone){0}, text, way, value, &(time_zone){0});
+}
 
 static inline verdict read_value(span text, notation way, double *value) {
     return is_date_notation(way) ? read_date(text, way, value) : read_number(text, way, value);

@@ -92,15 +92,18 @@ static status refuse_width(ctx *cx, const row_source *source, const csv_row *row
                     : "Complete or remove the line; skip= and footer= leave out notes.");
 }
 
-/* `cells` has room for the layout's most. */
+/* `cells` has room for the layout's most. `index` is the row's. */
 static status fit_width(ctx *cx, const row_source *source, const csv_row *row, row_content content,
-                        cell *cells) {
+                        size_t index, cell *cells) {
     const csv_layout *layout = &((const csv_file *)source->state)->layout;
     bool fits = row->count >= layout->fewest && row->count <= layout->most;
     for (size_t j = source->width; fits && j < row->count; j++)
         fits = cells[j].size == 0;
-    if (!fits && content == ROW_DATA)
-        return refuse_width(cx, source, row);
+    if (!fits && content == ROW_DATA) {
+        if (!source->faults)
+            return refuse_width(cx, source, row);
+        source->faults[index] = FAULT_RAGGED;
+    }
     for (size_t j = row->count; j < source->width; j++)
         cells[j] = (cell){"", 0, CELL_TEXT};
     return OK;
@@ -121,7 +124,7 @@ static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, 
         if (content < file->least_kept)
             continue;
         if (row.count != source->width)
-            TRY(fit_width(cx, source, &row, content, cells));
+            TRY(fit_width(cx, source, &row, content, source->part_starts[part] + i, cells));
         cells += source->width;
         i++;
     }

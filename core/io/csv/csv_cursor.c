@@ -1,6 +1,7 @@
 #include "core/io/csv/csv_cursor.h"
 
 #include "core/io/cells/bytes.h"
+#include "core/io/csv/formula_guard.h"
 
 enum { BLOCK = 64 };
 
@@ -71,8 +72,8 @@ static size_t line_end_size(const char *at, const char *end) {
     return span_starts(rest, "\r\r\n") ? 3 : span_starts(rest, "\r\n") ? 2 : rest.size > 0;
 }
 
-/* A cell that is empty, padded, quoted or too long, whose first mark is `*mark`. With a NULL `out`, only
- * moves past it. */
+/* A cell that may be empty, padded, quoted, guarded or too long, whose first mark is `*mark`. With a NULL
+ * `out`, only moves past it. */
 static inline __attribute__((always_inline)) csv_fault read_odd_cell(ctx *cx, csv_cursor *c, const char *from,
                                                                      char *mark, arena *keep, cell *out) {
     span text = span_trim((span){from, (size_t)(c->at - from)});
@@ -85,6 +86,7 @@ static inline __attribute__((always_inline)) csv_fault read_odd_cell(ctx *cx, cs
         return CSV_SOUND;
     if (text.size > MAX_CELL_BYTES)
         return CSV_LONG_CELL;
+    text = csv_unguard(text);
     *out = (cell){text.data, (uint32_t)text.size, CELL_TEXT};
     return !doubled || undouble_quotes(cx, out, keep) ? CSV_SOUND : CSV_NO_MEMORY;
 }
@@ -96,7 +98,7 @@ csv_fault csv_read_row(ctx *cx, csv_cursor *cursor, arena *keep, cell *cells, si
     for (const char *from = c.at;; from = c.at + 1) {
         mark = next_mark(&c);
         size_t size = (size_t)(c.at - from);
-        if (__builtin_expect(mark != '"' && size - 1 < MAX_CELL_BYTES && (uint8_t)*from > ' ' &&
+        if (__builtin_expect(mark != '"' && size - 1 < MAX_CELL_BYTES && (uint8_t)*from > '\'' &&
                                  (uint8_t)c.at[-1] > ' ',
                              1)) {
             if (count < room)

@@ -1,15 +1,7 @@
 #include "core/io/csv/csv_write.h"
 
-#include "core/base/text/number.h"
-
-static const bool FORMULA_STARTS[256] = {['='] = 1, ['+'] = 1, ['-'] = 1, ['@'] = 1, ['\r'] = 1, ['\n'] = 1};
-
-static bool looks_like_formula(span text) {
-    double number;
-    span start = span_trim(text);
-    bool risky = (start.size && FORMULA_STARTS[(uint8_t)start.data[0]]) || span_starts(text, "\t");
-    return risky && !number_read(text, &number);
-}
+#include "core/io/cells/values.h"
+#include "core/io/csv/formula_guard.h"
 
 void csv_write_text(buffer *out, span text) {
     bool quoted = span_trim(text).size != text.size;
@@ -18,13 +10,16 @@ void csv_write_text(buffer *out, span text) {
         [','] = 1, ['"'] = 1, [';'] = 1, ['|'] = 1, ['\t'] = 1, ['\r'] = 1, ['\n'] = 1};
     for (size_t i = 0; i < text.size; i++)
         quoted |= special[(unsigned char)text.data[i]];
-    if (!quoted && text.size && !FORMULA_STARTS[(uint8_t)text.data[0]]) {
+    /* Letters come after all that needs a guard, and are passed over quickly. */
+    bool guarded =
+        text.size && text.data[0] <= '@' && csv_needs_guard(text) && !number_read(text, &(double){0});
+    if (!quoted && !guarded) {
         buffer_add(out, text.data, text.size);
         return;
     }
     if (quoted)
         buffer_char(out, '"');
-    if (looks_like_formula(text))
+    if (guarded)
         buffer_char(out, '\'');
     span piece;
     for (span rest = text; span_split(&rest, '"', &piece);) {
@@ -58,6 +53,9 @@ static void write_cell(buffer *out, const column *c, size_t row) {
     char scratch[CELL_TEXT_SIZE];
     if (c->type == COLUMN_SPARSE)
         write_sparse(out, c, row);
+    else if (c->type == COLUMN_CATEGORY && is_missing_marker(column_text(c, c->values[row], scratch)))
+        buffer_format(out, "\"%s\"",
+                      column_text(c, c->values[row], scratch).data); /* bare, it may be a gap */
     else if (c->type != COLUMN_NUMBER)
         csv_write_text(out, column_text(c, c->values[row], scratch));
     else if (!isnan(c->values[row]))

@@ -6,6 +6,6 @@
  * leading apostrophe; a plain number such as -1.5 does not. */
 void csv_write_text(buffer *, span text);
 
-/* Each writes one line, which an upload reads back as it was, but for those apostrophes. */
+/* Each writes one line, which an upload reads back as it was. */
 void csv_write_header(buffer *, const table *);
 void csv_write_row(buffer *, const table *, size_t row);

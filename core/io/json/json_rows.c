@@ -24,6 +24,7 @@ typedef struct {
     const size_t *offsets; /* of each part's first row */
     const cell *cells;     /* of all rows, if they were kept */
     const spool *body;
+    bool takes_ragged; /* a row of another shape is a fault of that row alone */
 } json_file;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     size_t row;
     dictionary strangers; /* keys that matched nothing */
     size_t *exact_in;     /* for each key, the last row, from 1, that spelled it exactly */
+    row_fault *faults;    /* NULL in the first pass */
 } parser;
 
 static status find_inexact_key(parser *p, span key, uint32_t *id) {
@@ -83,6 +85,13 @@ static status read_object(parser *p, cell *row) {
     return OK;
 }
 
+static void mark_ragged(parser *p, cell *row) {
+    if (!p->faults)
+        return;
+    p->faults[p->row] = FAULT_RAGGED;
+    memset(row, 0, p->file->width * sizeof *row);
+}
+
 static status read_row(parser *p, cell *row) {
     const json_file *file = p->file;
     char first = json_peek(&p->c);
@@ -93,6 +102,10 @@ static status read_row(parser *p, cell *row) {
     bool keyed = file->shape == ROWS_KEYED;
     if (!first || !strchr("{[\"-0123456789ntf", first))
         return json_unexpected(&p->c, "a row");
+    if (file->takes_ragged && first != (keyed ? '{' : '[')) {
+        mark_ragged(p, row);
+        return json_read_cell(&p->c, &(cell){0});
+    }
     if (!json_accept(&p->c, keyed ? '{' : '['))
         return fail_at(
             p->c.cx, "rows",
@@ -105,7 +118,9 @@ static status read_row(parser *p, cell *row) {
         return read_object(p, row);
     size_t count;
     TRY(json_read_items(&p->c, row, row ? file->width : 0, &count));
-    if (count != file->width)
+    if (count != file->width && file->takes_ragged)
+        mark_ragged(p, row);
+    else if (count != file->width)
         return fail_at(p->c.cx, "rows", "Row %zu has %zu values, but the first has %zu.", p->row + 1, count,
                        file->width);
     return OK;
@@ -173,7 +188,8 @@ static status index_row(parser *p, row_index *index) {
 
 static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
     json_file file = *(const json_file *)source->state;
-    parser p = {json_cursor_over(cx, file.text, keep), &file, source->part_starts[part]};
+    parser p = {json_cursor_over(cx, file.text, keep), &file, source->part_starts[part],
+                .faults = source->faults};
     if (file.cells) {
         *out = file.cells + p.row * file.width;
         return OK;
@@ -194,10 +210,6 @@ static void release(const row_source *source, size_t part) {
                                      file->offsets[part + 1] - file->offsets[part]});
 }
 
-static size_t row_number(const row_source *source, size_t row) {
-    return row + 1;
-}
-
 static status finish_index(parser *p, row_index *index, row_source *out) {
     ctx *cx = p->c.cx;
     json_file *file = p->file;
@@ -213,7 +225,7 @@ static status finish_index(parser *p, row_index *index, row_source *out) {
     out->scan = scan;
     out->release = release;
     out->unit = "row";
-    out->position_of = row_number;
+    out->position_of = source_row_number;
     out->state = file;
     return OK;
 }
@@ -222,7 +234,8 @@ static status finish_index(parser *p, row_index *index, row_source *out) {
 static status index_rows(parser *p, bool listed, row_source *out) {
     buffer empty = {.budget = p->c.cx->budget};
     CLEANUP(row_index_free) row_index index = {empty, empty, empty};
-    index.keeps_cells = !p->file->open_keys && p->file->text.size <= MOST_KEPT_BYTES;
+    index.keeps_cells =
+        !p->file->open_keys && !p->file->takes_ragged && p->file->text.size <= MOST_KEPT_BYTES;
     TRY(survey_first_row(p));
     for (bool more = !listed || !json_accept(&p->c, ']'); more; p->row++) {
         TRY(index_row(p, &index));
@@ -308,6 +321,16 @@ static status name_from_list(ctx *cx, const cJSON *columns, arena *keep, row_sou
                : OK;
 }
 
+/* How many values a row should have, where the first row cannot be trusted to show it. */
+static size_t width_by_names(const cJSON *columns, const read_options *options) {
+    if (cJSON_GetArraySize(columns))
+        return (size_t)cJSON_GetArraySize(columns);
+    size_t width = options->columns ? 1 : options->like->count;
+    for (const char *c = options->columns; c && *c; c++)
+        width += *c == ',';
+    return width;
+}
+
 static status name_positions(ctx *cx, const cJSON *columns, arena *keep, row_source *out) {
     const table *like = out->options->like;
     if (columns && !cJSON_IsNull(columns))
@@ -334,12 +357,15 @@ status json_rows_open(ctx *cx, span text, const dictionary *wanted, arena *keep,
                         .keys = wanted ? *wanted : (dictionary){0},
                         .open_keys = !wanted,
                         .like = options->like,
-                        .body = options->body};
+                        .body = options->body,
+                        .takes_ragged = options->marks_faults};
     parser p = {json_cursor_over(cx, text, keep), file};
     *others = NULL;
     TRY(read_body(&p, options->format == FORMAT_JSONL, out, others));
     if (!out->scan)
         return OK;
+    if (file->shape == ROWS_LISTED && file->takes_ragged)
+        out->width = file->width = width_by_names(json_get(*others, "columns"), options);
     if (file->shape == ROWS_LISTED)
         return name_positions(cx, json_get(*others, "columns"), keep, out);
     return wanted ? OK : source_name_columns(cx, out, file->keys.texts, file->keys.count, keep);
