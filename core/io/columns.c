@@ -35,7 +35,7 @@ static verdict read_in_notation(const reading *r, const column_builder *b, cell 
                        ? read_date_in(b->like ? b->like->zone : (time_zone){0}, text, way, value, zone)
                        : read_number(text, literal ? NOTATION_POINT : way, value);
     if (!read && !is_date_notation(way) && (b->amounts || !type_is_guessed(b)))
-        read = read_amount(text, way, value, &(size_t){0});
+        read = read_amount(text, way, value);
     if (!read) {
         *value = NAN;
         return is_missing_marker(text) ? READ_MARKER : UNREADABLE;

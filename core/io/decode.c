@@ -98,10 +98,13 @@ static status validate_piece(ctx *cx, void *argument, size_t index) {
         return fail(cx, E_MALFORMED,
                     "Line %zu holds a NUL byte. Remove it or, if the file is UTF-16, pass encoding=UTF-16LE.",
                     line_number(v->text.data, piece.data + valid));
-    return fail(cx, E_MALFORMED,
-                "Line %zu is not UTF-8 text: it holds the byte 0x%02X. Save the file as UTF-8, or name "
-                "its encoding, as in encoding=windows-1252.",
-                line_number(v->text.data, piece.data + valid), (uint8_t)piece.data[valid]);
+    return fail(
+        cx, E_MALFORMED,
+        "Line %zu is not UTF-8 text: it holds the byte 0x%02X. Save the file as UTF-8, or name "
+        "the encoding of its language: encoding=windows-1252 (Western European), windows-1250 (Central "
+        "European), windows-1251 (Cyrillic), CP949 (Korean), CP932 (Japanese), GB18030 or BIG5 (Chinese). "
+        "A wrong one garbles the text without an error.",
+        line_number(v->text.data, piece.data + valid), (uint8_t)piece.data[valid]);
 }
 
 static status validate(ctx *cx, span text, const spool *body) {

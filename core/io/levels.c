@@ -64,34 +64,15 @@ static status warn_of_case_twins(ctx *cx, const column *c) {
 }
 
 bool levels_are_amounts(const dictionary *levels) {
-    size_t amounts = 0, first = 0, symbol;
+    span first = {0}, symbol;
     for (const span *text = levels->texts; text < levels->texts + levels->count; text++) {
         if (is_missing_marker(*text))
             continue;
-        if (!read_amount(*text, NOTATION_POINT, &(double){0}, &symbol) &&
-            !read_amount(*text, NOTATION_COMMA, &(double){0}, &symbol))
+        if (!is_amount(*text, &symbol) || (first.size && !span_equal(symbol, first)))
             return false;
-        first = amounts++ ? first : symbol;
-        if (symbol != first)
-            return false;
+        first = symbol;
     }
-    return amounts > 0;
-}
-
-/* $12.50, 40% or 5 kg. */
-static bool is_number_with_unit(span text) {
-    enum { LONGEST_UNIT = 5 };
-    static const char *const currencies[] = {"$", "€", "£", "¥", "₹", "-$", "-€", "-£"};
-    size_t size = text.size;
-    for (size_t i = 0; i < COUNT_OF(currencies) && text.size == size; i++)
-        text = span_from(text, span_starts(text, currencies[i]) ? strlen(currencies[i]) : 0);
-    size_t digits = text.size;
-    while (digits && !is_digit(text.data[digits - 1]))
-        digits--;
-    span number = {text.data, digits};
-    return (digits < size && text.size - digits <= LONGEST_UNIT) &&
-           (read_number(number, NOTATION_POINT, &(double){0}) ||
-            read_number(number, NOTATION_COMMA, &(double){0}));
+    return first.size > 0;
 }
 
 /* How the rows of a category would have fared as numbers or dates. */
@@ -166,10 +147,37 @@ static status report_stray(ctx *cx, const reading *r, size_t j, notation way, bo
     return OK;
 }
 
+/* Numbers and infinities, in whatever shares, are a ratio that went wrong and never a category. */
+static status refuse_failed_calculations(ctx *cx, const reading *r, size_t j) {
+    const column *c = &r->out->columns[j];
+    BUFFER(words, cx);
+    size_t numbers = 0, row = 0;
+    for (const span *text = c->levels.texts; text < c->levels.texts + c->levels.count; text++) {
+        if (is_failed_calculation(*text))
+            buffer_format(&words, "%s%s", words.size ? "," : "", text->data);
+        else if (read_number(*text, NOTATION_POINT, &(double){0}) ||
+                 read_number(*text, NOTATION_COMMA, &(double){0}))
+            numbers++;
+        else if (!is_missing_marker(*text))
+            return OK;
+    }
+    if (!numbers || !words.size)
+        return OK;
+    while (isnan(c->values[row]) || !is_failed_calculation(c->levels.texts[(size_t)c->values[row]]))
+        row++;
+    return fail(
+        cx, E_INVALID,
+        "Column \"%.80s\" holds numbers, but %s %zu has \"%s\", which no model can use. Correct the cells, "
+        "or pass na=%.80s to read them as missing, or types=%.80s:category if the column is one.",
+        c->name, ROW_PLACE(r->source, row), dictionary_text(&c->levels, (size_t)c->values[row]),
+        buffer_string(&words), c->name);
+}
+
 static status review_values(ctx *cx, const reading *r, size_t j) {
     enum { PLAIN_PERCENT = 90, PLAIN_DISTINCT = 20 };
     const column *c = &r->out->columns[j];
     census seen = {0};
+    TRY(refuse_failed_calculations(cx, r, j));
     if (is_plainly_text(&c->levels))
         return OK;
     TRY(take_census(cx, c, r->out->rows, &seen));

@@ -51,6 +51,25 @@ static status report_ambiguous(ctx *cx, const reading *r, size_t j, notation way
                    SPAN_EXCERPT(text), OPTION_TEXT[way], OPTION_TEXT[rival_of(way)]);
 }
 
+/* Whether some value, as read with a decimal point, is a whole number from `least` to 999. */
+static bool has_small_whole_number(const reading *r, size_t j, double least) {
+    for (const double *value = r->builders[j].values; value < r->builders[j].values + r->out->rows; value++)
+        if (fabs(*value) >= least && fabs(*value) < 1000 && *value == floor(*value))
+            return true;
+    return false;
+}
+
+/* Counts have a mark only from 1000 up, as 1,395 beside 477; measurements to three places would all have one.
+ * Gives the notation that reads the column's mark as grouping thousands, if it looks like such counts. */
+static notation notation_of_counts(const reading *r, size_t j) {
+    bool semicolons = r->source->form.shape.delimiter == ';';
+    double least =
+        semicolons ? 100 : 0; /* such a file usually has decimal commas, and 1,395 beside 2 is one */
+    if (r->builders[j].verdicts[NOTATION_POINT] & READ_WITH_COMMA)
+        return has_small_whole_number(r, j, least) ? NOTATION_POINT : NOTATION_UNKNOWN;
+    return semicolons && has_small_whole_number(r, j, least) ? NOTATION_COMMA : NOTATION_UNKNOWN;
+}
+
 /* `way` is the first of a pair that both read the column. `shown` are the ways that other columns settled on.
  */
 static status choose(ctx *cx, const reading *r, size_t j, notation way, unsigned shown, notation *chosen) {
@@ -60,6 +79,8 @@ static status choose(ctx *cx, const reading *r, size_t j, notation way, unsigned
         *chosen = remembered;
         return OK;
     }
+    if (!dates && !others && !r->options->like && (*chosen = notation_of_counts(r, j)))
+        return report_ambiguous(cx, r, j, way, *chosen);
     /* A lone point is a decimal point unless something says otherwise. */
     bool point = !dates && !(r->builders[j].verdicts[way] & READ_WITH_COMMA);
     bool doubtful = shown & WAY(NOTATION_COMMA) || semicolons || remembered == NOTATION_COMMA;

@@ -47,7 +47,7 @@ const param_spec read_params[] = {
      .doc = "Whether 01/02/2024 starts with the day or the month."},
     {MIXED(read_options, header, FORM_FLAG | FORM_NULL), .doc = "Whether the first row names the columns."},
     {MIXED(read_options, units, FORM_FLAG | FORM_NULL),
-     .doc = "Whether the row under the header holds units, and is to be left out."},
+     .doc = "Whether the row under the header holds units or labels, and is to be left out."},
     {MIXED(read_options, skip, FORM_WHOLE | FORM_NULL), .range = AT_LEAST(0),
      .doc = "How many lines to leave out at the top."},
     {MIXED(read_options, footer, FORM_WHOLE | FORM_NULL), .range = AT_LEAST(0),

@@ -79,6 +79,8 @@ static status read_once(ctx *cx, span bytes, const read_options *options, arena 
         return fail(cx, E_INVALID,
                     "The JSON holds no rows. Send a list of records, as in [{\"a\": 1, \"b\": \"x\"}].");
     TRY(columns_read(cx, &source, keep, out));
+    if (source.form.shape.delimiter)
+        TRY(csv_remember_gaps(cx, &source, keep, out));
     bool totals = false;
     if (source.form.shape.delimiter && !param_is_set(options->footer) && !options->predicting)
         totals_review(cx, &source, out, &totals);

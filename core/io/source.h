@@ -6,7 +6,7 @@
 
 enum { MAX_CELL_BYTES = 1 << 20, MAX_NAME_BYTES = 4096 };
 
-typedef enum {
+typedef enum __attribute__((packed)) {
     CELL_ABSENT, /* a JSON object lacks the key */
     CELL_NULL,
     CELL_TEXT,    /* from a format with no types */
@@ -20,6 +20,7 @@ typedef struct {
     const char *data;
     uint32_t size;
     cell_kind kind;
+    bool quoted; /* in a CSV file */
 } cell;
 
 static inline span cell_text(cell c) {

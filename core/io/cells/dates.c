@@ -100,8 +100,22 @@ static verdict read_month(field a, char mark, field b, long *days) {
                : UNREADABLE;
 }
 
+/* ISO 8601's basic form, 20240131. Only a plausible year tells it from a number. */
+static bool take_compact_day(scanner *s, long *days) {
+    scanner ahead = *s;
+    field year = take_digits(&ahead, 4), month = take_digits(&ahead, 2), day = take_digits(&ahead, 2);
+    if (day.digits != 2 || is_digit(peek(&ahead)) || year.value < 1800 || year.value > 2200)
+        return false;
+    if (!count_days(year, month, day, days))
+        return false;
+    *s = ahead;
+    return true;
+}
+
 static verdict take_day(scanner *s, notation way, long *days) {
     field a, b, c;
+    if (s->end - s->at > 4 && is_digit(s->at[4]) && is_digit(s->at[2]) && take_compact_day(s, days))
+        return READ_PLAINLY;
     if (!take_field(s, &a))
         return UNREADABLE;
     char mark = take_separator(s);
@@ -152,11 +166,13 @@ static bool take_offset(scanner *s, time_zone *zone) {
 static bool take_time(scanner *s, double *seconds, time_zone *zone) {
     static const char *const halves[] = {"am", "pm", NULL};
     accept(s, ',');
-    if (!accept(s, 'T') && !accept(s, ' ') && !accept(s, 't'))
+    if (!accept(s, 'T') && !accept(s, ' ') && !accept(s, 't') && !accept(s, ':'))
         return false;
     accept(s, ' ');
-    field hour = take_digits(s, 2), minute = accept(s, ':') ? take_digits(s, 2) : (field){0};
-    field second = accept(s, ':') ? take_digits(s, 2) : (field){0, 2};
+    field hour = take_digits(s, 2);
+    bool compact = is_digit(peek(s)); /* 143005 */
+    field minute = compact || accept(s, ':') ? take_digits(s, 2) : (field){0};
+    field second = (compact ? is_digit(peek(s)) : accept(s, ':')) ? take_digits(s, 2) : (field){0, 2};
     double fraction = accept(s, '.') || accept(s, ',') ? take_fraction(s) : 0;
     accept(s, ' ');
     int half = take_word(s, halves);

@@ -17,9 +17,10 @@ static bool take_suffix(span *text, const char *suffix) {
 
 span trim_wide_blanks(span text) {
     text = span_trim(text);
-    if (!text.size || (uint8_t)(text.data[0] | text.data[text.size - 1]) < 0x80)
+    if (has_bare_ends(text))
         return text;
-    static const char *const blanks[] = {"\u00a0", "\u202f", "\u200b", "\u200e", "\u3000", "\ufeff"};
+    static const char *const blanks[] = {"\n",     "\r",     "\u00a0", "\u202f",
+                                         "\u200b", "\u200e", "\u3000", "\ufeff"};
     for (size_t size = 0; size != text.size;) {
         size = text.size;
         for (size_t i = 0; i < COUNT_OF(blanks); i++)
@@ -96,43 +97,17 @@ verdict read_number(span text, notation way, double *value) {
     return has_mark || has_rival_mark ? READ_UNIQUELY : READ_PLAINLY;
 }
 
-/* The text with `symbol` and the blanks beside it cut out, if only a sign or bracket stands outside it. */
-static bool cut_symbol(span text, const char *symbol, char out[static LONGEST_NUMBER], size_t *size) {
-    const char *at = memmem(text.data, text.size, symbol, strlen(symbol));
-    if (!at || text.size >= LONGEST_NUMBER)
-        return false;
-    size_t offset = (size_t)(at - text.data);
-    span before = trim_blanks((span){text.data, offset}),
-         after = trim_blanks(span_from(text, offset + strlen(symbol)));
-    copy_bytes(out, before.data, before.size);
-    copy_bytes(out + before.size, after.data, after.size);
-    *size = before.size + after.size;
-    return !before.size || span_is(before, "-") || span_is(before, "(") || !after.size || span_is(after, ")");
-}
-
-verdict read_amount(span text, notation way, double *value, size_t *symbol) {
-    static const char *const symbols[] = {"%", "€", "$", "£", "¥", "₹"};
-    enum { FIRST_WITH_POINT = 2 }; /* $1,200 is never a little over one dollar */
-    char bare[LONGEST_NUMBER];
-    size_t size;
-    for (*symbol = 0; *symbol < COUNT_OF(symbols); ++*symbol) {
-        if (!cut_symbol(text, symbols[*symbol], bare, &size))
-            continue;
-        verdict read = read_number((span){bare, size}, way, value);
-        if (read & READ_WITH_COMMA && *symbol >= FIRST_WITH_POINT && way == NOTATION_POINT)
-            read = READ_UNIQUELY;
-        return read ? read | READ_WITH_SYMBOL : UNREADABLE;
-    }
-    return UNREADABLE;
-}
-
 bool is_missing_marker(span text) {
     static const char *const markers[] = {"NA",   "N/A",  "NaN", "null", "None", "?",
-                                          "#N/A", "<NA>", "NaT", "\\N",  "-nan"};
-    for (size_t i = 0; i < COUNT_OF(markers); i++)
-        if (text.size == strlen(markers[i]) && strncasecmp(text.data, markers[i], text.size) == 0)
-            return true;
-    return false;
+                                          "#N/A", "<NA>", "NaT", "\\N",  "-nan", ".."};
+    return is_one_of(text, markers, COUNT_OF(markers));
+}
+
+bool is_failed_calculation(span text) {
+    static const char *const words[] = {"inf",     "infinity", "∞",       "1.#INF",
+                                        "#DIV/0!", "#NUM!",    "#VALUE!", "#REF!"};
+    text = span_from(text, span_starts(text, "-") || span_starts(text, "+"));
+    return is_one_of(text, words, COUNT_OF(words));
 }
 
 bool cell_to_number(span text, double *value) {

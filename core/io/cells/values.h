@@ -20,6 +20,14 @@ static inline bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
+/* Ignores ASCII case. */
+static inline bool is_one_of(span text, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (text.size == strlen(words[i]) && strncasecmp(text.data, words[i], text.size) == 0)
+            return true;
+    return false;
+}
+
 static inline notation rival_of(notation way) {
     return way % 2 ? way + 1 : way - 1;
 }
@@ -28,19 +36,28 @@ static inline bool is_date_notation(notation way) {
     return way == NOTATION_DAY_FIRST || way == NOTATION_MONTH_FIRST;
 }
 
-/* span_trim that also takes no-break, wide and invisible spaces, and byte order marks. */
+/* span_trim that also takes line ends, no-break, wide and invisible spaces, and byte order marks. */
 span trim_wide_blanks(span);
 
+static inline bool has_bare_ends(span text) {
+    return !text.size || ((int8_t)text.data[0] > ' ' && (int8_t)text.data[text.size - 1] > ' ');
+}
+
 static inline span trim_blanks(span text) {
-    bool bare = !text.size || ((int8_t)text.data[0] > ' ' && (int8_t)text.data[text.size - 1] > ' ');
-    return bare ? text : trim_wide_blanks(text);
+    return has_bare_ends(text) ? text : trim_wide_blanks(text);
 }
 
 /* Signs, exponents, grouped thousands, and negatives as accountants write them. */
 verdict read_number(span text, notation, double *value);
 
-/* A number with one currency symbol or a percent sign, which is dropped. `*symbol` tells them apart. */
-verdict read_amount(span text, notation, double *value, size_t *symbol);
+/* A number with a currency or a percent sign, which is dropped. */
+verdict read_amount(span text, notation, double *value);
+
+/* Whether some notation reads the text as an amount, and if so its currency or percent sign. */
+bool is_amount(span text, span *symbol);
+
+/* $12.50, 40% or 5 kg, but not a code such as 1Bed or 2nd. */
+bool is_number_with_unit(span text);
 
 /* To seconds since 1970. A time with no offset takes that of `usual`, if those were all alike, and else
  * counts as UTC. The offset that it had or took is joined to `seen`. */
@@ -56,6 +73,9 @@ static inline verdict read_value(span text, notation way, double *value) {
 
 /* NA, n/a, NaN, null and their like. */
 bool is_missing_marker(span text);
+
+/* inf, #DIV/0! and their like. */
+bool is_failed_calculation(span text);
 
 /* A cell as a number with a decimal point, which is NaN for a blank or a marker. False if it is neither. */
 bool cell_to_number(span text, double *value);

@@ -110,7 +110,7 @@ static status fit_width(ctx *cx, const row_source *source, const csv_row *row, r
 }
 
 static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
-    const csv_file *file = source->state;
+    csv_file *file = (csv_file *)source->state; /* only what is atomic in it changes */
     const csv_part *p = &file->parts[part];
     csv_cursor c = csv_cursor_at(p->from, p->to, file->delimiter);
     cell *cells = TRY_RAW(cx, keep, cell, p->rows * source->width + file->layout.most);
@@ -125,6 +125,8 @@ static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, 
             continue;
         if (row.count != source->width)
             TRY(fit_width(cx, source, &row, content, source->part_starts[part] + i, cells));
+        if (file->layout.quoted.count)
+            quoted_columns_blank_gaps(&file->layout.quoted, cells);
         cells += source->width;
         i++;
     }
@@ -155,6 +157,10 @@ static row_content least_kept(const row_source *source) {
         return ROW_EMPTY;
     return source->options->predicting && !remembered_form(source->options)->shape.filler_rows ? ROW_FILLER
                                                                                                : ROW_DATA;
+}
+
+status csv_remember_gaps(ctx *cx, const row_source *source, arena *keep, table *t) {
+    return quoted_columns_remember(cx, &((const csv_file *)source->state)->layout.quoted, keep, t);
 }
 
 status csv_open(ctx *cx, span text, arena *keep, row_source *out) {

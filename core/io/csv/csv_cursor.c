@@ -16,6 +16,8 @@ static inline uint64_t find_marks(const char *block, const char *end, char delim
         marks |= (uint64_t)bytes_mask((b == (int8_t)delimiter) | (b == '"') | (b == '\n') | (b == '\r'))
                  << at;
     }
+    for (int at = 0; delimiter == ' ' && at < BLOCK; at += 16)
+        marks |= (uint64_t)bytes_mask(bytes_load(block + at) == '\t') << at;
     return marks;
 }
 
@@ -43,7 +45,7 @@ static bool undouble_quotes(ctx *cx, cell *c, arena *keep) {
     uint32_t size = 0;
     for (size_t i = 0; plain && i < c->size; i += 1 + (c->data[i] == '"'))
         plain[size++] = c->data[i];
-    *c = (cell){plain, size, CELL_TEXT};
+    *c = (cell){plain, size, CELL_TEXT, .quoted = true};
     return plain != NULL;
 }
 
@@ -77,8 +79,8 @@ static size_t line_end_size(const char *at, const char *end) {
 static inline __attribute__((always_inline)) csv_fault read_odd_cell(ctx *cx, csv_cursor *c, const char *from,
                                                                      char *mark, arena *keep, cell *out) {
     span text = span_trim((span){from, (size_t)(c->at - from)});
-    bool doubled = false;
-    if (*mark == '"' && !text.size && !(*mark = pass_quoted(c, &text, &doubled)))
+    bool doubled = false, quoted = *mark == '"' && !text.size;
+    if (quoted && !(*mark = pass_quoted(c, &text, &doubled)))
         return CSV_OPEN_QUOTE;
     for (; *mark == '"'; text = span_trim((span){from, (size_t)(c->at - from)}))
         *mark = next_mark(c);
@@ -87,7 +89,7 @@ static inline __attribute__((always_inline)) csv_fault read_odd_cell(ctx *cx, cs
     if (text.size > MAX_CELL_BYTES)
         return CSV_LONG_CELL;
     text = csv_unguard(text);
-    *out = (cell){text.data, (uint32_t)text.size, CELL_TEXT};
+    *out = (cell){text.data, (uint32_t)text.size, CELL_TEXT, quoted};
     return !doubled || undouble_quotes(cx, out, keep) ? CSV_SOUND : CSV_NO_MEMORY;
 }
 
@@ -104,7 +106,8 @@ csv_fault csv_read_row(ctx *cx, csv_cursor *cursor, arena *keep, cell *cells, si
             if (count < room)
                 cells[count] = (cell){from, (uint32_t)size, CELL_TEXT};
             count++;
-        } else if (size || mark == '"' || c.delimiter != ' ') { /* a run of spaces is one delimiter */
+        } else if (size || mark == '"' ||
+                   c.delimiter != ' ') { /* a run of spaces and tabs is one delimiter */
             csv_fault fault = read_odd_cell(cx, &c, from, &mark, keep, count < room ? &cells[count] : NULL);
             count++;
             if (fault) {
@@ -112,7 +115,7 @@ csv_fault csv_read_row(ctx *cx, csv_cursor *cursor, arena *keep, cell *cells, si
                 return fault;
             }
         }
-        if (mark != c.delimiter)
+        if (mark != c.delimiter && mark != '\t') /* a tab is a mark only where it separates */
             break;
     }
     *out = (csv_row){{cursor->at, (size_t)(c.at - cursor->at)}, count};

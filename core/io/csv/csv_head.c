@@ -55,6 +55,55 @@ static size_t commonest_width(const csv_head *head) {
     return width;
 }
 
+/* Whether the rows under `header` start with R's row names, which have no cell in the header. They are
+ * distinct, and either quoted as the header is, or count from 1, or are cut by tabs, which no stray delimiter
+ * explains. */
+static bool has_row_names(const csv_head *head, const head_row *header) {
+    enum { FEWEST_UNQUOTED = 3 };
+    const head_row *first = header + 1, *end = head->rows + head->count;
+    bool quoted = header->cells[0].quoted, counted = true, last_is_filled = false;
+    for (const head_row *r = first; r < end; r++) {
+        quoted &= r->cells[0].quoted;
+        counted &= span_is(cell_text(r->cells[0]), NUMBER_TEXT((double)(r - header)));
+        last_is_filled |= r->extent == r->row.count;
+        for (const head_row *above = first; above < r; above++)
+            if (span_equal(cell_text(r->cells[0]), cell_text(above->cells[0])))
+                return false;
+    }
+    bool has_values = false;
+    for (size_t j = 0; j < first->extent; j++) {
+        size_t values, words;
+        head_count_contents(head, (size_t)(first - head->rows) + 1, j, &values, &words);
+        if (values > words && head_cell_content(first, j) == HOLDS_WORD)
+            return false; /* the header is this row, under a title */
+        has_values |= head_cell_content(first, j) == HOLDS_VALUE;
+    }
+    bool plausible = end - first >= FEWEST_UNQUOTED && header->row.count > 1 &&
+                     head_cell_content(header, 0) == HOLDS_WORD &&
+                     (counted || (head->delimiter == '\t' && has_values));
+    return last_is_filled && (quoted || plausible);
+}
+
+/* Makes the header of R's write.table like that of its write.csv, which starts with a blank name. */
+static status make_room_for_row_names(ctx *cx, csv_head *head, arena *keep) {
+    if (head->count < 2)
+        return OK;
+    head_row *header = &head->rows[head->count - 1];
+    size_t width = header->row.count;
+    while (header > head->rows && header->row.count == width)
+        header--;
+    if (header->row.count + 1 != width || header->filled + 1 != width || header->fault ||
+        header->next != header[1].row.text.data || has_note_label(header) || !has_row_names(head, header))
+        return OK;
+    cell *cells = TRY_RAW(cx, keep, cell, width);
+    cells[0] = (cell){"", 0, CELL_TEXT};
+    copy_bytes(cells + 1, header->cells, header->row.count * sizeof *cells);
+    header->cells = cells;
+    header->row.count = header->extent = width;
+    header->over_row_names = true;
+    return OK;
+}
+
 status csv_head_read(ctx *cx, span text, char delimiter, size_t most, arena *keep, csv_head *out) {
     csv_cursor c = csv_cursor_at(text.data, text.data + text.size, delimiter);
     out->delimiter = delimiter;
@@ -63,6 +112,7 @@ status csv_head_read(ctx *cx, span text, char delimiter, size_t most, arena *kee
         TRY(read_head_row(cx, &c, keep, &out->rows[out->count]));
         out->count += out->rows[out->count].cells != NULL;
     }
+    TRY(make_room_for_row_names(cx, out, keep));
     out->width = commonest_width(out);
     return OK;
 }
@@ -74,7 +124,7 @@ cell_content head_cell_content(const head_row *r, size_t j) {
     for (notation way = NOTATION_POINT; way <= NOTATION_MONTH_FIRST; way++)
         if (read_value(cell_text(r->cells[j]), way, &value))
             return HOLDS_VALUE;
-    return HOLDS_WORD;
+    return is_amount(cell_text(r->cells[j]), &(span){0}) ? HOLDS_VALUE : HOLDS_WORD;
 }
 
 bool head_cell_is_number(const head_row *r, size_t j) {
@@ -135,26 +185,50 @@ static bool is_one_decimal_comma_column(const csv_head *head) {
     return has_comma;
 }
 
-/* A file that seems to have one column may have more, cut by spaces or inside quotes around each line. */
-static status review_one_column(ctx *cx, span text, arena *keep, csv_head *out) {
-    bool commas = true, semicolons = true,
-         spaces = head_cell_content(&out->rows[out->count - 1], 0) == HOLDS_WORD;
-    for (const head_row *r = out->rows; r < out->rows + out->count; r++) {
+static bool is_even(const csv_head *head) {
+    return head->width > 1 && rows_of_width(head, head->width) == head->count;
+}
+
+/* Whether a cell of the last row is several values with spaces between, and no value as a whole. */
+static bool has_spaced_values(const csv_head *head) {
+    const head_row *last = &head->rows[head->count - 1];
+    for (size_t j = 0; j < last->extent; j++) {
+        bool all_values = !last->cells[j].quoted && head_cell_content(last, j) == HOLDS_WORD;
+        span word;
+        for (span rest = cell_text(last->cells[j]); all_values && span_split(&rest, ' ', &word);)
+            all_values =
+                !word.size || is_missing_marker(word) || read_number(word, NOTATION_POINT, &(double){0});
+        if (all_values)
+            return true;
+    }
+    return false;
+}
+
+/* Spaces also occur inside cells, so they separate only where that gives even rows that are mostly numbers,
+ * or explains quotes that are otherwise out of place. */
+static status consider_spaces(ctx *cx, span text, arena *keep, csv_head *best) {
+    const head_row *last = &best->rows[best->count - 1];
+    bool doubtful = best->width == 1 ? head_cell_content(last, 0) == HOLDS_WORD
+                                     : !is_even(best) || has_spaced_values(best);
+    if (!doubtful)
+        return OK;
+    csv_head spaced;
+    TRY(csv_head_read(cx, text, ' ', HEAD_ROWS, keep, &spaced));
+    if (is_even(&spaced) && (best->rows[0].fault || share_of_values(&spaced) > 0.5))
+        *best = spaced;
+    return OK;
+}
+
+static void warn_of_quoted_lines(ctx *cx, const csv_head *head) {
+    bool commas = true, semicolons = true;
+    for (const head_row *r = head->rows; r < head->rows + head->count; r++) {
         commas &= memchr(r->cells[0].data, ',', r->cells[0].size) != NULL;
         semicolons &= memchr(r->cells[0].data, ';', r->cells[0].size) != NULL;
-        spaces &= memchr(r->row.text.data, ' ', r->row.text.size) != NULL;
     }
-    csv_head spaced;
-    if (spaces)
-        TRY(csv_head_read(cx, text, ' ', HEAD_ROWS, keep, &spaced));
-    if (spaces && spaced.width > 1 && rows_of_width(&spaced, spaced.width) == spaced.count &&
-        share_of_values(&spaced) > 0.5)
-        *out = spaced;
-    else if (commas || semicolons)
+    if (commas || semicolons)
         ctx_warn(cx, "one_column",
                  "Each line is in quotes as a whole, so the file was read as one column. If it has more, "
                  "remove those quotes.");
-    return OK;
 }
 
 status csv_head_guess(ctx *cx, span text, char usual, arena *keep, csv_head *out) {
@@ -169,12 +243,18 @@ status csv_head_guess(ctx *cx, span text, char usual, arena *keep, csv_head *out
     size_t seen = out->count ? (size_t)(out->rows[out->count - 1].next - text.data) : 0;
     const char others[] = {'|', ';', '\t', (char)(strchr(",|;\t", usual) ? '\0' : usual), '\0'};
     for (const char *delimiter = others; *delimiter; delimiter++) {
-        if (!memchr(text.data, *delimiter, seen))
+        if (*delimiter != ' ' && !memchr(text.data, *delimiter, seen))
             continue;
         csv_head other;
         TRY(csv_head_read(cx, text, *delimiter, HEAD_ROWS, keep, &other));
         if (cuts_better(&other, out, usual))
             *out = other;
     }
-    return out->width == 1 && out->count > 1 && !usual ? review_one_column(cx, text, keep, out) : OK;
+    if (usual || out->count < 2)
+        return OK;
+    if (out->width == 1 || out->delimiter == '\t' || out->rows[0].fault)
+        TRY(consider_spaces(cx, text, keep, out));
+    if (out->width == 1)
+        warn_of_quoted_lines(cx, out);
+    return OK;
 }

@@ -12,7 +12,13 @@ typedef struct {
     const cell *cells;
     size_t filled, extent; /* how many cells hold something, and how many there are up to the last such */
     csv_fault fault;
+    bool over_row_names; /* a header that was one cell short, and was given a blank first one */
 } head_row;
+
+static inline bool has_note_label(const head_row *r) {
+    cell label = r->cells[0];
+    return label.size && (label.data[0] == '#' || label.data[label.size - 1] == ':');
+}
 
 /* Blank and filler rows are not among `rows`. */
 typedef struct {
@@ -30,7 +36,7 @@ status csv_head_guess(ctx *, span text, char usual, arena *keep, csv_head *out);
 
 typedef enum { HOLDS_NOTHING, HOLDS_VALUE, HOLDS_WORD } cell_content;
 
-/* A value is a number or a date in any notation. */
+/* A value is a number, an amount or a date in any notation. */
 cell_content head_cell_content(const head_row *, size_t j);
 
 bool head_cell_is_number(const head_row *, size_t j);

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "core/io/cells/values.h"
+#include "core/io/csv/header_rows.h"
 #include "core/io/csv/totals.h"
 
 typedef struct {
@@ -90,7 +91,9 @@ typedef struct {
 } over_values;
 
 static over_values compare_with_below(const csv_head *head, size_t i) {
-    over_values found = {0};
+    over_values found = {.words = count_series_names(head, i)};
+    if (found.words)
+        return found;
     for (size_t j = 0; j < head->rows[i].extent; j++) {
         size_t values, words;
         head_count_contents(head, i + 1, j, &values, &words);
@@ -102,11 +105,6 @@ static over_values compare_with_below(const csv_head *head, size_t i) {
         found.words += content == HOLDS_WORD;
     }
     return found;
-}
-
-static bool has_note_label(const head_row *r) {
-    cell label = r->cells[0];
-    return label.size && (label.data[0] == '#' || label.data[label.size - 1] == ':');
 }
 
 static bool follows_gap(const head_row *r) {
@@ -152,6 +150,8 @@ static size_t count_titles(const csv_head *head) {
 /* With no header under them, mostly empty rows may be data with gaps, or a header with blank names. */
 static size_t first_row_of_table(const csv_head *head) {
     size_t first = count_titles(head);
+    if (first > 0 && is_spanning_header(head, first - 1))
+        return first - 1;
     if (first == 0 || compare_with_below(head, first).words)
         return first;
     bool has_values = compare_with_below(head, first).values > 0;
@@ -255,8 +255,9 @@ static void guess_header(survey *s) {
     over_values found = compare_with_below(&s->head, s->first);
     bool by_default = !s->options->columns || starts_with_given_name(s, r);
     s->shape->has_header = found.words || (!found.values && by_default);
-    if (s->shape->has_header &&
-        (found.values > found.words || (!found.words && 2 * count_repeats_below(&s->head, r) > r->filled)))
+    bool lone_year = count_series_names(&s->head, s->first) == 1;
+    if (s->shape->has_header && (lone_year || found.values > found.words ||
+                                 (!found.words && 2 * count_repeats_below(&s->head, r) > r->filled)))
         ctx_warn(s->cx, "header_assumed",
                  "Line %zu was taken as the header, though it looks much like the rows below. "
                  "If it is data, pass header=false.",
@@ -276,12 +277,13 @@ static void leave_out_titles(survey *s) {
              lines + 1, SPAN_EXCERPT(top->row.text));
 }
 
-static status name_columns(survey *s, const dictionary *by_position) {
+static status name_columns(survey *s, const dictionary *by_position, size_t subheaders) {
     const head_row *r = &s->head.rows[s->first];
     size_t count = r->row.count;
     /* A separator may end every data row but not the header, or the other way round. */
     s->layout->most = s->shape->has_header && s->head.width == count + 1 ? count + 1 : count;
-    s->layout->fewest = s->shape->has_header ? r->extent : count;
+    s->layout->fewest =
+        s->shape->has_header ? MAX(r->extent, subheaders ? MIN(r[1].extent, count) : 0) : count;
     s->shape->named_apart = s->options->columns || by_position || !s->shape->has_header;
     if (s->options->columns) {
         size_t given = 1;
@@ -295,6 +297,8 @@ static status name_columns(survey *s, const dictionary *by_position) {
     span *names = s->shape->has_header ? TRY_RAW(s->cx, s->keep, span, count) : NULL;
     for (size_t j = 0; names && j < count; j++)
         names[j] = cell_text(r->cells[j]);
+    if (subheaders && is_spanning_header(&s->head, s->first))
+        TRY(join_spanning_names(s->cx, r + 1, names, count, s->keep));
     TRY(source_name_columns(s->cx, s->source, names, count, s->keep));
     if (!names) {
         bool *spare = TRY_NEW(s->cx, s->keep, bool, count);
@@ -304,43 +308,40 @@ static status name_columns(survey *s, const dictionary *by_position) {
     return OK;
 }
 
-/* Words stand over columns that hold only values below, and the row has no value and no level of its own. */
-static bool looks_like_units(const csv_head *head, size_t i) {
-    enum { LONGEST_UNIT = 12 };
-    const head_row *r = &head->rows[i];
-    size_t units = 0, others = 0;
-    bool brief = true;
-    for (size_t j = 0; j < r->extent; j++) {
-        size_t values, words;
-        cell_content content = head_cell_content(r, j);
-        if (content == HOLDS_VALUE)
-            return false;
-        head_count_contents(head, i + 1, j, &values, &words);
-        bool unit = content == HOLDS_WORD && values && !words,
-             bracketed = r->cells[j].size && strchr("([-", r->cells[j].data[0]);
-        brief &= !unit || bracketed ||
-                 (r->cells[j].size <= LONGEST_UNIT && !is_digit(r->cells[j].data[r->cells[j].size - 1]));
-        units += unit;
-        others += content == HOLDS_WORD && !unit && !bracketed;
-    }
-    return !r->fault && (units > 1 || (units == 1 && brief && !others));
+/* The text of `count` rows from i on. */
+static span rows_text(const csv_head *head, size_t i, size_t count) {
+    span last = head->rows[i + count - 1].row.text;
+    return between(head->rows[i].row.text.data, last.data + last.size);
 }
 
-static void leave_out_units(survey *s) {
-    size_t i = s->first + 1;
-    const head_row *r = &s->head.rows[i];
+/* Leaves out the rows under the header that hold units or a survey's labels, and gives their count. */
+static size_t leave_out_subheaders(survey *s) {
+    size_t i = s->first + 1, count = s->known->shape.units.count;
     param_value given = s->options->units;
-    if (i == s->head.count)
-        return;
-    bool guessed = !param_is_set(given) && !were_omitted(s->known->shape.units, r->row.text);
-    if (guessed ? s->options->predicting || !looks_like_units(&s->head, i) : param_number_or(given, 1) == 0)
-        return;
-    s->shape->units = omit(1, r->row.text);
-    s->at = r->next;
+    subheader_kind kind = SUBHEADER_UNITS;
+    if (i == s->head.count || param_number_or(given, 1) == 0)
+        return 0;
+    bool as_before = count && count <= s->head.count - i &&
+                     were_omitted(s->known->shape.units, rows_text(&s->head, i, count));
+    if (!as_before && s->options->predicting && !param_is_set(given))
+        return 0;
+    if (!as_before)
+        count = count_subheaders(&s->head, i, &kind);
+    if (!count && (param_is_set(given) || is_spanning_header(&s->head, s->first))) {
+        count = 1;
+        kind = SUBHEADER_LABELS;
+    }
+    if (!count)
+        return 0;
+    const head_row *r = &s->head.rows[i];
+    s->shape->units = omit(count, rows_text(&s->head, i, count));
+    s->at = r[count - 1].next;
     if (!param_is_set(given))
         ctx_warn(s->cx, "units_row",
-                 "Line %zu, \"%.*s\", was left out as a row of units. If it is data, pass units=false.",
-                 line_of(s, r), SPAN_EXCERPT(r->row.text));
+                 "Line %zu, \"%.*s\",%s was left out as %s. If it is data, pass units=false.", line_of(s, r),
+                 SPAN_EXCERPT(r->row.text), count > 1 ? " with the row below it," : "",
+                 kind == SUBHEADER_UNITS ? "a row of units or labels" : "a second row of the header");
+    return count;
 }
 
 /* The last line before `end` that holds data; empty if there is none. */
@@ -451,18 +452,25 @@ static status read_top(survey *s) {
     const head_row *r = &s->head.rows[s->first];
     TRY(refuse_row(s, r));
     leave_out_titles(s);
-    TRY(name_columns(s, by_position));
+    if (s->shape->has_header)
+        s->at = r->next;
+    size_t subheaders = s->shape->has_header ? leave_out_subheaders(s) : 0;
+    TRY(name_columns(s, by_position, subheaders));
+    if (r->over_row_names && !r->cells[1].quoted)
+        ctx_warn(
+            s->cx, "row_names",
+            "Line %zu has one name too few, so the first column was taken to hold row names, as R writes "
+            "them. If another name is missing, add it.",
+            line_of(s, r));
     bool as_before = by_position == &s->known->names && s->known->shape.named_apart;
     if (!s->shape->has_header && !param_is_set(options->header) && !options->columns && !as_before)
         ctx_warn(s->cx, "no_header",
                  "Line %zu looks like data, so the file was taken to have no header, and its columns to "
                  "be \"%.80s\" and so on. Pass header=true if it is one, or columns=a,b to name them.",
                  line_of(s, r), dictionary_text(&s->source->names, 0));
-    if (s->shape->has_header) {
-        s->at = r->next;
-        leave_out_units(s);
-    }
-    return OK;
+    return quoted_columns_find(s->cx, &s->head, s->shape->has_header ? r : NULL,
+                               s->first + s->shape->has_header + subheaders, s->source, s->keep,
+                               &s->layout->quoted);
 }
 
 status csv_find_layout(ctx *cx, span text, arena *keep, row_source *source, csv_layout *out) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/csv/csv_cursor.h"
+#include "core/io/csv/quoted_columns.h"
 
 /* Where a CSV file's data rows are, and what they may look like. */
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     size_t row_bytes;    /* of a typical row */
     size_t fewest, most; /* cells in a row. Those past the source's width must be empty */
     bool trailing_filler;
+    quoted_columns quoted;
 } csv_layout;
 
 /* Sets the source's names, width and shape. Whatever is assumed or left out is warned of. */
