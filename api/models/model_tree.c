@@ -23,16 +23,15 @@ static status model_tree(exchange *ex) {
     const entry *loaded;
     TRY(open_model(ex, &loaded));
     const pipeline *p = &((const model *)loaded->value)->pipeline;
-    const learner *l = &p->learner;
-    const tree_set *set = learner_trees(l);
-    if (!set)
+    if (!forest_of(&p->predictor))
         return fail(&ex->cx, E_INVALID,
-                    "%s is a %s with no trees to show. Train a tree, a forest or a boosted model.",
-                    loaded->info.id, l->estimator->name);
+                    "%s is a %.80s with no trees to show. Train a tree, a forest or a boosted model.",
+                    loaded->info.id, p->predictor.record.estimator);
+    const tree_set *set = &forest_of(&p->predictor)->trees;
     if (q->index >= set->count)
         return fail_at(&ex->cx, "index", "\"index\" counts from 0, and %s has %zu tree%s.", loaded->info.id,
                        set->count, set->count == 1 ? "" : "s");
-    tree_view view = {.learner = l,
+    tree_view view = {.predictor = &p->predictor,
                       .set = set,
                       .index = q->index,
                       .schema = chain_schema(&p->steps, &p->inputs.schema, p->steps.count),

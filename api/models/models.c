@@ -73,7 +73,7 @@ static status model_schema(exchange *ex) {
     const model *m = loaded->value;
     JSON_OWNED *document = cJSON_CreateObject();
     json_set_text(document, "model", loaded->info.id);
-    json_set_text(document, "task", estimator_task(m->pipeline.learner.estimator));
+    json_set_text(document, "task", task_name(m->pipeline.predictor.classes > 0));
     json_set_text(document, "target", json_text(m->summary, "target"));
     TRY(inputs_describe(&ex->cx, &m->pipeline.inputs, document));
     format_describe(&m->pipeline.format, document);

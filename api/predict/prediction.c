@@ -1,21 +1,8 @@
 #include "api/predict/prediction.h"
 
-#include "core/estimators/tree/tree.h"
 #include "core/pipeline/input_warnings.h"
 
 enum { QUICK_BINARY = 256 * 1024, QUICK_NANOSECONDS = 500000 };
-
-/* In nanoseconds, roughly. An ensemble of anything but trees is not estimated. */
-static size_t row_cost(const pipeline *p) {
-    enum { PER_TREE = 25, PER_OUTPUT = 30 };
-    const learner *l = &p->learner;
-    const estimator *e = l->estimator;
-    const tree_set *trees = learner_trees(l);
-    size_t cost = learner_outputs(l) * (PER_OUTPUT + p->completion.count / 4);
-    if (e->trees)
-        return trees ? cost + trees->count * PER_TREE : SIZE_MAX;
-    return cost + (e->extra_row_cost && l->known_count != 1 ? e->extra_row_cost(l->model) : 0);
-}
 
 bool prediction_is_quick(exchange *ex, const char *model_ref, size_t text_size) {
     ex->is_brief = ex->body.size <= QUICK_TEXT;
@@ -26,7 +13,7 @@ bool prediction_is_quick(exchange *ex, const char *model_ref, size_t text_size) 
     const pipeline *p = &((const model *)ex->subject->value)->pipeline;
     /* A value takes two bytes or more as text, and seldom fewer in a tensor. */
     size_t most_rows = ex->body.size / 2 / p->inputs.schema.count + 1;
-    return size_product(most_rows, row_cost(p)) <= QUICK_NANOSECONDS;
+    return size_product(most_rows, pipeline_row_cost(p)) <= QUICK_NANOSECONDS;
 }
 
 status prediction_start(exchange *ex, const entry *model_entry, prediction **out) {

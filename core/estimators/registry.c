@@ -55,17 +55,14 @@ status registry_parse_nested(ctx *cx, const param_value *value, arena *keep, voi
     return registry_configure(cx, nested.estimator, nested.params.json, keep, field);
 }
 
-status registry_persist(archive *ar, learner *l) {
-    const char *name = ar->loading ? NULL : l->estimator->name;
-    TRY(archive_text(ar, &name));
-    if (ar->loading && !(l->estimator = estimator_find(name)))
-        return fail(ar->cx, E_DAMAGED,
-                    "The model is a %.80s, which this fitd does not know; upgrade to read it.", name);
-    return learner_persist(ar, l);
+status estimator_describe_fit(ctx *cx, const predictor *p, cJSON *fitted) {
+    const estimator *e = estimator_find(p->record.estimator);
+    TRY(record_describe(cx, &p->record, fitted));
+    return e && e->describe && p->form == e->form ? e->describe(cx, p, fitted) : OK;
 }
 
 const char *estimator_task(const estimator *e) {
-    return e->kind == CLASSIFIER ? "classification" : "regression";
+    return task_name(e->kind == CLASSIFIER);
 }
 
 cJSON *estimator_to_json(const estimator *e) {

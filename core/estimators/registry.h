@@ -27,8 +27,8 @@ status registry_configure(ctx *, const char *name, const cJSON *params, arena *k
 extern const param_spec nested_params[];
 status registry_parse_nested(ctx *, const param_value *, arena *keep, void *field);
 
-/* A learner together with the name of its estimator. */
-status registry_persist(archive *, learner *);
+/* Adds the fitted attributes: those in the record, and those of its trainer, if fitd has that trainer. */
+status estimator_describe_fit(ctx *, const predictor *, cJSON *fitted);
 
 /* {name, task, summary, differences, params} */
 cJSON *estimator_to_json(const estimator *);

@@ -1,6 +1,7 @@
 #include "core/explain/tree_view.h"
 
-#include "core/estimators/tree/tree_figures.h"
+#include "core/base/json/json.h"
+#include "core/model/forest/tree_figures.h"
 
 enum {
     MOST_INDENTS =
@@ -89,7 +90,7 @@ static size_t likeliest_label(const writer *w, const node_figures *f) {
     size_t best = 0;
     for (size_t k = 1; k < w->view->set->classes; k++)
         best = f->value[k] > f->value[best] ? k : best;
-    return w->view->learner->known[best];
+    return w->view->predictor->known[best];
 }
 
 static void write_json_split(writer *w, size_t index) {
@@ -111,7 +112,7 @@ static void write_json_split(writer *w, size_t index) {
 
 /* A class that had no training rows has a share of 0. */
 static void write_json_shares(writer *w, const node_figures *f) {
-    const learner *l = w->view->learner;
+    const predictor *l = w->view->predictor;
     for (size_t label = 0, k = 0; label < l->classes; label++) {
         buffer_char(w->out, label ? ',' : '[');
         json_write_number(w->out, k < l->known_count && l->known[k] == label ? f->value[k++] : 0);

@@ -1,13 +1,13 @@
 /* A tree as people read it: in their column names, levels and classes. */
 #pragma once
 
-#include "core/estimators/tree/tree.h"
-#include "core/learn/learner.h"
+#include "core/data/labels.h"
+#include "core/model/forest/forest.h"
 
 typedef enum { VIEW_JSON, VIEW_TEXT, VIEW_DOT } tree_format;
 
 typedef struct {
-    const learner *learner;
+    const predictor *predictor;
     const tree_set *set;
     size_t index;
     const table *schema;     /* of the columns that reach the estimator */

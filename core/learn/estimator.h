@@ -1,13 +1,11 @@
-/* What an estimator is. To add one, write a file that defines this descriptor and add a line to
- * core/estimators/registry.def. Callers go through learner.h, never through these pointers. */
+/* What an estimator is: a trainer that produces one of the fitted forms in core/model/. To add one, write a
+ * file that defines this descriptor and add a line to core/estimators/registry.def. Callers go through
+ * learner.h, never through these pointers. */
 #pragma once
 
-#include "core/base/archive.h"
 #include "core/base/json/params.h"
 #include "core/data/labels.h"
-#include "core/learn/design.h"
-
-enum { MAX_CLASSES = 1000 };
+#include "core/model/predictor.h"
 
 /* Training rows. When `fit` sees them, every weight is positive, class weights are applied, and a
  * classifier has two classes or more, each with at least one row. */
@@ -40,48 +38,33 @@ typedef struct {
 
 typedef enum { CLASSIFIER, REGRESSOR } estimator_kind;
 
-typedef enum {
-    HAS_PROBABILITIES = 1 << 0,
-    TAKES_MISSING = 1 << 1,    /* else gaps are filled for it */
-    TAKES_CATEGORIES = 1 << 2, /* else they are one-hot coded for it */
-    TAKES_SPARSE = 1 << 3,     /* else sparse columns are refused */
-    NEEDS_NON_NEGATIVE = 1 << 4,
-    RANDOMISED = 1 << 5, /* the seed can change the model */
-    ALL_TAGS = (1 << 6) - 1,
-} estimator_tag;
-
 typedef struct {
     const char *name, *summary;
     const char *differences; /* from scikit-learn, for the reference page; may be NULL */
     estimator_kind kind;
-    unsigned tags;
-    unsigned version; /* of the stored layout; `persist` finds the one being read in archive.version */
+    unsigned tags;          /* of model_tag */
+    const model_form *form; /* what it produces; NULL if `fit` chooses, with predictor_start */
     const param_spec *params;
-    size_t params_size, model_size; /* the caller allocates both, zeroed */
-    bool balances_by_weight;        /* "balanced" evens out the classes' weights, rather than their rows */
+    size_t params_size;
+    bool balances_by_weight; /* "balanced" evens out the classes' weights, rather than their rows */
 
     /* Optional: rules that span parameters. */
     status (*check)(ctx *, const void *params);
     /* Optional: the tags, where they depend on the parameters. */
     unsigned (*tags_for)(const void *params);
 
-    /* The model may point only into `keep`: the parameters and samples do not outlive the call. */
-    status (*fit)(ctx *, const void *params, const samples *, arena *keep, void *model);
+    /* Fills in `out->model`, which is a zeroed struct of the form, and adds to `out->record`. They may point
+     * only into `keep`: the parameters and samples do not outlive the call. */
+    status (*fit)(ctx *, const void *params, const samples *, arena *keep, predictor *out);
     /* Optional: a parameter whose values a search fits in series, sharing the work of the steps. */
     const char *series_param;
     /* Optional: the same model as `fit`, helped by the fits before it in the series. */
-    status (*fit_next)(ctx *, const void *params, const samples *, fit_series *, arena *keep, void *model);
-    /* Fills `out` row by row, as output_format describes. `x` is a block of at most 16,384
-     * rows, and threads share the model. */
-    status (*predict)(ctx *, const void *model, const design *x, double *out);
-    /* Loading must leave a model that is safe to predict with, for archive.width and archive.classes. */
-    status (*persist)(archive *, void *model);
-    /* Adds scikit-learn's fitted attributes, without their trailing underscores. */
-    status (*describe)(ctx *, const void *model, cJSON *fitted);
-    /* Optional: about how many nanoseconds a row takes beyond its features, outputs and trees. */
-    size_t (*extra_row_cost)(const void *model);
-    /* Optional: the model's trees, for showing them; NULL if it has none. */
-    const struct tree_set *(*trees)(const void *model);
+    status (*fit_next)(ctx *, const void *params, const samples *, fit_series *, arena *keep, predictor *out);
+    /* Optional: adds those of scikit-learn's fitted attributes that follow from the form, without their
+     * trailing underscores. The record's own attributes are already there. */
+    status (*describe)(ctx *, const predictor *, cJSON *fitted);
+    /* Its parameters are a cart_params, so an ensemble may grow such trees itself and share their set-up. */
+    bool grows_one_tree;
 } estimator;
 
 /* Rows for parameters that learner_fit applies itself, so they need no field. */

@@ -4,7 +4,7 @@
 static bool gaps_are_guessed(const pipeline *p, size_t j) {
     const column *input = &p->inputs.schema.columns[j];
     return input->missing == 0 || (p->steps.count && p->steps.fates[j].imputed) ||
-           (input->type != COLUMN_CATEGORY && !(p->learner.tags & TAKES_MISSING));
+           (input->type != COLUMN_CATEGORY && !(p->predictor.tags & TAKES_MISSING));
 }
 
 /* Numbers are levels too, where a step codes them. */

@@ -36,7 +36,7 @@ static status persist(archive *ar, void *thing) {
     return persist_held_out(ar, &m->held_out, &m->pipeline.format);
 }
 
-static const archive_kind model_kind = {"FITDMODL", 2, "model", persist};
+static const archive_kind model_kind = {"FITDMODL", MODEL_FORMAT, "model", persist};
 
 status model_save(ctx *cx, const model *m, buffer *out) {
     return archive_save(cx, &model_kind, m, out);

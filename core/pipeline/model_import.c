@@ -1,7 +1,5 @@
 #include "core/pipeline/model_import.h"
 
-#include "core/estimators/registry.h"
-
 enum { MAX_SUMMARY_MEMBERS = 64 };
 
 /* What the daemon adds to a summary to make the model's document. */
@@ -67,8 +65,8 @@ static status check_summary(ctx *cx, const cJSON *summary) {
 
 /* Where the summary and the pipeline could disagree, the pipeline is what predicts. */
 static void restate_facts(const pipeline *p, cJSON *summary) {
-    json_set_text(summary, "estimator", p->learner.estimator->name);
-    json_set_text(summary, "task", estimator_task(p->learner.estimator));
+    json_set_text(summary, "estimator", p->predictor.record.estimator);
+    json_set_text(summary, "task", task_name(p->predictor.classes > 0));
     cJSON *features = json_set(summary, "features", cJSON_CreateArray());
     for (size_t j = 0; j < p->inputs.schema.count; j++)
         json_append(features, cJSON_CreateString(p->inputs.schema.columns[j].name));

@@ -14,7 +14,7 @@ static const table *final_schema(const pipeline *p) {
     return chain_schema(&p->steps, &p->inputs.schema, p->steps.count);
 }
 
-static void warn_of_unlearned_classes(ctx *cx, const learner *l, const labels *classes) {
+static void warn_of_unlearned_classes(ctx *cx, const predictor *l, const labels *classes) {
     enum { MOST_NAMED = 5 };
     for (size_t k = 0, seen = 0; k < l->classes && k - seen < MOST_NAMED; k++) {
         if (seen < l->known_count && l->known[seen] == k)
@@ -39,8 +39,8 @@ status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_
     samples s = {
         .x = in->x, .y = y, .weights = weights, .classes = labels_count(&p->classes), .labels = &p->classes};
     s.drawn = in->drawn;
-    TRY(learner_fit_next(cx, &r->learner, &s, series, keep, &out->learner));
-    const learner *l = &out->learner;
+    TRY(learner_fit_next(cx, &r->learner, &s, series, keep, &out->predictor));
+    const predictor *l = &out->predictor;
     if (l->known_count == 1)
         return fail_at(cx, "target",
                        "The training rows that carry weight are all \"%.80s\", and a classifier needs two "
@@ -113,7 +113,7 @@ static status predict_completed(ctx *cx, const pipeline *p, const table *columns
                                 double *out) {
     design x;
     TRY(completion_apply(cx, &p->completion, columns, rows, tmp, &x));
-    return learner_predict(cx, &p->learner, &x, out);
+    return predictor_predict(cx, &p->predictor, &x, out);
 }
 
 /* Rows go through the steps a block at a time, so what the steps make stays in the cache. */
@@ -195,8 +195,12 @@ status pipeline_score(ctx *cx, const pipeline *p, const table *data, const doubl
     return parallel_for(cx, count, score_part, &(scoring){p, &bound, y, all, parts, keep, out});
 }
 
+size_t pipeline_row_cost(const pipeline *p) {
+    return predictor_row_cost(&p->predictor, p->completion.count);
+}
+
 status pipeline_persist(archive *ar, pipeline *p) {
-    unsigned tags = p->learner.tags;
+    unsigned tags = p->predictor.tags;
     TRY(archive_whole(ar, &tags, ALL_TAGS));
     TRY(labels_persist(ar, &p->format.classes));
     ar->classes = labels_count(&p->format.classes);
@@ -208,8 +212,8 @@ status pipeline_persist(archive *ar, pipeline *p) {
     TRY(completion_persist(ar, &p->completion, final_schema(p), tags));
     ar->width = p->completion.width;
     TRY(archive_require(ar, p->inputs.schema.count > 0 && ar->width > 0, "the number of features"));
-    TRY(registry_persist(ar, &p->learner));
-    return archive_require(ar, tags == p->learner.tags, "the estimator's description");
+    TRY(predictor_persist(ar, &p->predictor));
+    return archive_require(ar, tags == p->predictor.tags, "the estimator's description");
 }
 
 status pipeline_describe(ctx *cx, const pipeline *p, cJSON *fitted) {
@@ -220,5 +224,5 @@ status pipeline_describe(ctx *cx, const pipeline *p, cJSON *fitted) {
         json_set(fitted, "classes", labels_to_json(&p->format.classes));
         json_set_count(fitted, "n_classes", labels_count(&p->format.classes));
     }
-    return learner_describe(cx, &p->learner, fitted);
+    return estimator_describe_fit(cx, &p->predictor, fitted);
 }

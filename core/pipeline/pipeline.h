@@ -11,7 +11,7 @@ typedef struct {
     model_inputs inputs;
     chain steps;
     completion completion;
-    learner learner;
+    predictor predictor;
     output_format format;
 } pipeline;
 
@@ -40,6 +40,9 @@ status pipeline_predict(ctx *, const pipeline *, const table *bound, row_set row
  */
 status pipeline_score(ctx *, const pipeline *, const table *data, const double *y, const row_set *parts,
                       size_t count, arena *keep, outcomes *out);
+
+/* About how many nanoseconds a row takes to predict. */
+size_t pipeline_row_cost(const pipeline *);
 
 status pipeline_persist(archive *, pipeline *);
 

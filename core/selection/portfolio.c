@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "core/learn/outputs.h"
+#include "core/model/outputs.h"
 #include "core/selection/experiment.h"
 
 /* Trees are left out above these amounts of work, in rows times columns times outputs. */

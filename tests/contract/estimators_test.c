@@ -2,6 +2,8 @@
 #include <xxhash.h>
 
 #include "core/estimators/registry.h"
+#include "core/model/forest/forest.h"
+#include "core/model/linear.h"
 #include "tests/support/fitting.h"
 
 #define CONTRACT(name) LOOP_TEST(name, estimator_count)
@@ -31,7 +33,7 @@ static status persist_pipeline(archive *ar, void *p) {
 }
 
 /* The model without its summary, which holds a timing. */
-static const archive_kind pipeline_kind = {"PIPELINE", 1, "pipeline", persist_pipeline};
+static const archive_kind pipeline_kind = {"PIPELINE", MODEL_FORMAT, "pipeline", persist_pipeline};
 
 static span pipeline_bytes(const model *m) {
     BUFFER(bytes, test_cx);
@@ -44,6 +46,22 @@ static void assert_outputs_agree(const model *m, size_t rows, const double *a, c
     for (size_t i = 0; i < rows * output_width(&m->pipeline.format); i++)
         if (!is_close(a[i], b[i], tolerance))
             ck_abort_msg("%s: output %zu is %.17g, not %.17g", json_string(m->request), i, a[i], b[i]);
+}
+
+/* Without its link, a model gives its raw scores, and the largest must name the same class. The other forms
+ * have no scores apart from their outputs. `copy` is spoilt. */
+static void assert_labels_follow_scores(model *copy, const table *data, const double *outputs) {
+    const predictor *p = &copy->pipeline.predictor;
+    if (linear_of(p))
+        ((linear_model *)p->model)->link = LINK_IDENTITY;
+    if (forest_of(p))
+        ((forest *)p->model)->link = LINK_IDENTITY;
+    const double *scores = outputs_for(copy, data);
+    size_t faults = 0;
+    for (size_t at = 0; at < data->rows * p->classes; at += p->classes)
+        faults +=
+            output_class(&copy->pipeline.format, outputs + at, NAN) != largest_at(scores + at, p->classes);
+    ck_assert_msg(faults == 0, "%s labels %zu rows against their scores", json_string(copy->request), faults);
 }
 
 /* Outputs are finite, probabilities sum to 1, and a stored copy predicts and describes itself the same. */
@@ -63,11 +81,12 @@ static void assert_sound(const model *m, const table *data) {
     MUST(model_load(test_cx, stored_form(m), test_memory, &loaded));
     assert_outputs_agree(m, data->rows, outputs_for(loaded, data), outputs, 0);
     ck_assert_str_eq(json_string(document_of(loaded)), json_string(document_of(m)));
+    assert_labels_follow_scores(loaded, data, outputs);
 }
 
 CONTRACT(is_documented) {
     const estimator *e = estimators[_i];
-    ck_assert(e->summary && e->version > 0 && estimator_find(e->name) == e);
+    ck_assert(e->summary && estimator_find(e->name) == e);
     param_list list;
     params_flatten(e->params, &list);
     for (size_t i = 0; i < list.count; i++)
@@ -171,7 +190,7 @@ CONTRACT(a_weight_counts_as_repeated_rows) {
     const model *a = fit(data, request_for(e, fixed_width, ",'weights':'w'"));
     const model *b = fit(table_from_csv(buffer_string(&repeated)), request_for(e, fixed_width, ""));
     assert_sound(a, data);
-    if (!(a->pipeline.learner.tags & RANDOMISED))
+    if (!(a->pipeline.predictor.tags & RANDOMISED))
         assert_outputs_agree(a, data->rows, outputs_for(a, data), outputs_for(b, data), 1e-2);
 }
 

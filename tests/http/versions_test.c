@@ -46,10 +46,10 @@ typedef struct {
     atomic_bool *stop;
     size_t answered, failed;
     pthread_t thread;
-} predictor;
+} caller;
 
 static void *predict_until_stopped(void *argument) {
-    predictor *p = argument;
+    caller *p = argument;
     while (!p->failed && (!p->answered || !atomic_load(p->stop))) {
         char reply[2048] = "";
         ssize_t size = 0, got = send(p->connection, p->request, strlen(p->request), MSG_NOSIGNAL);
@@ -65,9 +65,9 @@ TEST(no_prediction_fails_while_versions_come_and_go) {
     fitd *d = with_iris(fitd_start(NULL));
     span file = send_request(d, "GET", "/v1/models/iris/export", (span){0}, NULL).body;
     atomic_bool stop = false;
-    predictor load[4];
+    caller load[4];
     for (size_t i = 0; i < COUNT_OF(load); i++) {
-        load[i] = (predictor){
+        load[i] = (caller){
             connect_to(d),
             quoted(
                 "POST /v1/models/iris%s/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n%s",

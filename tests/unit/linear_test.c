@@ -1,7 +1,7 @@
 /* The linear solvers, checked against their optimality conditions and against one another. */
 #include <math.h>
 
-#include "core/estimators/linear/linear_model.h"
+#include "core/estimators/linear/linear_fit.h"
 #include "core/estimators/registry.h"
 #include "core/learn/learner.h"
 #include "core/math/products.h"
@@ -60,27 +60,36 @@ static dataset make_dataset(shape s) {
                      x};
 }
 
-static status try_linear(const samples *s, const char *name, const char *params, const linear_model **out) {
+typedef struct {
+    size_t classes, width;
+    const double *coef, *intercept;
+    solver_report report;
+} linear_fit;
+
+static status try_linear(const samples *s, const char *name, const char *params, const linear_fit **out) {
     learner_config config;
-    learner fitted;
+    predictor fitted;
     TRY(registry_configure(test_cx, name, parse(quoted("%s", params)), test_memory, &config));
     TRY(learner_fit(test_cx, &config, s, test_memory, &fitted));
-    *out = fitted.model;
+    const linear_model *m = linear_of(&fitted);
+    linear_fit *made = NEW(linear_fit, 1);
+    *made = (linear_fit){m->classes, m->width, m->coef, m->intercept, fitted.record.solver};
+    *out = made;
     return OK;
 }
 
-static const linear_model *fit_linear(const samples *s, const char *name, const char *params) {
-    const linear_model *m = NULL;
+static const linear_fit *fit_linear(const samples *s, const char *name, const char *params) {
+    const linear_fit *m = NULL;
     MUST(try_linear(s, name, params, &m));
     return m;
 }
 
-static size_t outputs_of(const linear_model *m) {
+static size_t outputs_of(const linear_fit *m) {
     return m->classes > 2 ? m->classes : 1;
 }
 
 /* Each row's weighted slope in each output, for the squared or the log loss. */
-static const double *loss_slopes(const samples *s, const linear_model *m) {
+static const double *loss_slopes(const samples *s, const linear_fit *m) {
     size_t rows = s->x.rows.count, outputs = outputs_of(m);
     double *slopes = NEW(double, rows *outputs);
     design_multiply(&s->x, m->coef, m->intercept, outputs, slopes);
@@ -98,7 +107,7 @@ static const double *loss_slopes(const samples *s, const linear_model *m) {
 }
 
 /* The largest violation of the optimality conditions, for each row. */
-static double violation(const dataset *d, const linear_model *m, double l1, double l2, double offset) {
+static double violation(const dataset *d, const linear_fit *m, double l1, double l2, double offset) {
     size_t rows = d->samples.x.rows.count;
     const double *slopes = loss_slopes(&d->samples, m);
     double worst = 0;
@@ -132,9 +141,9 @@ LOOP_TEST(squared_losses_end_at_their_optimum, COUNT_OF(SHAPES)) {
     double total = 0;
     for (size_t i = 0; i < s.rows; i++)
         total += sample_weight(&d.samples, i);
-    const linear_model *ridge = fit_linear(&d.samples, "Ridge", "{}");
-    const linear_model *lasso = fit_linear(&d.samples, "Lasso", "{'alpha':0.001}");
-    const linear_model *net = fit_linear(&d.samples, "ElasticNet", "{'alpha':0.001}");
+    const linear_fit *ridge = fit_linear(&d.samples, "Ridge", "{}");
+    const linear_fit *lasso = fit_linear(&d.samples, "Lasso", "{'alpha':0.001}");
+    const linear_fit *net = fit_linear(&d.samples, "ElasticNet", "{'alpha':0.001}");
     ck_assert(ridge->report.converged && lasso->report.converged && net->report.converged);
     ck_assert_double_lt(violation(&d, ridge, 0, 1, s.offset), 1e-6);
     ck_assert_double_lt(violation(&d, lasso, 0.001 * total, 0, s.offset), 1e-6);
@@ -145,7 +154,7 @@ LOOP_TEST(squared_losses_end_at_their_optimum, COUNT_OF(SHAPES)) {
 LOOP_TEST(a_lasso_on_a_rounded_gram_matrix_ends_at_its_optimum, 2) {
     shape s = {1401, 330, .density = 1, .shared = _i ? 3000 : 0};
     dataset d = make_dataset(s);
-    const linear_model *m = fit_linear(&d.samples, "Lasso", "{'alpha':0.001}");
+    const linear_fit *m = fit_linear(&d.samples, "Lasso", "{'alpha':0.001}");
     ck_assert(m->report.converged);
     ck_assert_double_lt(violation(&d, m, 0.001 * 2 * (double)s.rows, 0, 0), 1e-6);
 }
@@ -154,8 +163,8 @@ LOOP_TEST(log_losses_end_at_their_optimum, 2 * COUNT_OF(SHAPES)) {
     shape s = SHAPES[_i / 2];
     s.classes = _i % 2 ? 5 : 2;
     dataset d = make_dataset(s);
-    const linear_model *smooth = fit_linear(&d.samples, "LogisticRegression", "{}");
-    const linear_model *mixed = fit_linear(&d.samples, "LogisticRegression", "{'l1_ratio':0.5}");
+    const linear_fit *smooth = fit_linear(&d.samples, "LogisticRegression", "{}");
+    const linear_fit *mixed = fit_linear(&d.samples, "LogisticRegression", "{'l1_ratio':0.5}");
     ck_assert(smooth->report.converged && mixed->report.converged);
     ck_assert_double_lt(violation(&d, smooth, 0, 1, s.offset), 1e-5);
     ck_assert_double_lt(violation(&d, mixed, 0.5, 0.5, s.offset), 1e-5);
@@ -174,8 +183,8 @@ LOOP_TEST(a_wide_table_gives_one_model_in_and_out_of_its_rows_span, 3) {
         weights[i] = d.samples.weights[i % s.rows] / (i % s.rows ? 1 : 2);
     }
     samples repeated = {dense_design(x, s.rows + 1, s.width), y, weights, .classes = s.classes};
-    const linear_model *in = fit_linear(&d.samples, names[_i], "{}");
-    const linear_model *out = fit_linear(&repeated, names[_i], "{}");
+    const linear_fit *in = fit_linear(&d.samples, names[_i], "{}");
+    const linear_fit *out = fit_linear(&repeated, names[_i], "{}");
     for (size_t j = 0; j < outputs_of(in) * s.width; j++)
         ck_assert_double_eq_tol(in->coef[j], out->coef[j], 1e-5);
     ck_assert_double_eq_tol(in->intercept[0], out->intercept[0], 1e-4);
@@ -199,11 +208,9 @@ static const struct {
 LOOP_TEST(sparse_and_dense_features_give_one_model, COUNT_OF(SAME_WHEN_SPARSE)) {
     shape s = {101, 500, SAME_WHEN_SPARSE[_i].classes, .density = 0.03};
     dataset d = make_dataset(s);
-    const linear_model *sparse =
-        fit_linear(&d.samples, SAME_WHEN_SPARSE[_i].name, SAME_WHEN_SPARSE[_i].params);
+    const linear_fit *sparse = fit_linear(&d.samples, SAME_WHEN_SPARSE[_i].name, SAME_WHEN_SPARSE[_i].params);
     d.samples.x = dense_design(d.x, s.rows, s.width);
-    const linear_model *dense =
-        fit_linear(&d.samples, SAME_WHEN_SPARSE[_i].name, SAME_WHEN_SPARSE[_i].params);
+    const linear_fit *dense = fit_linear(&d.samples, SAME_WHEN_SPARSE[_i].name, SAME_WHEN_SPARSE[_i].params);
     ck_assert(sparse->report.converged && dense->report.converged);
     double worst = 0, largest = 0;
     for (size_t j = 0; j < outputs_of(dense) * s.width; j++) {
@@ -225,7 +232,7 @@ LOOP_TEST(dependence_among_columns_is_told_from_near_dependence, 2) {
     }
     d.samples.x = dense_design(d.x, s.rows, s.width);
     d.samples.y = y;
-    const linear_model *m = fit_linear(&d.samples, "LinearRegression", "{}");
+    const linear_fit *m = fit_linear(&d.samples, "LinearRegression", "{}");
     ck_assert_uint_eq(m->report.rank, 5 + _i);
     ASSERT_CLOSE(m->coef[5], _i ? 1e8 : 1, 1e-7);
     ASSERT_CLOSE(m->coef[0] + m->coef[5], 3, 1e-6);
@@ -246,7 +253,7 @@ LOOP_TEST(a_rounded_gram_matrix_leads_to_the_exact_solution, 4) {
     }
     d.samples.x = dense_design(d.x, s.rows, s.width);
     d.samples.y = y;
-    const linear_model *m = fit_linear(&d.samples, "LinearRegression", "{}");
+    const linear_fit *m = fit_linear(&d.samples, "LinearRegression", "{}");
     for (size_t j = 0; j < s.width; j++)
         ASSERT_CLOSE(m->coef[j] * (j == 1 ? unit : 1), (double)(j % 3), _i == 2 ? 1e-8 : 1e-10);
 }
@@ -275,7 +282,7 @@ LOOP_TEST(running_out_of_iterations_is_reported, 5) {
     const char *names[] = {"Lasso", "SGDRegressor", "LogisticRegression", "LinearSVC", "LinearSVC"};
     const char *more[] = {",'alpha':0.001", "", "", "", ",'loss':'hinge'"};
     dataset d = make_dataset((shape){100, 8, _i < 2 ? 0 : 2, .density = 1, .shared = 1});
-    const linear_model *m = fit_linear(&d.samples, names[_i], format("{'max_iter':2%s}", more[_i]));
+    const linear_fit *m = fit_linear(&d.samples, names[_i], format("{'max_iter':2%s}", more[_i]));
     ck_assert(!m->report.converged);
     ck_assert_uint_eq(m->report.iterations, 2);
     ASSERT_CONTAINS(json_string(test_cx->warnings->items), "max_iter");
@@ -283,15 +290,15 @@ LOOP_TEST(running_out_of_iterations_is_reported, 5) {
 
 TEST(divergence_fails_the_fit) {
     dataset d = make_dataset((shape){100, 4, .density = 1, .shared = 1000});
-    const linear_model *m;
+    const linear_fit *m;
     MUST_FAIL(try_linear(&d.samples, "SGDRegressor", "{}", &m), E_NUMERIC, "Scale the features");
 }
 
 TEST(early_stopping_and_the_adaptive_rate_end_by_themselves) {
     dataset d = make_dataset((shape){400, 4, .density = 1});
-    const linear_model *exact = fit_linear(&d.samples, "LinearRegression", "{}");
-    const linear_model *early = fit_linear(&d.samples, "SGDRegressor", "{'early_stopping':true}");
-    const linear_model *adaptive = fit_linear(&d.samples, "SGDRegressor", "{'learning_rate':'adaptive'}");
+    const linear_fit *exact = fit_linear(&d.samples, "LinearRegression", "{}");
+    const linear_fit *early = fit_linear(&d.samples, "SGDRegressor", "{'early_stopping':true}");
+    const linear_fit *adaptive = fit_linear(&d.samples, "SGDRegressor", "{'learning_rate':'adaptive'}");
     ck_assert(early->report.converged && adaptive->report.converged);
     ck_assert_uint_gt(adaptive->report.iterations, 30);
     ASSERT_CLOSE(early->coef[1], exact->coef[1], 0.05);
@@ -307,7 +314,7 @@ TEST(parameters_that_clash_are_refused) {
         {"SGDClassifier", "{'alpha':0}", "learning_rate"},
         {"SGDRegressor", "{'learning_rate':'pa1'}", "epsilon_insensitive"},
     };
-    const linear_model *m;
+    const linear_fit *m;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         MUST_FAIL(try_linear(NULL, cases[i][0], cases[i][1], &m), E_INVALID, cases[i][2]);
 }

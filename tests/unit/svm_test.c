@@ -1,6 +1,6 @@
 #include "core/estimators/svm/calibration.h"
-#include "core/estimators/svm/kernel.h"
 #include "core/math/simd.h"
+#include "core/model/kernel/kernel.h"
 #include "tests/support/fitting.h"
 
 static const char *request(const char *name, const char *params) {

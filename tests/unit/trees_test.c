@@ -321,10 +321,10 @@ LOOP_TEST(sparse_columns_split_as_dense_ones_do, 6) {
         parse(quoted("{'n_estimators':3,'max_depth':8,'min_samples_leaf':%d}", 1 + _i / 3)), test_memory,
         &config));
     for (size_t k = 0; k < 2; k++) {
-        learner l;
+        predictor l;
         MUST(learner_fit(test_cx, &config, &(samples){.x = designs[k], .y = y, .classes = classes},
                          test_memory, &l));
-        MUST(learner_predict(test_cx, &l, &designs[k], outputs[k]));
+        MUST(predictor_predict(test_cx, &l, &designs[k], outputs[k]));
     }
     ck_assert_mem_eq(outputs[0], outputs[1], sizeof outputs[0]);
 }
@@ -348,13 +348,13 @@ TEST(a_chain_100000_deep_is_stored_walked_and_printed) {
     enum { DEPTH = 100000 };
     model *m =
         (model *)fit(table_from_csv("x,y\n1,1\n2,2\n3,3\n4,4\n"), request_of("DecisionTreeRegressor", "{}"));
-    const learner *l = &m->pipeline.learner;
-    l->estimator->trees(l->model)->trees[0] = chain_of(DEPTH);
+    const predictor *l = &m->pipeline.predictor;
+    forest_of(l)->trees.trees[0] = chain_of(DEPTH);
     MUST(model_load(test_cx, stored_form(m), test_memory, &m));
     ASSERT_CLOSE(outputs_for(m, table_from_csv("x\n99998.5\n"))[0], DEPTH - 1, 0);
-    l = &m->pipeline.learner;
+    l = &m->pipeline.predictor;
     tree_view view = {l,
-                      l->estimator->trees(l->model),
+                      &forest_of(l)->trees,
                       0,
                       &m->pipeline.inputs.schema,
                       m->pipeline.completion.features,

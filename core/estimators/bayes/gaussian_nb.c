@@ -2,22 +2,12 @@
  * maximum likelihood (Hastie, Tibshirani and Friedman, 2009, section 6.6.3). */
 #include <float.h>
 
-#include "core/estimators/bayes/bayes.h"
-#include "core/estimators/bayes/loops.h"
+#include "core/estimators/bayes/counting.h"
 
 typedef struct {
     param_value priors;
     double var_smoothing;
 } gaussian_params;
-
-typedef struct {
-    size_t classes, width;
-    double epsilon;
-    double *class_count, *class_prior;
-    double *theta, *var; /* classes x width */
-    double *scale;       /* 1 / sqrt(2 var); 0 for a column that is the same in every class */
-    double *intercept;   /* the log-likelihood with numbers at their means and all other columns at zero */
-} gaussian_model;
 
 /* Stands in for a variance of exactly zero, as a share of the column's variance over all classes. */
 static const double LEAST_VARIANCE = 1e-12;
@@ -124,9 +114,9 @@ static void finish_column(gaussian_model *m, size_t j, bool is_number) {
     }
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const gaussian_params *p = params;
-    gaussian_model *m = model;
+    gaussian_model *m = &bayes_start(out, BAYES_GAUSSIAN)->gaussian;
     SCRATCH(tmp, cx);
     class_groups groups;
     TRY(class_groups_build(cx, s, tmp, &groups));
@@ -148,66 +138,6 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
     return OK;
 }
 
-static void score_numbers(const gaussian_model *m, const feature *f, row_set rows, double *scores) {
-    double copy[BAYES_CHUNK];
-    bool in_place = !rows.index && !f->gaps;
-    for (size_t first = 0; first < rows.count; first += BAYES_CHUNK) {
-        row_set chunk = rows_slice(rows, first, BAYES_CHUNK);
-        if (!in_place)
-            feature_read(f, chunk, copy);
-        for (size_t k = 0, cell = f->offset; k < m->classes; k++, cell += m->width)
-            bayes_loops()->subtract_squares(scores + k * rows.count + first,
-                                            in_place ? f->values + chunk.first : copy, chunk.count,
-                                            m->theta[cell], m->scale[cell]);
-    }
-}
-
-static inline double gain_over_zero(const void *model, size_t cell, double value, bool share) {
-    const gaussian_model *m = model;
-    return m->scale[cell] * m->scale[cell] * value * (2 * m->theta[cell] - value);
-}
-
-static status predict(ctx *cx, const void *model, const design *x, double *out) {
-    const gaussian_model *m = model;
-    SCRATCH(tmp, cx);
-    double *scores;
-    TRY(bayes_start_scores(cx, m->intercept, m->classes, x->rows.count, tmp, &scores));
-    for (const feature *f = x->features; f < x->features + x->count; f++) {
-        TRY(ctx_poll(cx));
-        if (f->kind == FEATURE_NUMBER)
-            score_numbers(m, f, x->rows, scores);
-        else if (f->kind != FEATURE_CATEGORY)
-            for (size_t k = 0; k < m->classes; k++)
-                bayes_score_entries(f, x->rows, gain_over_zero, m, k * m->width + f->offset,
-                                    scores + k * x->rows.count);
-    }
-    bayes_posterior(scores, x->rows.count, m->classes, out);
-    return OK;
-}
-
-static status persist(archive *ar, void *model) {
-    gaussian_model *m = model;
-    if (ar->loading)
-        *m = (gaussian_model){.classes = ar->classes, .width = ar->width};
-    size_t cells = size_product(m->classes, m->width);
-    TRY(archive_real(ar, &m->epsilon));
-    TRY(archive_array(ar, &m->class_count, m->classes));
-    TRY(archive_array(ar, &m->class_prior, m->classes));
-    TRY(archive_array(ar, &m->intercept, m->classes));
-    TRY(archive_array(ar, &m->theta, cells));
-    TRY(archive_array(ar, &m->var, cells));
-    return archive_array(ar, &m->scale, cells);
-}
-
-static status describe(ctx *cx, const void *model, cJSON *fitted) {
-    const gaussian_model *m = model;
-    json_set_number(fitted, "epsilon", m->epsilon);
-    TRY(json_set_reals(cx, fitted, "class_count", m->class_count, m->classes));
-    TRY(json_set_reals(cx, fitted, "class_prior", m->class_prior, m->classes));
-    TRY(json_set_matrix(cx, fitted, "theta", m->theta, m->classes, m->width));
-    return json_set_matrix(cx, fitted, "var", m->var, m->classes, m->width);
-}
-
 const estimator gaussian_nb_estimator = {
     .name = "GaussianNB",
     .summary = "Naive Bayes for quantities, each normal within a class.",
@@ -215,13 +145,10 @@ const estimator gaussian_nb_estimator = {
                    "constant features give the priors. Sparse columns are accepted.",
     .kind = CLASSIFIER,
     .tags = HAS_PROBABILITIES | TAKES_SPARSE,
-    .version = 1,
+    .form = &bayes_form,
     .params = specs,
     .params_size = sizeof(gaussian_params),
-    .model_size = sizeof(gaussian_model),
     .check = check,
     .fit = fit,
-    .predict = predict,
-    .persist = persist,
-    .describe = describe,
+    .describe = bayes_describe,
 };

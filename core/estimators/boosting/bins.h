@@ -1,7 +1,8 @@
 /* Columns as small whole numbers, for counting into histograms. */
 #pragma once
 
-#include "core/estimators/tree/tree.h"
+#include "core/learn/estimator.h"
+#include "core/model/forest/tree.h"
 
 enum { MISSING_BIN = 0, CELL_BYTES = 4, MOST_LEVEL_BINS = 16384 };
 

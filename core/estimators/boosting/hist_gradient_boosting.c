@@ -3,7 +3,7 @@
 #include "core/base/pool.h"
 #include "core/estimators/boosting/stopping.h"
 #include "core/estimators/boosting/tree.h"
-#include "core/learn/outputs.h"
+#include "core/model/forest/forest.h"
 
 enum { MAX_ROUNDS = 100000 };
 
@@ -14,15 +14,6 @@ typedef struct {
     param_value quantile, max_leaf_nodes, max_depth, categorical_features, monotonic_cst, interaction_cst;
     stopping_options stopping;
 } boosting_params;
-
-typedef struct {
-    tree_set trees; /* round by round, one for each score */
-    size_t classes;
-    loss_kind loss;
-    double *baseline;
-    size_t train_count, validation_count;
-    const double *train_scores, *validation_scores;
-} boosting_model;
 
 static const param_spec shared_specs[] = {
     {REAL(boosting_params, learning_rate, 0.1), .range = ABOVE(0),
@@ -168,17 +159,19 @@ typedef struct {
     tree_set *trees;
 } boosting;
 
-static status start_scores(ctx *cx, const boosting_params *p, boosting *b, boosting_model *m) {
-    size_t rows = b->samples.x.rows.count, scores = score_count(m->classes);
-    b->loss =
-        (boosting_loss){m->loss, m->loss == LOSS_QUANTILE ? p->quantile.number : 0.5, &b->samples, scores};
+static status start_scores(ctx *cx, const boosting_params *p, boosting *b, forest *out) {
+    size_t rows = b->samples.x.rows.count, scores = score_count(b->samples.classes);
+    loss_kind kind = b->samples.classes ? LOSS_LOG : (loss_kind)p->loss;
+    b->loss = (boosting_loss){kind, kind == LOSS_QUANTILE ? p->quantile.number : 0.5, &b->samples, scores};
     b->loss.raw = TRY_NEW(cx, b->tmp, double, rows * scores);
     b->loss.probabilities = TRY_RAW(cx, b->tmp, double, scores > 1 ? rows * scores : 0);
-    m->baseline = TRY_RAW(cx, b->keep, double, scores);
-    TRY(loss_baseline(cx, &b->loss, b->stopper.training_rows, m->baseline));
+    double *baseline = TRY_RAW(cx, b->keep, double, scores);
+    TRY(loss_baseline(cx, &b->loss, b->stopper.training_rows, baseline));
     for (size_t k = 0; k < scores; k++)
         for (size_t i = 0; i < rows; i++)
-            b->loss.raw[k * rows + i] = m->baseline[k];
+            b->loss.raw[k * rows + i] = baseline[k];
+    out->baseline = baseline;
+    out->link = loss_link(kind);
     return OK;
 }
 
@@ -211,76 +204,33 @@ static status run_rounds(ctx *cx, boosting *b, size_t rounds) {
     }
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const boosting_params *p = params;
-    boosting_model *m = model;
+    forest *m = out->model;
     SCRATCH(tmp, cx);
-    *m = (boosting_model){.classes = s->classes, .loss = s->classes ? LOSS_LOG : (loss_kind)p->loss};
     boosting b = {.samples = *s, .keep = keep, .tmp = tmp, .trees = &m->trees};
     TRY(read_limits(cx, p, s, tmp, &b.limits));
     TRY(stopper_start(cx, &p->stopping, p->max_iter, &b.samples, tmp, &b.stopper));
     TRY(start_scores(cx, p, &b, m));
     TRY(binned_table_make(cx, &b.samples, b.stopper.training_rows, p->max_bins, tmp, &b.table));
     TRY(run_rounds(cx, &b, p->max_iter));
-    m->train_count = b.stopper.count;
-    m->validation_count = b.stopper.validation_scores ? b.stopper.count : 0;
-    m->train_scores = TRY_COPY(cx, keep, double, b.stopper.train_scores, m->train_count);
-    m->validation_scores = TRY_COPY(cx, keep, double, b.stopper.validation_scores, m->validation_count);
+    m->combine = (combination){COMBINE_SUM, m->trees.count, s->classes};
+    size_t judged = b.stopper.count, validated = b.stopper.validation_scores ? judged : 0;
+    const double *train = TRY_COPY(cx, keep, double, b.stopper.train_scores, judged);
+    const double *validation = TRY_COPY(cx, keep, double, b.stopper.validation_scores, validated);
+    TRY(record_list(cx, &out->record, "train_score", train, judged, keep));
+    TRY(record_list(cx, &out->record, "validation_score", validation, validated, keep));
     return tree_set_seal(cx, &m->trees, s->x.width, keep);
 }
 
-typedef struct {
-    double *raw;
-    size_t rows, scores;
-} score_runs;
-
-static void add_leaves(void *argument, size_t index, size_t first, size_t count,
-                       const tree_node *const *leaves) {
-    const score_runs *runs = argument;
-    double *raw = runs->raw + (runs->scores > 1 ? index % runs->scores * runs->rows : 0) + first;
-    for (size_t i = 0; i < count; i++)
-        raw[i] += leaves[i]->value;
-}
-
-static status predict(ctx *cx, const void *model, const design *x, double *out) {
-    const boosting_model *m = model;
-    SCRATCH(tmp, cx);
-    score_runs runs = {.rows = x->rows.count, .scores = score_count(m->classes)};
-    runs.raw = TRY_RAW(cx, tmp, double, runs.rows * runs.scores);
-    for (size_t k = 0; k < runs.scores; k++)
-        for (size_t i = 0; i < runs.rows; i++)
-            runs.raw[k * runs.rows + i] = m->baseline[k];
-    TRY(tree_set_walk(cx, &m->trees, x, add_leaves, &runs));
-    loss_outputs(m->loss, runs.raw, runs.rows, m->classes, out);
-    return OK;
-}
-
-static status persist(archive *ar, void *model) {
-    boosting_model *m = model;
-    if (ar->loading)
-        m->classes = ar->classes;
-    TRY(archive_whole(ar, &m->loss, LOSS_LOG));
-    TRY(archive_require(ar, (m->loss == LOSS_LOG) == (m->classes > 0), "the loss"));
-    TRY(archive_array(ar, &m->baseline, score_count(m->classes)));
-    TRY(archive_size(ar, &m->train_count, MAX_ROUNDS + 1));
-    TRY(archive_size(ar, &m->validation_count, m->train_count));
-    TRY(archive_array(ar, &m->train_scores, m->train_count));
-    TRY(archive_array(ar, &m->validation_scores, m->validation_count));
-    return tree_set_persist(ar, &m->trees);
-}
-
-static status describe(ctx *cx, const void *model, cJSON *fitted) {
-    const boosting_model *m = model;
-    json_set_count(fitted, "n_iter", m->trees.count / score_count(m->classes));
-    json_set_count(fitted, "n_trees_per_iteration", score_count(m->classes));
-    json_set_flag(fitted, "do_early_stopping", m->train_count > 0);
-    TRY(json_set_reals(cx, fitted, "baseline_prediction", m->baseline, score_count(m->classes)));
-    TRY(json_set_reals(cx, fitted, "train_score", m->train_scores, m->train_count));
-    return json_set_reals(cx, fitted, "validation_score", m->validation_scores, m->validation_count);
-}
-
-static const tree_set *trees_of(const void *model) {
-    return &((const boosting_model *)model)->trees;
+static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
+    const forest *m = p->model;
+    const attribute *train_score = record_find(&p->record, "train_score");
+    size_t scores = score_count(m->combine.classes);
+    json_set_count(fitted, "n_iter", m->trees.count / scores);
+    json_set_count(fitted, "n_trees_per_iteration", scores);
+    json_set_flag(fitted, "do_early_stopping", train_score && train_score->count > 0);
+    return json_set_reals(cx, fitted, "baseline_prediction", m->baseline, m->baseline ? scores : 0);
 }
 
 #define BOOSTING_TAGS (TAKES_MISSING | TAKES_CATEGORIES | RANDOMISED)
@@ -290,8 +240,7 @@ static const tree_set *trees_of(const void *model) {
     "gains nothing; scikit-learn follows its rounding errors there, and later trees then differ too. Early " \
     "stopping holds out other rows, and its metrics ignore weights. `interaction_cst` is refused."
 #define BOOSTING                                                                                             \
-    .version = 1, .params_size = sizeof(boosting_params), .model_size = sizeof(boosting_model), .fit = fit,  \
-    .predict = predict, .persist = persist, .describe = describe, .trees = trees_of
+    .form = &forest_form, .params_size = sizeof(boosting_params), .fit = fit, .describe = describe
 
 const estimator hist_gradient_boosting_classifier_estimator = {
     .name = "HistGradientBoostingClassifier",

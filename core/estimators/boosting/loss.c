@@ -3,7 +3,6 @@
 #include <float.h>
 
 #include "core/estimators/boosting/histogram.h"
-#include "core/learn/outputs.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 
@@ -172,13 +171,4 @@ double loss_total(const boosting_loss *l, size_t first, size_t count) {
     const double *weights = l->samples->weights;
     return weights ? kernels()->dot(losses, weights + first, count)
                    : kernels()->summarize(losses, NULL, count).sum;
-}
-
-void loss_outputs(loss_kind kind, double *raw, size_t rows, size_t classes, double *out) {
-    if (loss_has_log_link(kind))
-        kernels()->exp(raw, rows);
-    if (kind == LOSS_LOG)
-        outputs_from_log_odds(raw, rows, classes, out);
-    else
-        outputs_from_scores(raw, rows, 0, out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/learn/estimator.h"
+#include "core/model/outputs.h"
 
 /* In the order of the regressor's "loss" words. */
 typedef enum { LOSS_SQUARED, LOSS_ABSOLUTE, LOSS_POISSON, LOSS_GAMMA, LOSS_QUANTILE, LOSS_LOG } loss_kind;
@@ -23,6 +24,10 @@ static inline bool loss_has_log_link(loss_kind kind) {
     return kind == LOSS_POISSON || kind == LOSS_GAMMA;
 }
 
+static inline link_function loss_link(loss_kind kind) {
+    return kind == LOSS_LOG ? LINK_LOGIT : loss_has_log_link(kind) ? LINK_LOG : LINK_IDENTITY;
+}
+
 /* These have no curvature, so a leaf's value is a quantile of its residuals rather than a Newton step. */
 static inline bool loss_is_pinball(loss_kind kind) {
     return kind == LOSS_ABSOLUTE || kind == LOSS_QUANTILE;
@@ -42,6 +47,3 @@ void loss_derivatives(const boosting_loss *, size_t score, size_t first, size_t 
 double loss_total(const boosting_loss *, size_t first, size_t count);
 
 status loss_residual_quantile(ctx *, const boosting_loss *, row_set positions, double *out);
-
-/* From runs of raw scores, which it overwrites, to what `predict` gives. */
-void loss_outputs(loss_kind, double *raw, size_t rows, size_t classes, double *out);

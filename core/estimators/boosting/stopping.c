@@ -129,7 +129,7 @@ static status score_by_metric(ctx *cx, const boosting_loss *loss, metric m, size
         for (size_t k = 0; k < loss->scores; k++)
             raw[k * count + i] = loss->raw[k * s->x.rows.count + row];
     }
-    loss_outputs(loss->kind, raw, count, s->classes, outputs);
+    link_apply(loss_link(loss->kind), raw, count, s->classes, outputs);
     output_format format = {.positive = s->classes == 2, .probabilities = s->classes > 0};
     if (s->classes)
         format.classes = *s->labels;

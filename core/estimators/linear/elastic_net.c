@@ -33,25 +33,25 @@ static const param_spec elastic_net_specs[] = {
     {0},
 };
 
-static status fit_elastic_net(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit_elastic_net(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const elastic_net_params *p = params;
     double total = total_weight(s), strength = fmin(p->lasso.alpha * total, 1e300);
     least_squares_options options = {
         .penalty = {strength * p->l1_ratio, strength * (1 - p->l1_ratio), p->lasso.positive},
         .intercept = p->lasso.fit_intercept,
         .stopping = p->lasso.stopping};
-    TRY(least_squares_fit(cx, s, &options, keep, model));
-    ((linear_model *)model)->report.gap /= total;
+    TRY(least_squares_fit(cx, s, &options, keep, out));
+    out->record.solver.gap /= total;
     return OK;
 }
 
-static status fit_lasso(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
-    return fit_elastic_net(cx, &(elastic_net_params){*(const lasso_params *)params, 1}, s, keep, model);
+static status fit_lasso(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
+    return fit_elastic_net(cx, &(elastic_net_params){*(const lasso_params *)params, 1}, s, keep, out);
 }
 
-static status describe(ctx *cx, const void *model, cJSON *fitted) {
-    json_set_number(fitted, "dual_gap", ((const linear_model *)model)->report.gap);
-    return linear_describe_iterative(cx, model, fitted);
+static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
+    json_set_number(fitted, "dual_gap", p->record.solver.gap);
+    return linear_describe_iterative(cx, p, fitted);
 }
 
 static const char DIFFERENCES[] =
@@ -64,13 +64,10 @@ const estimator lasso_estimator = {
     .differences = DIFFERENCES,
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
-    .version = 1,
+    .form = &linear_form,
     .params = lasso_specs,
     .params_size = sizeof(lasso_params),
-    .model_size = sizeof(linear_model),
     .fit = fit_lasso,
-    .predict = linear_predict_scores,
-    .persist = linear_persist,
     .describe = describe,
 };
 
@@ -80,12 +77,9 @@ const estimator elastic_net_estimator = {
     .differences = DIFFERENCES,
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
-    .version = 1,
+    .form = &linear_form,
     .params = elastic_net_specs,
     .params_size = sizeof(elastic_net_params),
-    .model_size = sizeof(linear_model),
     .fit = fit_elastic_net,
-    .predict = linear_predict_scores,
-    .persist = linear_persist,
     .describe = describe,
 };

@@ -14,16 +14,16 @@ static const param_spec specs[] = {
     {0},
 };
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const linear_regression_params *p = params;
     least_squares_options options = {.penalty = {.positive = p->positive}, .intercept = p->fit_intercept};
-    return least_squares_fit(cx, s, &options, keep, model);
+    return least_squares_fit(cx, s, &options, keep, out);
 }
 
-static status describe(ctx *cx, const void *model, cJSON *fitted) {
-    size_t rank = ((const linear_model *)model)->report.rank;
+static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
+    size_t rank = p->record.solver.rank;
     json_set_number(fitted, "rank", rank == SIZE_MAX ? NAN : (double)rank);
-    return linear_describe(cx, model, fitted);
+    return linear_describe(cx, p, fitted);
 }
 
 const estimator linear_regression_estimator = {
@@ -33,12 +33,9 @@ const estimator linear_regression_estimator = {
                    "There is no `singular`, and `rank` is null with `positive` or many sparse columns.",
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
-    .version = 1,
+    .form = &linear_form,
     .params = specs,
     .params_size = sizeof(linear_regression_params),
-    .model_size = sizeof(linear_model),
     .fit = fit,
-    .predict = linear_predict_scores,
-    .persist = linear_persist,
     .describe = describe,
 };

@@ -4,7 +4,7 @@
 #include "core/estimators/linear/solvers/hessian.h"
 #include "core/estimators/linear/solvers/interior.h"
 #include "core/estimators/linear/solvers/row_span.h"
-#include "core/learn/outputs.h"
+#include "core/model/outputs.h"
 
 typedef struct {
     int penalty, loss, multi_class;
@@ -100,18 +100,18 @@ static bool suits_dual(const linear_svc_params *p, const linear_data *d) {
     return p->penalty == PENALTY_L2 && !factorisable && (p->loss == HINGE || d->rows < 2 * d->size);
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const linear_svc_params *p = params;
     SCRATCH(tmp, cx);
-    svc_problem problem = {.params = p, .model = model};
-    TRY(linear_model_start(cx, s, keep, model));
+    svc_problem problem = {.params = p, .model = out->model};
+    TRY(linear_model_start(cx, s, keep, out));
     TRY(linear_data_build(cx, s, penalised_intercept(p->fit_intercept, p->intercept_scaling), tmp,
                           &problem.data));
     if (p->penalty == PENALTY_L2)
         TRY(row_span_narrow(cx, score_count(s->classes), tmp, &problem.data));
     TRY(suits_dual(p, &problem.data) ? row_major_build(cx, &problem.data, tmp, &problem.rows)
                                      : linear_data_pack(cx, tmp, &problem.data));
-    return fit_one_against_rest(cx, s, fit_output, &problem, model);
+    return fit_one_against_rest(cx, s, fit_output, &problem, out);
 }
 
 const estimator linear_svc_estimator = {
@@ -122,14 +122,11 @@ const estimator linear_svc_estimator = {
                    "`crammer_singer`.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE,
-    .version = 1,
+    .form = &linear_form,
     .params = specs,
     .balances_by_weight = true,
     .params_size = sizeof(linear_svc_params),
-    .model_size = sizeof(linear_model),
     .check = check,
     .fit = fit,
-    .predict = linear_predict_scores,
-    .persist = linear_persist,
     .describe = linear_describe_iterative,
 };

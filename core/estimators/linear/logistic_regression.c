@@ -3,7 +3,7 @@
  * Friedman, 2009, section 4.4). */
 #include "core/estimators/linear/solvers/row_span.h"
 #include "core/estimators/linear/solvers/sag.h"
-#include "core/learn/outputs.h"
+#include "core/model/outputs.h"
 
 typedef struct {
     param_value penalty, l1_ratio;
@@ -96,11 +96,12 @@ static bool ignores_its_start(const logistic_params *p) {
 }
 
 static status fit_next(ctx *cx, const void *params, const samples *s, fit_series *series, arena *keep,
-                       void *model) {
+                       predictor *out) {
     const logistic_params *p = params;
-    linear_model *m = model;
+    linear_model *m = out->model;
     bool warm = series->state && ignores_its_start(p);
-    TRY(linear_model_start(cx, s, keep, m));
+    TRY(linear_model_start(cx, s, keep, out));
+    m->link = LINK_LOGIT;
     if (!series->state)
         TRY(start_series(cx, p, s, series));
     shared_state *shared = series->state;
@@ -113,26 +114,25 @@ static status fit_next(ctx *cx, const void *params, const samples *s, fit_series
     if (!warm)
         memset(shared->point, 0, objective_size(&o) * sizeof *shared->point);
     if (is_stochastic(p))
-        TRY(sag_minimise(cx, &o, p->solver == SOLVER_SAGA, &p->stopping, shared->point, &m->report));
+        TRY(sag_minimise(cx, &o, p->solver == SOLVER_SAGA, &p->stopping, shared->point, &out->record.solver));
     else if (warm)
-        TRY(newton_continue(cx, &o, &p->stopping, &shared->history, shared->point, &m->report));
+        TRY(newton_continue(cx, &o, &p->stopping, &shared->history, shared->point, &out->record.solver));
     else
-        TRY(newton_minimise(cx, &o, &p->stopping, shared->point, &m->report));
+        TRY(newton_minimise(cx, &o, &p->stopping, shared->point, &out->record.solver));
     TRY(row_span_export(cx, &shared->data, shared->point, o.outputs, 0, m));
     /* Softmax leaves free intercepts open by a constant; scikit-learn's add up to zero. */
     centre_outputs(m->intercept, has_free_intercept(&shared->data), o.outputs);
-    return linear_model_finish(cx, m);
+    return linear_model_finish(cx, out);
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     SCRATCH(tmp, cx);
-    return fit_next(cx, params, s, &(fit_series){tmp}, keep, model);
+    return fit_next(cx, params, s, &(fit_series){tmp}, keep, out);
 }
 
-static status describe(ctx *cx, const void *model, cJSON *fitted) {
-    TRY(json_set_reals(cx, fitted, "n_iter",
-                       &(double){(double)((const linear_model *)model)->report.iterations}, 1));
-    return linear_describe(cx, model, fitted);
+static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
+    TRY(json_set_reals(cx, fitted, "n_iter", &(double){(double)p->record.solver.iterations}, 1));
+    return linear_describe(cx, p, fitted);
 }
 
 const estimator logistic_regression_estimator = {
@@ -145,17 +145,14 @@ const estimator logistic_regression_estimator = {
                    "JSON has no infinite `C`, so no penalty is a null `penalty`.",
     .kind = CLASSIFIER,
     .tags = HAS_PROBABILITIES | TAKES_SPARSE,
-    .version = 1,
+    .form = &linear_form,
     .params = specs,
     .balances_by_weight = true,
     .params_size = sizeof(logistic_params),
-    .model_size = sizeof(linear_model),
     .check = check,
     .tags_for = tags_for,
     .fit = fit,
     .series_param = "C",
     .fit_next = fit_next,
-    .predict = linear_predict_probabilities,
-    .persist = linear_persist,
     .describe = describe,
 };

@@ -10,11 +10,11 @@ static status check(ctx *cx, const void *params) {
     return sgd_check(cx, params, true);
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     sgd_params p = *(const sgd_params *)params;
     p.loss = SGD_PERCEPTRON;
     p.learning_rate = RATE_CONSTANT;
-    return sgd_fit(cx, &p, s, keep, model);
+    return sgd_fit(cx, &p, s, keep, out);
 }
 
 const estimator perceptron_estimator = {
@@ -23,13 +23,10 @@ const estimator perceptron_estimator = {
     .differences = SGD_DIFFERENCES " Balanced class weights allow for the sample weights.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE | RANDOMISED,
-    .version = 1,
+    .form = &linear_form,
     .params = specs,
     .params_size = sizeof(sgd_params),
-    .model_size = sizeof(linear_model),
     .check = check,
     .fit = fit,
-    .predict = linear_predict_scores,
-    .persist = linear_persist,
     .describe = sgd_describe,
 };

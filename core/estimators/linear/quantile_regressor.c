@@ -84,20 +84,20 @@ static status solve(ctx *cx, const kinked_objective *o, double *point, solver_re
     }
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const quantile_params *p = params;
-    linear_model *m = model;
+    linear_model *m = out->model;
     SCRATCH(tmp, cx);
     linear_data data;
     kinked_objective o = {.data = &data};
-    TRY(linear_model_start(cx, s, keep, m));
+    TRY(linear_model_start(cx, s, keep, out));
     TRY(linear_data_build(cx, s, free_intercept(p->fit_intercept), tmp, &data));
     double centre, *point = TRY_RAW(cx, tmp, double, data.size);
     TRY(describe_losses(cx, p, s, tmp, &centre, &o));
-    TRY(solve(cx, &o, point, &m->report));
+    TRY(solve(cx, &o, point, &out->record.solver));
     linear_data_export(&data, point, 1, 0, m);
     m->intercept[0] += centre;
-    return linear_model_finish(cx, m);
+    return linear_model_finish(cx, out);
 }
 
 const estimator quantile_regressor_estimator = {
@@ -108,12 +108,9 @@ const estimator quantile_regressor_estimator = {
         "are equally good it gives one in the middle, and scikit-learn one at an extreme.",
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
-    .version = 1,
+    .form = &linear_form,
     .params = specs,
     .params_size = sizeof(quantile_params),
-    .model_size = sizeof(linear_model),
     .fit = fit,
-    .predict = linear_predict_scores,
-    .persist = linear_persist,
     .describe = linear_describe_iterative,
 };

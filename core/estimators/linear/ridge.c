@@ -40,7 +40,7 @@ static unsigned tags_for(const void *params) {
     return TAKES_SPARSE | (is_stochastic(params) ? RANDOMISED : 0);
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const ridge_params *p = params;
     least_squares_options options = {.penalty = {.l2 = p->alpha, .positive = p->positive},
                                      .intercept = p->fit_intercept,
@@ -48,13 +48,13 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
                                                : p->solver == SOLVER_SAGA ? BY_SAGA
                                                                           : BY_FASTEST,
                                      .stopping = p->stopping};
-    return least_squares_fit(cx, s, &options, keep, model);
+    return least_squares_fit(cx, s, &options, keep, out);
 }
 
-static status describe(ctx *cx, const void *model, cJSON *fitted) {
-    double iterations = (double)((const linear_model *)model)->report.iterations;
+static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
+    double iterations = (double)p->record.solver.iterations;
     json_set(fitted, "n_iter", iterations > 0 ? cJSON_CreateDoubleArray(&iterations, 1) : cJSON_CreateNull());
-    return linear_describe(cx, model, fitted);
+    return linear_describe(cx, p, fitted);
 }
 
 const estimator ridge_estimator = {
@@ -64,15 +64,12 @@ const estimator ridge_estimator = {
                    "after at most ten passes. `alpha` is one number, and there is no fitted `solver`.",
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
-    .version = 1,
+    .form = &linear_form,
     .params = specs,
     .params_size = sizeof(ridge_params),
-    .model_size = sizeof(linear_model),
     .check = check,
     .tags_for = tags_for,
     .fit = fit,
     .series_param = "alpha",
-    .predict = linear_predict_scores,
-    .persist = linear_persist,
     .describe = describe,
 };

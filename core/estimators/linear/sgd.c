@@ -300,14 +300,14 @@ static status fit_output(ctx *cx, const void *argument, const samples *s, size_t
     return OK;
 }
 
-status sgd_fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+status sgd_fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const sgd_params *p = params;
     SCRATCH(tmp, cx);
     double alpha = param_is_set(p->penalty) ? p->alpha : 0;
     double l1_share = p->penalty.word == SGD_ELASTIC_NET ? p->l1_ratio.number : p->penalty.word == SGD_L1;
     sgd_problem problem = {.params = p,
                            .samples = s,
-                           .model = model,
+                           .model = out->model,
                            .l1 = alpha * l1_share,
                            .l2 = alpha * (1 - l1_share),
                            .intercept_rate = p->fit_intercept,
@@ -318,8 +318,8 @@ status sgd_fit(ctx *cx, const void *params, const samples *s, arena *keep, void 
         if (s->x.features[j].kind == FEATURE_SPARSE)
             problem.intercept_rate = SPARSE_INTERCEPT_RATE;
     TRY(sgd_rows_choose(cx, p, s, tmp, &problem.rows));
-    TRY(linear_model_start(cx, s, keep, model));
+    TRY(linear_model_start(cx, s, keep, out));
     TRY(linear_data_build(cx, s, free_intercept(false), tmp, &problem.data));
     TRY(row_major_build(cx, &problem.data, tmp, &problem.x));
-    return fit_one_against_rest(cx, s, fit_output, &problem, model);
+    return fit_one_against_rest(cx, s, fit_output, &problem, out);
 }

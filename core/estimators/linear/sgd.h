@@ -1,7 +1,7 @@
 /* Stochastic gradient descent, for SGDClassifier, SGDRegressor and Perceptron. */
 #pragma once
 
-#include "core/estimators/linear/linear_model.h"
+#include "core/estimators/linear/linear_fit.h"
 
 /* In the order of SGD_LOSS_WORDS. */
 typedef enum {
@@ -52,5 +52,5 @@ extern const param_spec sgd_shared_params[], sgd_tuning_params[];
 #define SGD_ROWS(table) .name = "", .storage = STORE_GROUP, .members = (table)
 
 status sgd_check(ctx *, const sgd_params *, bool classifier);
-status sgd_fit(ctx *, const void *params, const samples *, arena *keep, void *model);
-status sgd_describe(ctx *, const void *model, cJSON *fitted);
+status sgd_fit(ctx *, const void *params, const samples *, arena *keep, predictor *out);
+status sgd_describe(ctx *, const predictor *p, cJSON *fitted);

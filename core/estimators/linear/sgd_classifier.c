@@ -1,11 +1,6 @@
 /* A linear classifier by stochastic gradient descent, one class against the rest; see sgd.c. */
 #include "core/estimators/linear/sgd.h"
 
-typedef struct {
-    linear_model linear;
-    sgd_loss loss;
-} sgd_classifier;
-
 static const param_spec specs[] = {
     {CHOICE(sgd_params, loss, SGD_HINGE), .words = WORDS(SGD_LOSS_WORDS),
      .doc = "What a margin costs. \"log_loss\" and \"modified_huber\" give probabilities."},
@@ -22,47 +17,20 @@ static status check(ctx *cx, const void *params) {
     return sgd_check(cx, params, true);
 }
 
-static bool gives_probabilities(sgd_loss loss) {
-    return loss == SGD_LOG_LOSS || loss == SGD_MODIFIED_HUBER;
+static link_function link_of(const sgd_params *p) {
+    return p->loss == SGD_LOG_LOSS         ? LINK_LOGIT_EACH
+           : p->loss == SGD_MODIFIED_HUBER ? LINK_MODIFIED_HUBER
+                                           : LINK_IDENTITY;
 }
 
 static unsigned tags_for(const void *params) {
-    bool probabilities = gives_probabilities(((const sgd_params *)params)->loss);
-    return TAKES_SPARSE | RANDOMISED | (probabilities ? HAS_PROBABILITIES : 0);
+    return TAKES_SPARSE | RANDOMISED | (link_of(params) == LINK_IDENTITY ? 0 : HAS_PROBABILITIES);
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
-    ((sgd_classifier *)model)->loss = ((const sgd_params *)params)->loss;
-    return sgd_fit(cx, params, s, keep, model);
-}
-
-/* Each class's own chance against the rest, scaled to add up to 1 (Zadrozny and Elkan, 2002). */
-static void scores_to_chances(sgd_loss loss, double *row, size_t classes) {
-    double total = 0, best = row[0];
-    for (size_t k = 1; k < classes; k++)
-        best = MAX(best, row[k]);
-    /* Far below zero only the scores' differences matter, and moving them up avoids 0 / 0. */
-    double lift = MAX(0, -100 - best);
-    for (size_t k = 0; k < classes; k++)
-        total += row[k] =
-            loss == SGD_LOG_LOSS ? 1 / (1 + exp(-row[k] - lift)) : (MIN(MAX(row[k], -1), 1) + 1) / 2;
-    for (size_t k = 0; k < classes; k++)
-        row[k] = total == 0 ? 1 / (double)classes : row[k] / total;
-}
-
-static status predict(ctx *cx, const void *model, const design *x, double *out) {
-    const sgd_classifier *m = model;
-    if (m->loss == SGD_LOG_LOSS && m->linear.classes == 2)
-        return linear_predict_probabilities(cx, model, x, out);
-    TRY(linear_predict_scores(cx, model, x, out));
-    for (size_t i = 0; gives_probabilities(m->loss) && i < x->rows.count; i++)
-        scores_to_chances(m->loss, out + i * m->linear.classes, m->linear.classes);
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
+    TRY(sgd_fit(cx, params, s, keep, out));
+    ((linear_model *)out->model)->link = link_of(params);
     return OK;
-}
-
-static status persist(archive *ar, void *model) {
-    TRY(linear_persist(ar, model));
-    return archive_whole(ar, &((sgd_classifier *)model)->loss, SGD_PERCEPTRON);
 }
 
 const estimator sgd_classifier_estimator = {
@@ -74,14 +42,11 @@ const estimator sgd_classifier_estimator = {
                         " Balanced class weights allow for the sample weights.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE | RANDOMISED,
-    .version = 1,
+    .form = &linear_form,
     .params = specs,
     .params_size = sizeof(sgd_params),
-    .model_size = sizeof(sgd_classifier),
     .check = check,
     .tags_for = tags_for,
     .fit = fit,
-    .predict = predict,
-    .persist = persist,
     .describe = sgd_describe,
 };

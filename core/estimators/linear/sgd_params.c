@@ -44,9 +44,9 @@ status sgd_check(ctx *cx, const sgd_params *p, bool classifier) {
     return OK;
 }
 
-status sgd_describe(ctx *cx, const void *model, cJSON *fitted) {
-    const linear_model *m = model;
-    TRY(linear_describe_iterative(cx, m, fitted));
-    json_set_count(fitted, "t", m->report.steps + 1);
+status sgd_describe(ctx *cx, const predictor *p, cJSON *fitted) {
+    const linear_model *m = p->model;
+    TRY(linear_describe_iterative(cx, p, fitted));
+    json_set_count(fitted, "t", p->record.solver.steps + 1);
     return m->classes ? OK : json_set_reals(cx, fitted, "intercept", m->intercept, 1);
 }

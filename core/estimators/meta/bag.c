@@ -12,19 +12,19 @@ typedef struct {
     double *weights;
     uint32_t *features;
     cart_grower *grower;
-} workbench;
+} workspace;
 
 typedef struct {
     const bag_plan *plan;
     const samples *samples;
-    committee *committee;
+    ensemble ensemble;
     arena *keep, *tmp;
     const cart_data *data;
     row_sampler sampler;
     size_t row_draws, feature_draws;
     uint8_t *drawn; /* for scoring out of bag: a bit for each row, member by member */
     _Atomic uint64_t *importances;
-    workbench benches[POOL_MAX_WIDTH];
+    workspace workspaces[POOL_MAX_WIDTH];
 } bagging;
 
 /* Nobody fits members to one row each, so 1 is the fraction. */
@@ -107,71 +107,66 @@ static const uint32_t *draw_features(const bagging *b, size_t total, rng *random
     return out;
 }
 
-static status grow_tree(ctx *cx, bagging *b, workbench *bench, size_t index, rng random) {
+static status grow_tree(ctx *cx, bagging *b, workspace *space, size_t index, rng random) {
     size_t width = b->samples->x.width;
-    if (!bench->grower)
-        TRY(cart_grower_make(cx, b->data, b->tmp, &bench->grower));
-    cart_order order = {.weights = bench->weights, .column_count = b->feature_draws};
-    order.columns = draw_features(b, width, &random, bench->features);
+    if (!space->grower)
+        TRY(cart_grower_make(cx, b->data, b->tmp, &space->grower));
+    cart_order order = {.weights = space->weights, .column_count = b->feature_draws};
+    order.columns = draw_features(b, width, &random, space->features);
     order.random = random;
-    TRY(cart_grow(cx, bench->grower, order, b->keep, &b->committee->trees.trees[index]));
-    const double *shares = cart_importances(bench->grower);
+    TRY(cart_grow(cx, space->grower, order, b->keep, &b->ensemble.forest->trees.trees[index]));
+    const double *shares = cart_importances(space->grower);
     for (size_t j = 0; j < width; j++)
         if (shares[j] > 0)
             atomic_fetch_add(&b->importances[j], (uint64_t)(shares[j] / IMPORTANCE_UNIT + 0.5));
     return OK;
 }
 
-static status fit_learner(ctx *cx, const bagging *b, const workbench *bench, size_t index, rng random) {
+static status fit_learner(ctx *cx, const bagging *b, const workspace *space, size_t index, rng random) {
     SCRATCH(tmp, cx);
-    member *m = &b->committee->members[index];
+    member *m = &b->ensemble.composite->members[index];
     samples s = *b->samples;
-    if (draw_features(b, s.x.count, &random, bench->features)) {
+    if (draw_features(b, s.x.count, &random, space->features)) {
         m->feature_count = b->feature_draws;
-        m->features = TRY_COPY(cx, b->keep, uint32_t, bench->features, m->feature_count);
+        m->features = TRY_COPY(cx, b->keep, uint32_t, space->features, m->feature_count);
         TRY(design_select(cx, &b->samples->x, m->features, m->feature_count, tmp, &s.x));
     }
-    s.weights = bench->weights;
+    s.weights = space->weights;
     s.seed = rng_next(&random);
-    return learner_fit(cx, b->plan->recipe.config, &s, b->keep, &m->learner);
+    return learner_fit(cx, b->plan->recipe.config, &s, b->keep, &m->predictor);
 }
 
 static status fit_member(ctx *cx, void *argument, size_t index) {
     bagging *b = argument;
-    workbench *bench = &b->benches[cx->slot];
-    if (!bench->features) {
-        bench->weights = TRY_RAW(cx, b->tmp, double, b->samples->x.rows.count);
-        bench->features = TRY_RAW(cx, b->tmp, uint32_t, b->feature_draws);
+    workspace *space = &b->workspaces[cx->slot];
+    if (!space->features) {
+        space->weights = TRY_RAW(cx, b->tmp, double, b->samples->x.rows.count);
+        space->features = TRY_RAW(cx, b->tmp, uint32_t, b->feature_draws);
     }
     rng random = rng_stream(b->samples->seed, index);
-    TRY(draw_rows(cx, b, index, &random, bench->weights));
-    return b->data ? grow_tree(cx, b, bench, index, random) : fit_learner(cx, b, bench, index, random);
+    TRY(draw_rows(cx, b, index, &random, space->weights));
+    return b->data ? grow_tree(cx, b, space, index, random) : fit_learner(cx, b, space, index, random);
 }
 
-static status keep_importances(ctx *cx, const bagging *b, bag *out) {
-    out->importance_count = b->samples->x.width;
-    double *shares = TRY_RAW(cx, b->keep, double, out->importance_count);
-    for (size_t j = 0; j < out->importance_count; j++)
-        shares[j] = (double)b->importances[j];
-    importances_normalise(shares, out->importance_count);
-    out->importances = shares;
-    return OK;
+static status finish(ctx *cx, const bagging *b) {
+    size_t width = b->data ? b->samples->x.width : 0;
+    double *importances = TRY_RAW(cx, b->keep, double, width);
+    for (size_t j = 0; j < width; j++)
+        importances[j] = (double)b->importances[j];
+    importances_normalise(importances, width);
+    combination mean = {COMBINE_MEAN, b->plan->members, b->samples->classes};
+    return ensemble_finish(cx, &b->ensemble, mean, importances, b->keep);
 }
 
-/* Sums of the members' outputs for a block of rows. */
+/* For a block of rows, the sums of the outputs of the members that did not draw each row. */
 typedef struct {
-    const committee *committee;
-    double *sums;
-    /* Out of bag only: */
     const bagging *bagging;
     size_t first_row;
-    double *voters;
+    double *sums, *voters;
 } tally;
 
-/* Whether the member's output for this row of the block counts. */
-static bool admit(const tally *t, size_t index, size_t i) {
-    if (!t->bagging)
-        return true;
+/* Counts the member as a voter for this row of the block, unless it drew the row. */
+static bool add_voter(const tally *t, size_t index, size_t i) {
     size_t row = t->first_row + i;
     bool unseen = !(t->bagging->drawn[index * bitmap_size(t->bagging) + row / 8] >> row % 8 & 1);
     t->voters[i] += unseen;
@@ -181,29 +176,23 @@ static bool admit(const tally *t, size_t index, size_t i) {
 static void tally_leaves(void *argument, size_t index, size_t first, size_t count,
                          const tree_node *const *leaves) {
     const tally *t = argument;
-    size_t classes = t->committee->classes;
+    const tree_set *set = &t->bagging->ensemble.forest->trees;
     for (size_t i = 0; i < count; i++)
-        leaf_add(&t->committee->trees.trees[index], leaves[i], classes, admit(t, index, first + i),
-                 t->sums + (first + i) * MAX(classes, 1));
+        leaf_add(&set->trees[index], leaves[i], set->classes, add_voter(t, index, first + i),
+                 t->sums + (first + i) * MAX(set->classes, 1));
 }
 
-/* A classifier with no probabilities casts one vote. */
-static status tally_learners(ctx *cx, const tally *t, const design *x) {
-    const committee *c = t->committee;
-    size_t width = MAX(c->classes, 1);
+static status tally_members(ctx *cx, const tally *t, const design *x) {
+    const composite *c = t->bagging->ensemble.composite;
+    size_t width = MAX(c->combine.classes, 1);
     SCRATCH(tmp, cx);
-    double *outputs = TRY_RAW(cx, tmp, double, width * x->rows.count);
-    for (size_t index = 0; index < c->count; index++) {
-        bool votes = c->classes && !(c->members[index].learner.tags & HAS_PROBABILITIES);
-        TRY(member_predict(cx, &c->members[index], x, outputs));
-        for (size_t i = 0; i < x->rows.count; i++) {
-            if (!admit(t, index, i))
-                continue;
-            if (votes)
-                t->sums[i * width + (size_t)choice_from(outputs + i * width, width)]++;
-            for (size_t k = 0; !votes && k < width; k++)
-                t->sums[i * width + k] += outputs[i * width + k];
-        }
+    double *shares = TRY_RAW(cx, tmp, double, width * x->rows.count);
+    for (size_t index = 0; index < c->combine.count; index++) {
+        TRY(member_shares(cx, &c->members[index], x, shares));
+        for (size_t i = 0; i < x->rows.count; i++)
+            if (add_voter(t, index, i))
+                for (size_t k = 0; k < width; k++)
+                    t->sums[i * width + k] += shares[i * width + k];
     }
     return OK;
 }
@@ -215,22 +204,22 @@ typedef struct {
 
 static status predict_out_of_bag(ctx *cx, void *argument, size_t first, size_t end) {
     const out_of_bag *o = argument;
-    const committee *c = o->bagging->committee;
+    const forest *trees = o->bagging->ensemble.forest;
     SCRATCH(tmp, cx);
-    tally t = {.committee = c, .bagging = o->bagging, .first_row = first};
+    tally t = {o->bagging, first};
     design x = design_slice(&o->bagging->samples->x, first, end - first);
-    size_t width = MAX(c->classes, 1);
-    t.sums = TRY_NEW(cx, tmp, double, width * x.rows.count);
+    size_t classes = o->bagging->samples->classes;
+    t.sums = TRY_NEW(cx, tmp, double, MAX(classes, 1) * x.rows.count);
     t.voters = TRY_NEW(cx, tmp, double, x.rows.count);
-    TRY(c->members ? tally_learners(cx, &t, &x) : tree_set_walk(cx, &c->trees, &x, tally_leaves, &t));
-    for (size_t i = 0; i < x.rows.count; i++) {
-        double choice = choice_from(t.sums + i * width, c->classes);
-        o->choices[first + i] = t.voters[i] == 0 ? NAN : c->classes ? choice : choice / t.voters[i];
-    }
+    TRY(trees ? tree_set_walk(cx, &trees->trees, &x, tally_leaves, &t) : tally_members(cx, &t, &x));
+    for (size_t i = 0; i < x.rows.count; i++)
+        o->choices[first + i] = t.voters[i] == 0 ? NAN
+                                : classes        ? (double)largest_at(t.sums + i * classes, classes)
+                                                 : t.sums[i] / t.voters[i];
     return OK;
 }
 
-static status score_out_of_bag(ctx *cx, const bagging *b, double *score) {
+static status score_out_of_bag(ctx *cx, const bagging *b) {
     const samples *s = b->samples;
     size_t rows = s->x.rows.count, scored = 0;
     out_of_bag o = {b, TRY_RAW(cx, b->tmp, double, rows)};
@@ -250,16 +239,13 @@ static status score_out_of_bag(ctx *cx, const bagging *b, double *score) {
                  "Every member drew %zu of the %zu rows, so \"oob_score\" leaves them out. Raise "
                  "\"n_estimators\".",
                  rows - scored, rows);
-    *score = scored == 0  ? NAN
-             : s->classes ? hits / (double)scored
-             : spread > 0 ? 1 - error / spread
-                          : error == 0;
-    return OK;
+    double score = s->classes ? hits / (double)scored : spread > 0 ? 1 - error / spread : error == 0;
+    return scored ? record_number(cx, &b->ensemble.predictor->record, "oob_score", score, b->keep) : OK;
 }
 
-status bag_fit(ctx *cx, const bag_plan *plan, const samples *s, arena *keep, bag *out) {
+status bag_fit(ctx *cx, const bag_plan *plan, const samples *s, arena *keep, predictor *out) {
     SCRATCH(tmp, cx);
-    bagging b = {.plan = plan, .samples = s, .committee = &out->committee, .keep = keep, .tmp = tmp};
+    bagging b = {.plan = plan, .samples = s, .keep = keep, .tmp = tmp};
     TRY(count_draws(cx, &b));
     TRY(row_sampler_make(cx, s->weights, s->x.rows.count, tmp, &b.sampler));
     if (plan->recipe.cart)
@@ -267,44 +253,8 @@ status bag_fit(ctx *cx, const bag_plan *plan, const samples *s, arena *keep, bag
     if (plan->scores_out_of_bag)
         b.drawn = TRY_NEW(cx, tmp, uint8_t, plan->members * bitmap_size(&b));
     b.importances = TRY_NEW(cx, tmp, _Atomic uint64_t, b.data ? s->x.width : 0);
-    TRY(committee_start(cx, s, b.data, plan->members, keep, b.committee));
+    TRY(ensemble_start(cx, b.data, plan->members, keep, out, &b.ensemble));
     TRY(parallel_steps(cx, plan->members, fit_member, &b));
-    TRY(committee_finish(cx, b.committee, plan->members, keep));
-    if (b.data)
-        TRY(keep_importances(cx, &b, out));
-    out->oob_score = NAN;
-    return b.drawn ? score_out_of_bag(cx, &b, &out->oob_score) : OK;
-}
-
-const tree_set *bag_trees(const void *model) {
-    return committee_trees(&((const bag *)model)->committee);
-}
-
-status bag_predict(ctx *cx, const void *model, const design *x, double *out) {
-    const committee *c = &((const bag *)model)->committee;
-    if (!c->members)
-        return tree_set_average(cx, &c->trees, x, out);
-    size_t size = x->rows.count * MAX(c->classes, 1);
-    TRY(tally_learners(cx, &(tally){.committee = c, .sums = memset(out, 0, size * sizeof *out)}, x));
-    for (size_t i = 0; i < size; i++)
-        out[i] /= (double)c->count;
-    return OK;
-}
-
-status bag_persist(archive *ar, void *model) {
-    bag *m = model;
-    TRY(committee_persist(ar, &m->committee));
-    TRY(archive_real(ar, &m->oob_score));
-    TRY(archive_size(ar, &m->importance_count, ar->width));
-    return archive_array(ar, &m->importances, m->importance_count);
-}
-
-status bag_describe(ctx *cx, const void *model, cJSON *fitted) {
-    const bag *m = model;
-    json_set_count(fitted, "n_estimators", m->committee.count);
-    if (!isnan(m->oob_score))
-        json_set_number(fitted, "oob_score", m->oob_score);
-    return m->importance_count
-               ? json_set_reals(cx, fitted, "feature_importances", m->importances, m->importance_count)
-               : OK;
+    TRY(finish(cx, &b));
+    return b.drawn ? score_out_of_bag(cx, &b) : OK;
 }

@@ -2,7 +2,7 @@
  * features, and whose outputs are averaged. Forests and Bagging are both this. */
 #pragma once
 
-#include "core/estimators/meta/committee.h"
+#include "core/estimators/meta/ensemble.h"
 
 typedef struct {
     member_recipe recipe;
@@ -14,13 +14,6 @@ typedef struct {
     bool scores_out_of_bag;
     param_value max_samples, max_features;
 } bag_plan;
-
-typedef struct {
-    committee committee;
-    double oob_score; /* NaN unless asked for */
-    size_t importance_count;
-    const double *importances;
-} bag;
 
 #define MAX_SAMPLES_PARAM(owner)                                                                             \
     MIXED(owner, max_samples, FORM_WHOLE | FORM_REAL | FORM_WORD | FORM_NULL),                               \
@@ -37,14 +30,4 @@ typedef struct {
     "Of the out-of-bag attributes only `oob_score` is kept, and it leaves out rows that every member drew."
 
 status bag_check_rows(ctx *, param_value max_samples, bool bootstrap, bool oob_score);
-status bag_fit(ctx *, const bag_plan *, const samples *, arena *keep, bag *out);
-
-status bag_predict(ctx *, const void *model, const design *x, double *out);
-status bag_persist(archive *, void *model);
-status bag_describe(ctx *, const void *model, cJSON *fitted);
-const tree_set *bag_trees(const void *model);
-
-/* The part of an estimator's descriptor that follows from its model being a bag. */
-#define BAG_MODEL                                                                                            \
-    .version = 1, .model_size = sizeof(bag), .predict = bag_predict, .persist = bag_persist,                 \
-    .describe = bag_describe, .trees = bag_trees
+status bag_fit(ctx *, const bag_plan *, const samples *, arena *keep, predictor *out);

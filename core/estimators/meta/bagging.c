@@ -41,14 +41,14 @@ static status check_regressor(ctx *cx, const void *params) {
 }
 
 static unsigned classifier_tags(const void *params) {
-    return committee_tags(&((const bagging_params *)params)->estimator, CLASSIFIER);
+    return ensemble_tags(&((const bagging_params *)params)->estimator, CLASSIFIER);
 }
 
 static unsigned regressor_tags(const void *params) {
-    return committee_tags(&((const bagging_params *)params)->estimator, REGRESSOR);
+    return ensemble_tags(&((const bagging_params *)params)->estimator, REGRESSOR);
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const bagging_params *p = params;
     SCRATCH(tmp, cx);
     bag_plan plan = {.members = p->n_estimators,
@@ -59,13 +59,12 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
                      .max_samples = p->max_samples,
                      .max_features = p->max_features};
     TRY(member_recipe_make(cx, &p->estimator, 0, tmp, &plan.recipe));
-    return bag_fit(cx, &plan, s, keep, model);
+    return bag_fit(cx, &plan, s, keep, out);
 }
 
 #define BAGGING                                                                                              \
-    BAG_MODEL, .params = specs, .params_size = sizeof(bagging_params), .fit = fit,                           \
-               .differences =                                                                                \
-                   "A category is drawn as one feature, however it is coded. Over decision trees it also "   \
+    .params = specs, .params_size = sizeof(bagging_params), .fit = fit,                                      \
+    .differences = "A category is drawn as one feature, however it is coded. Over decision trees it also "   \
                    "reports `feature_importances`. " BAG_DIFFERENCES
 
 const estimator bagging_classifier_estimator = {

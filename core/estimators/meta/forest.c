@@ -47,7 +47,7 @@ static status check(ctx *cx, const void *params) {
 }
 
 static status fit_with(ctx *cx, const forest_params *p, int splitter, const samples *s, arena *keep,
-                       bag *out) {
+                       predictor *out) {
     cart_params cart = p->cart;
     cart.splitter = splitter;
     bag_plan plan = {.recipe.cart = &cart,
@@ -62,15 +62,15 @@ static status fit_with(ctx *cx, const forest_params *p, int splitter, const samp
     return bag_fit(cx, &plan, s, keep, out);
 }
 
-static status fit_forest(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
-    return fit_with(cx, params, SPLITTER_BEST, s, keep, model);
+static status fit_forest(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
+    return fit_with(cx, params, SPLITTER_BEST, s, keep, out);
 }
 
-static status fit_extra_trees(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
-    return fit_with(cx, params, SPLITTER_RANDOM, s, keep, model);
+static status fit_extra_trees(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
+    return fit_with(cx, params, SPLITTER_RANDOM, s, keep, out);
 }
 
-#define FOREST BAG_MODEL, .params_size = sizeof(forest_params), .check = check
+#define FOREST .params_size = sizeof(forest_params), .check = check
 #define BINNING                                                                                              \
     " Large nodes try up to 1,024 thresholds in a column, and all of them when none of those stands out. "
 

@@ -5,8 +5,8 @@
 #include <float.h>
 #include <lapacke.h>
 
-#include "core/estimators/svm/loops.h"
 #include "core/estimators/svm/low_rank.h"
+#include "core/estimators/svm/pair_loops.h"
 #include "core/math/kernels.h"
 
 /* Iterations for each coefficient, after which a block is taken to be ill-conditioned. */
@@ -64,7 +64,7 @@ static double step_pair(block *b, size_t i, size_t j, double slope) {
 
 /* True if there is no more to be done, and false if `iterations` were too few. */
 static bool iterate(block *b, size_t iterations) {
-    const svm_loop_table *loops = svm_loops();
+    const pair_loop_table *loops = pair_loops();
     block_work *w = b->work;
     slope_extremes e = loops->move(&b->view, 0, w->matrix, w->matrix);
     for (; e.greatest_fall - e.least_rise > w->tolerance && w->iterations < w->max_iterations;

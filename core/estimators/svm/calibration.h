@@ -1,16 +1,7 @@
-/* From decision values to probabilities. */
+/* Fitting the sigmoid that turns a decision value into a probability. */
 #pragma once
 
-#include "core/base/common.h"
-
-/* The first class of a pair has probability 1 / (1 + exp(a * decision + b)). */
-typedef struct {
-    double a, b;
-} sigmoid;
+#include "core/model/kernel/coupling.h"
 
 /* The first `firsts` of the `count` rows are of the first class. */
 sigmoid sigmoid_fit(const double *decisions, const double *weights, size_t firsts, size_t count);
-
-/* The class probabilities that agree best with each pair's. `scratch` holds classes x (classes + 1). */
-void couple_probabilities(const sigmoid *, const double *decisions, size_t classes, double *scratch,
-                          double *out);

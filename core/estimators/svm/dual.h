@@ -6,7 +6,7 @@
  * f(x) = the sum of b_i K(x_i, x), plus an intercept. */
 #pragma once
 
-#include "core/estimators/svm/kernel.h"
+#include "core/model/kernel/kernel.h"
 
 typedef struct {
     size_t count;

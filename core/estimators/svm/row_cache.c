@@ -1,6 +1,6 @@
 #include "core/estimators/svm/row_cache.h"
 
-#include "core/estimators/svm/kernel.h"
+#include "core/model/kernel/kernel.h"
 
 /* A cache takes at most this part of what is free, so that other work still fits. */
 enum { BUDGET_SHARE = 4 };

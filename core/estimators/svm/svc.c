@@ -1,7 +1,5 @@
 /* Support vector classification: for each pair of classes, minimises C times the weighted hinge loss,
  * plus |w|^2 / 2 in the kernel's feature space (Cortes and Vapnik, 1995). The pairs then vote. */
-#include <float.h>
-
 #include "core/base/pool.h"
 #include "core/base/random.h"
 #include "core/estimators/svm/calibration.h"
@@ -14,12 +12,6 @@ typedef struct {
     param_value probability;
     bool break_ties;
 } svc_params;
-
-typedef struct {
-    machine machine;
-    bool break_ties;
-    sigmoid *sigmoids; /* for each pair; NULL without probabilities */
-} svc_model;
 
 static const param_spec specs[] = {
     {GROUP(svc_params, svm, svm_specs)},
@@ -45,7 +37,6 @@ static unsigned tags_for(const void *params) {
 
 typedef struct {
     const svc_params *params;
-    svc_model *model;
     trainer trainer;
 } fitting;
 
@@ -126,7 +117,7 @@ static status calibrate(ctx *cx, class_pair *c, const dual_problem *solved) {
         rng_shuffle(&random, c->folds + c->firsts, c->count - c->firsts);
         TRY(parallel_steps(cx, FOLDS, predict_fold, c));
     }
-    c->fitting->model->sigmoids[c->index] = sigmoid_fit(c->decisions, weights, c->firsts, c->count);
+    t->machine->sigmoids[c->index] = sigmoid_fit(c->decisions, weights, c->firsts, c->count);
     return OK;
 }
 
@@ -139,76 +130,28 @@ static status fit_pair(ctx *cx, void *argument, size_t index) {
     double share = calibrates(f->params) ? 1.0 / FOLDS : 1;
     ctx solving = ctx_stage(cx, 0, share), calibrating = ctx_stage(cx, share, 1);
     TRY(ctx_adopt(cx, &solving, trainer_solve(&solving, &f->trainer, index, &p)));
-    size_t rivals = machine_rivals(&f->model->machine);
+    size_t rivals = machine_rivals(f->trainer.machine);
     for (size_t i = 0; i < c.count; i++)
         f->trainer.dual_coef[p.ids[i] * rivals + (i < c.firsts ? c.second - 1 : c.first)] = p.coef[i];
     return calibrates(f->params) ? ctx_adopt(cx, &calibrating, calibrate(&calibrating, &c, &p)) : OK;
 }
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     SCRATCH(tmp, cx);
-    fitting f = {params, model};
-    svc_model *m = model;
-    TRY(trainer_start(cx, &f.params->svm, s, 1, keep, tmp, &m->machine, &f.trainer));
+    fitting f = {params};
+    machine *m = out->model;
+    TRY(trainer_start(cx, &f.params->svm, s, 1, keep, tmp, out, &f.trainer));
     m->break_ties = f.params->break_ties;
     if (calibrates(f.params))
-        m->sigmoids = TRY_NEW(cx, keep, sigmoid, machine_functions(&m->machine));
-    TRY(parallel_steps(cx, machine_functions(&m->machine), fit_pair, &f));
+        m->sigmoids = TRY_NEW(cx, keep, sigmoid, machine_functions(m));
+    TRY(parallel_steps(cx, machine_functions(m), fit_pair, &f));
     return trainer_finish(cx, &f.trainer, keep);
 }
 
-/* A class's score is its votes, plus its summed decision values squeezed into (-1/3, 1/3). */
-static void count_votes(const svc_model *m, const double *decisions, double *confidence, double *out) {
-    size_t classes = m->machine.classes, winner = 0, best = 0;
-    memset(out, 0, classes * sizeof *out);
-    memset(confidence, 0, classes * sizeof *confidence);
-    for (size_t a = 0; a < classes; a++) {
-        for (size_t b = a + 1; b < classes; b++, decisions++) {
-            out[*decisions > 0 ? a : b]++;
-            confidence[a] += *decisions;
-            confidence[b] -= *decisions;
-        }
-        winner = out[a] > out[winner] ? a : winner;
-    }
-    for (size_t k = 0; k < classes; k++) {
-        out[k] += confidence[k] / (3 * (fabs(confidence[k]) + 1));
-        best = out[k] > out[best] ? k : best;
-    }
-    /* The first of equal outputs is the prediction, so the first of the tied classes draws level. */
-    if (!m->break_ties)
-        out[winner] = out[best];
-}
-
-static void read_decisions(const void *model, const double *decisions, double *scratch, double *out) {
-    const svc_model *m = model;
-    if (m->sigmoids) {
-        couple_probabilities(m->sigmoids, decisions, m->machine.classes, scratch, out);
-    } else if (m->machine.classes > 2) {
-        count_votes(m, decisions, scratch, out);
-    } else {
-        out[0] = decisions[0] == 0 ? -DBL_MIN : decisions[0]; /* a draw goes to the second class */
-        out[1] = -out[0];
-    }
-}
-
-static status predict(ctx *cx, const void *model, const design *x, double *out) {
-    const svc_model *m = model;
-    return machine_predict(cx, &m->machine, x, read_decisions, m, out);
-}
-
-static status persist(archive *ar, void *model) {
-    svc_model *m = model;
-    bool calibrated = m->sigmoids != NULL;
-    TRY(machine_persist(ar, &m->machine));
-    TRY(archive_flag(ar, &m->break_ties));
-    TRY(archive_flag(ar, &calibrated));
-    return calibrated ? archive_array(ar, &m->sigmoids, machine_functions(&m->machine)) : OK;
-}
-
-static status describe(ctx *cx, const void *model, cJSON *fitted) {
-    const svc_model *m = model;
+static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
+    const machine *m = p->model;
     SCRATCH(tmp, cx);
-    size_t count = m->sigmoids ? machine_functions(&m->machine) : 0;
+    size_t count = m->sigmoids ? machine_functions(m) : 0;
     double *a = TRY_RAW(cx, tmp, double, count), *b = TRY_RAW(cx, tmp, double, count);
     for (size_t i = 0; i < count; i++) {
         a[i] = m->sigmoids[i].a;
@@ -216,7 +159,7 @@ static status describe(ctx *cx, const void *model, cJSON *fitted) {
     }
     TRY(json_set_reals(cx, fitted, "probA", a, count));
     TRY(json_set_reals(cx, fitted, "probB", b, count));
-    return machine_describe(cx, &m->machine, fitted);
+    return machine_describe(cx, p, fitted);
 }
 
 const estimator svc_estimator = {
@@ -231,13 +174,9 @@ const estimator svc_estimator = {
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE,
     .tags_for = tags_for,
-    .version = 1,
+    .form = &kernel_form,
     .params = specs,
     .params_size = sizeof(svc_params),
-    .model_size = sizeof(svc_model),
     .fit = fit,
-    .predict = predict,
-    .persist = persist,
     .describe = describe,
-    .extra_row_cost = machine_row_cost,
 };

@@ -13,9 +13,9 @@ static const param_spec specs[] = {
     {0},
 };
 
-static status fit(ctx *cx, const void *params, const samples *s, arena *keep, void *model) {
+static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const svr_params *p = params;
-    machine *m = model;
+    machine *m = out->model;
     SCRATCH(tmp, cx);
     size_t rows = s->x.rows.count;
     double mean = 0, spread = 0;
@@ -27,7 +27,7 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
         return fail(cx, E_NUMERIC, "The target's values are too large to fit. Scale them down.");
 
     trainer t;
-    TRY(trainer_start(cx, &p->svm, s, spread > 0 ? spread : 1, keep, tmp, m, &t));
+    TRY(trainer_start(cx, &p->svm, s, spread > 0 ? spread : 1, keep, tmp, out, &t));
     dual_problem problem;
     TRY(dual_allocate(cx, rows, fmin(p->epsilon, 1e120), tmp, &problem));
     for (uint32_t i = 0; i < rows; i++) {
@@ -42,28 +42,15 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, vo
     return trainer_finish(cx, &t, keep);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the type is decision_reader
-static void read_value(const void *model, const double *decisions, double *scratch, double *out) {
-    *out = decisions[0];
-}
-
-static status predict(ctx *cx, const void *model, const design *x, double *out) {
-    return machine_predict(cx, model, x, read_value, model, out);
-}
-
 const estimator svr_estimator = {
     .name = "SVR",
     .summary = "Support vector regression, with a linear, polynomial, RBF or sigmoid kernel.",
     .differences = SVM_DIFFERENCES,
     .kind = REGRESSOR,
     .tags = TAKES_SPARSE,
-    .version = 1,
+    .form = &kernel_form,
     .params = specs,
     .params_size = sizeof(svr_params),
-    .model_size = sizeof(machine),
     .fit = fit,
-    .predict = predict,
-    .persist = machine_persist,
     .describe = machine_describe,
-    .extra_row_cost = machine_row_cost,
 };

@@ -97,8 +97,9 @@ static dual_settings settings_for(ctx *cx, const svm_params *p, const trainer *t
 }
 
 status trainer_start(ctx *cx, const svm_params *p, const samples *s, double scale, arena *keep, arena *tmp,
-                     machine *m, trainer *t) {
-    *t = (trainer){.samples = s, .machine = m};
+                     predictor *out, trainer *t) {
+    machine *m = out->model;
+    *t = (trainer){.samples = s, .machine = m, .record = &out->record};
     m->classes = s->classes;
     t->settings = settings_for(cx, p, t, scale);
     TRY(class_groups_build(cx, s, tmp, &t->groups));
@@ -110,7 +111,7 @@ status trainer_start(ctx *cx, const svm_params *p, const samples *s, double scal
     TRY(prepare_kernel(cx, p, tmp, t));
     t->dual_coef = TRY_NEW(cx, tmp, double, t->points.count * machine_rivals(m));
     m->intercept = TRY_NEW(cx, keep, double, machine_functions(m));
-    m->iterations = TRY_NEW(cx, keep, double, machine_functions(m));
+    t->iterations = TRY_NEW(cx, keep, double, machine_functions(m));
     if (p->kernel == KERNEL_LINEAR)
         m->coef = TRY_NEW(cx, keep, double, size_product(machine_functions(m), m->layout.width));
     return OK;
@@ -122,7 +123,7 @@ status trainer_solve(ctx *cx, trainer *t, size_t function, dual_problem *p) {
     double *weights = m->coef ? TRY_NEW(cx, tmp, double, m->layout.dense_width) : NULL;
     dual_outcome outcome;
     TRY(dual_solve(cx, &t->settings, p, weights, &outcome));
-    m->iterations[function] = (double)outcome.iterations;
+    t->iterations[function] = (double)outcome.iterations;
     m->intercept[function] = dual_intercept(p);
     if (!outcome.converged)
         atomic_store(&t->unconverged, true);
@@ -145,6 +146,19 @@ static bool is_support(const trainer *t, size_t point) {
     return false;
 }
 
+static status keep_record(ctx *cx, const trainer *t, row_set support, arena *keep) {
+    size_t functions = machine_functions(t->machine);
+    double *rows = TRY_RAW(cx, keep, double, support.count);
+    for (size_t i = 0; i < support.count; i++)
+        rows[i] = support.index[i];
+    TRY(record_list(cx, t->record, "support", rows, support.count, keep));
+    t->record->solver.converged = !atomic_load(&t->unconverged);
+    if (!t->record->solver.converged)
+        warn_not_converged(cx, (size_t)kernels()->summarize(t->iterations, NULL, functions).max);
+    return t->machine->classes ? record_list(cx, t->record, "n_iter", t->iterations, functions, keep)
+                               : record_number(cx, t->record, "n_iter", t->iterations[0], keep);
+}
+
 status trainer_finish(ctx *cx, const trainer *t, arena *keep) {
     machine *m = t->machine;
     size_t count = 0, rivals = machine_rivals(m);
@@ -152,7 +166,7 @@ status trainer_finish(ctx *cx, const trainer *t, arena *keep) {
         count += is_support(t, i);
     SCRATCH(tmp, cx);
     uint32_t *ids = TRY_RAW(cx, tmp, uint32_t, count);
-    m->support = TRY_RAW(cx, keep, uint32_t, count);
+    uint32_t *support = TRY_RAW(cx, tmp, uint32_t, count);
     m->dual_coef = TRY_RAW(cx, keep, double, count * rivals);
     m->starts = TRY_NEW(cx, keep, size_t, t->groups.count + 1);
     for (size_t k = 0, at = 0; k < t->groups.count; m->starts[++k] = at) {
@@ -160,15 +174,13 @@ status trainer_finish(ctx *cx, const trainer *t, arena *keep) {
             if (is_support(t, i)) {
                 copy_bytes(m->dual_coef + at * rivals, t->dual_coef + i * rivals, rivals * sizeof(double));
                 ids[at] = (uint32_t)i;
-                m->support[at++] = t->groups.rows.index[i];
+                support[at++] = t->groups.rows.index[i];
             }
         }
     }
     design chosen = t->samples->x;
-    chosen.rows = (row_set){.index = m->support, .count = count};
+    chosen.rows = (row_set){.index = support, .count = count};
     TRY(points_read(cx, &m->layout, &chosen, keep, &m->vectors));
-    m->converged = !atomic_load(&t->unconverged);
-    if (!m->converged)
-        warn_not_converged(cx, (size_t)kernels()->summarize(m->iterations, NULL, machine_functions(m)).max);
+    TRY(keep_record(cx, t, chosen.rows, keep));
     return machine_pack(cx, &t->points, ids, keep, m);
 }

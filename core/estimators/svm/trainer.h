@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/estimators/svm/dual.h"
-#include "core/estimators/svm/machine.h"
 #include "core/learn/class_groups.h"
+#include "core/model/kernel/machine.h"
 
 typedef struct {
     double C, coef0, cache_size;
@@ -25,6 +25,8 @@ extern const param_spec svm_specs[];
 typedef struct {
     const samples *samples;
     machine *machine;
+    fit_record *record;
+    double *iterations; /* for each decision function */
     class_groups groups;
     point_set points;
     dual_settings settings;
@@ -34,10 +36,13 @@ typedef struct {
 
 /* `scale` is the targets' spread. The machine's parts go in `keep`, and the trainer's in `tmp`. */
 status trainer_start(ctx *, const svm_params *, const samples *, double scale, arena *keep, arena *tmp,
-                     machine *, trainer *out);
+                     predictor *, trainer *out);
 
 /* Solves for one decision function and records all of it but its coefficients. Threads may each do one. */
 status trainer_solve(ctx *, trainer *, size_t function, dual_problem *);
 
 /* Keeps the points that have a coefficient in `dual_coef`. */
 status trainer_finish(ctx *, const trainer *, arena *keep);
+
+/* For an estimator's `describe`. */
+status machine_describe(ctx *, const predictor *, cJSON *fitted);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/base/random.h"
-#include "core/estimators/tree/tree.h"
+#include "core/learn/estimator.h"
+#include "core/model/forest/tree.h"
 
 #define CART_TAGS (TAKES_MISSING | TAKES_CATEGORIES | TAKES_SPARSE | RANDOMISED)
 #define CART_DIFFERENCES                                                                                     \
@@ -34,9 +35,6 @@ status cart_check(ctx *, const cart_params *);
 /* For a count, a fraction or an AMOUNT word. Refuses 1, which could mean one or all. */
 status amount_check(ctx *, param_value, const char *name);
 size_t amount_of(param_value, size_t total);
-
-/* The parameters of a DecisionTreeClassifier or DecisionTreeRegressor; NULL for any other estimator. */
-const cart_params *cart_params_of(const estimator *, const void *params);
 
 /* The training rows, ranked once for all the trees that grow on them. */
 typedef struct cart_data cart_data;

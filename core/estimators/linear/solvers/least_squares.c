@@ -88,7 +88,8 @@ static status solve(ctx *cx, squares_problem *p, const least_squares_options *op
 }
 
 status least_squares_fit(ctx *cx, const samples *s, const least_squares_options *options, arena *keep,
-                         linear_model *out) {
+                         predictor *out) {
+    linear_model *m = out->model;
     SCRATCH(tmp, cx);
     size_t rows = s->x.rows.count;
     value_summary targets = kernels()->summarize(s->y, NULL, rows);
@@ -96,12 +97,12 @@ status least_squares_fit(ctx *cx, const samples *s, const least_squares_options 
     double *y = TRY_RAW(cx, tmp, double, rows);
     rows_gather(rows_all(rows), s->y, NAN, y_mean, y);
     TRY(linear_model_start(cx, s, keep, out));
-    squares_problem p = {.alpha = options->penalty.l2, .y = y, .report = &out->report};
+    squares_problem p = {.alpha = options->penalty.l2, .y = y, .report = &out->record.solver};
     TRY(linear_data_build(cx, s, free_intercept(options->intercept), tmp, &p.data));
     p.solution = TRY_NEW(cx, tmp, double, p.data.size);
-    out->report.rank = SIZE_MAX;
+    out->record.solver.rank = SIZE_MAX;
     TRY(solve(cx, &p, options, tmp));
-    linear_data_export(&p.data, p.solution, 1, 0, out);
-    out->intercept[0] += y_mean;
+    linear_data_export(&p.data, p.solution, 1, 0, m);
+    m->intercept[0] += y_mean;
     return linear_model_finish(cx, out);
 }

@@ -11,5 +11,4 @@ typedef struct {
 
 /* Minimises half the weighted sum of (y - x . w - b)^2, plus the penalty. Where several unpenalised
  * solutions fit equally well it gives the shortest. */
-status least_squares_fit(ctx *, const samples *, const least_squares_options *, arena *keep,
-                         linear_model *out);
+status least_squares_fit(ctx *, const samples *, const least_squares_options *, arena *keep, predictor *out);

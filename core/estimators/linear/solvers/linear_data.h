@@ -8,7 +8,7 @@
  * column's coefficients, then all of the second's. linear_data_export converts it. */
 #pragma once
 
-#include "core/estimators/linear/linear_model.h"
+#include "core/estimators/linear/linear_fit.h"
 
 typedef struct {
     enum { INTERCEPT_NONE, INTERCEPT_FREE, INTERCEPT_PENALISED } kind;

@@ -1,0 +1,16 @@
+/* The vector half of the prediction kernel; see walk.c. */
+#pragma once
+
+#include "core/math/simd.h"
+#include "core/model/forest/tree.h"
+
+enum { WALKS = 8, MOST_SWEPT_NODES = 127 };
+
+typedef struct {
+    /* Finds the leaves of a small tree for `groups` groups of WALKS rows, whose keys are `group_size` apart.
+     * False if it splits on too many levels. NULL where vectors are too narrow for this to beat walking. */
+    bool (*sweep)(const tree *, const uint64_t *keys, size_t groups, size_t group_size,
+                  const tree_node **leaves);
+} sweep_kernel_table;
+
+SIMD_DECLARE(sweep_kernel_table, sweep_kernels)
