@@ -259,7 +259,7 @@ LOOP_TEST(a_monotonic_constraint_holds_everywhere, 2) {
 
 TEST(parameters_that_conflict_are_refused_by_name) {
     static const char *const cases[][3] = {
-        {"RandomForestClassifier", "{'max_features':1}", "params.max_features"},
+        {"RandomForestClassifier", "{'max_features':1.5}", "params.max_features"},
         {"RandomForestClassifier", "{'max_samples':0.5,'bootstrap':false}", "params.max_samples"},
         {"ExtraTreesRegressor", "{'oob_score':true}", "params.oob_score"},
         {"DecisionTreeRegressor", "{'criterion':'absolute_error'}", "params.criterion"},

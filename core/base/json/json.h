@@ -7,6 +7,10 @@
 
 enum { JSON_MAX_DEPTH = 64 };
 
+/* A bit of a number node's `type`: it was written with a decimal point or an exponent. scikit-learn takes
+ * 1.0 for a fraction and 1 for a count, so reading, copying and writing all keep the difference. */
+enum { JSON_WRITTEN_AS_REAL = 1 << 12 };
+
 static inline void json_release(cJSON **node) {
     cJSON_Delete(*node);
 }
@@ -21,7 +25,7 @@ static inline cJSON *json_move(cJSON **node) {
 }
 
 /* Refuses what cJSON lets through: bad UTF-8, bad escapes, trailing text and repeated keys; and a tree
- * that would not fit the budget. */
+ * that would not fit the budget. A bare NaN, which Python writes for a missing value, is read as null. */
 status json_parse(ctx *, span text, cJSON **out);
 
 /* Gives the tree to the arena. */

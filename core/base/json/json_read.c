@@ -18,14 +18,47 @@ static status check_escapes(ctx *cx, const char *text) {
     return OK;
 }
 
-static status check_tree(ctx *cx, const cJSON *node, unsigned depth) {
+/* Takes the next number or bare NaN off the front of a document's text. It is empty if there is none. */
+static span next_number(span *rest) {
+    const char *at = rest->data, *end = at + rest->size;
+    for (bool in_string = false; at < end && (in_string || !strchr("-0123456789N", *at)); at++) {
+        in_string ^= *at == '"';
+        at += *at == '\\' && at + 1 < end;
+    }
+    const char *start = at;
+    while (at < end && (isalnum((unsigned char)*at) || *at == '-' || *at == '+' || *at == '.'))
+        at++;
+    *rest = (span){at, (size_t)(end - at)};
+    return (span){start, (size_t)(at - start)};
+}
+
+/* cJSON refuses NaN, so it is given a number of the same length, which note_spelling turns into null. */
+static void disguise_nans(char *text) {
+    span rest = span_of(strstr(text, "NaN") ? text : "");
+    for (span number; (number = next_number(&rest)).size;)
+        if (span_equal(number, span_of("NaN")))
+            copy_bytes((char *)number.data, "0.0", number.size);
+}
+
+static void note_spelling(cJSON *node, span number) {
+    for (size_t i = 0; i < number.size; i++)
+        if (strchr(".eE", number.data[i]))
+            node->type |= JSON_WRITTEN_AS_REAL;
+    if (span_equal(number, span_of("NaN")))
+        *node = (cJSON){.next = node->next, .prev = node->prev, .string = node->string, .type = cJSON_NULL};
+}
+
+/* Visits the nodes in the order of the text, of which `rest` is the part after the last number visited. */
+static status finish_tree(ctx *cx, cJSON *node, unsigned depth, span *rest) {
+    if (cJSON_IsNumber(node))
+        note_spelling(node, next_number(rest));
     if (!node->child)
         return OK;
     if (depth == JSON_MAX_DEPTH)
         return fail(cx, E_MALFORMED, "The JSON is nested more than %d levels deep.", JSON_MAX_DEPTH);
     SCRATCH(tmp, cx);
     dictionary keys = {0};
-    const cJSON *child;
+    cJSON *child;
     cJSON_ArrayForEach(child, node) {
         if (cJSON_IsObject(node)) {
             uint32_t known = keys.count, id;
@@ -34,7 +67,7 @@ static status check_tree(ctx *cx, const cJSON *node, unsigned depth) {
                 return fail(cx, E_MALFORMED, "The JSON has the key \"%.80s\" twice; keep one.",
                             child->string);
         }
-        TRY(check_tree(cx, child, depth + 1));
+        TRY(finish_tree(cx, child, depth + 1, rest));
     }
     return OK;
 }
@@ -70,6 +103,7 @@ status json_parse(ctx *cx, span text, cJSON **out) {
     const char *terminated, *end = NULL;
     TRY(arena_text(cx, tmp, text.data, text.size, &terminated));
     TRY(check_escapes(cx, terminated));
+    disguise_nans((char *)terminated);
     size_t held = 0;
     TRY(hold_room(cx, terminated, text.size, &held));
     unsigned losses = atomic_load(&json_losses);
@@ -81,8 +115,9 @@ status json_parse(ctx *cx, span text, cJSON **out) {
     if (!root && (!end || !*end))
         return fail(cx, E_MALFORMED, "The JSON is empty or ends too soon.");
     if (!root)
-        return fail(cx, E_MALFORMED, "The JSON cannot be read from byte %td: %.24s", end - terminated, end);
-    TRY(check_tree(cx, root, 0));
+        return fail(cx, E_MALFORMED, "The JSON cannot be read from byte %td: %.*s", end - terminated,
+                    (int)strnlen(end, 24), text.data + (end - terminated));
+    TRY(finish_tree(cx, root, 0, &text));
     *out = json_move(&root);
     return OK;
 }

@@ -97,6 +97,13 @@ void json_write_reals(buffer *out, const double *values, size_t count) {
     buffer_char(out, ']');
 }
 
+static void write_number_node(buffer *out, const cJSON *node) {
+    json_write_number(out, node->valuedouble);
+    if ((node->type & JSON_WRITTEN_AS_REAL) && isfinite(node->valuedouble) &&
+        !strpbrk(NUMBER_TEXT(node->valuedouble), ".e"))
+        buffer_text(out, ".0");
+}
+
 static void write_children(buffer *out, const cJSON *node) {
     bool keyed = cJSON_IsObject(node);
     buffer_char(out, keyed ? '{' : '[');
@@ -119,7 +126,7 @@ void json_write(buffer *out, const cJSON *node) {
     else if (cJSON_IsString(node))
         json_write_text(out, span_of(node->valuestring));
     else if (cJSON_IsNumber(node))
-        json_write_number(out, node->valuedouble);
+        write_number_node(out, node);
     else if (cJSON_IsRaw(node))
         buffer_text(out, node->valuestring);
     else if (cJSON_IsBool(node))

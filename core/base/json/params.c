@@ -54,9 +54,12 @@ static bool in_range(param_range range, double value) {
            (range.excludes_high ? value < range.high : value <= range.high);
 }
 
-static param_form form_of_number(const param_spec *spec, unsigned forms, double number) {
+static param_form form_of_number(const param_spec *spec, unsigned forms, const cJSON *json) {
+    double number = json->valuedouble;
     if (!isfinite(number) || !in_range(spec->range, number))
         return 0;
+    if (number == 1 && (json->type & JSON_WRITTEN_AS_REAL) && (forms & FORM_REAL))
+        return FORM_REAL;
     bool fits_field = number >= 0 || spec->storage != STORE_SIZE;
     return (forms & FORM_WHOLE) && number_is_whole(number) && fits_field ? FORM_WHOLE : FORM_REAL;
 }
@@ -66,7 +69,7 @@ static param_value classify(const param_spec *spec, unsigned forms, const cJSON 
     param_value value = {.json = json, .text = cJSON_GetStringValue(json)};
     if (cJSON_IsNumber(json)) {
         value.number = json->valuedouble;
-        value.form = form_of_number(spec, forms, value.number);
+        value.form = form_of_number(spec, forms, json);
     } else if (cJSON_IsBool(json)) {
         value.number = cJSON_IsTrue(json);
         value.form = FORM_FLAG;
@@ -199,7 +202,7 @@ status params_respell(ctx *cx, const param_spec *table, cJSON *given) {
 static cJSON *value_to_json(const param_spec *spec, const param_value *value) {
     if (value->form == FORM_WORD)
         return cJSON_CreateString(spec->words[value->word]);
-    if (value->json)
+    if (value->json && spec->storage != STORE_SIZE)
         return cJSON_Duplicate(value->json, true);
     if (value->form == FORM_FLAG)
         return cJSON_CreateBool(value->number != 0);

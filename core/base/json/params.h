@@ -19,7 +19,8 @@ typedef enum {
     FORM_ANY = (1 << 8) - 1 - FORM_WORD - FORM_WHOLE,
 } param_form;
 
-/* The field of a MIXED parameter. A whole number is FORM_WHOLE if the parameter accepts that form. */
+/* The field of a MIXED parameter. A whole number is FORM_WHOLE if the parameter accepts that form, except
+ * that the text 1.0 is FORM_REAL if it accepts both. */
 typedef struct {
     param_form form;
     double number;     /* FLAG, WHOLE and REAL */

@@ -27,18 +27,20 @@ typedef struct {
     workspace workspaces[POOL_MAX_WIDTH];
 } bagging;
 
-/* Nobody fits members to one row each, so 1 is the fraction. */
+/* Nobody fits members to one row each, and many JSON writers turn 1.0 into 1, so both are the fraction.
+ * So is 2.0, but 500.0 is a count that was worked out in floating point. */
 static bool is_fraction(param_value max_samples) {
-    return max_samples.form == FORM_REAL || max_samples.number == 1;
+    enum { LARGEST_MULTIPLE = 10 };
+    bool written_as_real = max_samples.json && (max_samples.json->type & JSON_WRITTEN_AS_REAL);
+    return max_samples.form == FORM_REAL ||
+           (max_samples.form == FORM_WHOLE && max_samples.number <= (written_as_real ? LARGEST_MULTIPLE : 1));
 }
 
 status bag_check_rows(ctx *cx, param_value max_samples, bool bootstrap, bool oob_score) {
     if (oob_score && !bootstrap)
         return fail_at(cx, "oob_score", "\"oob_score\" needs \"bootstrap\": true.");
     /* With replacement, a fraction may be above 1. */
-    if (is_fraction(max_samples) && (bootstrap || max_samples.number <= 1))
-        return OK;
-    return amount_check(cx, max_samples, "max_samples");
+    return bootstrap ? OK : amount_check(cx, max_samples, "max_samples");
 }
 
 static status count_draws(ctx *cx, bagging *b) {

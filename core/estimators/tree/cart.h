@@ -28,11 +28,12 @@ enum { AMOUNT_ALL, AMOUNT_ONE, AMOUNT_SQRT, AMOUNT_LOG2 };
     MIXED(cart_params, max_features, FORM_WHOLE | FORM_REAL | FORM_WORD | FORM_NULL),                        \
         .words = WORDS("all", "one", "sqrt", "log2"), .range = ABOVE(0),                                     \
         .fallback = {FORM_WORD, .word = (default_word)},                                                     \
-        .doc = "How many columns each split chooses among: a count, a fraction, or a word. Null means all."
+        .doc = "How many columns each split chooses among: a count such as 1, a fraction such as 1.0, or a " \
+               "word. Null means all."
 
 status cart_check(ctx *, const cart_params *);
 
-/* For a count, a fraction or an AMOUNT word. Refuses 1, which could mean one or all. */
+/* For a count, a fraction or an AMOUNT word. Refuses a fraction above 1. */
 status amount_check(ctx *, param_value, const char *name);
 size_t amount_of(param_value, size_t total);
 

@@ -43,7 +43,7 @@ struct cart_grower {
 };
 
 static size_t rows_meant(param_value value, size_t rows) {
-    return (size_t)(value.form == FORM_REAL ? ceil(value.number * (double)rows) : value.number);
+    return (size_t)(value.number < 1 ? ceil(value.number * (double)rows) : value.number);
 }
 
 static void set_limits(cart_grower *g, const cart_data *d) {

@@ -35,20 +35,11 @@ const param_spec cart_limits[] = {
     {0},
 };
 
-static status check_fraction(ctx *cx, param_value value, const char *name) {
+status amount_check(ctx *cx, param_value value, const char *name) {
     if (value.form == FORM_REAL && value.number > 1)
-        return fail_at(cx, name, "\"%s\" must be a whole number or a fraction below 1, not %s.", name,
+        return fail_at(cx, name, "\"%s\" must be a whole number or a fraction of at most 1, not %s.", name,
                        NUMBER_TEXT(value.number));
     return OK;
-}
-
-status amount_check(ctx *cx, param_value value, const char *name) {
-    if (value.form == FORM_WHOLE && value.number == 1)
-        return fail_at(cx, name,
-                       "\"%s\" is 1, and JSON cannot tell the count 1 from the fraction 1.0. Say \"all\" or "
-                       "\"one\".",
-                       name);
-    return check_fraction(cx, value, name);
 }
 
 size_t amount_of(param_value value, size_t total) {
@@ -62,7 +53,7 @@ size_t amount_of(param_value value, size_t total) {
 }
 
 status cart_check(ctx *cx, const cart_params *p) {
-    TRY(check_fraction(cx, p->min_samples_split, "min_samples_split"));
-    TRY(check_fraction(cx, p->min_samples_leaf, "min_samples_leaf"));
+    TRY(amount_check(cx, p->min_samples_split, "min_samples_split"));
+    TRY(amount_check(cx, p->min_samples_leaf, "min_samples_leaf"));
     return amount_check(cx, p->max_features, "max_features");
 }

@@ -1,0 +1,18 @@
+"""Each estimator's and step's get_params(), as Python's json module writes it: with 1.0 and a bare NaN.
+
+Run it from the repository's root, with scikit-learn 1.9. tests/contract/defaults_test.c sends each to fitd.
+"""
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+from sklearn.utils import all_estimators
+
+REGISTRY = Path("core/estimators/registry.def").read_text()
+NAMES = {name.replace("_", "") for name in re.findall(r"^[A-Z]+\((\w+)\)", REGISTRY, re.MULTILINE)}
+
+# The only defaults that JSON cannot hold are NumPy types, which are written by name.
+lines = [f'"{name}": {json.dumps(kind().get_params(), default=lambda dtype: np.dtype(dtype).name)}'
+         for name, kind in all_estimators() if name.lower() in NAMES]
+Path("tests/parity/get_params.txt").write_text("{\n" + ",\n".join(lines) + "\n}\n")
