@@ -28,10 +28,11 @@ static status rescore(exchange *ex, const judgement *j, rows_query q) {
     TRY(judgement_outcomes(ex, j, q, &o));
     TRY(metrics_compute(cx, &o, &set));
     TRY(guess_read(cx, o.format, j->document, &ex->memory, &guess));
-    const char *part = q.dataset ? "test" : "train";
+    bool as_test = q.dataset || q.unseen;
+    const char *part = as_test ? "test" : "train";
     json_set(j->document, part, metrics_to_json(&set));
     json_set(json_get(j->document, "undefined"), part,
-             metrics_explain(cx, &o, &set, q.dataset ? "this dataset" : "the training rows"));
+             metrics_explain(cx, &o, &set, as_test ? "this dataset" : "the training rows"));
     return baseline_describe(cx, &o, &set, guess, j->document);
 }
 

@@ -7,10 +7,12 @@
 typedef struct {
     int on;
     const char *dataset;
+    bool unseen;
 } rows_query;
 
 extern const param_spec judged_rows_params[];
 
+/* Whether the rows are all the held-out ones, whose outcomes the model stores. */
 bool are_held_out(rows_query);
 
 typedef struct {

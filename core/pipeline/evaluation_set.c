@@ -1,7 +1,6 @@
 #include "core/pipeline/evaluation_set.h"
 
 #include "core/base/random.h"
-#include "core/pipeline/training.h"
 
 /* Gives each of the `found` labels its number among `all`, which starts as the classes and gains the rest. */
 static status number_labels(ctx *cx, const labels *found, const labels *classes, arena *keep, labels *all,
@@ -73,22 +72,53 @@ const char *evaluation_set_dataset(const model *m, bool held_out) {
     return held_out && test_dataset_of(m) ? test_dataset_of(m) : json_text(m->request, "dataset");
 }
 
+/* Whether the model gives the first of these rows the outputs that it stored for its held-out rows. */
+static status matches_held_out(ctx *cx, const model *m, evaluation_set all, row_set test, bool *same) {
+    enum { CHECKED_ROWS = 256 };
+    SCRATCH(tmp, cx);
+    TRY(rows_ascending(cx, test, all.data->rows, tmp, &test));
+    *same = test.count == m->held_out.count;
+    for (size_t i = 0; *same && i < test.count; i++)
+        *same = all.y[row_at(test, i)] == m->held_out.actual[i];
+    if (!*same || !test.count)
+        return OK;
+    outcomes now;
+    all.rows = rows_slice(test, 0, CHECKED_ROWS);
+    TRY(evaluation_set_score(cx, &all, tmp, &now));
+    for (size_t i = 0; i < now.count * output_width(now.format); i++)
+        *same &= fabs(now.outputs[i] - m->held_out.outputs[i]) <= 1e-5 * (1 + fabs(now.outputs[i]));
+    return OK;
+}
+
+/* A model of release 0.1.0 has no record of its split. So the split is made again, and is believed only if
+ * it gives the held-out outcomes that the model stored. */
+static status repeat_split(ctx *cx, const model *m, const evaluation_set *all, arena *keep, split *out) {
+    const cJSON *described = json_get(m->summary, "split");
+    split_options options;
+    const column *target;
+    TRY(params_parse(cx, split_params, json_get(m->request, "split"), keep, &options));
+    if (!param_is_set(options.stratify) && cJSON_IsTrue(json_get(described, "stratify")))
+        options.stratify = (param_value){FORM_FLAG, .number = true};
+    TRY(table_find(cx, all->data, json_text(m->summary, "target"), "", &target));
+    TRY(split_rows(cx, &options, all->data, all->rows, target, keep, out));
+    bool same = true;
+    if (!options.test_dataset)
+        TRY(matches_held_out(cx, m, *all, out->test, &same));
+    return same && (double)out->train.count == json_number(described, "train_rows") ? OK : E_INVALID;
+}
+
 static status find_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep,
                         evaluation_set *out) {
     TRY(evaluation_set_of_table(cx, m, data, keep, out));
-    if (test_dataset_of(m))
+    if (held_out && test_dataset_of(m))
         return OK;
-    training again;
-    TRY(training_prepare(cx, m->request, (training_data){data}, keep, &again));
-    out->rows = held_out ? again.split.test : again.split.train;
-    /* An imported model may name a dataset that only shares the name of its own. */
-    row_set test;
-    TRY(rows_ascending(cx, again.split.test, data->rows, keep, &test));
-    bool same = test.count == m->held_out.count &&
-                (double)again.split.train.count == json_number(json_get(m->summary, "split"), "train_rows");
-    for (size_t i = 0; same && i < test.count; i++)
-        same = out->y[row_at(test, i)] == m->held_out.actual[i];
-    return same ? OK : E_INVALID;
+    split parts;
+    if (m->split.rows && m->split.rows != data->rows)
+        return E_INVALID;
+    TRY(m->split.rows ? split_record_read(cx, &m->split, keep, &parts)
+                      : repeat_split(cx, m, out, keep, &parts));
+    out->rows = held_out ? parts.test : parts.train;
+    return OK;
 }
 
 status evaluation_set_of_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep,
@@ -99,10 +129,42 @@ status evaluation_set_of_part(ctx *cx, const model *m, const table *data, bool h
     if (found == E_INVALID)
         return fail(
             cx, E_CONFLICT,
-            "The dataset %.80s here is not the one that this model was trained with. Name the rows to "
-            "judge on with ?dataset=.",
+            "This model's rows cannot be found again in the dataset %.80s. Train it again, or name the "
+            "rows to judge on with ?dataset=.",
             evaluation_set_dataset(m, held_out));
     return found;
+}
+
+status evaluation_set_drop(ctx *cx, evaluation_set *t, const bool *dropped, arena *keep) {
+    uint32_t *index = TRY_RAW(cx, keep, uint32_t, t->rows.count);
+    size_t count = 0;
+    for (size_t i = 0; i < t->rows.count; i++)
+        if (!dropped[i])
+            index[count++] = (uint32_t)row_at(t->rows, i);
+    t->rows = (row_set){.index = index, .count = count};
+    return OK;
+}
+
+static status drop_weightless_rows(ctx *cx, const model *m, arena *keep, evaluation_set *t) {
+    const char *name = json_text(m->summary, "weights");
+    const column *weights;
+    if (!name)
+        return OK;
+    TRY(table_find(cx, t->data, name, "", &weights));
+    bool *weightless = TRY_RAW(cx, keep, bool, t->rows.count);
+    for (size_t i = 0; i < t->rows.count; i++)
+        weightless[i] = weights->values[row_at(t->rows, i)] == 0;
+    return evaluation_set_drop(cx, t, weightless, keep);
+}
+
+status evaluation_set_find_seen(ctx *cx, const evaluation_set *t, const model *m, const table *training_table,
+                                arena *keep, seen_rows *out) {
+    SCRATCH(tmp, cx);
+    evaluation_set learnt;
+    TRY(evaluation_set_of_part(cx, m, training_table, false, tmp, &learnt));
+    TRY(drop_weightless_rows(cx, m, tmp, &learnt));
+    return seen_rows_find(cx, &m->pipeline.inputs, (test_set){learnt.data, learnt.y, learnt.rows},
+                          (test_set){t->data, t->y, t->rows}, keep, out);
 }
 
 status evaluation_set_sample(ctx *cx, evaluation_set *t, size_t count, uint64_t seed, arena *keep) {

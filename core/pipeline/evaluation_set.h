@@ -1,7 +1,8 @@
-/* Rows of a dataset that a stored model is tried on, with the right answer for each. */
+/* Rows of a dataset that a stored model is evaluated on, with the right answer for each. */
 #pragma once
 
 #include "core/pipeline/model.h"
+#include "core/pipeline/seen_rows.h"
 
 typedef struct {
     const pipeline *pipeline;
@@ -17,9 +18,16 @@ status evaluation_set_of_table(ctx *, const model *, const table *data, arena *k
 /* The dataset that holds the model's held-out or training rows; NULL if the model names none. */
 const char *evaluation_set_dataset(const model *, bool held_out);
 
-/* Those rows of that dataset, found by splitting it again. E_CONFLICT if it is plainly another. */
+/* Those rows of that dataset, as the model recorded them. E_CONFLICT if they cannot be found. */
 status evaluation_set_of_part(ctx *, const model *, const table *data, bool held_out, arena *keep,
                               evaluation_set *out);
+
+/* Which of the set's rows the model learnt from, by their values. `training_table` is its own dataset. */
+status evaluation_set_find_seen(ctx *, const evaluation_set *, const model *, const table *training_table,
+                                arena *keep, seen_rows *out);
+
+/* Removes each row i that has dropped[i]. */
+status evaluation_set_drop(ctx *, evaluation_set *, const bool *dropped, arena *keep);
 
 /* Keeps at most `count` rows, chosen at random. */
 status evaluation_set_sample(ctx *, evaluation_set *, size_t count, uint64_t seed, arena *keep);

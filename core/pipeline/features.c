@@ -1,9 +1,7 @@
 #include "core/pipeline/features.h"
 
+#include "core/pipeline/identifiers.h"
 #include "core/pipeline/sources.h"
-
-/* With no more levels or rows than this, a column is too short to be judged an identifier. */
-enum { FEW_IDS = 20 };
 
 static status mark_excluded(ctx *cx, const problem_options *o, const table *data, bool *left_out) {
     const cJSON *name;
@@ -39,11 +37,6 @@ static bool is_empty(const column *c, size_t rows) {
     return c->missing == rows;
 }
 
-static bool is_identifier(const column *c, size_t rows) {
-    return c->type == COLUMN_CATEGORY && c->levels.count > FEW_IDS &&
-           2 * (size_t)c->levels.count > rows - c->missing;
-}
-
 static void leave_out_where(ctx *cx, const table *data, bool (*useless)(const column *, size_t rows),
                             const char *reason, bool *left_out) {
     name_list names = {0};
@@ -57,7 +50,23 @@ static void leave_out_where(ctx *cx, const table *data, bool (*useless)(const co
         ctx_warn(cx, "column_left_out", "Left out of the features %s: %s.", reason, name_list_text(&names));
 }
 
-static void take_default_features(ctx *cx, const problem_options *o, bool *left_out, problem *p) {
+static status leave_out_number_identifiers(ctx *cx, const table *data, bool *left_out) {
+    name_list names = {0};
+    for (size_t j = 0; j < data->count; j++) {
+        if (left_out[j])
+            continue;
+        TRY(identifier_is_number(cx, data, j, &left_out[j]));
+        if (left_out[j])
+            name_list_add(&names, data->columns[j].name);
+    }
+    if (names.count)
+        ctx_warn(cx, "column_left_out",
+                 "Left out of the features as identifiers (list one in \"features\" to use it): %s.",
+                 name_list_text(&names));
+    return OK;
+}
+
+static status take_default_features(ctx *cx, const problem_options *o, bool *left_out, problem *p) {
     const char *reserved[] = {o->target, o->weights, o->group, o->hash};
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         uint32_t j = reserved[i] ? dictionary_match(&p->data->names, span_of(reserved[i])) : NOT_FOUND;
@@ -65,49 +74,23 @@ static void take_default_features(ctx *cx, const problem_options *o, bool *left_
             left_out[j] = true;
     }
     leave_out_where(cx, p->data, is_empty, "for being empty", left_out);
-    leave_out_where(cx, p->data, is_identifier,
+    leave_out_where(cx, p->data, identifier_is_text,
                     "as identifier-like text (list one in \"features\" to use it)", left_out);
+    TRY(leave_out_number_identifiers(cx, p->data, left_out));
     for (size_t j = 0; j < p->data->count; j++)
         if (!left_out[j])
             p->features.columns[p->features.count++] = p->data->columns[j];
+    return OK;
 }
 
-/* Whether the first few values are distinct whole numbers, which rules out most columns at no cost. */
-static bool starts_like_row_numbers(const column *c) {
-    bool possible = c->type == COLUMN_NUMBER && !c->missing;
-    for (size_t i = 0; possible && i < FEW_IDS; i++) {
-        possible = number_is_whole(c->values[i]);
-        for (size_t earlier = 0; earlier < i; earlier++)
-            possible &= c->values[earlier] != c->values[i];
-    }
-    return possible;
-}
-
-/* Distinct whole numbers that fill over half of their range, in any order, as a split or a filter leaves
- * them. `seen` is room for 4 * rows bits. */
-static bool is_row_number(const double *values, size_t rows, uint8_t *seen) {
-    double low = values[0], high = low, reach = 2 * (double)rows;
-    memset(seen, 0, divide_up(rows, 2));
-    for (size_t i = 0; i < rows; i++) {
-        low = MIN(low, values[i]);
-        high = MAX(high, values[i]);
-        if (!number_is_whole(values[i]) || high - low >= reach)
-            return false;
-        size_t bit = (size_t)(values[i] - values[0] + reach);
-        if (seen[bit / 8] >> bit % 8 & 1)
-            return false;
-        seen[bit / 8] |= 1 << bit % 8;
-    }
-    return true;
-}
-
-static status warn_of_row_numbers(ctx *cx, const table *features, arena *tmp) {
-    uint8_t *seen = TRY_RAW(cx, tmp, uint8_t, divide_up(features->rows, 2));
+static status warn_of_row_numbers(ctx *cx, const table *features) {
     name_list names = {0};
-    for (const column *c = features->columns; c < features->columns + features->count; c++)
-        if (features->rows > FEW_IDS && starts_like_row_numbers(c) &&
-            is_row_number(c->values, features->rows, seen))
+    for (const column *c = features->columns; c < features->columns + features->count; c++) {
+        bool counts_rows;
+        TRY(identifier_counts_rows(cx, c, features->rows, &counts_rows));
+        if (counts_rows)
             name_list_add(&names, c->name);
+    }
     if (names.count)
         ctx_warn(cx, "row_number_feature",
                  "%s looks like a row number, which says nothing about new rows. Unless it is a real "
@@ -125,11 +108,11 @@ status features_choose(ctx *cx, const problem_options *o, arena *keep, problem *
     if (param_is_set(o->features))
         TRY(take_listed_features(cx, o->features.json, left_out, tmp, p));
     else
-        take_default_features(cx, o, left_out, p);
+        TRY(take_default_features(cx, o, left_out, p));
     if (p->features.count == 0)
         return fail_at(cx, "features",
                        "No column is left to learn from; empty and identifier-like ones are left out by "
                        "default. Name at least one in \"features\".");
     TRY(sources_review(cx, p));
-    return warn_of_row_numbers(cx, &p->features, tmp);
+    return warn_of_row_numbers(cx, &p->features);
 }

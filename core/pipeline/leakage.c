@@ -7,9 +7,12 @@
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
+#include "core/pipeline/leak_formula.h"
 
 enum {
     SCREEN_ROWS = 32,
+    FORMULA_SCREEN_ROWS = 64,
+    FORMULA_TEST_ROWS = 512,
     SCREENED_AT_ONCE = 256,
     TEST_ROWS = 2048,
     FEWEST_ROWS = 20,
@@ -252,6 +255,22 @@ static status screen_some(ctx *cx, void *argument, size_t first, size_t end) {
     return OK;
 }
 
+static status review_formulas(ctx *cx, const problem *p, row_set rows) {
+    SCRATCH(tmp, cx);
+    row_set screen, test;
+    leak_formula found;
+    TRY(choose_rows(cx, p, rows, FORMULA_SCREEN_ROWS, tmp, &screen));
+    TRY(choose_rows(cx, p, rows, FORMULA_TEST_ROWS, tmp, &test));
+    TRY((p->task == CLASSIFIER ? leak_formula_of_classes : leak_formula_of_number)(cx, p, screen, test,
+                                                                                   &found));
+    if (found.kind)
+        ctx_warn(cx, "target_leak",
+                 "\"%.80s\" is %s of these %zu columns, which together give it away: %s. If one will not be "
+                 "known when you predict, it is a leak: list it in \"exclude\".",
+                 p->target->name, found.kind, found.columns.count, name_list_text(&found.columns));
+    return OK;
+}
+
 status leakage_review(ctx *cx, const problem *p, row_set rows) {
     /* A model of one column is meant to get everything from it. */
     if (rows.count < FEWEST_ROWS || p->features.count < 2)
@@ -279,5 +298,5 @@ status leakage_review(ctx *cx, const problem *p, row_set rows) {
                 "predict, it is a leak: list it in \"exclude\".",
                 c->name, p->target->name);
     }
-    return OK;
+    return named ? OK : review_formulas(cx, p, rows);
 }

@@ -1,4 +1,4 @@
-/* Noticing a column that gives the target away: a copy, a recoding, or what the target was cut from. */
+/* Noticing columns that give the target away: a copy, a recoding, or what it was cut or computed from. */
 #pragma once
 
 #include "core/pipeline/problem.h"

@@ -33,6 +33,8 @@ static status persist(archive *ar, void *thing) {
     TRY(pipeline_persist(ar, &m->pipeline));
     if (ar->format < 2 && labels_are_boolean(&m->pipeline.format.classes))
         retype_labels((cJSON *)m->summary, &m->pipeline.format);
+    if (ar->format >= 2)
+        TRY(split_record_persist(ar, &m->split));
     return persist_held_out(ar, &m->held_out, &m->pipeline.format);
 }
 

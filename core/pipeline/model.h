@@ -2,11 +2,13 @@
 #pragma once
 
 #include "core/pipeline/pipeline.h"
+#include "core/pipeline/split_record.h"
 
 typedef struct {
     pipeline pipeline;
-    outcomes held_out;    /* what ROC curves and confusion matrices are drawn from */
-    const cJSON *request; /* that trained it, with datasets as ids: enough to find its training rows again */
+    outcomes held_out; /* what ROC curves and confusion matrices are drawn from */
+    split_record split;
+    const cJSON *request; /* that trained it, with datasets as ids */
     const cJSON *summary; /* its document, less its name and "fitted" */
 } model;
 

@@ -1,5 +1,6 @@
 #include "core/pipeline/problem.h"
 
+#include "core/io/cells/values.h"
 #include "core/pipeline/features.h"
 
 const param_spec problem_params[] = {
@@ -66,13 +67,50 @@ static status infer_task(ctx *cx, problem *p) {
     return OK;
 }
 
+/* A few cells such as "<1.0" make a column of measurements text, and each measurement would become a class.
+ */
+static status refuse_stray_text(ctx *cx, const problem *p, bool as_classes) {
+    const dictionary *levels = &p->target->levels;
+    SCRATCH(tmp, cx);
+    bool *is_text = TRY_RAW(cx, tmp, bool, levels->count);
+    size_t numbers = 0, fractions = 0, text_rows = 0, first_text = 0;
+    for (size_t level = 0; level < levels->count; level++) {
+        double value;
+        is_text[level] = !cell_to_number(levels->texts[level], &value) || isnan(value);
+        numbers += !is_text[level];
+        fractions += !is_text[level] && !number_is_whole(value);
+    }
+    bool quantity = !as_classes && (numbers > FEW_VALUES || (fractions > 2 && 3 * numbers > p->rows.count));
+    if (numbers == levels->count || (!quantity && p->task == CLASSIFIER))
+        return OK;
+    for (size_t i = p->rows.count; i-- > 0;) {
+        if (is_text[(size_t)p->target->values[row_at(p->rows, i)]]) {
+            text_rows++;
+            first_text = row_at(p->rows, i);
+        }
+    }
+    if (!text_rows || 2 * numbers <= levels->count)
+        return OK;
+    return fail_at(
+        cx, "target",
+        "\"%.80s\" is mostly numbers, but %zu of its %zu cells are text, such as \"%.80s\" in row %zu. "
+        "Replace them with numbers or leave them empty, and upload the file again.%s",
+        p->target->name, text_rows, p->rows.count,
+        dictionary_text(levels, (size_t)p->target->values[first_text]), first_text + 1,
+        p->task == REGRESSOR ? "" : " If the values are classes, add \"task\": \"classification\".");
+}
+
 static status choose_task(ctx *cx, const problem_options *o, const estimator *chosen, problem *p) {
     if (chosen && param_is_set(o->task) && o->task.word != (int)chosen->kind)
         return fail_at(cx, "task", "%s is not for %s. Drop \"task\", or choose another estimator.",
                        chosen->name, o->task.text);
-    if (!chosen && !param_is_set(o->task))
-        return infer_task(cx, p);
-    p->task = chosen ? chosen->kind : (estimator_kind)o->task.word;
+    bool stated = chosen || param_is_set(o->task);
+    if (stated)
+        p->task = chosen ? chosen->kind : (estimator_kind)o->task.word;
+    else
+        TRY(infer_task(cx, p));
+    if (p->target->type == COLUMN_CATEGORY)
+        TRY(refuse_stray_text(cx, p, param_is_set(o->task) && p->task == CLASSIFIER));
     if (p->task == REGRESSOR && p->target->type == COLUMN_CATEGORY)
         return fail_at(
             cx, "target",

@@ -5,6 +5,7 @@
 #include "core/estimators/registry.h"
 #include "core/metrics/baseline.h"
 #include "core/pipeline/leakage.h"
+#include "core/pipeline/seen_rows.h"
 
 const param_spec training_params[] = {
     {TEXT(training_options, name), .doc = "The model's name. Without one, fitd makes one up."},
@@ -42,9 +43,6 @@ static status choose_test_set(ctx *cx, const table *separate, arena *keep, train
         return OK;
     if (!separate)
         return fail_at(cx, "split.test_dataset", "The test dataset is not available here.");
-    if (separate == p->data)
-        ctx_warn(cx, "tested_on_training_rows",
-                 "The test dataset is the training dataset, so the test metrics say nothing about new rows.");
     return under_field(cx, "split.test_dataset", problem_test_set(cx, p, separate, keep, &t->test));
 }
 
@@ -75,6 +73,16 @@ static status compute_metrics(ctx *cx, void *argument, size_t part) {
     return metrics_compute(cx, &s->outcomes[part], &s->metrics[part]);
 }
 
+/* Warns of what makes the test metrics better than new rows will be. */
+static status review_held_out(ctx *cx, const training *t, row_set train, const model *m) {
+    const problem *p = &t->problem;
+    TRY(leakage_review(cx, p, t->split.train));
+    if (t->split_options.test_dataset)
+        return seen_rows_review_test_dataset(cx, &m->pipeline.inputs, (test_set){p->data, p->y, train},
+                                             t->test);
+    return seen_rows_review_held_out(cx, p, train, t->test.rows, &m->held_out);
+}
+
 /* Keeps the held-out outcomes in the model, and makes its "metrics". */
 static status score(ctx *cx, const training *t, row_set train, arena *keep, model *m, cJSON *metrics) {
     SCRATCH(tmp, cx);
@@ -93,7 +101,7 @@ static status score(ctx *cx, const training *t, row_set train, arena *keep, mode
     m->held_out.outputs = TRY_COPY(cx, keep, double, test->outputs, test->count * output_width(test->format));
     json_set(metrics, "train", metrics_to_json(&s.metrics[TRAIN]));
     json_set(metrics, "test", test->count ? metrics_to_json(&s.metrics[TEST]) : cJSON_CreateNull());
-    TRY(leakage_review(cx, &t->problem, t->split.train));
+    TRY(review_held_out(cx, t, train, m));
     return baseline_review(cx, s.outcomes, s.metrics, metrics);
 }
 
@@ -137,6 +145,7 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
         pipeline_fit(&fitting, &t->recipe, &t->problem, train, t->split.train, keep, &m->pipeline)));
     double fit_seconds = clock_seconds() - start;
     ctx_progress(cx, 0.9);
+    TRY(split_record_make(cx, &t->split, t->problem.data->rows, keep, &m->split));
 
     cJSON *summary = cJSON_CreateObject();
     TRY(json_keep(cx, keep, summary));

@@ -205,16 +205,16 @@ TEST(a_wrong_step_is_refused_by_field) {
 
 TEST(default_features_leave_out_what_cannot_help) {
     BUFFER(csv, test_cx);
-    buffer_text(&csv, "row,name,blank,family,weight,x,y\n");
+    buffer_text(&csv, "turn,name,blank,family,weight,x,y\n");
     for (size_t i = 0; i < 40; i++)
         buffer_format(&csv, "%zu,n%zu,,%zu,1,%zu,%zu\n", i * 7 % 40 + 1, i, i / 4, i * i, i % 5);
     const cJSON *document =
         document_of(fit(table_from_csv(buffer_string(&csv)),
                         "{'target':'y','estimator':'Ridge','weights':'weight','split':{'group':'family'}}"));
-    ASSERT_JSON(at(document, "features"), "['row','x']");
+    ASSERT_JSON(at(document, "features"), "['turn','x']");
     ASSERT_CONTAINS(json_string(at(document, "warnings")), "being empty: \\\"blank\\\".");
     ASSERT_CONTAINS(json_string(at(document, "warnings")), "to use it): \\\"name\\\".");
-    ASSERT_CONTAINS(warning_of(document, "row_number_feature"), "\"row\" looks");
+    ASSERT_CONTAINS(warning_of(document, "row_number_feature"), "\"turn\" looks");
     ck_assert(number_at(document, "split.test_rows") == 12);
 }
 
