@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/data/bins.h"
 #include "core/data/labels.h"
+#include "core/data/runs.h"
 #include "core/math/sort.h"
 
 static const double DEFAULT_TEST_SHARE = 0.25;
@@ -41,6 +42,8 @@ const param_spec split_params[] = {
     {TEXT(split_options, hash),
      .doc = "A column of ids, or \"$row\". A row is held out when the CRC-32 of its id is below test_size * "
             "2^32, so it keeps its side as the table grows."},
+    {TEXT(split_options, time), .doc = "A date or number column. The latest rows are held out, and rows with "
+                                       "the same time stay on one side."},
     {TEXT(split_options, test_dataset), .doc = "Another dataset to test on, instead of holding rows out."},
     {0},
 };
@@ -324,7 +327,7 @@ static status hash_split(ctx *cx, const split_options *o, const table *data, row
         return fail_at(cx, share >= 1 ? "test_size" : "train_size",
                        "A split by hash takes only \"test_size\", as a share below 1.");
     const column *ids = NULL;
-    if (!text_equal(o->hash, HASH_OF_ROW))
+    if (!text_equal(o->hash, ROW_NUMBER))
         TRY(table_find(cx, data, o->hash, "hash", &ids));
     SCRATCH(tmp, cx);
     uint8_t *sides = TRY_RAW(cx, tmp, uint8_t, data->rows);
@@ -346,10 +349,60 @@ static status hash_split(ctx *cx, const split_options *o, const table *data, row
     return OK;
 }
 
+status split_read_times(ctx *cx, const table *data, const char *name, row_set rows, arena *keep,
+                        const double **out) {
+    if (text_equal(name, ROW_NUMBER)) {
+        double *numbers = TRY_RAW(cx, keep, double, data->rows);
+        for (size_t row = 0; row < data->rows; row++)
+            numbers[row] = (double)row;
+        *out = numbers;
+        return OK;
+    }
+    const column *times;
+    TRY(table_find(cx, data, name, "time", &times));
+    if (times->type != COLUMN_NUMBER && times->type != COLUMN_DATE)
+        return fail_at(cx, "time", "Times must be dates or numbers, but \"%.80s\" is a %s column.",
+                       times->name, column_type_names[times->type]);
+    for (size_t i = 0; times->missing && i < rows.count; i++)
+        if (isnan(times->values[row_at(rows, i)]))
+            return fail_at(
+                cx, "time",
+                "Row %zu has no time in \"%.80s\", so it is neither earlier nor later than the rest. "
+                "Fill it in, or filter such rows out.",
+                row_at(rows, i) + 1, times->name);
+    *out = times->values;
+    return OK;
+}
+
+/* Both sides are in order of time. A "train_size" takes the latest rows before the held-out ones. */
+static status time_split(ctx *cx, const split_options *o, const table *data, row_set rows, arena *keep,
+                         split *out) {
+    const double *times;
+    size_t train, test;
+    runs moments;
+    TRY(split_read_times(cx, data, o->time, rows, keep, &times));
+    TRY(choose_sizes(cx, o, "rows", rows.count, &train, &test));
+    TRY(runs_build(cx, times, rows, keep, &moments));
+    if (test > 0 && moments.count < 2)
+        return fail_at(cx, "time",
+                       "Every row has the same time in \"%.80s\", so none is later than the rest.", o->time);
+    size_t cut = test ? run_starting_near(&moments, rows.count - test, 1, moments.count - 1) : moments.count;
+    size_t end = moments.starts[cut];
+    size_t start = moments.starts[run_starting_near(&moments, rows.count - test - train, 0, cut - 1)];
+    TRY(runs_rows(cx, &moments, rows, keep, &rows));
+    *out = (split){rows_slice(rows, start, end - start), rows_slice(rows, end, rows.count)};
+    return OK;
+}
+
+bool split_is_plain(const split_options *o) {
+    return !o->group && !o->hash && !o->time && !o->test_dataset && !is_stratified(o);
+}
+
 static status check_one_method(ctx *cx, const split_options *o) {
     bool sized = param_is_set(o->test_size) || param_is_set(o->train_size);
     const char *given[] = {o->test_dataset ? "test_dataset" : NULL, o->hash ? "hash" : NULL,
-                           o->group ? "group" : NULL, is_stratified(o) ? "stratify" : NULL};
+                           o->group ? "group" : NULL, o->time ? "time" : NULL,
+                           is_stratified(o) ? "stratify" : NULL};
     const char *first = NULL;
     for (size_t i = 0; i < COUNT_OF(given); i++) {
         if (first && given[i])
@@ -370,6 +423,8 @@ status split_rows(ctx *cx, const split_options *o, const table *data, row_set ro
         return OK;
     if (o->hash)
         return hash_split(cx, o, data, rows, keep, out);
+    if (o->time)
+        return time_split(cx, o, data, rows, keep, out);
     if (o->group)
         return group_split(cx, o, data, rows, keep, out);
     SCRATCH(tmp, cx);
@@ -378,4 +433,20 @@ status split_rows(ctx *cx, const split_options *o, const table *data, row_set ro
         TRY(find_stratifier(cx, o, data, rows, target, tmp, &by));
     *out = (split){0};
     return random_split(cx, o, "rows", by, data->rows, rows, keep, out);
+}
+
+status rows_with_weight(ctx *cx, row_set rows, const double *weights, arena *keep, row_set *out) {
+    *out = rows;
+    size_t count = 0;
+    for (size_t i = 0; weights && i < rows.count; i++)
+        count += weights[row_at(rows, i)] > 0;
+    if (!weights || count == rows.count)
+        return OK;
+    uint32_t *index = TRY_RAW(cx, keep, uint32_t, count + 1);
+    for (size_t i = 0, at = 0; i < rows.count; i++) {
+        index[at] = (uint32_t)row_at(rows, i);
+        at += weights[index[at]] > 0;
+    }
+    *out = (row_set){.index = index, .count = count};
+    return OK;
 }

@@ -8,8 +8,9 @@ typedef struct {
     size_t count;
     const size_t *starts; /* group k is positions starts[k] up to starts[k + 1] */
     row_set rows;
-    const double *weights; /* never NULL */
-    const double *totals;  /* each group's weight */
+    const double *weights;     /* never NULL */
+    const double *totals;      /* each group's weight */
+    const uint32_t *positions; /* of each row among the samples */
 } class_groups;
 
 status class_groups_build(ctx *, const samples *, arena *keep, class_groups *out);

@@ -5,6 +5,7 @@
 
 #include "core/base/json/params.h"
 #include "core/data/labels.h"
+#include "core/learn/folds.h"
 #include "core/model/predictor.h"
 
 /* Training rows. When `fit` sees them, every weight is positive, class weights are applied, and a
@@ -16,6 +17,7 @@ typedef struct {
     const double *given_weights; /* the same before class weights; learner_fit sets it */
     size_t classes;              /* 0 for regression */
     const labels *labels;        /* the classes' names */
+    fold_keys keys;              /* for each row of x: what the estimator's own validation must respect */
     uint64_t seed;               /* already combined with "random_state" */
     /* For drawing as scikit-learn does: the plain seed, and the table's rows in the split's order, where x
      * has them ascending. `drawn` applies only if it is as long as x. */
@@ -29,6 +31,14 @@ typedef struct {
 static inline double sample_weight(const samples *s, size_t i) {
     return s->weights ? s->weights[i] : 1;
 }
+
+/* For inner_folds and inner_holdout, whose rows are then positions among the samples. */
+static inline fold_source samples_fold_source(const samples *s) {
+    return (fold_source){rows_all(s->x.rows.count), s->y, s->weights, s->classes, .keys = s->keys};
+}
+
+/* The samples at `positions`, such as one side of a fold. `out` may be `s`. */
+status samples_pick(ctx *, const samples *s, row_set positions, arena *keep, samples *out);
 
 /* Fits to the same samples, one after another, whose parameters differ only in `series_param`. */
 typedef struct {

@@ -69,29 +69,28 @@ static status apply_class_weights(ctx *cx, const learner_config *config, arena *
     return OK;
 }
 
-static status drop_weightless_rows(ctx *cx, arena *keep, samples *s) {
-    size_t count = 0, rows = s->x.rows.count;
-    for (size_t i = 0; i < rows; i++)
-        count += sample_weight(s, i) > 0;
-    if (count == 0)
-        return fail_at(cx, "weights",
-                       "No training row has a weight above zero, so there is nothing to learn from.");
-    if (count == rows)
-        return OK;
-    uint32_t *kept = TRY_RAW(cx, keep, uint32_t, count + 1);
-    for (uint32_t i = 0, at = 0; i < rows; i++) {
-        kept[at] = i;
-        at += s->weights[i] > 0;
-    }
-    row_set positions = {.index = kept, .count = count};
+status samples_pick(ctx *cx, const samples *s, row_set positions, arena *keep, samples *out) {
     double *y, *weights, *given_weights;
     TRY(rows_pick(cx, positions, s->y, keep, &y));
     TRY(rows_pick(cx, positions, s->weights, keep, &weights));
-    TRY(rows_pick(cx, positions, s->given_weights, keep, &given_weights));
-    s->y = y;
-    s->given_weights = s->given_weights == s->weights ? weights : given_weights;
-    s->weights = weights;
-    return rows_compose(cx, s->x.rows, positions, keep, &s->x.rows);
+    given_weights = weights;
+    if (s->given_weights != s->weights)
+        TRY(rows_pick(cx, positions, s->given_weights, keep, &given_weights));
+    *out = *s;
+    out->y = y;
+    out->weights = weights;
+    out->given_weights = given_weights;
+    TRY(fold_keys_pick(cx, s->keys, positions, keep, &out->keys));
+    return rows_compose(cx, s->x.rows, positions, keep, &out->x.rows);
+}
+
+static status drop_weightless_rows(ctx *cx, arena *keep, samples *s) {
+    row_set kept;
+    TRY(rows_with_weight(cx, rows_all(s->x.rows.count), s->weights, keep, &kept));
+    if (kept.count == 0)
+        return fail_at(cx, "weights",
+                       "No training row has a weight above zero, so there is nothing to learn from.");
+    return kept.count == s->x.rows.count ? OK : samples_pick(cx, s, kept, keep, s);
 }
 
 static status find_known_classes(ctx *cx, const samples *s, arena *keep, predictor *l) {

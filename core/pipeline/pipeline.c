@@ -39,6 +39,7 @@ status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_
     samples s = {
         .x = in->x, .y = y, .weights = weights, .classes = labels_count(&p->classes), .labels = &p->classes};
     s.drawn = in->drawn;
+    TRY(fold_keys_pick(cx, p->keys, in->rows, tmp, &s.keys));
     TRY(learner_fit_next(cx, &r->learner, &s, series, keep, &out->predictor));
     const predictor *l = &out->predictor;
     if (l->known_count == 1)

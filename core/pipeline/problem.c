@@ -171,9 +171,42 @@ status problem_build(ctx *cx, const problem_options *o, const table *data, const
         TRY(check_weights(cx, weights, out));
         out->weights = weights->values;
     }
-    if (o->group)
-        TRY(table_find(cx, data, o->group, "split.group", &out->group));
     return features_choose(cx, o, keep, out);
+}
+
+/* Groups are numbered in the order of their labels, and rows with none form the last. */
+static status number_groups(ctx *cx, const problem *p, const char *name, const char *field, arena *keep,
+                            fold_keys *out, size_t *named) {
+    SCRATCH(tmp, cx);
+    const column *by;
+    labels names;
+    double *numbers = TRY_NEW(cx, keep, double, p->data->rows);
+    TRY(table_find(cx, p->data, name, field, &by));
+    TRY(labels_encode(cx, by, p->rows, SIZE_MAX, tmp, &names, numbers));
+    *named = labels_count(&names);
+    for (size_t row = 0; row < p->data->rows; row++)
+        numbers[row] = isnan(numbers[row]) ? (double)*named : numbers[row];
+    *out = (fold_keys){.groups = numbers, .group_name = by->name};
+    return OK;
+}
+
+status problem_follow_split(ctx *cx, const split_options *o, arena *keep, problem *p) {
+    fold_keys *keys = &p->keys;
+    size_t named;
+    if (o->group) {
+        TRY(number_groups(cx, p, o->group, "group", keep, keys, &named));
+        if (!o->shuffle) /* the last groups are held out, so their order serves as time */
+            *keys = (fold_keys){keys->groups, keys->groups, keys->group_name, keys->group_name};
+    } else if (o->hash && !text_equal(o->hash, ROW_NUMBER)) {
+        /* Rows that share an id share a side, so ids that repeat are groups. */
+        TRY(number_groups(cx, p, o->hash, "hash", keep, keys, &named));
+        if (named == p->rows.count)
+            *keys = (fold_keys){0};
+    } else if (o->time || (!o->shuffle && !o->hash)) {
+        keys->time_name = o->time ? o->time : ROW_NUMBER;
+        return split_read_times(cx, p->data, keys->time_name, p->rows, keep, &keys->times);
+    }
+    return OK;
 }
 
 static status code_test_classes(ctx *cx, const problem *p, const column *target, arena *keep, test_set *out) {

@@ -18,18 +18,26 @@ typedef struct {
     const table *data;
     table features; /* borrowed from `data` */
     const column *target;
-    const column *group; /* whose rows stay on one side of any split or fold; may be NULL */
     estimator_kind task;
     labels classes;
     size_t positive;
     const double *y;       /* for every row of `data`: a value or class number, or NaN */
     const double *weights; /* likewise; NULL when there are none */
     row_set rows;          /* the ones that have a target */
+    fold_keys keys;        /* from the split, for every row of `data` */
 } problem;
 
 /* `chosen` is the estimator asked for, or NULL to infer the task from the target. */
 status problem_build(ctx *, const problem_options *, const table *data, const estimator *chosen, arena *keep,
                      problem *out);
+
+/* Sets `keys`, so that all validation on the training rows follows the way that they were split. */
+status problem_follow_split(ctx *, const split_options *, arena *keep, problem *);
+
+/* For inner_folds and inner_holdout, whose rows are then the table's. */
+static inline fold_source problem_fold_source(const problem *p, row_set rows) {
+    return (fold_source){rows, p->y, p->weights, labels_count(&p->classes), &p->classes, p->keys};
+}
 
 /* The problem's target as another table has it. */
 typedef struct {

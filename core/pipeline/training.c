@@ -58,6 +58,7 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     TRY(chain_check(cx, out->recipe.steps, &out->problem.features));
     TRY(completion_check(cx, &out->problem.features, &out->recipe.learner));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
+    TRY(under_field(cx, "split", problem_follow_split(cx, &out->split_options, keep, &out->problem)));
     return choose_test_set(cx, data.test, keep, out);
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     const cJSON *request;
     training_options options;
     recipe recipe;
-    problem problem; /* its `group` is the split's */
+    problem problem;
     split_options split_options;
     split split;
     test_set test;       /* what is held out: `split.test` of the problem's table, or the test dataset */

@@ -42,14 +42,11 @@ static status plan_folds(ctx *cx, const training *t, double row_cost, arena *kee
     size_t most_rows = clamp_size((size_t)(MOST_WORK / row_cost), LEAST_SAMPLE, MOST_ROWS);
     if (rows.count > most_rows)
         TRY(sample_rows(cx, p, rows, most_rows, keep, &rows));
-    cv_options cv;
-    TRY(cv_parse(cx, (param_value){0}, &cv));
-    cv.group = t->split_options.group;
-    cv.n_splits = (double)rows.count * row_cost > FIVE_FOLD_WORK ? 3 : rows.count > FEW_ROWS ? 5 : 10;
-    status built;
-    while ((built = folds_build(cx, &cv, p, rows, keep, out)) == E_INVALID && cv.n_splits > 2)
-        cv.n_splits--;
-    return built;
+    /* More forward folds would only add some that learn from very few rows. */
+    bool few = rows.count <= FEW_ROWS && !p->keys.times;
+    size_t most = (double)rows.count * row_cost > FIVE_FOLD_WORK ? 3 : few ? 10 : 5;
+    fold_source source = problem_fold_source(p, rows);
+    return inner_folds(cx, &source, most, 0, keep, out);
 }
 
 /* The winner first, then by score, with the failed last. */

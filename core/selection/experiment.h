@@ -3,7 +3,7 @@
 
 #include "core/metrics/metrics.h"
 #include "core/pipeline/pipeline.h"
-#include "core/selection/folds.h"
+#include "core/selection/cv.h"
 
 /* Of candidates or sizes, times folds. */
 enum { MAX_FITS = 200000 };

@@ -6,31 +6,42 @@ const param_spec validation_params[] = {
     {GROUP(validation_options, training, training_params)},
     {MIXED(validation_options, cv, FORM_WHOLE | FORM_OBJECT | FORM_NULL), .range = BETWEEN(2, MAX_FOLDS),
      .members = cv_params,
-     .doc = "A number of unshuffled folds, or their settings. By default five shuffled folds, with seed 0."},
+     .doc = "A number of unshuffled folds, or their settings. By default five folds that follow \"split\": "
+            "shuffled with seed 0, or forward in time."},
     {TEXT(validation_options, scoring),
      .doc = "A metric, or a scorer's name such as f1_macro, to report beside the usual ones. It picks a "
             "search's winner; by default r2 or accuracy does."},
     {0},
 };
 
-/* A group named in either place holds in both, which also keeps it out of the default features. */
-static status align_split(ctx *cx, cJSON *request, cv_options *cv, validation_rows rows, arena *keep) {
+/* A group named in either place holds in both, which also keeps it out of the default features. So does a
+ * time, unless the split has a way of its own to choose rows. */
+static status align_split(ctx *cx, cJSON *request, const cv_options *cv, validation_rows rows, arena *keep) {
     cJSON *split = json_get(request, "split");
     split_options given;
     TRY(under_field(cx, "split", params_parse(cx, split_params, split, keep, &given)));
     if (cv->group && given.group && strcasecmp(cv->group, given.group) != 0)
         return fail_at(cx, "cv.group", "\"cv\" and \"split\" name different groups; keep one.");
-    bool only_group = cJSON_GetArraySize(split) == (given.group != NULL);
-    bool holds_nothing_out = only_group && (rows == ALL_ROWS || cv_is_holdout(cv));
-    if (!split && (cv->group || holds_nothing_out))
+    bool only_keys = cJSON_GetArraySize(split) == (given.group != NULL) + (given.time != NULL);
+    bool holds_nothing_out = only_keys && (rows == ALL_ROWS || cv_is_holdout(cv));
+    if (!split && (cv->group || cv->time || holds_nothing_out))
         split = json_set(request, "split", cJSON_CreateObject());
     if (holds_nothing_out)
         json_set_number(split, "test_size", 0);
-    if (given.group)
-        cv->group = given.group;
-    else if (cv->group)
+    if (cv->group && !given.group)
         json_set_text(split, "group", cv->group);
+    if (cv->time && split_is_plain(&given))
+        json_set_text(split, "time", cv->time);
     return OK;
+}
+
+/* Here, so that a fault is reported under "cv" and not under the "split" that the name is copied to. */
+static status check_cv_columns(ctx *cx, const cv_options *cv, const table *data, arena *keep) {
+    const column *group;
+    const double *times;
+    if (cv->group)
+        TRY(table_find(cx, data, cv->group, "group", &group));
+    return cv->time ? split_read_times(cx, data, cv->time, rows_all(0), keep, &times) : OK;
 }
 
 static status choose_scoring(ctx *cx, const char *name, validation *v) {
@@ -43,15 +54,13 @@ static status choose_scoring(ctx *cx, const char *name, validation *v) {
 status validation_prepare(ctx *cx, cJSON *request, const validation_options *options, validation_rows rows,
                           training_data data, arena *keep, validation *out) {
     cv_options cv;
-    const column *group;
     TRY(cv_parse(cx, options->cv, &cv));
-    if (cv.group)
-        TRY(table_find(cx, data.data, cv.group, "cv.group", &group));
+    TRY(under_field(cx, "cv", check_cv_columns(cx, &cv, data.data, keep)));
     TRY(align_split(cx, request, &cv, rows, keep));
     TRY(training_prepare(cx, request, data, keep, &out->training));
     const training *t = &out->training;
     row_set folded = rows == ALL_ROWS ? t->problem.rows : t->split.train;
-    TRY(folds_build(cx, &cv, &t->problem, folded, keep, &out->folds));
+    TRY(cv_folds(cx, &cv, &t->problem, &t->split_options, folded, keep, &out->folds));
     return choose_scoring(cx, options->scoring, out);
 }
 

@@ -57,6 +57,32 @@ def groups() -> None:
         case(f"groups {more}", "cross_validation", request | more, fold_scores("r2", found))
 
 
+def stratified_groups() -> None:
+    for seed, classes, n_splits in [(None, 2, 3), (4, 2, 5), (None, 3, 4), (7, 3, 3)]:
+        random = np.random.default_rng(classes)
+        wards = X.head(60).assign(ward=random.integers(17, size=60), y=random.integers(classes, size=60))
+        wards = ref.table(f"wards{classes}", wards)
+        theirs = ms.StratifiedGroupKFold(n_splits, shuffle=seed is not None, random_state=seed)
+        found = ms.cross_validate(logistic, wards[list(X)], wards.y, groups=wards.ward, cv=theirs,
+                                  return_train_score=True, scoring="neg_log_loss")
+        cv = {"n_splits": n_splits, "group": "ward", "stratify": True, "random_state": seed}
+        case(f"stratified groups {cv}", "cross_validation",
+             LOGISTIC | {"dataset": f"wards{classes}", "target": "y", "cv": cv}, fold_scores("log_loss", found, -1), ITERATED)
+
+
+def times() -> None:
+    for more, rows, theirs in [({"split": {"shuffle": False}}, survey, ms.TimeSeriesSplit(5)),
+                               ({"cv": {"time": "$row", "n_splits": 3, "gap": 4}}, survey, ms.TimeSeriesSplit(3, gap=4))]:
+        found = ms.cross_validate(ridge, rows[list(X)], rows.health, cv=theirs, return_train_score=True)
+        case(f"times {more}", "cross_validation", RIDGE | more, fold_scores("r2", found))
+    days = ref.table("days", survey[["dose", "health"]].head(41).assign(day=np.random.default_rng(0).permutation(41)))
+    days = days.sort_values("day")
+    found = ms.cross_validate(Ridge(), days[["dose", "day"]], days.health, cv=ms.TimeSeriesSplit(4, gap=2),
+                              return_train_score=True)
+    case("a time column", "cross_validation", {"dataset": "days", "target": "health", "estimator": "Ridge",
+                                               "cv": {"time": "day", "n_splits": 4, "gap": 2}}, fold_scores("r2", found))
+
+
 def searches() -> None:
     train, test, y_train, y_test = ms.train_test_split(X, survey.health, random_state=0)
     for alphas, n_iter in [([0.1, 30, 3], None), (list(range(1, 9)), 5), (list(range(1, 200)), 4)]:
@@ -85,6 +111,8 @@ def curves() -> None:
 
 folds()
 groups()
+stratified_groups()
+times()
 searches()
 curves()
 ref.save()

@@ -1,7 +1,6 @@
 #include "core/estimators/boosting/stopping.h"
 
 #include "core/base/pool.h"
-#include "core/base/random.h"
 #include "core/math/kernels.h"
 
 enum { AUTOMATIC_ROWS = 10000, SCORED_TRAINING_ROWS = 10000 };
@@ -36,25 +35,6 @@ status stopping_check(ctx *cx, const stopping_options *o, estimator_kind kind) {
     return find_metric(cx, o, kind == CLASSIFIER, &found);
 }
 
-/* Draws from each class in proportion, and leaves each at least one training row. Returns how many train. */
-static size_t order_rows(const samples *s, size_t wanted, uint32_t *order, uint32_t *held) {
-    size_t rows = s->x.rows.count, left[MAX_CLASSES] = {0}, quota[MAX_CLASSES] = {0}, kept = 0,
-           held_count = 0;
-    for (size_t i = 0; i < rows; i++)
-        left[s->classes ? (size_t)s->y[i] : 0]++;
-    for (size_t k = 0, before = 0; k < MAX(s->classes, 1); before += left[k++])
-        quota[k] = MIN((before + left[k]) * wanted / rows - before * wanted / rows, left[k] - 1);
-    rng random = rng_stream(s->seed, UINT64_MAX);
-    for (uint32_t i = 0; i < rows; i++) {
-        size_t k = s->classes ? (size_t)s->y[i] : 0;
-        bool holds = rng_below(&random, left[k]--) < quota[k];
-        quota[k] -= holds;
-        *(holds ? &held[held_count++] : &order[kept++]) = i;
-    }
-    copy_bytes(order + kept, held, held_count * sizeof *held);
-    return kept;
-}
-
 static status hold_out(ctx *cx, early_stopper *e, samples *s, arena *keep) {
     param_value size = e->options->validation_fraction;
     size_t rows = s->x.rows.count;
@@ -63,15 +43,19 @@ static status hold_out(ctx *cx, early_stopper *e, samples *s, arena *keep) {
         return fail_at(cx, "params.validation_fraction",
                        "\"validation_fraction\" would hold out %zu rows, and there are only %zu.", wanted,
                        rows);
+    fold_source source = samples_fold_source(s);
+    split parts;
+    TRY(inner_holdout(cx, &source, wanted, s->seed, keep, &parts));
+    e->training_rows = parts.train.count;
+    if (parts.test.count == 0 && !rows_are_independent(s->keys))
+        ctx_warn(cx, "nothing_to_validate_on",
+                 "No rows could be set aside without parting a group or a time, so early stopping watched "
+                 "the training rows.");
     uint32_t *order = TRY_RAW(cx, keep, uint32_t, rows);
-    e->training_rows = order_rows(s, wanted, order, TRY_RAW(cx, keep, uint32_t, wanted));
-    row_set positions = {.index = order, .count = rows};
-    double *y, *weights;
-    TRY(rows_pick(cx, positions, s->y, keep, &y));
-    TRY(rows_pick(cx, positions, s->weights, keep, &weights));
-    s->y = y;
-    s->weights = weights;
-    return rows_compose(cx, s->x.rows, positions, keep, &s->x.rows);
+    for (size_t i = 0; i < rows; i++)
+        order[i] = (uint32_t)(i < parts.train.count ? row_at(parts.train, i)
+                                                    : row_at(parts.test, i - parts.train.count));
+    return samples_pick(cx, s, (row_set){.index = order, .count = rows}, keep, s);
 }
 
 status stopper_start(ctx *cx, const stopping_options *o, size_t max_iter, samples *s, arena *keep,

@@ -20,26 +20,37 @@ static status restore_drawn_order(ctx *cx, const samples *s, uint32_t *order) {
     return OK;
 }
 
-/* A classifier's rows are stratified where that is possible. */
-static status set_aside(ctx *cx, const sgd_params *p, const samples *s, arena *keep, sgd_rows *out) {
-    SCRATCH(tmp, cx);
+/* The rows that scikit-learn sets aside. A classifier's are stratified where that is possible. */
+static status draw_aside(ctx *cx, const sgd_params *p, const samples *s, const uint32_t *order, arena *keep,
+                         split *out) {
     table data = {.rows = s->x.rows.count};
-    row_set rows = {.index = out->order, .count = data.rows};
+    row_set rows = {.index = order, .count = data.rows};
     column target = {.name = "", .type = COLUMN_NUMBER, .values = s->y};
     split_options options = {.test_size = {FORM_REAL, .number = p->validation_fraction},
                              .stratify = {FORM_FLAG, .number = s->classes > 0},
                              .random_state = s->random_state,
                              .shuffle = true};
-    split parts;
-    status result = split_rows(cx, &options, &data, rows, &target, tmp, &parts);
+    status result = split_rows(cx, &options, &data, rows, &target, keep, out);
     options.stratify.number = false;
-    if (result == E_INVALID)
-        result = split_rows(cx, &options, &data, rows, &target, tmp, &parts);
-    if (result == E_INVALID)
+    return result == E_INVALID ? split_rows(cx, &options, &data, rows, &target, keep, out) : result;
+}
+
+static status set_aside(ctx *cx, const sgd_params *p, const samples *s, arena *keep, sgd_rows *out) {
+    SCRATCH(tmp, cx);
+    fold_source source = samples_fold_source(s);
+    size_t wanted = (size_t)ceil(p->validation_fraction * (double)source.rows.count);
+    bool independent = rows_are_independent(s->keys);
+    split parts;
+    status result = independent ? draw_aside(cx, p, s, out->order, tmp, &parts)
+                                : inner_holdout(cx, &source, wanted, s->seed, tmp, &parts);
+    if (result == E_INVALID || (result == OK && parts.test.count == 0))
         return fail_at(cx, "params.early_stopping",
-                       "There are too few rows to set any aside. Turn \"early_stopping\" off.");
+                       "There are too few %s to set any aside. Turn \"early_stopping\" off.",
+                       independent     ? "rows"
+                       : s->keys.times ? "different times"
+                                       : "groups");
     TRY(result);
-    bool *aside = TRY_NEW(cx, keep, bool, data.rows);
+    bool *aside = TRY_NEW(cx, keep, bool, source.rows.count);
     for (size_t i = 0; i < parts.test.count; i++)
         aside[row_at(parts.test, i)] = true;
     out->aside = aside;

@@ -45,8 +45,8 @@ typedef struct {
     fitting *fitting;
     size_t index, first, second;
     size_t firsts, count;
-    uint32_t *folds;   /* for each row */
-    double *decisions; /* for each row, from the machine that did not see it */
+    folds folds;
+    double *decisions; /* for each row, from the machine that did not see it; NaN if no fold tests it */
 } class_pair;
 
 static class_pair pair_at(fitting *f, size_t index) {
@@ -86,38 +86,77 @@ static status predict_fold(ctx *cx, void *argument, size_t fold) {
     SCRATCH(tmp, cx);
     dual_problem p;
     TRY(pose_problem(cx, c, tmp, &p));
+    split parts;
+    TRY(folds_split(cx, &c->folds, fold, tmp, &parts));
+    bool *learnt = TRY_NEW(cx, tmp, bool, c->count);
+    for (size_t i = 0; i < parts.train.count; i++)
+        learnt[row_at(parts.train, i)] = true;
     for (size_t i = 0; i < c->count; i++)
-        if (c->folds[i] == fold)
+        if (!learnt[i])
             p.low[i] = p.high[i] = 0;
     dual_settings settings = c->fitting->trainer.settings;
     settings.sharers = MIN(parallel_width(cx), FOLDS * settings.sharers);
     TRY(dual_solve(cx, &settings, &p, NULL, &(dual_outcome){0}));
     double intercept = dual_intercept(&p);
-    for (size_t i = 0; i < c->count; i++)
-        if (c->folds[i] == fold)
-            c->decisions[i] = decision_of(c, &p, i, intercept);
+    for (size_t i = 0; i < parts.test.count; i++)
+        c->decisions[row_at(parts.test, i)] = decision_of(c, &p, row_at(parts.test, i), intercept);
     return OK;
 }
 
-/* A class too small to be in every fold is calibrated on the `solved` problem's own decisions. */
+/* Independent rows are dealt to the folds at random, class by class. */
+static status deal_folds(ctx *cx, class_pair *c, arena *keep) {
+    uint32_t *fold_of = TRY_RAW(cx, keep, uint32_t, c->count);
+    for (size_t i = 0; i < c->count; i++)
+        fold_of[i] = i % FOLDS;
+    rng random = rng_stream(c->fitting->trainer.samples->seed, c->index);
+    rng_shuffle(&random, fold_of, c->firsts);
+    rng_shuffle(&random, fold_of + c->firsts, c->count - c->firsts);
+    c->folds = (folds){.count = FOLDS, .rows = rows_all(c->count), .fold_of = fold_of};
+    return OK;
+}
+
+/* There are none if a class is too small to be in every fold, or the groups or times allow none. */
+static status choose_folds(ctx *cx, class_pair *c, arena *keep) {
+    const trainer *t = &c->fitting->trainer;
+    if (MIN(c->firsts, c->count - c->firsts) < FOLDS)
+        return OK;
+    if (rows_are_independent(t->samples->keys))
+        return deal_folds(cx, c, keep);
+    uint32_t *positions = TRY_RAW(cx, keep, uint32_t, c->count);
+    for (size_t i = 0; i < c->count; i++)
+        positions[i] = t->groups.positions[pair_point(c, i)];
+    samples pair;
+    TRY(samples_pick(cx, t->samples, (row_set){.index = positions, .count = c->count}, keep, &pair));
+    fold_source source = samples_fold_source(&pair);
+    status made = inner_folds(cx, &source, FOLDS, pair.random_state, keep, &c->folds);
+    if (made == E_INVALID)
+        c->folds.count = 0;
+    return made == E_INVALID ? OK : made;
+}
+
+/* The sigmoid is fitted to the rows that a fold tested. A class that has none is calibrated on the `solved`
+ * problem's own decisions. */
 static status calibrate(ctx *cx, class_pair *c, const dual_problem *solved) {
     SCRATCH(tmp, cx);
-    const trainer *t = &c->fitting->trainer;
     double *weights = TRY_RAW(cx, tmp, double, c->count), intercept = dual_intercept(solved);
     c->decisions = TRY_RAW(cx, tmp, double, c->count);
-    c->folds = TRY_RAW(cx, tmp, uint32_t, c->count);
+    for (size_t i = 0; i < c->count; i++)
+        c->decisions[i] = NAN;
+    TRY(choose_folds(cx, c, tmp));
+    TRY(parallel_steps(cx, c->folds.count, predict_fold, c));
+    bool tested[2] = {false, false};
+    for (size_t i = 0; i < c->count; i++)
+        tested[i >= c->firsts] |= !isnan(c->decisions[i]);
+    size_t firsts = 0, count = 0;
     for (size_t i = 0; i < c->count; i++) {
-        weights[i] = t->groups.weights[solved->ids[i]];
-        c->decisions[i] = decision_of(c, solved, i, intercept);
-        c->folds[i] = i % FOLDS;
+        double decision = tested[i >= c->firsts] ? c->decisions[i] : decision_of(c, solved, i, intercept);
+        if (isnan(decision))
+            continue;
+        firsts += i < c->firsts;
+        weights[count] = c->fitting->trainer.groups.weights[solved->ids[i]];
+        c->decisions[count++] = decision;
     }
-    if (MIN(c->firsts, c->count - c->firsts) >= FOLDS) {
-        rng random = rng_stream(t->samples->seed, c->index);
-        rng_shuffle(&random, c->folds, c->firsts);
-        rng_shuffle(&random, c->folds + c->firsts, c->count - c->firsts);
-        TRY(parallel_steps(cx, FOLDS, predict_fold, c));
-    }
-    t->machine->sigmoids[c->index] = sigmoid_fit(c->decisions, weights, c->firsts, c->count);
+    c->fitting->trainer.machine->sigmoids[c->index] = sigmoid_fit(c->decisions, weights, firsts, count);
     return OK;
 }
 
@@ -169,7 +208,7 @@ const estimator svc_estimator = {
     " Scores are always one a class, as with \"ovr\"; where votes tie and `break_ties` is "
     "false, the predicted class's score is raised to equal the best. With `probability`, the "
     "prediction is the likeliest class, whereas scikit-learn still counts votes, so rows near "
-    "a boundary can differ. Calibration uses stratified folds and respects the weights; a "
+    "a boundary can differ. Calibration's folds follow the split and it respects the weights; a "
     "class of under five rows is calibrated without folds.",
     .kind = CLASSIFIER,
     .tags = TAKES_SPARSE,
