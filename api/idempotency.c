@@ -3,6 +3,7 @@
 #define XXH_STATIC_LINKING_ONLY /* for a hash state on the stack */
 #include <xxhash.h>
 
+#include "api/table_body.h"
 #include "core/base/log.h"
 
 enum { MAX_KEY = 255, REPLY_PART = 0 };
@@ -74,17 +75,12 @@ static void hash_text(XXH3_state_t *hash, const char *text) {
     XXH3_128bits_update(hash, text, strlen(text) + 1);
 }
 
-/* A multipart body opens with its boundary, which clients make up afresh for each attempt. */
+/* A multipart body's boundary is left out, since clients make one up afresh for each attempt. */
 static void hash_body(XXH3_state_t *hash, const exchange *ex) {
-    span rest = ex->body;
-    const char *type = ex->header(ex, "Content-Type");
-    bool multipart = type && strncasecmp(type, "multipart/", 10) == 0 && span_starts(rest, "--");
-    const char *line_end = multipart ? memchr(rest.data, '\r', MIN(rest.size, 80)) : NULL;
-    size_t boundary = line_end ? (size_t)(line_end - rest.data) : 0;
-    for (const char *at; boundary && (at = memmem(rest.data, rest.size, ex->body.data, boundary));) {
-        XXH3_128bits_update(hash, rest.data, (size_t)(at - rest.data));
-        rest = span_from(rest, (size_t)(at - rest.data) + boundary);
-    }
+    char text[DELIMITER_SIZE];
+    span delimiter = multipart_delimiter(ex, text), rest = ex->body, piece;
+    while (delimiter.size && span_take_until(&rest, delimiter, &piece))
+        XXH3_128bits_update(hash, piece.data, piece.size);
     XXH3_128bits_update(hash, rest.data, rest.size);
 }
 

@@ -56,7 +56,7 @@ static void allow_origin(exchange *ex, const char *origin) {
     if (!text_equal(ex->method, "OPTIONS")) {
         reply_header(ex, "Access-Control-Expose-Headers",
                      "Content-Disposition, Idempotent-Replayed, Inference-Header-Content-Length, Location, "
-                     "Retry-After, X-Request-Id");
+                     "Retry-After, X-Fitd-Model, X-Request-Id");
         return;
     }
     const char *asked = ex->header(ex, "Access-Control-Request-Headers");

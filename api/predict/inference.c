@@ -125,12 +125,11 @@ static status infer(exchange *ex) {
     prediction *p;
     inference_request request;
     TRY(open_named_model(ex, &loaded));
-    TRY(prediction_start(ex, loaded, &p));
-    TRY(inference_read(ex, &p->pipeline->format, &request));
-    p->threshold = request.threshold;
+    TRY(inference_read(ex, &((const model *)loaded->value)->pipeline.format, &request));
+    TRY(prediction_start(ex, loaded, request.options, &p));
     TRY(tensors_read(&ex->cx, request.inputs, request.input_count, &p->pipeline->inputs.schema, &ex->memory,
-                     &p->given, NULL));
-    TRY(prediction_run(ex, p, request.strict));
+                     &p->given, p->options.nulls_bad_rows ? &p->faults : NULL));
+    TRY(prediction_run(ex, p));
     return inference_reply(ex, &loaded->info, &request, p);
 }
 

@@ -24,8 +24,7 @@ typedef struct {
         bool binary;
     } outputs[OUTPUT_KINDS];
     size_t output_count;
-    bool strict;
-    double threshold;
+    prediction_options options;
 } inference_request;
 
 /* The JSON at the start of the body. */

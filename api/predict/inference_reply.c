@@ -34,11 +34,12 @@ static size_t width_of(const output_format *format, output_kind kind) {
 }
 
 /* Leaves the object open. */
-static void write_heading(buffer *out, const output_format *format, output_kind kind, double rows) {
+static void write_heading(buffer *out, const output_format *format, output_kind kind, tensor_type type,
+                          double rows) {
     buffer_text(out, "{\"name\":\"");
     buffer_text(out, output_name(format, kind));
     buffer_text(out, "\",\"datatype\":\"");
-    buffer_text(out, tensor_type_names[type_of(format, kind)]);
+    buffer_text(out, tensor_type_names[type]);
     buffer_text(out, "\",\"shape\":");
     size_t width = width_of(format, kind);
     json_write_reals(out, (double[]){rows, (double)width}, width > 1 ? 2 : 1);
@@ -47,7 +48,7 @@ static void write_heading(buffer *out, const output_format *format, output_kind 
 void outputs_describe(buffer *out, const output_format *format) {
     for (output_kind kind = 0; kind < OUTPUT_KINDS && output_name(format, kind); kind++) {
         buffer_char(out, kind ? ',' : '[');
-        write_heading(out, format, kind, -1);
+        write_heading(out, format, kind, type_of(format, kind), -1);
         buffer_char(out, '}');
     }
     buffer_char(out, ']');
@@ -57,7 +58,9 @@ static void pack_texts(buffer *out, const prediction *p) {
     const output_format *format = &p->pipeline->format;
     for (size_t row = 0; row < p->given.rows; row++) {
         const double *outputs = p->outputs + row * output_width(format);
-        span text = format->classes.names.texts[output_class(format, outputs, p->threshold)];
+        span text = prediction_is_null(p, row)
+                        ? span_of("")
+                        : format->classes.names.texts[output_class(format, outputs, p->threshold)];
         buffer_add(out, &(uint32_t){(uint32_t)text.size}, sizeof(uint32_t));
         buffer_add(out, text.data, text.size);
     }
@@ -80,13 +83,15 @@ static void pack_classes(buffer *out, const prediction *p, tensor_type type) {
     for (size_t row = 0; row < rows; row++)
         memcpy(room + row * size,
                packed + output_class(&format, p->outputs + row * classes, p->threshold) * size, size);
+    for (size_t row = 0; p->faults && row < rows; row++)
+        if (p->faults[row])
+            memcpy(room + row * size, &(double){NAN}, size);
     out->size += rows * size;
 }
 
-static void pack_elements(buffer *out, const prediction *p, output_kind kind) {
+static void pack_elements(buffer *out, const prediction *p, output_kind kind, tensor_type type) {
     const output_format *format = &p->pipeline->format;
     size_t stride = output_width(format), rows = p->given.rows;
-    tensor_type type = type_of(format, kind);
     if (type == TENSOR_BYTES)
         pack_texts(out, p);
     else if (kind == OUTPUT_PREDICTIONS && output_is_class(format))
@@ -106,21 +111,30 @@ static void write_elements(buffer *out, const prediction *p, output_kind kind) {
         const double *outputs = p->outputs + row * stride;
         if (row)
             buffer_char(out, ',');
-        if (classes)
+        bool is_null = prediction_is_null(p, row);
+        if (classes && is_null)
+            buffer_text(out, "null");
+        else if (classes)
             labels_write_json(out, &format->classes, output_class(format, outputs, p->threshold));
         for (size_t k = stride - width; !classes && k < stride; k++) {
-            buffer_number(out, outputs[k]);
+            if (is_null)
+                buffer_text(out, "null");
+            else
+                buffer_number(out, outputs[k]);
             buffer_add(out, ",", k + 1 < stride);
         }
     }
 }
 
 static void write_output(buffer *out, buffer *packed, const prediction *p, output_kind kind, bool binary) {
-    write_heading(out, &p->pipeline->format, kind, (double)p->given.rows);
+    tensor_type type = type_of(&p->pipeline->format, kind);
+    if (binary && p->faults && type != TENSOR_BYTES) /* only NaN can stand for a null among packed numbers */
+        type = TENSOR_FP64;
+    write_heading(out, &p->pipeline->format, kind, type, (double)p->given.rows);
     size_t before = packed->size;
     buffer_text(out, binary ? ",\"parameters\":{\"binary_data_size\":" : ",\"data\":[");
     if (binary) {
-        pack_elements(packed, p, kind);
+        pack_elements(packed, p, kind, type);
         buffer_number(out, (double)(packed->size - before));
     } else {
         write_elements(out, p, kind);

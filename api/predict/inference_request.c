@@ -1,6 +1,5 @@
 /* Reads an inference request. Unknown keys and parameters pass, since clients add their own. */
 #include "api/predict/inference.h"
-#include "api/predict/threshold.h"
 #include "core/io/json/tensor_json.h"
 
 typedef struct {
@@ -105,17 +104,6 @@ static status read_outputs(ctx *cx, const cJSON *document, const output_format *
     return OK;
 }
 
-static status read_settings(ctx *cx, const cJSON *document, const output_format *format,
-                            inference_request *out) {
-    const cJSON *threshold = parameter(document, "threshold"), *strict = parameter(document, "strict");
-    if ((threshold && !isfinite(cJSON_GetNumberValue(threshold))) || (strict && !cJSON_IsBool(strict)))
-        return fail_at(cx, "parameters", "\"threshold\" must be a number, and \"strict\" true or false.");
-    out->id = json_text(document, "id");
-    out->strict = cJSON_IsTrue(strict);
-    return threshold_for(cx, (threshold_query){{FORM_REAL, cJSON_GetNumberValue(threshold)}}, format,
-                         &out->threshold);
-}
-
 status inference_text(exchange *ex, span *out) {
     const char *declared = ex->header(ex, HEADER_LENGTH);
     *out = ex->body;
@@ -133,7 +121,9 @@ status inference_read(exchange *ex, const output_format *format, inference_reque
     TRY(inference_text(ex, &text));
     request_reader r = {.ex = ex, .binary = span_from(ex->body, text.size)};
     TRY(tensor_json_parse(&ex->cx, text, &ex->memory, &r.json));
-    TRY(read_settings(&ex->cx, r.json.document, format, out));
+    out->id = json_text(r.json.document, "id");
+    TRY(prediction_options_parse(&ex->cx, json_get(r.json.document, "parameters"), &ex->memory,
+                                 &out->options));
     TRY(read_outputs(&ex->cx, r.json.document, format, out));
     return read_inputs(&r, out);
 }

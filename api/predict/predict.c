@@ -1,21 +1,17 @@
 /* POST /v1/models/{ref}/predict */
 #include "api/predict/prediction.h"
-#include "api/predict/threshold.h"
 #include "api/table_body.h"
 
 typedef struct {
     const char *keep;
-    bool strict;
-    threshold_query cut;
+    prediction_options options;
     read_options reading;
 } predict_query;
 
 static const param_spec predict_params[] = {
     {TEXT(predict_query, keep),
      .doc = "Input columns to return beside the predictions, with commas between."},
-    {FLAG(predict_query, strict, false),
-     .doc = "Refuse unseen levels, missing values and guesses about the file instead of warning of them."},
-    {GROUP(predict_query, cut, threshold_params)},
+    {GROUP(predict_query, options, prediction_params)},
     {GROUP(predict_query, reading, read_params)},
     {0},
 };
@@ -64,6 +60,8 @@ static status wanted_keys(exchange *ex, const prediction *p, dictionary *out) {
 
 static status read_source(exchange *ex, const row_source *source, const dictionary *kept, prediction *p) {
     TRY(columns_read(&ex->cx, source, &ex->memory, &p->given));
+    p->source = source;
+    p->faults = source->faults;
     const cell *cells;
     if (kept->count)
         TRY(source_pick(&ex->cx, source, kept, "keep", &ex->memory, &cells));
@@ -77,26 +75,29 @@ static status read_dataset(exchange *ex, const char *ref, prediction *p) {
     TRY(exchange_require(ex, SCOPE_READ));
     TRY(collection_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &dataset));
     p->given = *(const table *)dataset->value;
+    if (p->options.nulls_bad_rows)
+        p->faults = TRY_NEW(&ex->cx, &ex->memory, row_fault, p->given.rows);
     for (kept_column *k = p->kept; k < p->kept + p->kept_count; k++)
         TRY(table_find(&ex->cx, &p->given, k->name, "keep", &k->stored));
     return OK;
 }
 
-static status read_rows(exchange *ex, read_options options, const dictionary *kept, prediction *p) {
+static status read_rows(exchange *ex, read_options *options, row_source *source, const dictionary *kept,
+                        prediction *p) {
     dictionary wanted;
-    row_source source;
     cJSON *others;
     predict_body body = {0};
-    options.like = &p->pipeline->inputs.schema;
-    options.predicting = true;
-    TRY(table_body_prepare(ex, &options));
+    options->like = &p->pipeline->inputs.schema;
+    options->predicting = true;
+    options->marks_faults = p->options.nulls_bad_rows;
+    TRY(table_body_prepare(ex, options));
     TRY(wanted_keys(ex, p, &wanted));
-    TRY(source_open(&ex->cx, ex->body, &options, &wanted, &ex->memory, &source, &others));
+    TRY(source_open(&ex->cx, ex->body, options, &wanted, &ex->memory, source, &others));
     if (others)
         TRY(params_parse(&ex->cx, body_params, others, &ex->memory, &body));
-    if (!source.scan == !body.dataset)
+    if (!source->scan == !body.dataset)
         return fail_at(&ex->cx, "rows", "Send either {\"rows\": [...]} or {\"dataset\": NAME}.");
-    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, &source, kept, p);
+    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, source, kept, p);
 }
 
 static status predict(exchange *ex) {
@@ -104,14 +105,14 @@ static status predict(exchange *ex) {
     const entry *loaded;
     prediction *p;
     TRY(open_model(ex, &loaded));
-    TRY(prediction_start(ex, loaded, &p));
-    TRY(threshold_for(&ex->cx, q->cut, &p->pipeline->format, &p->threshold));
+    TRY(prediction_start(ex, loaded, q->options, &p));
     dictionary kept = {0};
     TRY(name_kept_columns(ex, q->keep, p, &kept));
-    TRY(read_rows(ex, q->reading, &kept, p));
-    if (q->strict)
-        TRY(refuse_warnings(ex));
-    TRY(prediction_run(ex, p, q->strict));
+    read_options reading = q->reading;
+    row_source source;
+    TRY(read_rows(ex, &reading, &source, &kept, p));
+    TRY(prediction_run(ex, p));
+    p->source = NULL; /* a streamed reply outlives it */
     return exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p);
 }
 

@@ -1,5 +1,7 @@
 #include "api/predict/prediction.h"
 
+#include "api/predict/bad_rows.h"
+#include "api/table_body.h"
 #include "core/pipeline/input_warnings.h"
 
 enum { QUICK_BINARY = 256 * 1024, QUICK_NANOSECONDS = 500000 };
@@ -16,18 +18,28 @@ bool prediction_is_quick(exchange *ex, const char *model_ref, size_t text_size) 
     return size_product(most_rows, pipeline_row_cost(p)) <= QUICK_NANOSECONDS;
 }
 
-status prediction_start(exchange *ex, const entry *model_entry, prediction **out) {
+status prediction_start(exchange *ex, const entry *model_entry, prediction_options options,
+                        prediction **out) {
     const model *m = model_entry->value;
     *out = TRY_NEW(&ex->cx, &ex->memory, prediction, 1);
-    **out = (prediction){.model_id = model_entry->info.id, .pipeline = &m->pipeline, .threshold = NAN};
-    return OK;
+    **out = (prediction){.model_id = model_entry->info.id, .pipeline = &m->pipeline, .options = options};
+    reply_header(ex, "X-Fitd-Model", model_entry->info.id);
+    return threshold_for(&ex->cx, options.cut, &m->pipeline.format, &(*out)->threshold);
 }
 
-status prediction_run(exchange *ex, prediction *p, bool strict) {
+status prediction_run(exchange *ex, prediction *p) {
     ctx *cx = &ex->cx;
-    TRY(inputs_bind(cx, &p->pipeline->inputs, &p->given, &ex->memory, &p->bound));
-    TRY(input_warnings_review(cx, p->pipeline, &p->given, &p->bound, strict));
-    double *outputs = TRY_RAW(cx, &ex->memory, double, p->given.rows * output_width(&p->pipeline->format));
+    TRY(inputs_bind_marking(cx, &p->pipeline->inputs, &p->given, p->faults, &ex->memory, &p->bound));
+    if (p->options.strict)
+        TRY(refuse_warnings(ex));
+    p->scored = rows_all(p->given.rows);
+    if (p->faults)
+        TRY(bad_rows_set_aside(ex, p));
+    TRY(input_warnings_review(cx, p->pipeline, &p->given, &p->bound, p->scored, p->options.strict));
+    size_t width = output_width(&p->pipeline->format);
+    double *outputs = TRY_RAW(cx, &ex->memory, double, p->given.rows * width);
     p->outputs = outputs;
-    return pipeline_predict(cx, p->pipeline, &p->bound, rows_all(p->given.rows), outputs);
+    TRY(pipeline_predict(cx, p->pipeline, &p->bound, p->scored, outputs));
+    bad_rows_spread(p, outputs, width);
+    return OK;
 }

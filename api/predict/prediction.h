@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/listing.h"
+#include "api/predict/prediction_options.h"
 #include "core/io/source.h"
 
 /* An input column to hand back: as the request spelled it, or from a dataset. */
@@ -14,13 +15,25 @@ typedef struct {
 typedef struct {
     const char *model_id;
     const pipeline *pipeline;
+    prediction_options options;
     double threshold; /* as output_class takes it */
-    table given;      /* filled by the route */
+
+    /* Filled by the route. */
+    table given;
+    row_fault *faults;        /* for each row; NULL unless bad rows are to be nulls */
+    const row_source *source; /* knows the rows' lines; NULL if they came in no file */
     kept_column *kept;
     size_t kept_count;
+
+    /* Filled by prediction_run. */
     table bound;
-    const double *outputs; /* output_width for each row */
+    row_set scored;        /* the rows that are not bad */
+    const double *outputs; /* output_width for each row of `given`; NaN for a bad one */
 } prediction;
+
+static inline bool prediction_is_null(const prediction *p, size_t row) {
+    return p->faults && p->faults[row];
+}
 
 /* Up to here, handing text to another thread would cost more than reading it. */
 enum { QUICK_TEXT = 8192 };
@@ -29,10 +42,11 @@ enum { QUICK_TEXT = 8192 };
  * `text_size` bytes of text, and then any binary tensors. */
 bool prediction_is_quick(exchange *, const char *model_ref, size_t text_size);
 
-status prediction_start(exchange *, const entry *model_entry, prediction **out);
+/* Checks the options against the model, and names the model in the reply's headers. */
+status prediction_start(exchange *, const entry *model_entry, prediction_options, prediction **out);
 
-/* Computes the outputs for `given`. Caveats become warnings or, if `strict`, the error. */
-status prediction_run(exchange *, prediction *, bool strict);
+/* Computes the outputs for `given`. Under `strict`, what would be a warning about it is the error. */
+status prediction_run(exchange *, prediction *);
 
 status prediction_reply_json(exchange *, const prediction *);
 status prediction_reply_csv(exchange *, prediction *);

@@ -1,5 +1,5 @@
 /* Predictions written straight to text, as JSON or CSV. */
-#include "api/predict/prediction.h"
+#include "api/predict/bad_rows.h"
 #include "core/io/columns.h"
 #include "core/io/csv/csv_write.h"
 #include "core/pipeline/input_warnings.h"
@@ -35,7 +35,10 @@ static void write_each_row(buffer *out, const prediction *p,
     for (size_t row = 0; row < p->given.rows; row++) {
         if (row)
             buffer_char(out, ',');
-        write(out, p, row);
+        if (prediction_is_null(p, row))
+            buffer_text(out, "null");
+        else
+            write(out, p, row);
     }
     buffer_char(out, ']');
 }
@@ -130,6 +133,11 @@ static void write_csv_row(buffer *out, const prediction *p, size_t row) {
                                          : column_text(k->stored, k->stored->values[row], scratch));
         buffer_char(out, ',');
     }
+    if (prediction_is_null(p, row)) {
+        for (size_t k = 0; k <= (shows_one_score(format) ? 1 : labels_count(&format->classes)); k++)
+            buffer_char(out, ',');
+        return;
+    }
     if (output_is_class(format))
         csv_write_text(out,
                        format->classes.names.texts[output_class(format, outputs_of(p, row), p->threshold)]);
@@ -151,7 +159,9 @@ static status continue_csv(exchange *ex) {
     for (; progress->next_row < p->given.rows && ex->reply.size < REPLY_PIECE; progress->next_row++) {
         write_csv_row(&ex->reply, p, progress->next_row);
         input_warnings.size = 0;
-        if (ex->warnings.items)
+        if (prediction_is_null(p, progress->next_row))
+            bad_row_write_reason(&input_warnings, p, progress->next_row);
+        else if (ex->warnings.items)
             input_warnings_write_row(&input_warnings, p->pipeline, &p->given, &p->bound, progress->next_row);
         csv_write_text(&ex->reply, buffer_span(&input_warnings));
         buffer_char(&ex->reply, '\n');

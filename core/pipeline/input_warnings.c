@@ -1,5 +1,8 @@
 #include "core/pipeline/input_warnings.h"
 
+#include "core/math/kernels.h"
+#include "core/pipeline/plausible_range.h"
+
 /* A gap is nothing special if the model learned what gaps in that column mean. */
 static bool gaps_are_guessed(const pipeline *p, size_t j) {
     const column *input = &p->inputs.schema.columns[j];
@@ -24,15 +27,16 @@ static span given_text(const pipeline *p, const table *data, size_t j, size_t ro
     return column_text(given, given->values[row], scratch);
 }
 
-static status review_levels(ctx *cx, const pipeline *p, const table *data, const table *bound, size_t j,
-                            bool strict) {
+static status review_levels(ctx *cx, const pipeline *p, const table *data, const table *bound, row_set rows,
+                            size_t j, bool strict) {
     enum { MOST_NAMED = 5 };
     const column *c = &bound->columns[j];
     SCRATCH(tmp, cx);
     BUFFER(list, cx);
     dictionary named = {0};
     size_t count = 0;
-    for (size_t row = 0; row < bound->rows; row++) {
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = row_at(rows, i);
         bool unseen = is_unseen(p, bound, j, row);
         count += unseen;
         if (!unseen || named.count > MOST_NAMED)
@@ -59,27 +63,74 @@ static status review_levels(ctx *cx, const pipeline *p, const table *data, const
     return OK;
 }
 
-static status review_gaps(ctx *cx, const column *c, size_t rows, bool strict) {
-    size_t first = 0;
-    while (!isnan(c->values[first]))
-        first++;
+static status review_gaps(ctx *cx, const column *c, row_set rows, size_t total, bool strict) {
+    size_t count = 0, first = 0;
+    for (size_t i = rows.count; i-- > 0;) {
+        if (isnan(c->values[row_at(rows, i)])) {
+            first = row_at(rows, i);
+            count++;
+        }
+    }
+    if (!count)
+        return OK;
     if (strict)
         return fail_at(cx, "rows", "Row %zu has no value for \"%.80s\". Supply one, or drop strict=true.",
                        first + 1, c->name);
     ctx_warn(cx, "imputed_value",
              "\"%.80s\" is missing in %zu of %zu rows, first in row %zu, and was imputed from the "
              "training rows.",
-             c->name, c->missing, rows, first + 1);
+             c->name, count, total, first + 1);
     return OK;
 }
 
-status input_warnings_review(ctx *cx, const pipeline *p, const table *data, const table *bound, bool strict) {
+static bool is_out_of_range(const pipeline *p, const column *c, size_t j, size_t row) {
+    input_range trained = p->inputs.ranges[j];
+    if (c->type == COLUMN_SPARSE || !(c->values[row] < trained.min || c->values[row] > trained.max))
+        return false;
+    return !range_holds(plausible_range(c->type, trained), c->values[row]);
+}
+
+/* Nearly every batch is cleared by this, without a look at each row. */
+static bool all_are_plausible(const pipeline *p, const column *c, size_t j, row_set rows) {
+    if (rows.count == 1)
+        return !is_out_of_range(p, c, j, row_at(rows, 0));
+    value_summary s = kernels()->summarize(c->values + rows.first, rows.index, rows.count);
+    value_bounds bounds = plausible_range(c->type, p->inputs.ranges[j]);
+    return !s.count || (range_holds(bounds, s.min) && range_holds(bounds, s.max));
+}
+
+static status review_range(ctx *cx, const pipeline *p, const table *bound, row_set rows, size_t j,
+                           bool strict) {
+    const column *c = &bound->columns[j];
+    size_t count = 0, first = 0;
+    for (size_t i = rows.count; i-- > 0;) {
+        if (is_out_of_range(p, c, j, row_at(rows, i))) {
+            first = row_at(rows, i);
+            count++;
+        }
+    }
+    char value[CELL_TEXT_SIZE], min[CELL_TEXT_SIZE], max[CELL_TEXT_SIZE], cause[400];
+    text_format(cause, sizeof cause, "Row %zu has %s in \"%.80s\", far outside training's range of %s to %s",
+                first + 1, column_text(c, c->values[first], value).data, c->name,
+                column_text(c, p->inputs.ranges[j].min, min).data,
+                column_text(c, p->inputs.ranges[j].max, max).data);
+    if (strict)
+        return fail_at(cx, "rows", "%s. Check its units, or drop strict=true.", cause);
+    ctx_warn(cx, "out_of_range", "%s. That is so in %zu of %zu rows; check their units.", cause, count,
+             bound->rows);
+    return OK;
+}
+
+status input_warnings_review(ctx *cx, const pipeline *p, const table *data, const table *bound, row_set rows,
+                             bool strict) {
     for (size_t j = 0; j < bound->count; j++) {
         const column *c = &bound->columns[j];
         if (has_levels(p, j))
-            TRY(review_levels(cx, p, data, bound, j, strict));
+            TRY(review_levels(cx, p, data, bound, rows, j, strict));
+        else if (c->type != COLUMN_SPARSE && !all_are_plausible(p, c, j, rows))
+            TRY(review_range(cx, p, bound, rows, j, strict));
         if (c->missing && gaps_are_guessed(p, j))
-            TRY(review_gaps(cx, c, bound->rows, strict));
+            TRY(review_gaps(cx, c, rows, bound->rows, strict));
     }
     return OK;
 }
@@ -96,6 +147,8 @@ void input_warnings_write_row(buffer *out, const pipeline *p, const table *data,
             buffer_format(out, "%sunseen %s: %.*s", separator, c->name, (int)text.size, text.data);
         } else if (c->missing && isnan(c->values[row]) && gaps_are_guessed(p, j)) {
             buffer_format(out, "%simputed %s", separator, c->name);
+        } else if (!has_levels(p, j) && is_out_of_range(p, c, j, row)) {
+            buffer_format(out, "%sout of range %s", separator, c->name);
         }
     }
 }

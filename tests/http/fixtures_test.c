@@ -27,6 +27,15 @@ static release unpack(size_t index) {
     return r;
 }
 
+/* 0.1.0 did not have this warning. */
+static const cJSON *without_range_warnings(const cJSON *reply) {
+    cJSON *warnings = json_get(reply, "warnings");
+    for (int i = cJSON_GetArraySize(warnings); i-- > 0;)
+        if (text_equal(json_text(cJSON_GetArrayItem(warnings, i), "code"), "out_of_range"))
+            cJSON_DeleteItemFromArray(warnings, i);
+    return reply;
+}
+
 /* Later releases may reword a warning. */
 static void replay(fitd *d, const release *r, cJSON *record) {
     const char *path = text_at(record, "path");
@@ -34,8 +43,8 @@ static void replay(fitd *d, const release *r, cJSON *record) {
     cJSON *expected = json_get(record, "reply"), *warning;
     cJSON_ArrayForEach(warning, json_get(expected, "warnings"))
         cJSON_DeleteItemFromObject(warning, "message");
-    assert_matches(body ? ask(d, 200, "POST", path, json_string(body)) : get(d, path), expected, TOLERANCE,
-                   format("%s, %s: reply", r->archive, path));
+    assert_matches(body ? without_range_warnings(ask(d, 200, "POST", path, json_string(body))) : get(d, path),
+                   expected, TOLERANCE, format("%s, %s: reply", r->archive, path));
 }
 
 /* Whether the record is of GET /v1/models/NAME. */
