@@ -17,7 +17,7 @@ RUN apt-get update \
 COPY deploy/healthcheck /usr/local/bin/fitd-healthcheck
 
 # fitd writes only to /data, so the root can be read-only. It refuses to start without a token.
-ENV FITD_LISTEN=0.0.0.0:8080 FITD_DATA=/data OPENBLAS_NUM_THREADS=1
+ENV FITD_LISTEN=:8080 FITD_DATA=/data OPENBLAS_NUM_THREADS=1
 USER 65532:65532
 VOLUME /data
 EXPOSE 8080

@@ -30,7 +30,8 @@ static status parse_size(ctx *cx, const param_value *value, arena *keep, void *f
 
 static const param_spec settings[] = {
     {TEXT(config, listen), .fallback = {FORM_TEXT, .text = "127.0.0.1:8080"},
-     .doc = "HOST:PORT to listen on. Any address but loopback needs a token."},
+     .doc = "HOST:PORT to listen on, or :PORT for every IPv4 and IPv6 address. Any address but loopback "
+            "needs a token."},
     {TEXT(config, data), .fallback = {FORM_TEXT, .text = "./fitd-data"},
      .doc = "The folder that holds the databases."},
     {MIXED(config, workers, FORM_WHOLE), .range = BETWEEN(1, 1024),
@@ -115,10 +116,13 @@ static status read_flags(ctx *cx, int argc, char **argv, cJSON *given, config *o
             return fail(cx, E_INVALID, "%.80s %s. See fitd --help.", argv[optind - 1],
                         found == ':' ? "needs a value" : "is not an option");
     }
-    if (out->action == ACTION_SERVE && optind < argc && text_equal(argv[optind], "backup")) {
+    bool backs_up = optind < argc && text_equal(argv[optind], "backup");
+    bool checks = optind < argc && text_equal(argv[optind], "check");
+    if (out->action == ACTION_SERVE && (backs_up || checks)) {
         if (optind + 2 != argc)
-            return fail(cx, E_INVALID, "Name one folder to back up into: fitd backup DIR.");
-        out->action = ACTION_BACKUP;
+            return fail(cx, E_INVALID, "Name one folder to %s: fitd %s DIR.",
+                        backs_up ? "back up into" : "check", argv[optind]);
+        out->action = backs_up ? ACTION_BACKUP : ACTION_CHECK;
         out->backup_folder = argv[optind + 1];
         return OK;
     }
@@ -145,10 +149,12 @@ status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
 }
 
 void config_write_help(buffer *out) {
-    buffer_text(out, "Usage: fitd [OPTION]...\n"
-                     "       fitd backup DIR [--data FOLDER]    copies a data folder, even one in use\n"
-                     "Trains and serves classical machine learning models over HTTP.\n"
-                     "Each option can also be set by the environment variable beside it.\n\n");
+    buffer_text(out,
+                "Usage: fitd [OPTION]...\n"
+                "       fitd backup DIR [--data FOLDER]    copies a data folder, even one in use\n"
+                "       fitd check DIR [--max-lag SECONDS] fails unless a restored copy is sound and recent\n"
+                "Trains and serves classical machine learning models over HTTP.\n"
+                "Each option can also be set by the environment variable beside it.\n\n");
     for (const param_spec *spec = settings; spec->name; spec++) {
         buffer_format(out, "  --%s  (%s)\n      %s\n", flag_name(spec->name, (char[NAME_SIZE]){0}),
                       variable_name(spec->name, (char[NAME_SIZE]){0}), spec->doc);

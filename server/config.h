@@ -14,7 +14,7 @@ typedef struct {
     double client_timeout, stop_delay;
     int log_level, log_format, simd;
     const char *token; /* from FITD_TOKEN only: a flag would show in the process list */
-    enum { ACTION_SERVE, ACTION_BACKUP, ACTION_HELP, ACTION_VERSION } action;
+    enum { ACTION_SERVE, ACTION_BACKUP, ACTION_CHECK, ACTION_HELP, ACTION_VERSION } action;
     const char *backup_folder;
 } config;
 

@@ -31,6 +31,30 @@ static void free_addresses(struct addrinfo **list) {
         freeaddrinfo(*list);
 }
 
+static const struct addrinfo *first_of_family(const struct addrinfo *list, int family) {
+    while (list && list->ai_family != family)
+        list = list->ai_next;
+    return list;
+}
+
+/* Returns an errno. */
+static int listen_on(const struct addrinfo *address, bool ipv4_too, int *out) {
+    if (!address)
+        return EAFNOSUPPORT;
+    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1, off = 0;
+    if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+        setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
+        (!ipv4_too || setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) == 0) &&
+        bind(listener, address->ai_addr, address->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0) {
+        *out = listener;
+        return 0;
+    }
+    int error = errno;
+    if (listener >= 0)
+        close(listener);
+    return error;
+}
+
 status listener_open(ctx *cx, const char *address, bool guarded, int *out) {
     CLEANUP(free_addresses) struct addrinfo *found = NULL;
     TRY(resolve(cx, address, &found));
@@ -40,18 +64,15 @@ status listener_open(ctx *cx, const char *address, bool guarded, int *out) {
                     "FITD_TOKEN=$(openssl rand -hex 24), and have clients send it as \"Authorization: Bearer "
                     "TOKEN\".",
                     address);
-    int listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
-    if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-        setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
-        bind(listener, found->ai_addr, found->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0) {
-        *out = listener;
-        return OK;
-    }
-    status result = fail(cx, E_CONFLICT, "Cannot listen on %.80s: %s. Choose another with --listen.", address,
-                         strerrordesc_np(errno));
-    if (listener >= 0)
-        close(listener);
-    return result;
+    /* With no host there is a wildcard of each family. IPv6's serves both, on a machine that has IPv6. */
+    bool everywhere = address[0] == ':' && !strchr(address + 1, ':');
+    const struct addrinfo *ipv6 = everywhere ? first_of_family(found, AF_INET6) : NULL;
+    int error = listen_on(ipv6, true, out);
+    if (error && error != EADDRINUSE)
+        error = listen_on(everywhere ? first_of_family(found, AF_INET) : found, false, out);
+    return error ? fail(cx, E_CONFLICT, "Cannot listen on %.80s: %s. Choose another with --listen.", address,
+                        strerrordesc_np(error))
+                 : OK;
 }
 
 void listener_describe(int listener, char *out, size_t size) {

@@ -128,6 +128,8 @@ static status run(ctx *cx, int argc, char **argv) {
         return serve(cx, &settings);
     if (settings.action == ACTION_BACKUP)
         return backup_folder(cx, settings.data, settings.backup_folder);
+    if (settings.action == ACTION_CHECK)
+        return backup_check(cx, settings.backup_folder, settings.max_lag);
     BUFFER(text, cx);
     if (settings.action == ACTION_HELP)
         config_write_help(&text);

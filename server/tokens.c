@@ -138,7 +138,16 @@ static status replace_tokens(ctx *cx, keyring *k, span file) {
     return OK;
 }
 
+static void warn_if_credential(const char *path) {
+    const char *credentials = getenv("CREDENTIALS_DIRECTORY");
+    if (path && credentials && span_starts(span_of(path), credentials))
+        log_line(LOG_WARNING,
+                 "--tokens names a copy that systemd made at the start, so a revoked token works until the "
+                 "next restart. Name the file itself, such as /etc/fitd/tokens.");
+}
+
 status keyring_open(ctx *cx, keyring *k) {
+    warn_if_credential(k->path);
     BUFFER(file, cx);
     if (k->path)
         TRY(read_settings_file(cx, "--tokens", k->path, &file));

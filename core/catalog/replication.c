@@ -7,6 +7,8 @@
 static const double BEAT_SECONDS = 2;
 
 static status beat(ctx *cx, replication *r) {
+    store_tend(r->models->versions.db);
+    store_tend(r->datasets);
     if (clock_seconds() < r->next_beat)
         return OK;
     r->next_beat = clock_seconds() + BEAT_SECONDS;

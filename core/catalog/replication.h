@@ -8,6 +8,7 @@
 typedef struct {
     collection *models;
     budget *budget;
+    database *datasets; /* NULL if there are none */
     bool follows;
     double max_lag; /* seconds */
 

@@ -20,8 +20,8 @@ static status take_up_role(ctx *cx, engine *e) {
         return ctx_adopt(cx, &loading,
                          model_folder_load(&loading, o->model_folder, o->model_name, &e->models, &e->held));
     }
-    e->replication =
-        (replication){&e->models, &e->budget, .follows = o->role == STORE_REPLICA, .max_lag = o->max_lag};
+    e->replication = (replication){&e->models, &e->budget, e->store.datasets,
+                                   .follows = o->role == STORE_REPLICA, .max_lag = o->max_lag};
     TRY(replication_start(cx, &e->replication));
     if (o->role == STORE_REPLICA)
         return OK;

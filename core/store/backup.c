@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/store/database.h"
+#include "core/store/heartbeat.h"
 
 typedef struct {
     const char *name;
@@ -14,7 +15,7 @@ typedef struct {
 } copy;
 
 static void end_copy(copy *c) {
-    sqlite3_close(c->source);
+    sql_disconnect(&c->source);
     if (c->partial[0])
         unlink(c->partial);
 }
@@ -67,4 +68,36 @@ status backup_folder(ctx *cx, const char *folder, const char *destination) {
         return fail(cx, E_STORAGE, "Cannot finish the backup in %s: %s.", destination,
                     strerrordesc_np(errno));
     return OK;
+}
+
+static status take_verdict(ctx *cx, sqlite3_stmt *row, void *unused) {
+    const char *verdict = sql_column_text(row, 0);
+    return text_equal(verdict, "ok") ? OK : fail(cx, E_STORAGE, "%.200s", verdict);
+}
+
+static status check_integrity(ctx *cx, const copy *c) {
+    if (sql_query(cx, c->source, "PRAGMA integrity_check(1)", NULL, take_verdict, NULL) == OK &&
+        sql_query(cx, c->source, "SELECT count(*) FROM versions", NULL, NULL, NULL) == OK)
+        return OK;
+    return fail(cx, E_STORAGE, "%s is damaged. %s", c->name, cx->error.message);
+}
+
+static status check_age(ctx *cx, const copy *catalog, double max_age) {
+    int64_t at_ms = 0;
+    TRY(sql_query(cx, catalog->source, "SELECT at_ms FROM heartbeat", NULL, sql_take_integer, &at_ms));
+    double age = (double)(heartbeat_clock() - at_ms) / 1000;
+    if (!at_ms || age <= max_age)
+        return OK;
+    return fail(cx, E_STORAGE,
+                "This copy is %.0f seconds old, past --max-lag. Check the writer and Litestream.", age);
+}
+
+status backup_check(ctx *cx, const char *folder, double max_age) {
+    CLEANUP(end_copy) copy catalog = {"catalog.db"};
+    CLEANUP(end_copy) copy datasets = {"datasets.db"};
+    TRY(take_snapshot(cx, folder, &catalog));
+    TRY(take_snapshot(cx, folder, &datasets));
+    TRY(check_age(cx, &catalog, max_age));
+    TRY(check_integrity(cx, &catalog));
+    return check_integrity(cx, &datasets);
 }

@@ -12,17 +12,12 @@ enum { CHECKPOINT_PAGES = 1000 }; /* SQLite's own default */
 /* A longer WAL makes large uploads faster, and takes more disk space. */
 static const size_t LONGEST_POSTPONED_WAL = 256 * MIB;
 
-/* A WAL of this size shows that Litestream has stopped checkpointing. */
-static const size_t LAST_RESORT_WAL = GIB;
+/* Writes wait for Litestream each time that the WAL grows by this much. Less would save disk space, and make
+ * them wait more often. */
+static const size_t WAL_BETWEEN_PAUSES = 256 * MIB;
 
 /* Smaller writes are left to the commit's own sync, which saves three system calls. */
 static const size_t WORTH_WRITEBACK = 128 * KIB;
-
-/* Checkpoints are then left to Litestream, because of the WAL-reset bug. Needs the writer's lock. */
-static bool litestream_is_attached(database *db) {
-    return sqlite3_table_column_metadata(db->writer, "main", "_litestream_seq", NULL, NULL, NULL, NULL, NULL,
-                                         NULL) == SQLITE_OK;
-}
 
 static void wait_for_current_read(database *db) {
     FAIR_LOCK(&db->reader_lock);
@@ -37,12 +32,27 @@ static void checkpoint(database *db) {
     wait_for_current_read(db);
 }
 
+static void truncate_wal(database *db) {
+    litestream_unpin(db);
+    checkpoint(db);
+    FAIR_LOCK(&db->reader_lock);
+    sqlite3_busy_timeout(db->writer, 0); /* another program's read, such as a backup, is not waited for */
+    if (sqlite3_wal_checkpoint_v2(db->writer, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) == SQLITE_OK)
+        db->wal_pages = 0;
+    sqlite3_busy_timeout(db->writer, BUSY_TIMEOUT_MS);
+}
+
+/* Checkpoints are left to Litestream while it runs. While it is away they also truncate the WAL: if it came
+ * back to find the last page that it copied still in place, it would assume that it had missed nothing. */
 static void checkpoint_if_due(database *db) {
-    size_t bytes = (size_t)db->wal_pages * db->page_size;
-    bool postponed = atomic_load(&db->postponers) && bytes < LONGEST_POSTPONED_WAL;
-    if (db->writer && db->wal_pages >= CHECKPOINT_PAGES && !postponed &&
-        (!litestream_is_attached(db) || bytes >= LAST_RESORT_WAL))
+    bool postponed =
+        atomic_load(&db->postponers) && (size_t)db->wal_pages * db->page_size < LONGEST_POSTPONED_WAL;
+    if (db->wal_pages < CHECKPOINT_PAGES || postponed)
+        return;
+    if (!db->litestream.has_table)
         checkpoint(db);
+    else if (!litestream_is_attached(db))
+        truncate_wal(db);
 }
 
 static int after_commit(void *argument, sqlite3 *writer, const char *schema, int wal_pages) {
@@ -66,7 +76,8 @@ void store_resume_checkpoints(database *db) {
 
 void store_checkpoint_if_due(database *db) {
     FAIR_LOCK(&db->writer_lock);
-    checkpoint_if_due(db);
+    if (db->writer && litestream_find_table(&(ctx){0}, db) == OK)
+        checkpoint_if_due(db);
 }
 
 /* This leaves little for the sync that ends an upload to do. */
@@ -87,12 +98,24 @@ void store_truncate_wal(database *db) {
     if (!db)
         return;
     FAIR_LOCK(&db->writer_lock);
-    if (!db->writer || litestream_is_attached(db))
+    if (db->writer && litestream_find_table(&(ctx){0}, db) == OK && !litestream_is_attached(db))
+        truncate_wal(db);
+}
+
+void checkpoints_wait_for_litestream(database *db) {
+    int step = (int)(WAL_BETWEEN_PAUSES / db->page_size);
+    if (db->wal_pages < db->paused_at_pages)
+        db->paused_at_pages = 0;
+    if (db->wal_pages < db->paused_at_pages + step || !litestream_is_attached(db))
         return;
-    checkpoint(db);
-    FAIR_LOCK(&db->reader_lock);
-    sqlite3_busy_timeout(db->writer, 0); /* another program's read, such as a backup, is not waited for */
-    if (sqlite3_wal_checkpoint_v2(db->writer, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) == SQLITE_OK)
-        db->wal_pages = 0;
-    sqlite3_busy_timeout(db->writer, BUSY_TIMEOUT_MS);
+    db->paused_at_pages = db->wal_pages;
+    if (!litestream_await_checkpoint(db, step))
+        truncate_wal(db);
+}
+
+void store_tend(database *db) {
+    if (!db)
+        return;
+    FAIR_LOCK(&db->writer_lock);
+    litestream_unpin_if_safe(db);
 }

@@ -36,11 +36,14 @@ static status connect_both(ctx *cx, database *db, bool is_new) {
 }
 
 void database_disconnect(database *db) {
+    litestream_disconnect(db);
     sql_disconnect(&db->reader);
     sql_disconnect(&db->writer); /* last, so that it checkpoints the WAL */
     if (db->file)
         fclose(db->file);
-    db->file = NULL;
+    if (db->litestream.shared_memory)
+        fclose(db->litestream.shared_memory);
+    db->file = db->litestream.shared_memory = NULL;
 }
 
 status database_connect(ctx *cx, database *db, bool is_new) {

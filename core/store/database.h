@@ -10,6 +10,15 @@
 #include "core/store/sql.h"
 #include "core/store/store.h"
 
+/* litestream.c explains these. */
+typedef struct {
+    bool has_table; /* _litestream_seq, when last looked for */
+    sqlite3 *pin;
+    int64_t counter;   /* as it was during the last write */
+    double written_at; /* clock_seconds() of that write */
+    FILE *shared_memory;
+} litestream_state;
+
 /* One connection does every write and checkpoint. In SQLite before 3.51.3, two connections that do so at once
  * can corrupt the database (the "WAL-reset" bug). */
 struct database {
@@ -22,14 +31,38 @@ struct database {
     int64_t allocated_pages; /* for which the file is known to have disk space */
     FILE *file; /* for allocating them. Closing it drops SQLite's locks, so it outlasts the connections */
     disk_reserve *reserve; /* NULL if the database is not on disk */
+    litestream_state litestream;
+    int paused_at_pages; /* the WAL's length when writes last waited for Litestream */
     int open_flags;
     int64_t replica_schema; /* the schema version that a replica's copy must have; 0 if this is no replica */
     char path[PATH_MAX];
 };
 
+/* litestream.c */
+
+status litestream_find_table(ctx *, database *);
+
+/* Whether the database has Litestream's table, and another process has it open. */
+bool litestream_is_attached(database *);
+
+/* Call it at the start of every write transaction, once that holds SQLite's write lock. */
+status litestream_pin(ctx *, database *);
+void litestream_unpin(database *);
+void litestream_unpin_if_safe(database *);
+
+/* Waits a few seconds at most for the WAL to be shorter than `pages`. False if the other process turns out
+ * not to be Litestream, which always keeps a read open. */
+bool litestream_await_checkpoint(database *, int pages);
+
+void litestream_disconnect(database *);
+
 /* checkpoints.c */
 
 void checkpoints_start(database *);
+
+/* Call it before a write transaction, with the writer's lock. If writes have left Litestream no pause in
+ * which to empty the WAL, this makes one. */
+void checkpoints_wait_for_litestream(database *);
 
 /* Starts sending the WAL to the disk after a write of `bytes`. Call it without the writer's lock, so that
  * another thread can write meanwhile. */

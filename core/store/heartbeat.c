@@ -10,10 +10,18 @@ int64_t heartbeat_clock(void) {
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+static status find_litestream(ctx *cx, database *db, bool *attached) {
+    FAIR_LOCK(&db->writer_lock);
+    if (!db->writer && database_require_writer(cx, db) != OK)
+        return OK; /* a disk that takes no writes has been reported already */
+    TRY(litestream_find_table(cx, db));
+    *attached = litestream_is_attached(db);
+    return OK;
+}
+
 status heartbeat_write(ctx *cx, database *catalog) {
-    int64_t attached = 0;
-    TRY(sql_read(cx, catalog, "SELECT 1 FROM sqlite_schema WHERE name = '_litestream_seq'", NULL,
-                 sql_take_integer, &attached));
+    bool attached = false;
+    TRY(find_litestream(cx, catalog, &attached));
     if (!attached)
         return OK;
     TRY_TRANSACTION(t, cx, catalog, DEFERRED);

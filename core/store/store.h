@@ -52,6 +52,9 @@ void transaction_end(transaction *);
 /* Makes every commit so far durable. */
 status store_sync(ctx *, database *);
 
+/* Call it several times a second, so that Litestream can checkpoint a database that has gone quiet. */
+void store_tend(database *);
+
 /* Checkpoints the write-ahead log (WAL), and gives its disk space back. */
 void store_truncate_wal(database *);
 

@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "core/base/clock.h"
 #include "core/store/database.h"
 
 status transaction_begin(ctx *cx, database *db, durability wanted, transaction *out) {
@@ -13,7 +14,9 @@ status transaction_begin(ctx *cx, database *db, durability wanted, transaction *
         TRY(sql_script(cx, db->writer,
                        wanted == DURABLE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
     db->durability = wanted;
-    return sql_write(cx, out, "BEGIN IMMEDIATE", NULL);
+    checkpoints_wait_for_litestream(db);
+    TRY(sql_write(cx, out, "BEGIN IMMEDIATE", NULL));
+    return litestream_pin(cx, db);
 }
 
 status transaction_commit(ctx *cx, transaction *t) {
@@ -30,6 +33,7 @@ void transaction_end(transaction *t) {
         return;
     if (db->writer && !sqlite3_get_autocommit(db->writer))
         sqlite3_exec(db->writer, "ROLLBACK", NULL, NULL, NULL);
+    db->litestream.written_at = clock_seconds();
     if (t->cx) {
         db->allocated_pages = 0;
         if (t->cx->error.code == E_DISK_FULL)

@@ -60,6 +60,12 @@ mapfile -t arguments < <(arguments_of deployment/fitd-replica .spec.template.spe
 start replica build/fitd "${arguments[@]}" --data "$work/replica"
 eventually status_is 405 replica /v1/models -d '{}'
 
+mapfile -t arguments < <(arguments_of cronjob/fitd-check .spec.jobTemplate.spec.template.spec)
+build/fitd "${arguments[@]/#\/data/$work/writer}" || fail "the backup check refuses a sound folder"
+! build/fitd "${arguments[@]/#\/data/$work/replica}" 2>/dev/null || fail "the backup check passes an empty folder"
+helm template fitd $chart "${everything[@]}" --set litestream.check.prometheusRule=true |
+    grep -F 'last_successful_time{namespace="fitd", cronjob="fitd-check"}' >/dev/null || fail "the alert misses the check"
+
 # KServe's own definition is not to hand, so a schemaless one holds the runtime, and its pod is checked.
 kubectl apply -f - <<END
 apiVersion: apiextensions.k8s.io/v1

@@ -62,6 +62,18 @@ predicts_with() {
         jq -en --arg id "$2" 'input | .model == $id and .predictions == ["setosa"]' >/dev/null
 }
 
+# backup_equals FOLDER: the backup at BACKUP_URL restores, is sound, and has the same content as the folder.
+backup_equals() {
+    local name copy=$work/restored
+    for name in catalog datasets; do
+        rm -f "$copy".db*
+        litestream restore -o "$copy.db" "$BACKUP_URL/$name" || return
+        [ "$(sqlite3 "$copy.db" 'PRAGMA integrity_check')" = ok ] || { echo "$name is damaged" >&2 && return 1; }
+        [ "$(sqlite3 "$copy.db" .sha3sum)" = "$(sqlite3 -readonly "$1/$name.db" .sha3sum)" ] ||
+            { echo "$name differs from the writer's" >&2 && return 1; }
+    done
+}
+
 main_job() {
     eventually call "$1" /readyz
     call "$1" '/v1/datasets?name=iris' -o /dev/null --data-binary @core/data/samples/iris.csv

@@ -24,6 +24,15 @@ echo "The image adds $(($(du -sm "$root" | cut -f 1) - $(du -sm $base | cut -f 1
 ! "${buildah[@]}" run "$container" fitd 2>"$work/refusal.log" || fail "it started without a token"
 grep -q 'needs a token' "$work/refusal.log"
 
+[ "$("${buildah[@]}" run "$container" printenv FITD_LISTEN)" = :8080 ] || fail "it does not listen everywhere"
+
+# As under the unit: another user with the package's group reads what root writes in /etc/fitd, and nobody else can.
+as_root=("${buildah[@]}" run --user 0 "$container")
+"${as_root[@]}" sh -c 'umask 027 && echo write secret >/etc/fitd/tokens'
+group=$(sed -n 's/^SupplementaryGroups=//p' "$root/lib/systemd/system/fitd.service")
+"${as_root[@]}" setpriv --reuid 61234 --regid 61234 --groups "$group" cat /etc/fitd/tokens >/dev/null
+! "${buildah[@]}" run "$container" cat /etc/fitd/tokens 2>/dev/null || fail "anyone can read the tokens"
+
 FITD_LISTEN=127.0.0.1:$((20000 + RANDOM % 10000))
 inside=("${buildah[@]}" run --env "FITD_LISTEN=$FITD_LISTEN" --env "FITD_TOKEN=$FITD_TOKEN" "$container")
 ! "${inside[@]}" fitd-healthcheck 2>/dev/null || fail "the health check passes with no daemon"

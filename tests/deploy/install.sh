@@ -15,3 +15,7 @@ main_job packaged
 sed "s,/usr/bin/fitd,$work/root&," "$work/root/lib/systemd/system/fitd.service" >"$work/fitd.service"
 systemd-analyze verify --recursive-errors=no "$work/fitd.service"
 systemd-analyze security --offline=true --threshold=20 "$work/fitd.service" | tail -n 1
+
+echo "write $FITD_TOKEN-too" >"$work/tokens"
+start credential env CREDENTIALS_DIRECTORY="$work" build/fitd --data "$work/data" --tokens "$work/tokens"
+eventually grep -q 'a revoked token works' "$work/credential.log"

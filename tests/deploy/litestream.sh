@@ -4,10 +4,14 @@ source tests/deploy/common.sh
 files=deploy/helm/fitd/files
 export BACKUP_URL=file://$work/backup
 
+replicate() {
+    start replicate env FITD_DATA="$work/writer" litestream replicate -config $files/litestream.yml
+}
+
 start_writer() {
     mkdir -p "$work/writer"
-    FITD_DATA=$work/writer sh $files/restore.sh >"$work/restore.log"
-    start replicate env FITD_DATA="$work/writer" litestream replicate -config $files/litestream.yml
+    FITD_DATA=$work/writer sh $files/restore.sh >"$work/restore.log" 2>&1
+    replicate
     start writer build/fitd --data "$work/writer"
     eventually call writer /readyz
 }
@@ -65,7 +69,33 @@ done
 eventually backup_has datasets large 40
 eventually backup_has catalog large 40
 
+# While Litestream is away, the writer checkpoints for itself. Litestream must notice that when it is back.
+stop replicate
+call writer /v1/datasets/large@39 -X DELETE
+[ ! -s "$work/writer/datasets.db-wal" ] || fail "the WAL was kept for a Litestream that has gone"
+call writer '/v1/datasets?name=meanwhile' -o /dev/null --data-binary @core/data/samples/iris.csv
+replicate
+eventually backup_has datasets meanwhile 1
+stop writer
+stop replicate
+backup_equals "$work/writer" || fail "the backup is not the writer's data"
+start_writer
+echo "The backup equals the writer's data, after Litestream was away for a while."
+
+check_backup() {
+    PATH=$PWD/build:$PATH sh $files/check.sh "$@" >"$work/check.log" 2>&1
+}
+
+check_backup || fail "the check refuses a good backup"
+! BACKUP_URL=file://$work/nothing check_backup || fail "the check passes with no backup"
 stop writer KILL
+cp -r "$work/backup" "$work/spoiled"
+sleep 2
+! check_backup --max-lag=1 || fail "the check passes a stale backup"
+find "$work/spoiled/datasets" -name '*.ltx' -exec truncate -s -100 {} +
+! BACKUP_URL=file://$work/spoiled check_backup || fail "the check passes a damaged backup"
+echo "The restore check passes the backup, and fails one that is absent, stale or damaged."
+
 stop replicate KILL
 for name in catalog datasets; do
     [ "$(sqlite3 "$work/writer/$name.db" 'PRAGMA integrity_check')" = ok ] || fail "$name.db is damaged"

@@ -19,9 +19,9 @@ static void copy_catalog(const fitd *writer, const fitd *replica) {
 
 static fitd *start_followed_writer(void) {
     fitd *writer = with_iris(fitd_start(NULL));
-    fitd_stop(writer);
-    edit_database(writer, "catalog", "CREATE TABLE _litestream_seq (id)");
-    ck_assert(fitd_launch(writer));
+    static sqlite3 *litestream; /* open until the test ends */
+    litestream = attach_as_litestream(writer, "catalog");
+    ck_assert_ptr_nonnull(litestream);
     return writer;
 }
 

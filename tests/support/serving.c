@@ -1,7 +1,6 @@
 #include "tests/support/serving.h"
 
 #include <math.h>
-#include <sqlite3.h>
 #include <stdlib.h>
 
 fitd *with_iris(fitd *d) {
@@ -44,4 +43,13 @@ void edit_database(const fitd *d, const char *name, const char *sql) {
     ck_assert_msg(sqlite3_exec(connection, sql, NULL, NULL, NULL) == SQLITE_OK, "%s",
                   sqlite3_errmsg(connection));
     sqlite3_close(connection);
+}
+
+sqlite3 *attach_as_litestream(const fitd *d, const char *name) {
+    sqlite3 *connection;
+    ck_assert_int_eq(sqlite3_open(format("%s/%s.db", d->folder, name), &connection), SQLITE_OK);
+    sqlite3_busy_timeout(connection, 40000);
+    const char *sql = "CREATE TABLE _litestream_seq (id, seq); INSERT INTO _litestream_seq VALUES (1, 1)";
+    ck_assert_int_eq(sqlite3_exec(connection, sql, NULL, NULL, NULL), SQLITE_OK);
+    return connection;
 }

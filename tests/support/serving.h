@@ -1,6 +1,7 @@
 /* For tests of the daemon as a service: a model to serve, and things that take a while. */
 #pragma once
 
+#include <sqlite3.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
@@ -29,3 +30,6 @@ long status_of(fitd *, const char *method, const char *path);
 
 /* Runs SQL on one of the stopped daemon's databases: "catalog" or "datasets". */
 void edit_database(const fitd *, const char *name, const char *sql);
+
+/* Creates Litestream's table in one of them, and keeps the connection open as Litestream does. */
+sqlite3 *attach_as_litestream(const fitd *, const char *name);

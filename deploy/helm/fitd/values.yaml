@@ -24,12 +24,20 @@ writer:
 
 litestream:
   enabled: false
-  image: litestream/litestream:0.5.10
+  image: litestream/litestream:0.5.17 # earlier releases can write a backup that does not restore
   url: "" # such as s3://bucket/fitd; one writer to a URL
   existingSecret: "" # its keys become Litestream's environment, such as AWS_ACCESS_KEY_ID
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 1Gi}
+  # A CronJob that restores the backup onto a temporary volume like the writer's, and checks the copy.
+  check:
+    enabled: true
+    schedule: "17 */6 * * *"
+    timeoutSeconds: 7200
+    maxAgeSeconds: 600 # allow for the time that restoring catalog.db takes
+    prometheusRule: false # adds the alert FitdBackupUnproven; needs the Prometheus operator and kube-state-metrics
+    alertAfterSeconds: 28800 # without a check that passed
 
 # Read-only pods that serve predictions. They need Litestream.
 replicas:

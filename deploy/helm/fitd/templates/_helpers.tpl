@@ -6,7 +6,7 @@
 {{ .Values.existingTokenSecret | default (printf "%s-tokens" (include "fitd.name" .)) }}
 {{- end }}
 
-{{/* These take a list: the root context, then "writer" or "replica". */}}
+{{/* These take a list: the root context, then the component, such as "writer". */}}
 
 {{- define "fitd.labels" -}}
 app.kubernetes.io/name: fitd
@@ -21,19 +21,7 @@ app.kubernetes.io/component: {{ index . 1 }}
 metadata:
   labels: {{- include "fitd.labels" . | nindent 4 }}
 spec:
-  automountServiceAccountToken: false
-  enableServiceLinks: false
-  terminationGracePeriodSeconds: 60
-  securityContext:
-    runAsNonRoot: true
-    runAsUser: 65532
-    runAsGroup: 65532
-    fsGroup: 65532
-    fsGroupChangePolicy: OnRootMismatch
-    seccompProfile: {type: RuntimeDefault}
-  imagePullSecrets: {{ toJson $root.Values.image.pullSecrets }}
-  nodeSelector: {{ toJson $values.nodeSelector }}
-  tolerations: {{ toJson $values.tolerations }}
+  {{- include "fitd.podSettings" (list $root $values) | nindent 2 }}
   {{- if $root.Values.litestream.enabled }}
   # As a sidecar, Litestream stops after fitd does, and so sends its last writes.
   initContainers:
@@ -52,8 +40,7 @@ spec:
   {{- end }}
   containers:
     - name: fitd
-      image: "{{ $root.Values.image.repository }}:{{ $root.Values.image.tag | default $root.Chart.AppVersion }}"
-      imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+      {{- include "fitd.image" $root | nindent 6 }}
       args:
         - --tokens=/etc/fitd/tokens
         - --stop-delay=5
@@ -87,15 +74,52 @@ spec:
     - name: tokens
       secret: {secretName: {{ include "fitd.tokenSecret" $root }}}
     {{- if $root.Values.litestream.enabled }}
-    - name: litestream
-      configMap: {name: {{ include "fitd.name" $root }}-litestream}
-    - name: scratch
-      emptyDir: {}
+    {{- include "fitd.litestreamVolumes" $root | nindent 4 }}
     {{- end }}
     {{- if not $writer }}
     - name: data
       emptyDir: {}
     {{- end }}
+{{- end }}
+
+{{/* This takes a list: the root context, then the values that say where the pod may run. */}}
+{{- define "fitd.podSettings" -}}
+{{- $root := index . 0 }}
+{{- $values := index . 1 -}}
+automountServiceAccountToken: false
+enableServiceLinks: false
+terminationGracePeriodSeconds: 60
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+imagePullSecrets: {{ toJson $root.Values.image.pullSecrets }}
+nodeSelector: {{ toJson $values.nodeSelector }}
+tolerations: {{ toJson $values.tolerations }}
+{{- end }}
+
+{{- define "fitd.image" -}}
+image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+{{- end }}
+
+{{- define "fitd.claim" -}}
+accessModes: [ReadWriteOnce]
+{{- with .Values.writer.storageClassName }}
+storageClassName: {{ quote . }}
+{{- end }}
+resources:
+  requests: {storage: {{ .Values.writer.storage }}}
+{{- end }}
+
+{{- define "fitd.litestreamVolumes" -}}
+- name: litestream
+  configMap: {name: {{ include "fitd.name" . }}-litestream}
+- name: scratch
+  emptyDir: {}
 {{- end }}
 
 {{- define "fitd.confinement" -}}

@@ -13,12 +13,6 @@ spec:
   volumeClaimTemplates:
     - metadata:
         name: data
-      spec:
-        accessModes: [ReadWriteOnce]
-        {{- with .Values.writer.storageClassName }}
-        storageClassName: {{ quote . }}
-        {{- end }}
-        resources:
-          requests: {storage: {{ .Values.writer.storage }}}
+      spec: {{- include "fitd.claim" . | nindent 8 }}
 ---
 {{ include "fitd.service" $role }}
