@@ -190,7 +190,7 @@ static status read_levels(ctx *cx, const reading *r, size_t j, stripe s, uint32_
 
 static bool is_stale(const reading *r, size_t part, size_t j) {
     unsigned ways = r->builders[j].ways;
-    return ways && ways != WAY(AS_SPARSE) &&
+    return ways && ways < WAY(AS_SPARSE) &&
            r->outcomes[part * r->out->count + j].way != (unsigned)__builtin_ctz(ways);
 }
 
@@ -268,7 +268,8 @@ status reading_find(ctx *cx, const reading *r, size_t j, notation way, verdict w
 
 static void count_missing(const reading *r) {
     for (size_t j = 0; j < r->out->count; j++)
-        r->out->columns[j].missing = 0;
+        if (r->builders[j].ways != WAY(AS_GIVEN))
+            r->out->columns[j].missing = 0;
     for (size_t part = 0; part < r->source->parts; part++)
         for (size_t j = 0; j < r->out->count; j++)
             r->out->columns[j].missing += r->outcomes[part * r->out->count + j].missing;
@@ -306,8 +307,8 @@ static status finish_column(ctx *cx, void *argument, size_t j) {
     const column_builder *b = &r->builders[j];
     column *c = &r->out->columns[j];
     unsigned way = way_in_use(b);
-    if (way == AS_SPARSE)
-        return sparse_read(cx, r->source, b->position, b->like, r->keep, c);
+    if (way >= AS_SPARSE)
+        return way == AS_GIVEN ? OK : sparse_read(cx, r->source, b->position, b->like, r->keep, c);
     c->type = way == AS_TEXT ? COLUMN_CATEGORY : is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER;
     for (size_t part = 0; c->type == COLUMN_DATE && part < r->source->parts; part++)
         c->zone = zone_join(c->zone, r->outcomes[part * r->out->count + j].zone);

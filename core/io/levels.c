@@ -101,11 +101,11 @@ static void count_level(span text, size_t rows, census *out) {
     out->words += is_value || has_unit ? 0 : rows;
 }
 
-/* A glance at a long list of levels spares reading them all. */
+/* Judges by a sample of the levels, so that a long list need not be read whole. */
 static bool is_plainly_text(const dictionary *levels) {
-    enum { GLANCE = 512 };
+    enum { SAMPLED = 512 };
     census seen = {0};
-    for (size_t id = 0; id < levels->count; id += divide_up(levels->count, GLANCE))
+    for (size_t id = 0; id < levels->count; id += divide_up(levels->count, SAMPLED))
         count_level(levels->texts[id], 1, &seen);
     return seen.has_codes || seen.words == seen.present;
 }
@@ -155,8 +155,7 @@ static status refuse_failed_calculations(ctx *cx, const reading *r, size_t j) {
     for (const span *text = c->levels.texts; text < c->levels.texts + c->levels.count; text++) {
         if (is_failed_calculation(*text))
             buffer_format(&words, "%s%s", words.size ? "," : "", text->data);
-        else if (read_number(*text, NOTATION_POINT, &(double){0}) ||
-                 read_number(*text, NOTATION_COMMA, &(double){0}))
+        else if (is_number(*text))
             numbers++;
         else if (!is_missing_marker(*text))
             return OK;

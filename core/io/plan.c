@@ -99,8 +99,27 @@ static status plan_guessed(ctx *cx, const reading *r, arena *tmp) {
     for (size_t j = 0; j < r->out->count; j++) {
         r->out->columns[j].name = dictionary_text(&r->source->names, j);
         r->builders[j].allowed = r->source->sparse && j + 1 == r->out->count ? WAY(AS_SPARSE) : any;
+        const column *typed = r->source->typed ? &r->source->typed[j] : NULL;
+        if (typed)
+            r->builders[j].allowed =
+                typed->notation ? WAY(typed->notation) : ways_of_type(r->options, typed->type);
     }
     return r->options->types ? apply_types(cx, r, tmp) : OK;
+}
+
+/* Takes the source's own column, if it is of the type wanted. A time with no offset is read from its text
+ * where training's times had one. */
+static bool take_given(const reading *r, size_t j) {
+    column_builder *b = &r->builders[j];
+    const column *given = r->source->typed ? &r->source->typed[b->position] : NULL;
+    if (!given || !given->values || !(b->allowed & ways_of_type(r->options, given->type)) ||
+        (b->like && zone_is_written(b->like->zone) && !zone_is_written(given->zone)))
+        return false;
+    const char *name = r->out->columns[j].name;
+    r->out->columns[j] = *given;
+    r->out->columns[j].name = name;
+    *b = (column_builder){b->position, b->like, .allowed = WAY(AS_GIVEN), .ways = WAY(AS_GIVEN)};
+    return true;
 }
 
 status plan_columns(ctx *cx, reading *r, arena *tmp) {
@@ -116,9 +135,15 @@ status plan_columns(ctx *cx, reading *r, arena *tmp) {
     TRY(markers_parse(cx, na_in_effect(r->options), &r->markers));
     TRY(r->options->like ? plan_like(cx, r, tmp) : plan_guessed(cx, r, tmp));
     double *values;
-    TRY(table_allocate_values(cx, source->rows, count, r->keep, &values, &stride));
+    size_t unread = 0;
+    for (size_t j = 0; j < count; j++)
+        unread += !take_given(r, j);
+    TRY(table_allocate_values(cx, source->rows, unread, r->keep, &values, &stride));
     for (size_t j = 0; j < count; j++) {
-        r->out->columns[j].values = r->builders[j].values = values + j * stride;
+        if (r->out->columns[j].values)
+            continue;
+        r->out->columns[j].values = r->builders[j].values = values;
+        values += stride;
         atomic_init(&r->builders[j].ways, r->builders[j].allowed);
         if (source->parts > 1) /* it is held for less time than a sleeping thread takes to wake */
             r->builders[j].levels_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;

@@ -5,7 +5,7 @@
 #include "core/io/source.h"
 
 /* A way to read a column is a notation, or one of these. Sets of ways have a bit for each. */
-enum { AS_TEXT = NOTATION_MONTH_FIRST + 1, AS_SPARSE };
+enum { AS_TEXT = NOTATION_MONTH_FIRST + 1, AS_SPARSE, AS_GIVEN /* by a typed source */ };
 #define WAY(way) (1U << (way))
 #define NUMBER_WAYS (WAY(NOTATION_POINT) | WAY(NOTATION_COMMA))
 #define DATE_WAYS (WAY(NOTATION_DAY_FIRST) | WAY(NOTATION_MONTH_FIRST))

@@ -44,6 +44,10 @@ typedef struct row_source {
     dictionary names;
     const bool *unnamed; /* optional: columns that are no part of the table if they hold nothing */
     bool sparse;         /* the last column is sparse */
+    /* Optional: the columns, in a format that has types. One that has `values` is complete, with the `na`
+     * option applied, and is used as it is unless another type is asked for. Of the others only the type
+     * counts, and a date's `notation`. */
+    const column *typed;
     size_t parts;
     const size_t *part_starts; /* each part's first row, then `rows` */
     /* Gives the part's cells, row by row. They point into the source's text or into `keep`. */

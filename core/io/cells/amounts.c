@@ -11,7 +11,7 @@ static bool is_currency(span text) {
     static const char *const names[] = {"USD", "EUR", "GBP", "JPY", "CNY", "RMB", "INR", "CHF", "CAD",
                                         "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "HUF", "BRL",
                                         "MXN", "KRW", "SGD", "HKD", "ZAR", "AED", "Rs",  "Rs.", "Rp",
-                                        "kr",  "kr.", "zł",  "Kč",  "円",  "元",  "원"};
+                                        "kr",  "kr.", "zł",  "Kč",  "円",  "元",  "원",  NULL};
     size_t letters = 0;
     while (letters < MIN(text.size, MOST_LETTERS) && text.data[letters] >= 'A' && text.data[letters] <= 'Z')
         letters++;
@@ -20,19 +20,19 @@ static bool is_currency(span text) {
     if (size && utf8proc_iterate((const utf8proc_uint8_t *)text.data + letters, size, &sign) == size &&
         utf8proc_category(sign) == UTF8PROC_CATEGORY_SC)
         return true;
-    return is_one_of(text, names, COUNT_OF(names));
+    return is_one_of(text, names);
 }
 
 /* The decimal mark that goes with a currency, where its users agree: $1,200 is never a little over one
  * dollar. */
 static notation usual_notation(span symbol) {
-    static const char *const with_comma[] = {"R$", "BRL", "Rp", "zł", "Kč", "kr", "kr."};
+    static const char *const with_comma[] = {"R$", "BRL", "Rp", "zł", "Kč", "kr", "kr.", NULL};
     static const char *const with_point[] = {"$",   "US$", "A$", "C$",  "CA$", "AU$", "NZ$", "HK$",
                                              "S$",  "£",   "¥",  "￥",  "₹",   "₩",   "USD", "GBP",
-                                             "JPY", "INR", "Rs", "Rs.", "円",  "원"};
-    return is_one_of(symbol, with_point, COUNT_OF(with_point))   ? NOTATION_POINT
-           : is_one_of(symbol, with_comma, COUNT_OF(with_comma)) ? NOTATION_COMMA
-                                                                 : NOTATION_UNKNOWN;
+                                             "JPY", "INR", "Rs", "Rs.", "円",  "원",  NULL};
+    return is_one_of(symbol, with_point)   ? NOTATION_POINT
+           : is_one_of(symbol, with_comma) ? NOTATION_COMMA
+                                           : NOTATION_UNKNOWN;
 }
 
 /* An amount taken apart: -$ 1,200 has the symbol $ and the number -1,200. */
@@ -120,7 +120,7 @@ bool is_number_with_unit(span text) {
     static const char *const units[] = {
         "mg", "g",   "kg", "lb",  "lbs", "oz",  "mm",  "cm",   "m",  "km",  "in", "ft", "mi",  "ml",  "l",
         "cc", "ms",  "s",  "min", "h",   "hr",  "hrs", "kb",   "mb", "gb",  "tb", "hz", "mhz", "ghz", "w",
-        "kw", "kwh", "hp", "k",   "bn",  "mph", "rpm", "sqft", "yr", "yrs", "°",  "°C", "°F"};
+        "kw", "kwh", "hp", "k",   "bn",  "mph", "rpm", "sqft", "yr", "yrs", "°",  "°C", "°F",  NULL};
     if (is_amount(text, &(span){0}))
         return true;
     size_t digits = text.size;
@@ -131,5 +131,5 @@ bool is_number_with_unit(span text) {
     if (!unit.size || unit.size > LONGEST_UNIT ||
         !(read_number(number, NOTATION_POINT, &value) || read_number(number, NOTATION_COMMA, &value)))
         return false;
-    return unit.data[0] == ' ' || value != floor(value) || is_one_of(unit, units, COUNT_OF(units));
+    return unit.data[0] == ' ' || value != floor(value) || is_one_of(unit, units);
 }

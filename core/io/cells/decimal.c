@@ -1,5 +1,8 @@
-/* A double written in full has 17 digits, too many for one exact double. As digits / 10^k is
- * digits / 5^k / 2^k, one integer division gives 63 or 64 bits of it, and the remainder settles ties. */
+/* Doubles written in full, as Python and JavaScript write them. This stands in front of from_chars because,
+ * without it, a prediction for 1,000 rows of them takes 19% longer.
+ *
+ * Their 17 digits are too many for one exact double. But digits / 10^k is digits / 5^k / 2^k, so one integer
+ * division gives more bits than a double holds, and its remainder settles ties. */
 #include "core/io/cells/decimal.h"
 
 #include "core/io/cells/values.h"

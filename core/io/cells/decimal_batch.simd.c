@@ -1,4 +1,10 @@
-/* Each lane holds the eight bytes that end a cell, so its first character is in a lower byte than its last.
+/* This stands in front of decimal_read because, without it, a prediction for 1,000 rows of six-decimal
+ * numbers takes 23% longer. Each 64-bit lane holds the eight bytes that end one cell. For the cell 12.34:
+ *
+ *     byte       0  1  2  3  4  5  6  7
+ *     ending     7  5  ,  1  2  .  3  4     the text, with the end of the cell before
+ *     digits     0  0  0  0  1  2  3  4     as values, moved up over the mark
+ *     divisor    0  0  0  0  0  1  0  0     a 1 in the mark's place spells 100
  */
 #include "core/io/cells/decimal_batch.h"
 
@@ -11,7 +17,8 @@ typedef uint64_t lanes64 __attribute__((vector_size(VEC_BYTES), may_alias));
 
 typedef struct {
     _Alignas(VEC_BYTES) uint64_t endings[DECIMAL_BATCH];
-    uint64_t heads[DECIMAL_BATCH]; /* the size, then the kind from bit 32; 0 for a cell out of reach */
+    uint64_t
+        heads[DECIMAL_BATCH]; /* bits 0-31 the size, 32-39 the kind; 0 for a cell that cannot be loaded */
     uint64_t firsts[DECIMAL_BATCH];
 } gathered_cells;
 

@@ -98,16 +98,16 @@ verdict read_number(span text, notation way, double *value) {
 }
 
 bool is_missing_marker(span text) {
-    static const char *const markers[] = {"NA",   "N/A",  "NaN", "null", "None", "?",
-                                          "#N/A", "<NA>", "NaT", "\\N",  "-nan", ".."};
-    return is_one_of(text, markers, COUNT_OF(markers));
+    static const char *const markers[] = {"NA",   "N/A", "NaN", "null", "None", "?", "#N/A",
+                                          "<NA>", "NaT", "\\N", "-nan", "..",   NULL};
+    return is_one_of(text, markers);
 }
 
 bool is_failed_calculation(span text) {
-    static const char *const words[] = {"inf",     "infinity", "∞",       "1.#INF",
-                                        "#DIV/0!", "#NUM!",    "#VALUE!", "#REF!"};
+    static const char *const words[] = {"inf",   "infinity", "∞",     "1.#INF", "#DIV/0!",
+                                        "#NUM!", "#VALUE!",  "#REF!", NULL};
     text = span_from(text, span_starts(text, "-") || span_starts(text, "+"));
-    return is_one_of(text, words, COUNT_OF(words));
+    return is_one_of(text, words);
 }
 
 bool cell_to_number(span text, double *value) {

@@ -20,10 +20,11 @@ static inline bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-/* Ignores ASCII case. */
-static inline bool is_one_of(span text, const char *const *words, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (text.size == strlen(words[i]) && strncasecmp(text.data, words[i], text.size) == 0)
+/* Ignores ASCII case. `words` ends with NULL. */
+static inline bool is_one_of(span text, const char *const *words) {
+    for (; *words; words++)
+        if (text.size && (text.data[0] | ' ') == (**words | ' ') && text.size == strlen(*words) &&
+            strncasecmp(text.data, *words, text.size) == 0)
             return true;
     return false;
 }
@@ -49,6 +50,11 @@ static inline span trim_blanks(span text) {
 
 /* Signs, exponents, grouped thousands, and negatives as accountants write them. */
 verdict read_number(span text, notation, double *value);
+
+/* Whether either decimal mark makes it a number. */
+static inline bool is_number(span text) {
+    return read_number(text, NOTATION_POINT, &(double){0}) || read_number(text, NOTATION_COMMA, &(double){0});
+}
 
 /* A number with a currency or a percent sign, which is dropped. */
 verdict read_amount(span text, notation, double *value);

@@ -50,7 +50,8 @@ static void count_part(ctx *cx, const csv_file *file, size_t index, const char *
     release_text(file, &p);
 }
 
-/* A guess reads nothing past its cut, or every part inside one huge row would read to that row's end. */
+/* The first count stops at the part's end. Otherwise each part inside one huge row would read all the rest of
+ * it. */
 static status guess_part(ctx *cx, void *argument, size_t index) {
     const csv_file *file = argument;
     count_part(cx, file, index, file->parts[index].to);

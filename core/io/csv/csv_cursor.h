@@ -7,7 +7,9 @@
 typedef struct {
     const char *at, *end;
     char delimiter;
-    /* A bit for each delimiter, quote and line end in the 64 bytes from `block` that is still ahead. */
+    /* A bit for each delimiter, quote and line end in the 64 bytes from `block`, cleared once it is passed:
+     *     block    a b , " c " \n
+     *     marks    0 0 1 1 0 1 1      lowest bit first */
     const char *block;
     uint64_t marks;
 } csv_cursor;

@@ -1,7 +1,5 @@
 #include "core/io/csv/csv_head.h"
 
-#include "core/io/cells/values.h"
-
 /* Past this many bytes, a few rows are enough. */
 enum { HEAD_BYTES = 1 << 18, FEW_ROWS = 8 };
 
@@ -66,21 +64,18 @@ static bool has_row_names(const csv_head *head, const head_row *header) {
         quoted &= r->cells[0].quoted;
         counted &= span_is(cell_text(r->cells[0]), NUMBER_TEXT((double)(r - header)));
         last_is_filled |= r->extent == r->row.count;
-        for (const head_row *above = first; above < r; above++)
-            if (span_equal(cell_text(r->cells[0]), cell_text(above->cells[0])))
-                return false;
+        if (head_count_text(head, (size_t)(r + 1 - head->rows), 0, cell_text(r->cells[0])))
+            return false;
     }
-    bool has_values = false;
     for (size_t j = 0; j < first->extent; j++) {
         size_t values, words;
         head_count_contents(head, (size_t)(first - head->rows) + 1, j, &values, &words);
         if (values > words && head_cell_content(first, j) == HOLDS_WORD)
             return false; /* the header is this row, under a title */
-        has_values |= head_cell_content(first, j) == HOLDS_VALUE;
     }
     bool plausible = end - first >= FEWEST_UNQUOTED && header->row.count > 1 &&
                      head_cell_content(header, 0) == HOLDS_WORD &&
-                     (counted || (head->delimiter == '\t' && has_values));
+                     (counted || (head->delimiter == '\t' && head_count_values(first)));
     return last_is_filled && (quoted || plausible);
 }
 
@@ -127,9 +122,18 @@ cell_content head_cell_content(const head_row *r, size_t j) {
     return is_amount(cell_text(r->cells[j]), &(span){0}) ? HOLDS_VALUE : HOLDS_WORD;
 }
 
-bool head_cell_is_number(const head_row *r, size_t j) {
-    return j < r->row.count && (read_number(cell_text(r->cells[j]), NOTATION_POINT, &(double){0}) ||
-                                read_number(cell_text(r->cells[j]), NOTATION_COMMA, &(double){0}));
+size_t head_count_values(const head_row *r) {
+    size_t values = 0;
+    for (size_t j = 0; j < r->extent; j++)
+        values += head_cell_content(r, j) == HOLDS_VALUE;
+    return values;
+}
+
+size_t head_count_text(const csv_head *head, size_t first, size_t j, span text) {
+    size_t count = 0;
+    for (const head_row *r = head->rows + first; r < head->rows + head->count; r++)
+        count += j < r->extent && span_equal(cell_text(r->cells[j]), text);
+    return count;
 }
 
 void head_count_contents(const csv_head *head, size_t first, size_t j, size_t *values, size_t *words) {
@@ -140,14 +144,6 @@ void head_count_contents(const csv_head *head, size_t first, size_t j, size_t *v
         *values += content == HOLDS_VALUE;
         *words += content == HOLDS_WORD;
     }
-}
-
-static double share_of_values(const csv_head *head) {
-    const head_row *last = &head->rows[head->count - 1];
-    size_t values = 0;
-    for (size_t j = 0; j < last->row.count; j++)
-        values += head_cell_content(last, j) == HOLDS_VALUE;
-    return (double)values / (double)MAX(last->filled, 1);
 }
 
 static size_t bytes_in_values(const csv_head *head) {
@@ -214,7 +210,10 @@ static status consider_spaces(ctx *cx, span text, arena *keep, csv_head *best) {
         return OK;
     csv_head spaced;
     TRY(csv_head_read(cx, text, ' ', HEAD_ROWS, keep, &spaced));
-    if (is_even(&spaced) && (best->rows[0].fault || share_of_values(&spaced) > 0.5))
+    if (!is_even(&spaced))
+        return OK;
+    last = &spaced.rows[spaced.count - 1];
+    if (best->rows[0].fault || 2 * head_count_values(last) > last->filled)
         *best = spaced;
     return OK;
 }

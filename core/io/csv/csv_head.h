@@ -1,6 +1,7 @@
 /* The first rows of a CSV file, from which its layout is guessed. */
 #pragma once
 
+#include "core/io/cells/values.h"
 #include "core/io/csv/csv_cursor.h"
 
 enum { HEAD_ROWS = 48 };
@@ -39,7 +40,10 @@ typedef enum { HOLDS_NOTHING, HOLDS_VALUE, HOLDS_WORD } cell_content;
 /* A value is a number, an amount or a date in any notation. */
 cell_content head_cell_content(const head_row *, size_t j);
 
-bool head_cell_is_number(const head_row *, size_t j);
+size_t head_count_values(const head_row *);
+
+/* How many rows from `first` on hold the text in column j. */
+size_t head_count_text(const csv_head *, size_t first, size_t j, span text);
 
 /* How many rows from `first` on hold a value and a word in column j. */
 void head_count_contents(const csv_head *, size_t first, size_t j, size_t *values, size_t *words);

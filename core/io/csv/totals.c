@@ -1,37 +1,12 @@
 #include "core/io/csv/totals.h"
 
-#include <strings.h>
-
 /* How many values a sum needs before it is suspect with no label, and before it cannot be chance. */
 enum { SUSPECT_TERMS = 4, CERTAIN_TERMS = 8 };
 
-static bool is_among(span text, const char *const *labels) {
-    text.size -= text.size && text.data[text.size - 1] == ':';
-    for (; *labels; labels++)
-        if (text.size == strlen(*labels) && strncasecmp(text.data, *labels, text.size) == 0)
-            return true;
-    return false;
-}
-
 bool is_totals_label(span text) {
-    return is_among(text, WORDS("total", "totals", "grand total", "sum", "summe", "gesamt", "gesamtergebnis",
-                                "totale", "totaal", "total général", "total general", "suma", "summa",
-                                "итого", "合计", "合計"));
-}
-
-foot_kind totals_classify(const head_row *r, size_t *label) {
-    for (*label = 0; *label + 1 < r->extent && head_cell_content(r, *label) != HOLDS_WORD;)
-        ++*label;
-    span text = cell_text(r->cells[*label]);
-    bool has_value = false;
-    for (size_t j = 0; j < r->extent; j++)
-        has_value |= head_cell_content(r, j) == HOLDS_VALUE;
-    if (has_value && is_totals_label(text))
-        return FOOT_TOTALS;
-    if (has_value && is_among(text, WORDS("average", "avg", "mean", "median", "min", "max", "count")))
-        return FOOT_SUMMARY;
-    bool sentence = head_cell_content(r, 0) == HOLDS_WORD && memchr(text.data, ' ', text.size);
-    return !r->fault && r->extent == 1 && sentence ? FOOT_NOTE : FOOT_DATA;
+    return is_one_of(without_colon(text), WORDS("total", "totals", "grand total", "sum", "summe", "gesamt",
+                                                "gesamtergebnis", "totale", "totaal", "total général",
+                                                "total general", "suma", "summa", "итого", "合计", "合計"));
 }
 
 /* How many values above the last add up to it, to within the rounding of a sheet's cents; else 0. */
@@ -60,7 +35,7 @@ static bool labels_last_row(const column *c, size_t rows) {
     double id = c->type == COLUMN_CATEGORY ? c->values[rows - 1] : NAN;
     span rest = isnan(id) ? (span){0} : c->levels.texts[(size_t)id];
     for (span word; span_split(&rest, ' ', &word);)
-        if (is_totals_label(word) || is_among(word, WORDS("all", "overall")))
+        if (is_totals_label(word) || is_one_of(word, WORDS("all", "overall")))
             return count_level(c, rows, id, &(size_t){0}) == 1;
     return false;
 }

@@ -3,15 +3,9 @@
 
 #include "core/io/csv/csv_head.h"
 
-typedef enum {
-    FOOT_DATA,
-    FOOT_TOTALS,  /* labelled "Total" or the like */
-    FOOT_SUMMARY, /* labelled "Average" or the like, which may well be a level */
-    FOOT_NOTE,    /* a sentence with nothing beside it */
-} foot_kind;
-
-/* What a row near the end of a file looks like. `label` is the cell that says so. */
-foot_kind totals_classify(const head_row *, size_t *label);
+static inline span without_colon(span label) {
+    return (span){label.data, label.size - (label.size && label.data[label.size - 1] == ':')};
+}
 
 bool is_totals_label(span);
 

@@ -111,7 +111,11 @@ status json_read_any_cell(json_cursor *c, cell *out) {
 }
 
 /* Takes up to `room` plain numbers that each have a comma after them, and gives their count.
- * Finding 64 bytes' commas at once spares each number the wait for where the one before it ends. */
+ * The commas of 64 bytes are found at once, so that no number waits for the end of the one before it:
+ *     text      1 . 5 , _ 2 0 , " a
+ *     numeric   1 1 1 0 0 1 1 0 0 0     lowest bit first
+ *     starts    1 0 0 0 0 1 0 0 0 0
+ *     sound     1 1 1 1 1 1 1 1 0 0     only the commas before the first 0 are taken */
 static size_t read_numbers(json_cursor *c, cell *out, size_t room) {
     const char *at = c->at;
     size_t count = 0;

@@ -1,76 +1,7 @@
-#include "core/io/csv/header_rows.h"
+/* Rows under the header that are not yet data: units, or a survey's questions, choices and import ids. */
+#include "core/io/csv/layout_search.h"
 
-#include "core/io/cells/values.h"
-
-static double number_at(const head_row *r, size_t j) {
-    double value;
-    return j < r->extent && read_number(cell_text(r->cells[j]), NOTATION_POINT, &value) ? value : NAN;
-}
-
-static bool is_year(const head_row *r, size_t j) {
-    double value = number_at(r, j);
-    return value >= 1700 && value <= 2200 && r->cells[j].size == 4;
-}
-
-/* Years in order, over columns that hold something else. */
-static size_t count_years(const csv_head *head, size_t i) {
-    enum { WIDEST_STEP = 50, LEAST_OF_A_SERIES = 4 };
-    const head_row *r = &head->rows[i];
-    size_t years = 0, rises = 0, cells_below = 0, years_below = 0;
-    double previous = 0;
-    for (size_t j = 0; j < r->extent; j++) {
-        if (head_cell_content(r, j) != HOLDS_VALUE)
-            continue;
-        double year = number_at(r, j);
-        if (!is_year(r, j) || (years && (year == previous || fabs(year - previous) > WIDEST_STEP)))
-            return 0;
-        rises += years++ && year > previous;
-        previous = year;
-        for (const head_row *below = r + 1; below < head->rows + head->count; below++) {
-            cells_below += !isnan(number_at(below, j));
-            years_below += is_year(below, j);
-        }
-    }
-    bool ordered = rises == 0 || rises + 1 == years;
-    bool stand_out =
-        years >= LEAST_OF_A_SERIES ? 2 * years_below <= cells_below : !years_below && cells_below;
-    return ordered && stand_out ? years : 0;
-}
-
-/* 0, 1, 2 and so on. A few such cells could be data, unless there are fractions below them. */
-static size_t count_positions(const csv_head *head, size_t i) {
-    enum { FEWEST = 2, BEYOND_CHANCE = 6 };
-    const head_row *r = &head->rows[i];
-    size_t count = 0;
-    bool fractions = true, next_counts_too = true;
-    for (size_t j = 0; j < r->extent; j++) {
-        if (head_cell_content(r, j) != HOLDS_VALUE)
-            continue;
-        if (!span_is(cell_text(r->cells[j]), NUMBER_TEXT((double)count)))
-            return 0;
-        fractions &= j < r[1].extent && memchr(r[1].cells[j].data, '.', r[1].cells[j].size);
-        next_counts_too &= count++ == 0 || number_at(r + 1, j) == number_at(r + 1, j - 1) + 1;
-    }
-    return (count > FEWEST && fractions) || (count >= BEYOND_CHANCE && !next_counts_too) ? count : 0;
-}
-
-size_t count_series_names(const csv_head *head, size_t i) {
-    return i + 1 < head->count ? MAX(count_years(head, i), count_positions(head, i)) : 0;
-}
-
-static bool holds_no_value(const head_row *r) {
-    for (size_t j = 0; j < r->extent; j++)
-        if (head_cell_content(r, j) == HOLDS_VALUE)
-            return false;
-    return !r->fault;
-}
-
-static size_t count_in_column(const csv_head *head, size_t first, size_t j, span text) {
-    size_t count = 0;
-    for (const head_row *r = head->rows + first; r < head->rows + head->count; r++)
-        count += j < r->extent && span_equal(cell_text(r->cells[j]), text);
-    return count;
-}
+typedef enum { SUBHEADER_NONE, SUBHEADER_UNITS, SUBHEADER_LABELS } subheader_kind;
 
 /* Whether the column's first few cells all recur, as a category's do and free text's do not. */
 static bool repeats_levels(const csv_head *head, size_t first, size_t j) {
@@ -79,7 +10,7 @@ static bool repeats_levels(const csv_head *head, size_t first, size_t j) {
         return false;
     for (const head_row *r = head->rows + first; r < head->rows + first + SAMPLED; r++)
         if (head_cell_content(r, j) != HOLDS_WORD ||
-            count_in_column(head, first, j, cell_text(r->cells[j])) < 2)
+            head_count_text(head, first, j, cell_text(r->cells[j])) < 2)
             return false;
     return true;
 }
@@ -111,7 +42,7 @@ static contrast contrast_with_data(const csv_head *head, const head_row *r, size
         found.lacks_id |= j == 0 && !text.size && values && !words;
         if (head_cell_content(r, j) != HOLDS_WORD)
             continue;
-        bool bracketed = strchr("([-", text.data[0]), recurs = count_in_column(head, data, j, text);
+        bool bracketed = strchr("([-", text.data[0]), recurs = head_count_text(head, data, j, text);
         if (values && !words) {
             found.over_values++;
             found.long_words +=
@@ -128,7 +59,7 @@ static contrast contrast_with_data(const csv_head *head, const head_row *r, size
 
 static subheader_kind classify_subheader(const csv_head *head, const head_row *r, size_t data) {
     enum { SIGNS_OF_LABELS = 3 };
-    if (data >= head->count || !holds_no_value(r))
+    if (data >= head->count || r->fault || head_count_values(r))
         return SUBHEADER_NONE;
     contrast c = contrast_with_data(head, r, data);
     if (c.survey_marks > 1 || (c.survey_marks && (c.lacks_id || c.over_values)))
@@ -140,7 +71,8 @@ static subheader_kind classify_subheader(const csv_head *head, const head_row *r
                                                                            : SUBHEADER_NONE;
 }
 
-size_t count_subheaders(const csv_head *head, size_t i, subheader_kind *kind) {
+/* How many rows from i on continue the header above them. */
+static size_t count_subheaders(const csv_head *head, size_t i, subheader_kind *kind) {
     const head_row *r = &head->rows[i];
     /* Two rows that are alike are more likely data whose values are all unknown. */
     if (classify_subheader(head, r, i + 2) && (*kind = classify_subheader(head, r + 1, i + 2)) &&
@@ -162,10 +94,10 @@ bool is_spanning_header(const csv_head *head, size_t i) {
             return false;
         spans |= !upper->cells[j].size;
     }
-    if (!spans || !holds_no_value(upper))
+    if (!spans || head_count_values(upper))
         return false;
     contrast c = contrast_with_data(head, lower, i + 2);
-    return c.survey_marks || (holds_no_value(lower) && c.over_values);
+    return c.survey_marks || (!head_count_values(lower) && c.over_values);
 }
 
 status join_spanning_names(ctx *cx, const head_row *lower, span *names, size_t count, arena *keep) {
@@ -183,4 +115,39 @@ status join_spanning_names(ctx *cx, const head_row *lower, span *names, size_t c
         names[j] = span_of(joined);
     }
     return OK;
+}
+
+/* The text of `count` rows from i on. */
+static span rows_text(const csv_head *head, size_t i, size_t count) {
+    span last = head->rows[i + count - 1].row.text;
+    return between(head->rows[i].row.text.data, last.data + last.size);
+}
+
+size_t leave_out_subheaders(layout_search *s) {
+    size_t i = s->first + 1, count = s->known->shape.units.count;
+    param_value given = s->options->units;
+    subheader_kind kind = SUBHEADER_UNITS;
+    if (i == s->head.count || param_number_or(given, 1) == 0)
+        return 0;
+    bool as_before = count && count <= s->head.count - i &&
+                     were_omitted(s->known->shape.units, rows_text(&s->head, i, count));
+    if (!as_before && s->options->predicting && !param_is_set(given))
+        return 0;
+    if (!as_before)
+        count = count_subheaders(&s->head, i, &kind);
+    if (!count && (param_is_set(given) || is_spanning_header(&s->head, s->first))) {
+        count = 1;
+        kind = SUBHEADER_LABELS;
+    }
+    if (!count)
+        return 0;
+    const head_row *r = &s->head.rows[i];
+    s->shape->units = omit(count, rows_text(&s->head, i, count));
+    s->at = r[count - 1].next;
+    if (!param_is_set(given))
+        ctx_warn(s->cx, "units_row",
+                 "Line %zu, \"%.*s\",%s was left out as %s. If it is data, pass units=false.", line_of(s, r),
+                 SPAN_EXCERPT(r->row.text), count > 1 ? " with the row below it," : "",
+                 kind == SUBHEADER_UNITS ? "a row of units or labels" : "a second row of the header");
+    return count;
 }
