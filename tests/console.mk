@@ -6,7 +6,7 @@ CONSOLE_FORMAT := $(NODE_BIN)/prettier --config tests/console/package.json --log
 
 .PHONY: test-console format-console
 
-test-console: ## Install what is missing, then drive the console in Chromium (SCREENSHOTS=folder keeps every view)
+test-console: ## Install what is missing, then drive the console in Chromium and Firefox (SCREENSHOTS=folder keeps every view)
 	@deploy/install-packages build node browser
 	@$(MAKE) $(BUILD)/fitd $(NODE_TOOLS)
 	FITD_BINARY=$(BUILD)/fitd node tests/console/all.js

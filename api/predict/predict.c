@@ -4,6 +4,7 @@
 
 typedef struct {
     const char *keep;
+    bool keep_all;
     prediction_options options;
     read_options reading;
 } predict_query;
@@ -11,6 +12,9 @@ typedef struct {
 static const param_spec predict_params[] = {
     {TEXT(predict_query, keep),
      .doc = "Input columns to return beside the predictions, with commas between."},
+    {FLAG(predict_query, keep_all, false),
+     .doc = "Return every column of the body beside the predictions. The body must be a table that names its "
+            "columns, as for an upload."},
     {GROUP(predict_query, options, prediction_params)},
     {GROUP(predict_query, reading, read_params)},
     {0},
@@ -30,12 +34,24 @@ static const param_spec body_params[] = {
     {0},
 };
 
-static status name_kept_columns(exchange *ex, const char *list, prediction *p, dictionary *names) {
+static status split_names(exchange *ex, const char *list, dictionary *names) {
     uint32_t id;
     span name;
     for (span rest = list ? span_of(list) : (span){0}; span_split(&rest, ',', &name);)
         if (span_trim(name).size)
             TRY(dictionary_add(&ex->cx, names, &ex->memory, span_trim(name), &id));
+    return OK;
+}
+
+/* A sparse column is left out, since it has no single cell to return. */
+static status add_source_names(exchange *ex, const row_source *source, dictionary *names) {
+    uint32_t id;
+    for (size_t j = 0; j + source->sparse < source->names.count; j++)
+        TRY(dictionary_add(&ex->cx, names, &ex->memory, source->names.texts[j], &id));
+    return OK;
+}
+
+static status name_kept_columns(exchange *ex, const dictionary *names, prediction *p) {
     p->kept_count = names->count;
     p->kept = TRY_NEW(&ex->cx, &ex->memory, kept_column, names->count);
     for (size_t k = 0; k < names->count; k++)
@@ -44,17 +60,17 @@ static status name_kept_columns(exchange *ex, const char *list, prediction *p, d
 }
 
 /* The model's inputs, then the kept columns that are not among them. */
-static status wanted_keys(exchange *ex, const prediction *p, dictionary *out) {
+static status wanted_keys(exchange *ex, const prediction *p, const dictionary *kept, dictionary *out) {
     const dictionary *inputs = &p->pipeline->inputs.schema.names;
-    *out = p->kept_count ? (dictionary){0} : *inputs;
-    if (!p->kept_count)
+    *out = kept->count ? (dictionary){0} : *inputs;
+    if (!kept->count)
         return OK;
     uint32_t id;
     for (size_t j = 0; j < inputs->count; j++)
         TRY(dictionary_add(&ex->cx, out, &ex->memory, inputs->texts[j], &id));
-    for (size_t k = 0; k < p->kept_count; k++)
-        if (dictionary_match(inputs, span_of(p->kept[k].name)) == NOT_FOUND)
-            TRY(dictionary_add(&ex->cx, out, &ex->memory, span_of(p->kept[k].name), &id));
+    for (size_t k = 0; k < kept->count; k++)
+        if (dictionary_match(inputs, kept->texts[k]) == NOT_FOUND)
+            TRY(dictionary_add(&ex->cx, out, &ex->memory, kept->texts[k], &id));
     return dictionary_index_case(&ex->cx, out, &ex->memory);
 }
 
@@ -82,22 +98,26 @@ static status read_dataset(exchange *ex, const char *ref, prediction *p) {
     return OK;
 }
 
-static status read_rows(exchange *ex, read_options *options, row_source *source, const dictionary *kept,
-                        prediction *p) {
-    dictionary wanted;
+static status read_rows(exchange *ex, read_options *options, row_source *source, prediction *p) {
+    const predict_query *q = ex->query;
+    dictionary kept = {0}, wanted;
     cJSON *others;
     predict_body body = {0};
     options->like = &p->pipeline->inputs.schema;
     options->predicting = true;
     options->marks_faults = p->options.nulls_bad_rows;
     TRY(table_body_prepare(ex, options));
-    TRY(wanted_keys(ex, p, &wanted));
-    TRY(source_open(&ex->cx, ex->body, options, &wanted, &ex->memory, source, &others));
+    TRY(split_names(ex, q->keep, &kept));
+    TRY(wanted_keys(ex, p, &kept, &wanted));
+    TRY(source_open(&ex->cx, ex->body, options, q->keep_all ? NULL : &wanted, &ex->memory, source, &others));
+    if (q->keep_all)
+        TRY(add_source_names(ex, source, &kept));
+    TRY(name_kept_columns(ex, &kept, p));
     if (others)
         TRY(params_parse(&ex->cx, body_params, others, &ex->memory, &body));
     if (!source->scan == !body.dataset)
         return fail_at(&ex->cx, "rows", "Send either {\"rows\": [...]} or {\"dataset\": NAME}.");
-    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, source, kept, p);
+    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, source, &kept, p);
 }
 
 static status predict(exchange *ex) {
@@ -106,11 +126,9 @@ static status predict(exchange *ex) {
     prediction *p;
     TRY(open_model(ex, &loaded));
     TRY(prediction_start(ex, loaded, q->options, &p));
-    dictionary kept = {0};
-    TRY(name_kept_columns(ex, q->keep, p, &kept));
     read_options reading = q->reading;
     row_source source;
-    TRY(read_rows(ex, &reading, &source, &kept, p));
+    TRY(read_rows(ex, &reading, &source, p));
     TRY(prediction_run(ex, p));
     p->source = NULL; /* a streamed reply outlives it */
     return exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p);

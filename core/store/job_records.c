@@ -92,14 +92,14 @@ status job_records_unfinished(ctx *cx, database *db, arena *keep, job_record **o
     return OK;
 }
 
-/* Every column is a text member of the same name, except that "result" is already JSON. */
+/* Every column is a text member of the same name, except that "request" and "result" are already JSON. */
 static status append_document(ctx *cx, sqlite3_stmt *row, void *items) {
     cJSON *json = json_append(items, cJSON_CreateObject());
     for (int i = 0; i < sqlite3_column_count(row); i++) {
         const char *name = sqlite3_column_name(row, i), *text = sql_column_text(row, i);
         if (!name || (!text && sqlite3_errcode(sqlite3_db_handle(row)) == SQLITE_NOMEM))
             return fail_out_of_memory(cx, sizeof *json);
-        if (text && text_equal(name, "result"))
+        if (text && (text_equal(name, "request") || text_equal(name, "result")))
             json_set(json, name, cJSON_CreateRaw(text));
         else
             json_set_text(json, name, text);
@@ -112,7 +112,7 @@ status job_record_read(ctx *cx, database *db, int64_t id, cJSON **out) {
     JSON_OWNED *found = cJSON_CreateArray();
     TRY(sql_read(cx, db,
                  "SELECT " DOCUMENT_COLUMNS
-                 ", result, model FROM jobs LEFT JOIN job_results ON job = id WHERE id = ?",
+                 ", request, result, model FROM jobs LEFT JOIN job_results ON job = id WHERE id = ?",
                  SQL_VALUES(sql_integer(id)), append_document, found));
     TRY(json_check_whole(cx));
     *out = cJSON_DetachItemFromArray(found, 0);

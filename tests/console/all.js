@@ -1,5 +1,11 @@
 // Run from the repository's root, by `make test-console`.
 import './journeys.js';
+import './prepare.js';
+import './charts.js';
+import './work.js';
+import './files.js';
+import './stale.js';
+import './elsewhere.js';
 import './views.js';
 import './names.js';
 import './token.js';

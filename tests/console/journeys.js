@@ -4,35 +4,17 @@ import { readFile } from 'node:fs/promises';
 import { consoleTest } from './harness.js';
 import { csv, rowsOf, shops } from './tables.js';
 
-/** The points of each series of the first chart whose description starts so. */
-async function plotted(page, description) {
-  const canvas = page.locator(`canvas[aria-label^="${description}"]`);
-  return canvas.evaluate((element) =>
-    globalThis.Chart.getChart(element).data.datasets.map(({ data }) => data),
-  );
-}
-
-async function drop(page, name, text) {
-  const dataTransfer = await page.evaluateHandle(
-    ([fileName, contents]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([contents], fileName));
-      return transfer;
-    },
-    [name, text],
-  );
-  await page.locator('.drop').dispatchEvent('drop', { dataTransfer });
-}
+const pointsOf = ({ series }) => series.map(({ points }) => points);
 
 consoleTest(
   'a newcomer reaches a ROC curve in three clicks, then moves its threshold',
   {},
-  async ({ page, api, open, button, link, field, settled }) => {
+  async ({ page, api, open, button, link, field, settled, chart }) => {
     await open('');
     await button('Load breast_cancer').click();
     await link('Train a model').click();
     await button('Train').click();
-    const [curve] = await plotted(page, 'ROC curve');
+    const [curve] = pointsOf(await chart('ROC curve'));
     const [{ id }] = (await api('models')).items;
     const [{ fpr, tpr }] = (await api(`models/${id}/roc`)).curves;
     assert.deepEqual(
@@ -45,7 +27,7 @@ consoleTest(
     await settled();
     const { matrix, per_class } = await api(`models/${id}/confusion?threshold=0.95`);
     assert.deepEqual(await page.locator('.heatmap td').allTextContents(), matrix.flat().map(String));
-    assert.deepEqual((await plotted(page, 'ROC curve')).at(-1), [
+    assert.deepEqual(pointsOf(await chart('ROC curve')).at(-1), [
       { x: 1 - per_class[1].specificity, y: per_class[1].recall },
     ]);
     await page.reload();
@@ -56,12 +38,12 @@ consoleTest(
 consoleTest(
   'a refused file is mended with an option beside its error',
   { refusals: [422] },
-  async ({ page, open, button, field, heading }) => {
+  async ({ page, open, button, field, heading, drop }) => {
     await open('');
     await page.getByText('Name and options').click();
     await field('delimiter').fill('sideways');
     await page.getByText('Name and options').click();
-    await drop(page, 'Café shops (1).csv', shops());
+    await drop({ 'Café shops (1).csv': shops() });
     await page.locator('[data-field=delimiter] .field-error').waitFor();
     await field('delimiter').fill('');
     await button('Upload').click();
@@ -79,7 +61,6 @@ consoleTest(
     await field('Name').fill('curve');
     await field('Estimator').selectOption('Ridge');
     await field('Step to add').selectOption('PolynomialFeatures');
-    await button('Add step').click();
     await page.getByText('Columns and parameters').click();
     await field('degree').fill('-1');
     await button('Train').click();
@@ -132,14 +113,14 @@ consoleTest(
 consoleTest(
   'a search is set up in its form and drawn as a validation curve',
   {},
-  async ({ page, api, open, button, field }) => {
+  async ({ api, open, button, field, chart }) => {
     await api('datasets?sample=wave', '');
     await open('analyses/new/search');
     await field('Estimator').selectOption('Ridge');
     await field('Parameter').fill('alpha');
     await field('Values to try').fill('100, 0.01, 1');
     await button('Run').click();
-    const [validation] = await plotted(page, 'R² against alpha');
+    const [validation] = pointsOf(await chart('R² against alpha'));
     const { candidates } = await api('jobs/1/result');
     assert.deepEqual(
       validation,
@@ -151,7 +132,7 @@ consoleTest(
 consoleTest(
   'a model outlives its dataset',
   { refusals: [404, 409] },
-  async ({ page, api, job, open, button, link, heading }) => {
+  async ({ page, api, job, open, button, link, heading, chart }) => {
     for (const name of ['wave', 'forge']) await api(`datasets?sample=${name}`, '');
     await job('models', { name: 'orphan', dataset: 'forge', target: 'y', estimator: 'SVC' });
     await open('datasets/forge');
@@ -159,7 +140,7 @@ consoleTest(
     await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
     await heading('Datasets');
     await open('models/orphan/boundary');
-    assert.deepEqual(await plotted(page, 'Predictions over'), [[], []]);
+    assert.deepEqual(pointsOf(await chart('Predictions over')), [[], []]);
     await link('Retrain').click();
     await page.getByText('There is no dataset forge@1.').waitFor();
   },

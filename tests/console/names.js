@@ -38,9 +38,11 @@ consoleTest(
       assert.equal((await runCurl(name)).reply.name, name);
       await page.goBack();
     }
-    for (const tab of ['Preview', 'Correlations', 'Columns']) await visit(tab, MARKUP);
+    for (const tab of ['Preview', 'Gaps', 'Correlations', 'Filter and transform', 'Read again', 'Columns'])
+      await visit(tab, MARKUP);
 
     await link('Train a model').click();
+    await field('Target').selectOption('<i>outcome</i>');
     await field('Name').fill('odd');
     await field('Estimator').selectOption('RandomForestClassifier');
     await button('Train').click();
@@ -56,9 +58,10 @@ consoleTest(
     assert.ok(command.includes('"__proto__":0.25'));
     assert.deepEqual(reply.predictions, [CLASSES[1]]);
 
+    await page.locator('[type=file]').setInputFiles(file);
     const [download] = await Promise.all([
       page.waitForEvent('download'),
-      page.locator('[type=file]').setInputFiles(file),
+      button('Download predictions').click(),
     ]);
     assert.equal(
       (await readFile(await download.path(), 'utf8')).trim().split('\n').length,

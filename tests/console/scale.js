@@ -34,6 +34,8 @@ consoleTest(
       'datasets/wide',
       'datasets/wide/rows',
       'datasets/wide/correlations',
+      'datasets/wide/gaps',
+      'datasets/wide/read',
       'train?dataset=wide',
       'models/wide',
       'models/wide/features',

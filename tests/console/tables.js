@@ -32,3 +32,18 @@ export function shops() {
   });
   return `Quarterly export\n${csv(['adverts', 'visits', 'region', 'opened', 'staff', 'sales'], rows)}`;
 }
+
+/** Two features with six combinations in all, so that rows lie on one another. */
+export function passengers() {
+  const rows = rowsOf(400, (index, noise) => {
+    const [deck, sex] = [1 + (index % 3), index % 5 < 2 ? 'female' : 'male'];
+    return [
+      deck,
+      sex,
+      Number(noise() + (sex === 'female') - deck / 3 > 0),
+      `ticket ${index}`,
+      30 + 20 * noise(),
+    ];
+  });
+  return csv(['deck', 'sex', 'survived', 'ticket', 'fare'], rows);
+}

@@ -62,6 +62,10 @@ const VIEWS = [
   ['datasets/shops/columns/sales', 'Upper quartile'],
   ['datasets/shops/columns/region', 'north'],
   ['datasets/shops/columns/opened', 'Median'],
+  ['datasets/shops/gaps', '18 rows · 6%'],
+  ['datasets/shops/transform', 'Add condition'],
+  ['datasets/shops/split', 'test_size'],
+  ['datasets/shops/read', 'Automatic (date)'],
   ['datasets/iris/correlations', '0.96'],
   ['datasets/breast_cancer/correlations', 'worst area'],
   ['train?dataset=shops', 'Preprocessing'],
@@ -81,6 +85,7 @@ const VIEWS = [
   ['models/flowers/boundary?x=petal_length&y=petal_width', 'Decision boundary'],
   ['models/flowers/tree?index=2', 'One of 100 trees'],
   ['models/sales', 'RMSE'],
+  ['models/sales?on=shops@1', 'On shops@1'],
   ['models/sales/residuals', 'Median'],
   ['models/sales/boundary?x=visits', 'Fitted curve'],
   ['models/sales/boundary?x=opened&y=region', 'The colour deepens'],
@@ -108,6 +113,16 @@ const VIEWS = [
   ['api/train_model', 'The column to predict.'],
 ];
 
+/** As on a phone that is set to large text. */
+async function fitsLargeText(page, address) {
+  await page.setViewportSize({ width: 375, height: 800 });
+  await page.evaluate(() => (document.documentElement.style.fontSize = '150%'));
+  await page
+    .waitForFunction(() => document.documentElement.scrollWidth <= innerWidth)
+    .catch(() => assert.fail(`${address} is too wide with large text`));
+  await page.evaluate(() => (document.documentElement.style.fontSize = ''));
+}
+
 async function inspect({ page, open }, views, prefix = '') {
   for (const [address, expected] of views) {
     await open(address);
@@ -115,6 +130,7 @@ async function inspect({ page, open }, views, prefix = '') {
     const text = await page.locator('main').textContent();
     assert.ok(text.includes(expected), `${address} shows "${expected}"`);
     if (!address.startsWith('api')) assert.doesNotMatch(text, /undefined(?! )|NaN|\[object/, address);
+    await fitsLargeText(page, address);
     for (const [look, colorScheme, width] of LOOKS) {
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize({ width, height: 800 });

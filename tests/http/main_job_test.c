@@ -21,6 +21,27 @@ TEST(a_table_goes_from_upload_to_predictions) {
     ASSERT_JSON(at(from_csv, "kept.id"), "['007']");
 }
 
+TEST(a_scored_table_can_keep_all_of_its_columns) {
+    fitd *d = with_iris(fitd_start(NULL));
+    const char *path = "/v1/models/iris/predict?keep_all=true";
+    const char *tables[] = {
+        "\"a,b\",petal_width,petal_length,sepal_width,sepal_length\n007,0.2,1.4,3.5,5.1\n",
+        "[{\"a,b\":\"007\",\"petal_width\":0.2,\"petal_length\":1.4,\"sepal_width\":3.5,\"sepal_length\":5.1}"
+        "]"};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        const cJSON *reply = ask(d, 200, "POST", path, tables[i]);
+        ASSERT_JSON(at(reply, "predictions"), "['setosa']");
+        ASSERT_JSON(at(reply, "kept.a,b"), "['007']");
+        ck_assert_uint_eq(count_at(reply, "kept"), 5);
+    }
+}
+
+TEST(a_job_shows_its_request) {
+    fitd *d = with_iris(fitd_start(NULL));
+    ck_assert_str_eq(text_at(get(d, "/v1/jobs/1"), "request.dataset"), "iris@1");
+    ck_assert_str_eq(text_at(get(d, "/v1/jobs/1"), "request.target"), "species");
+}
+
 TEST(what_was_acknowledged_survives_a_kill) {
     fitd *d = with_iris(fitd_start(NULL));
     const char *before = json_string(ask(d, 200, "POST", "/v1/models/iris/predict", ONE_FLOWER));

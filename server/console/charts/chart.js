@@ -1,13 +1,13 @@
 // Chart.js, in the page's colours. A chart lives as long as its element is in the page.
 import '../chart.min.js';
 import { h } from '../lib/dom.js';
-import { number, shortened } from '../lib/format.js';
+import { digitsBetween, precise, rounded, shortened } from '../lib/format.js';
 
 /**
  * @typedef {{series: (index: number) => string, ink: string, muted: string, line: string, surface: string}} Palette
  * @typedef {import('chart.js').ChartConfiguration<'scatter'> | import('chart.js').ChartConfiguration<'bar'>} Configuration
  * @typedef {import('chart.js').ChartDataset<'scatter'>} Series
- * @typedef {{x: number, y: number}} Point
+ * @typedef {{x: number, y: number, truth?: {x: number, y: number}}} Point `truth` is where a point that was moved aside belongs.
  * @typedef {{title: string, min?: number, max?: number, log?: boolean, levels?: string[], label?: (value: number) => string}} Axis
  */
 
@@ -80,9 +80,14 @@ export function faded(colour, opacity) {
   );
 }
 
-/** @param {Axis} axis @param {number} value */
-function labelOn({ levels, label = number }, value) {
-  return levels ? shortened(levels[Math.round(value)] ?? '', 20) : label(value);
+/** @param {Axis} axis @param {number} value @param {(value: number) => string} plain For an axis of plain numbers. */
+function labelOn({ levels, label }, value, plain) {
+  return levels ? (levels[Math.round(value)] ?? '') : (label ?? plain)(value);
+}
+
+/** @param {{min: number, max: number}} range */
+function roundingOn({ min, max }) {
+  return (/** @type {number} */ value) => rounded(value, digitsBetween(min, max));
 }
 
 /** An axis with `levels` has them at 0, 1, 2 and so on. @param {Axis} axis */
@@ -96,7 +101,8 @@ function scale(axis) {
     );
     if (log && powers.length > 1) built.ticks = powers;
   }
-  const callback = (/** @type {string | number} */ value) => labelOn(axis, Number(value));
+  const callback = (/** @type {string | number} */ value) =>
+    shortened(labelOn(axis, Number(value), precise), 20);
   return {
     type: /** @type {'linear'} */ (log ? 'logarithmic' : 'linear'),
     min: levels ? -0.5 : axis.min,
@@ -107,8 +113,8 @@ function scale(axis) {
     ticks: {
       includeBounds: false,
       maxRotation: 0,
-      ...(!levels && { maxTicksLimit: label ? 4 : 7 }),
-      ...((levels || log || label) && { callback }),
+      ...(!levels && { maxTicksLimit: label ? 4 : log ? 13 : 7 }),
+      callback,
     },
   };
 }
@@ -136,8 +142,10 @@ export function plot(description, { x, y, series, plugin }) {
           tooltip: {
             filter: ({ dataset }, index) => Boolean(dataset.label) && index < 5,
             callbacks: {
-              label: ({ dataset, parsed }) =>
-                `${dataset.label}: ${labelOn(x, parsed.x)}, ${labelOn(y, parsed.y)}`,
+              label: ({ dataset, parsed, raw, chart: { scales } }) => {
+                const point = /** @type {Point} */ (raw).truth ?? parsed;
+                return `${dataset.label}: ${labelOn(x, point.x, roundingOn(scales.x))}, ${labelOn(y, point.y, roundingOn(scales.y))}`;
+              },
             },
           },
         },
@@ -177,6 +185,17 @@ export function dots(label, data, colour, more) {
     clip: 8,
     ...more,
   };
+}
+
+/** A large dot above all else. @param {string} label @param {Point[]} data @param {string} colour @param {Palette} palette */
+export function marker(label, data, colour, palette) {
+  return dots(label, data, palette.surface, {
+    backgroundColor: colour,
+    pointRadius: 7,
+    pointHoverRadius: 7,
+    borderWidth: 2,
+    order: -1,
+  });
 }
 
 /** A dashed line to judge the others by. @param {number[]} xs @param {number[]} ys @param {Palette} palette */

@@ -1,4 +1,4 @@
-import { counted, day, rounded, timeOf } from '../lib/format.js';
+import { counted, day, digitsBetween, precise, rounded, timeOf } from '../lib/format.js';
 import { chart, faded } from './chart.js';
 /** @import { Histogram } from '../lib/types.js' */
 
@@ -6,9 +6,9 @@ import { chart, faded } from './chart.js';
 export function histogram(name, { edges, counts }, small = false) {
   const places = edges.map((edge) => (typeof edge === 'string' ? timeOf(edge) : edge));
   const data = counts.map((y, bin) => ({ x: (places[bin] + places[bin + 1]) / 2, y }));
-  const dateTicks = typeof edges[0] === 'string' && {
-    callback: (/** @type {string | number} */ time) => day(Number(time)),
-  };
+  const callback = (/** @type {string | number} */ place) =>
+    (typeof edges[0] === 'string' ? day : precise)(Number(place));
+  const edge = (/** @type {number} */ index) => rounded(edges[index], digitsBetween(edges[0], edges.at(-1)));
   const element = chart(`Histogram of ${name}`, (palette) => ({
     type: 'bar',
     data: {
@@ -34,7 +34,7 @@ export function histogram(name, { edges, counts }, small = false) {
           max: places.at(-1),
           grid: { display: false, offset: false },
           title: { display: true, text: name },
-          ticks: { maxRotation: 0, maxTicksLimit: 8, includeBounds: false, ...dateTicks },
+          ticks: { maxRotation: 0, maxTicksLimit: 8, includeBounds: false, callback },
         },
         y: {
           display: !small,
@@ -48,7 +48,7 @@ export function histogram(name, { edges, counts }, small = false) {
         tooltip: {
           displayColors: false,
           callbacks: {
-            title: ([{ dataIndex }]) => `${rounded(edges[dataIndex])} to ${rounded(edges[dataIndex + 1])}`,
+            title: ([{ dataIndex }]) => `${edge(dataIndex)} to ${edge(dataIndex + 1)}`,
             label: ({ parsed }) => counted(parsed.y, 'row'),
           },
         },

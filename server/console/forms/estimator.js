@@ -26,9 +26,13 @@ export function estimatorFields(estimators, initial, isRequired) {
   const box = h('div');
   const chosen = () => estimators.find(({ name }) => name === menu.value);
   let params = objectField('params', []);
-  /** @param {Record<string, unknown>} [values] */
-  function draw(values) {
-    params = objectField('params', chosen()?.params ?? [], values);
+  /** Each estimator's parameters as they were left, for whoever comes back to it. */
+  const typed = new Map([[menu.value, initial.params]]);
+  let shown = '';
+  function draw() {
+    typed.set(shown, /** @type {Record<string, unknown> | undefined} */ (params.read()));
+    shown = menu.value;
+    params = objectField('params', chosen()?.params ?? [], typed.get(shown));
     summary.textContent =
       chosen()?.summary ??
       (isRequired ? '' : 'fitd compares several by cross-validation, and keeps the best.');
@@ -38,7 +42,7 @@ export function estimatorFields(estimators, initial, isRequired) {
     );
     box.hidden = !chosen();
   }
-  draw(initial.params);
+  draw();
   return {
     chosen,
     estimator: {

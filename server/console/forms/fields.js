@@ -2,6 +2,7 @@
 import { h, uniqueId } from '../lib/dom.js';
 import { exact } from '../lib/format.js';
 import { select } from '../ui/panel.js';
+import { parseParameter } from './typed.js';
 /** @import { Child } from '../lib/dom.js' */
 /** @import { Parameter } from '../lib/types.js' */
 /** @import { Option } from '../ui/panel.js' */
@@ -32,35 +33,6 @@ export function suggest(input, suggestions) {
   return list;
 }
 
-/** JSON if it is JSON, and otherwise the text itself. @param {string} text @returns {unknown} */
-export function parseLoosely(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
-/** Reads "1, 2", "gini, entropy" or a JSON list. @param {string} text */
-export function parseList(text) {
-  const list = [text, `[${text}]`].map(parseLoosely).find(Array.isArray);
-  return list ?? text.split(',').map((item) => parseLoosely(item.trim()));
-}
-
-/** What does not fit the types is sent as it is, for the daemon to explain.
- * @param {string} text @param {string[]} types */
-function parseAs(text, types) {
-  if (text === '') return undefined;
-  const takes = (/** @type {string[]} */ ...names) => names.some((name) => types.includes(name));
-  if (text === 'null' && takes('null')) return null;
-  if (takes('string') && !takes('number', 'integer', 'boolean', 'array', 'object')) return text;
-  const value = parseLoosely(text);
-  const isLone = typeof value === 'object' || (takes('number', 'integer', 'string') && !text.includes(','));
-  if (takes('array') && !isLone) return parseList(text);
-  // JSON has no ".5".
-  return typeof value === 'string' && takes('number') && /^[-+]?\.\d/.test(text) ? Number(text) : value;
-}
-
 /** The only values that a parameter takes, if they can be listed. @param {Parameter} parameter */
 function optionsOf({ type, choices = [], default: fallback }) {
   const isClosed = type.every(
@@ -75,7 +47,7 @@ function optionsOf({ type, choices = [], default: fallback }) {
 /** A field drawn from the API's description of a parameter. Left blank, it takes the default.
  * @param {Parameter} parameter @param {{prefix?: string, label?: string, initial?: unknown}} [options] @returns {Field} */
 export function parameterField(parameter, { prefix = '', label = parameter.name, initial } = {}) {
-  const { name, type, choices = [], description, required } = parameter;
+  const { name, choices = [], suggestions = choices, description, required } = parameter;
   const fallback = parameter.default == null ? '' : exact(parameter.default);
   const given =
     initial === null && fallback
@@ -99,8 +71,9 @@ export function parameterField(parameter, { prefix = '', label = parameter.name,
         spellcheck: 'false',
       });
   const element = labelled(prefix + name, label, control, description);
-  if (control instanceof HTMLInputElement && choices.length) element.append(suggest(control, choices));
-  return { name, element, read: () => parseAs(control.value.trim(), type) };
+  if (control instanceof HTMLInputElement && suggestions.length)
+    element.append(suggest(control, suggestions));
+  return { name, element, read: () => parseParameter(control.value.trim(), parameter) };
 }
 
 /** @param {string} name @param {string} label @param {Option[]} options
@@ -132,12 +105,24 @@ export function readAll(fields) {
   );
 }
 
+/** Like readAll, but a blank field is there as undefined, to replace what a draft held. @param {Field[]} fields */
+export function readDraft(fields) {
+  return Object.fromEntries(fields.map(({ name, read }) => [name, read()]));
+}
+
+/** Tells the form of a change that no control made, such as a removed row. @param {HTMLElement} element */
+export function announceChange(element) {
+  element.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
 /** One field for an object of parameters, such as `params` or `split`.
- * @param {string} name @param {Parameter[]} parameters @param {Record<string, unknown>} [initial] @returns {Field} */
-export function objectField(name, parameters, initial = {}) {
+ * @param {string} name @param {Parameter[]} parameters @param {Record<string, unknown> | null} [initial] @returns {Field} */
+export function objectField(name, parameters, initial) {
   const fields = parameters
     .filter(({ inert }) => !inert)
-    .map((parameter) => parameterField(parameter, { prefix: `${name}.`, initial: initial[parameter.name] }));
+    .map((parameter) =>
+      parameterField(parameter, { prefix: `${name}.`, initial: initial?.[parameter.name] }),
+    );
   function read() {
     const values = readAll(fields);
     return Object.keys(values).length ? values : undefined;

@@ -4,7 +4,7 @@ import { fill, h, uniqueId } from '../lib/dom.js';
 import { leaving } from '../lib/route.js';
 import { withCurl } from '../ui/actions.js';
 import { follow } from '../ui/job.js';
-import { failure, wasAborted } from '../ui/states.js';
+import { failure, toast, wasAborted } from '../ui/states.js';
 /** @import { Call } from '../lib/api.js' */
 /** @import { Child } from '../lib/dom.js' */
 /** @import { Job } from '../lib/types.js' */
@@ -18,7 +18,7 @@ function fieldAt(root, path) {
 }
 
 /** Says whether there was a field to put it beside. @param {HTMLElement} root @param {unknown} error */
-function placeError(root, error) {
+export function placeError(root, error) {
   const field = error instanceof ApiError && error.field && fieldAt(root, error.field);
   if (!field) return false;
   const message = h('p', { class: 'field-error', role: 'alert', id: uniqueId() }, error.message);
@@ -40,10 +40,11 @@ function clearErrors(root) {
   for (const control of root.querySelectorAll('[aria-invalid]')) control.ariaInvalid = null;
 }
 
-/** `submit` sends the call, and may show its progress in the box that it is given.
- * @param {{verb: string, call: () => Call, submit: (call: Call, box: HTMLElement) => Promise<unknown>}} parts
+/** `submit` sends the call, and may show its progress in the box that it is given. `onEdit` follows every change.
+ * @param {{verb: string, call: () => Call, submit: (call: Call, box: HTMLElement) => Promise<unknown>,
+ *   onEdit?: (box: HTMLElement) => void}} parts
  * @param {Child[]} content */
-export function form({ verb, call, submit }, ...content) {
+export function form({ verb, call, submit, onEdit }, ...content) {
   const button = h('button', { class: 'primary' }, verb);
   const box = h('div', { class: 'outcome' });
   /** @param {SubmitEvent} event */
@@ -51,18 +52,22 @@ export function form({ verb, call, submit }, ...content) {
     event.preventDefault();
     if (button.ariaDisabled) return;
     button.ariaDisabled = 'true';
+    const left = leaving();
     clearErrors(element);
     fill(box);
     try {
       await submit(call(), box);
     } catch (error) {
-      fill(box, !wasAborted(error) && !placeError(element, error) && failure(error));
+      if (wasAborted(error)) fill(box);
+      else if (left.aborted) toast(error, verb, left);
+      else fill(box, !placeError(element, error) && failure(error));
     }
     button.ariaDisabled = null;
   }
+  const edited = () => onEdit?.(box);
   const element = h(
     'form',
-    { class: 'stack', novalidate: true, onsubmit },
+    { class: 'stack', novalidate: true, onsubmit, oninput: edited, onchange: edited },
     ...content,
     h('div', { class: 'submit' }, withCurl(button, call), box),
   );
@@ -70,8 +75,9 @@ export function form({ verb, call, submit }, ...content) {
 }
 
 /** A form that starts a job and stays until it ends, since a failed job may name a field too.
- * @param {{verb: string, route: string, request: () => object, then: (job: Job) => void}} parts @param {Child[]} content */
-export function jobForm({ verb, route, request, then }, ...content) {
+ * @param {{verb: string, route: string, request: () => object, onEdit: () => void, then: (job: Job) => void}} parts
+ * @param {Child[]} content */
+export function jobForm({ verb, route, request, onEdit, then }, ...content) {
   /** @param {Call} call @param {HTMLElement} box */
   async function submit(call, box) {
     const left = leaving();
@@ -79,5 +85,5 @@ export function jobForm({ verb, route, request, then }, ...content) {
     if (job.status === 'failed') throw new ApiError(job.error ?? 'The job failed.', job.field);
     if (job.status === 'succeeded' && !left.aborted) then(job);
   }
-  return form({ verb, call: () => post([route], { json: request() }), submit }, ...content);
+  return form({ verb, call: () => post([route], { json: request() }), submit, onEdit }, ...content);
 }

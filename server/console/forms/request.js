@@ -3,14 +3,16 @@ import { ApiError, get, send } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { counted, title } from '../lib/format.js';
 import { parametersOf } from '../lib/openapi.js';
-import { href, refresh, saveSetting } from '../lib/route.js';
+import { draft, href, refresh, saveSetting } from '../lib/route.js';
+import { SAMPLES } from '../lib/samples.js';
 import { card, linkButton } from '../ui/layout.js';
 import { empty, warnings } from '../ui/states.js';
-import { columnsField } from './columns.js';
+import { columnField, columnsField } from './columns.js';
 import { estimatorFields } from './estimator.js';
-import { fieldGrid, menuField, objectField, parameterField, readAll } from './fields.js';
+import { fieldGrid, menuField, objectField, parameterField, readAll, readDraft } from './fields.js';
 import { jobForm } from './form.js';
 import { gridField } from './grid.js';
+import { splitParameters } from './split.js';
 import { stepsField } from './steps.js';
 /** @import { Schema } from '../lib/openapi.js' */
 /** @import { Component, Dataset, Job, Parameter } from '../lib/types.js' */
@@ -25,13 +27,7 @@ const MANY_COLUMNS = new Map([
   ['exclude', 'None'],
   ['covariates', 'None'],
 ]);
-const LABELS = new Map([
-  ['cv', 'Folds'],
-  ['n_iter', 'Most candidates'],
-  ['positive', 'Positive class'],
-  ['x', 'Predictor (x)'],
-  ['y', 'Outcome (y)'],
-]);
+const OUTCOME_NAMES = /^(target|label|class|outcome|y)$/i;
 /** The keys on the first card, in order. Those that no card claims go under "More options". */
 const LEADING = [
   'dataset',
@@ -70,29 +66,35 @@ function datasetField(datasets, dataset) {
   });
   field.control.addEventListener('change', () => {
     saveSetting('dataset', field.control.value);
-    refresh();
+    setTimeout(refresh); // once the change has reached the form, and its draft
   });
   return field;
 }
 
-/** Tables mostly end with their outcome; libsvm files start with it. @param {Dataset} dataset @param {string} key */
-function likelyColumn(dataset, key) {
-  const names = dataset.columns.filter(({ type }) => type !== 'sparse').map(({ name }) => name);
-  return key === 'weights' ? undefined : names.at(key === 'x' ? 0 : key === 'target' || key === 'y' ? -1 : 1);
+/** A target is suggested only where the table says which it is: by a column's name, or by being a sample.
+ * @param {Dataset} dataset */
+function evidentTarget({ name, columns }) {
+  const known = SAMPLES.find((sample) => sample.name === name)?.target;
+  const evident = columns.filter((column) => column.name === known || OUTCOME_NAMES.test(column.name));
+  return evident.length === 1 ? evident[0].name : undefined;
 }
 
-/** @param {Parameter} parameter @param {Dataset} dataset @param {Request} initial @returns {Field} */
+/** @param {Parameter} parameter @param {Dataset} dataset @param {Request} initial
+ * @returns {Field & {isSuggestion?: () => boolean}} */
 function plainField(parameter, dataset, initial) {
   const { name, required, description: help } = parameter;
-  const label = LABELS.get(name) ?? title(name);
+  const label = title(name);
   const columns = dataset.columns.map((column) => column.name);
   const unset = MANY_COLUMNS.get(name);
   if (unset) return columnsField(name, label, columns, { unset, initial: initial[name] });
   if (!ONE_COLUMN.includes(name)) return parameterField(parameter, { label, initial: initial[name] });
-  return menuField(name, label, required ? columns : [['', 'None'], ...columns], {
-    help,
-    initial: columns.includes(initial[name]) ? initial[name] : likelyColumn(dataset, name),
+  const suggested = name === 'target' && !initial.target ? evidentTarget(dataset) : undefined;
+  const field = columnField(name, label, columns, {
+    unset: required ? 'Choose one…' : 'None',
+    help: suggested ? `${help} Check that this suggestion is right.` : help,
+    initial: initial[name] ?? suggested,
   });
+  return { ...field, isSuggestion: () => Boolean(suggested) && field.read() === suggested };
 }
 
 /** The cards of a request that fits an estimator.
@@ -110,7 +112,10 @@ async function fittingCards(properties, dataset, initial) {
     part?.params.filter(({ inert }) => !inert).map(({ name }) => prefix + name) ?? [];
   const grid =
     properties.grid &&
-    gridField(() => [...keysOf(chosen()), ...steps.kinds().flatMap((kind) => keysOf(kind, `${kind.name}.`))]);
+    gridField(
+      () => [...keysOf(chosen()), ...steps.kinds().flatMap((kind) => keysOf(kind, `${kind.name}.`))],
+      initial.grid,
+    );
   return {
     fields: [estimator, params, steps, ...(grid ? [grid] : [])],
     cards: [
@@ -134,9 +139,12 @@ async function fittingCards(properties, dataset, initial) {
   };
 }
 
-/** `fixed` holds keys that the user does not choose, and `initial` the starting values of the rest.
+/** `fixed` holds keys that the user does not choose, and `initial` the starting values of the rest, until the
+ * user has a draft. The kinds of analysis share theirs, so each writes only its own keys.
  * @param {{schema: Schema, verb: string, route: string, fixed?: Request, initial: Request, then: (job: Job) => void}} parts */
-export async function requestForm({ schema, fixed = {}, initial, ...submission }) {
+export async function requestForm({ schema, fixed = {}, initial: starting, ...submission }) {
+  const saved = draft('request');
+  const initial = saved.read() ?? starting;
   /** @type {{items: Dataset[]}} */
   const { items } = await send(get(['datasets'], { limit: 1000 }));
   if (!items.length)
@@ -150,7 +158,9 @@ export async function requestForm({ schema, fixed = {}, initial, ...submission }
   const fitting = properties.estimator
     ? await fittingCards(properties, dataset, initial)
     : { fields: [], cards: [] };
-  const split = properties.split ? [objectField('split', parametersOf(properties.split), initial.split)] : [];
+  const split = properties.split
+    ? [objectField('split', splitParameters(properties.split, dataset), initial.split)]
+    : [];
   const taken = [...Object.keys(fixed), ...[...fitting.fields, ...split].map(({ name }) => name)];
   const plain = parametersOf(schema)
     .filter(({ name }) => !taken.includes(name))
@@ -160,16 +170,25 @@ export async function requestForm({ schema, fixed = {}, initial, ...submission }
   const pick = (/** @type {string[]} */ names) =>
     names.flatMap((key) => plain.filter(({ name }) => name === key));
   const others = plain.filter(({ name }) => !LEADING.includes(name) && !VALIDATION.includes(name));
+  const fields = [...plain, ...fitting.fields, ...split];
+  /** A suggested target belongs to its dataset, and does not follow the user to another. */
+  function onEdit() {
+    const isSuggested = plain.some((field) => 'isSuggestion' in field && field.isSuggestion?.());
+    saved.write({ ...initial, ...readDraft(fields), ...(isSuggested && { target: undefined }) });
+  }
+  const isUsed = (/** @type {Field[]} */ some) => Object.keys(readAll(some)).length > 0;
   return jobForm(
-    { ...submission, request: () => ({ ...fixed, ...readAll([...plain, ...fitting.fields, ...split]) }) },
+    { ...submission, onEdit, request: () => ({ ...fixed, ...readAll(fields) }) },
     card({ title: 'Data' }, notice, fieldGrid(pick(LEADING))),
     fitting.cards,
     properties.cv && card({ title: 'Validation' }, fieldGrid(pick(VALIDATION))),
     h(
       'section',
       { class: 'card' },
-      split.map(({ element }) => h('details', {}, h('summary', {}, 'Held-out rows'), element)),
-      h('details', {}, h('summary', {}, 'More options'), fieldGrid(others)),
+      split.map(({ element }) =>
+        h('details', { open: isUsed(split) }, h('summary', {}, 'Held-out rows'), element),
+      ),
+      h('details', { open: isUsed(others) }, h('summary', {}, 'More options'), fieldGrid(others)),
     ),
   );
 }

@@ -2,7 +2,7 @@
 import { fill, h } from '../lib/dom.js';
 import { select } from '../ui/panel.js';
 import { columnsField } from './columns.js';
-import { objectField } from './fields.js';
+import { announceChange, objectField } from './fields.js';
 /** @import { Component, Step } from '../lib/types.js' */
 
 /** @param {Component} kind @param {string[]} columns @param {Step} initial
@@ -60,12 +60,12 @@ function stepEditor(kind, columns, initial, { raise, remove }) {
   };
 }
 
-/** @param {Component[]} kinds @param {string[]} columns @param {Step[]} [initial] */
-export function stepsField(kinds, columns, initial = []) {
+/** @param {Component[]} kinds @param {string[]} columns @param {Step[] | null} [initial] */
+export function stepsField(kinds, columns, initial) {
   /** @type {ReturnType<typeof stepEditor>[]} */
   const editors = [];
   const list = h('ol', { class: 'steps' });
-  const menu = select([['', 'Choose a step…'], ...kinds.map(({ name }) => name)]);
+  const menu = select([['', 'Add a step…'], ...kinds.map(({ name }) => name)]);
   menu.ariaLabel = 'Step to add';
   function draw() {
     editors.forEach((editor, index) => editor.number(index));
@@ -85,22 +85,28 @@ export function stepsField(kinds, columns, initial = []) {
       if (isKept) editors.splice(Math.max(index - 1, 0), 0, editor);
       draw();
       (isKept ? editor.element.querySelector('summary') : menu)?.focus();
+      announceChange(list);
     }
     const editor = stepEditor(kind, columns, step, { raise: () => move(true), remove: () => move(false) });
     editors.push(editor);
     draw();
+    return editor;
   }
-  initial.forEach(add);
-  const adder = h(
-    'div',
-    { class: 'toolbar' },
-    menu,
-    h(
-      'button',
-      { type: 'button', onclick: () => (menu.value ? add({ step: menu.value }) : menu.focus()) },
-      'Add step',
-    ),
-  );
+  initial?.forEach(add);
+  // Picking a step adds it, so that none is left waiting in the menu. Arrow keys pick each one that they pass, so from the
+  // keyboard it is added on Enter, or on leaving the menu.
+  let isBrowsing = false;
+  function addPicked() {
+    isBrowsing = false;
+    if (!add({ step: menu.value })) return;
+    menu.value = '';
+    announceChange(list);
+  }
+  menu.addEventListener('keydown', (event) => (event.key === 'Enter' ? addPicked() : (isBrowsing = true)));
+  menu.addEventListener('keyup', () => (isBrowsing = false));
+  menu.addEventListener('change', () => isBrowsing || addPicked());
+  menu.addEventListener('blur', addPicked);
+  const adder = h('div', { class: 'toolbar' }, menu);
   return {
     name: 'steps',
     element: h('div', { class: 'stack', 'data-field': 'steps' }, list, adder),

@@ -1,100 +1,88 @@
-// Sending a file: dropped or chosen, with progress, and with the route's options to mend a refusal.
-import { ApiError, post, send } from '../lib/api.js';
-import { fill, h } from '../lib/dom.js';
-import { loadOpenApi, parameterSchema, parametersOf } from '../lib/openapi.js';
-import { go, leaving } from '../lib/route.js';
+// Uploading a table or a model, with the route's options to mend a refusal.
+import { post } from '../lib/api.js';
+import { h } from '../lib/dom.js';
+import { nameFor } from '../lib/files.js';
+import { inputsOf } from '../lib/openapi.js';
+import { draft, go } from '../lib/route.js';
+import { recall, remember } from '../lib/storage.js';
+import { curlButton } from '../ui/actions.js';
+import { linkTo } from '../ui/layout.js';
 import { fieldGrid, parameterField, readAll } from './fields.js';
-import { form } from './form.js';
+import { fileForm } from './files.js';
 /** @import { Call } from '../lib/api.js' */
+/** @import { Child } from '../lib/dom.js' */
+/** @import { Field } from './fields.js' */
 
-/** A name that the API accepts, made from a file's. @param {File} file */
-function nameFor(file) {
-  const stem = file.name
-    .replace(/(@\d+)?(\.\w+)?(\.gz)?$/, '')
-    .normalize('NFD')
-    .replace(/\p{M}/gu, '');
-  return stem
-    .replace(/[^\w.-]+/g, '-')
-    .replace(/^[._-]+|-+$/g, '')
-    .slice(0, 63);
+/** @type {Map<string, File>} A page may hold on to a file only until it is reloaded. */
+const uploadedFiles = new Map();
+
+/** How a dataset or model was uploaded, if that was from this tab. `file` is absent after a reload.
+ * @param {string} section @param {string} id @returns {{call: Call, file?: File} | null} */
+export function uploadOf(section, id) {
+  const key = `upload ${section}/${id}`;
+  const known = recall(key);
+  return known && { call: { ...known.call, file: new File([], known.name) }, file: uploadedFiles.get(key) };
 }
 
-/** @param {string} invitation @param {string} detail @param {() => void} onFile */
-export function dropZone(invitation, detail, onFile) {
-  /** @type {File | undefined} */
-  let file;
-  const caption = h('span', { class: 'muted' }, detail);
-  /** @param {FileList | null | undefined} files */
-  function take(files) {
-    element.classList.remove('over');
-    if (!files?.length) return;
-    file = files[0];
-    caption.textContent = file.name;
-    input.value = ''; // so that the same file, once mended, can be chosen again
-    onFile();
-  }
-  const input = h('input', { type: 'file', class: 'unseen', onchange: () => take(input.files) });
-  const element = h(
-    'label',
-    {
-      class: 'drop',
-      ondragover: () => element.classList.add('over'),
-      ondragleave: () => element.classList.remove('over'),
-      ondrop: (/** @type {DragEvent} */ event) => take(event.dataTransfer?.files),
-    },
-    input,
-    h('strong', {}, invitation),
-    caption,
+/** The curl command that made a dataset or model, if it is known. @param {string} section @param {string} id */
+export function uploadCommand(section, id) {
+  const call = uploadOf(section, id)?.call;
+  return call && [` · from ${call.file?.name} `, curlButton('The upload', () => call)];
+}
+
+/** @param {{id: string}} made @param {Call} upload */
+function noteUpload({ id }, { file, ...call }) {
+  const section = String(call.path[1]);
+  const key = `upload ${section}/${id}`;
+  remember(key, { call, name: file?.name });
+  if (file) uploadedFiles.set(key, file);
+  return h('span', {}, 'Stored as ', linkTo(section, id));
+}
+
+/** A field for each of a route's options. @param {string} route @param {string[]} omitted @param {Record<string, unknown> | null} initial */
+export async function optionFields(route, omitted, initial) {
+  const fields = (await inputsOf(route)).query.filter(({ name }) => !omitted.includes(name));
+  return fields.map((parameter) =>
+    parameterField(
+      parameter.name === 'name' ? { ...parameter, description: "By default, the file's name." } : parameter,
+      {
+        initial: initial?.[parameter.name],
+      },
+    ),
   );
-  return { element, file: () => file };
 }
 
-/** Sends a call's file, with a progress bar and a Cancel button in `box`. @param {Call} call @param {HTMLElement} box */
-export async function sendFile(call, box) {
-  if (!call.file?.size) throw new ApiError('Choose a file that is not empty.');
-  const stop = new AbortController();
-  const bar = h('progress', { value: 0, 'aria-label': 'Upload progress' });
-  const share = h('span', { class: 'muted' });
-  const cancel = h('button', { type: 'button', onclick: () => stop.abort() }, 'Cancel');
-  fill(box, h('div', { class: 'progress' }, bar, share, cancel));
-  /** @param {number} done */
-  function onProgress(done) {
-    bar.value = done;
-    share.textContent = done < 1 ? `${Math.floor(100 * done)}%` : 'Reading…';
-    cancel.hidden = done >= 1; // what has been sent whole goes ahead
-  }
-  const reply = await send(call, { signal: stop.signal, onProgress });
-  fill(box);
-  return reply;
+/** @param {string} summary @param {Field[]} fields */
+export function foldedOptions(summary, fields) {
+  return h(
+    'details',
+    { open: Object.keys(readAll(fields)).length > 0 },
+    h('summary', {}, summary),
+    fieldGrid(fields),
+  );
 }
 
 /** Opens what the upload made.
- * @param {{path: string[], verb: string, invitation: string, detail: string, example: string}} parts
- * `example` is the file that the curl command names until one is chosen. */
-export async function uploadForm({ path, verb, invitation, detail, example }) {
-  const operation = (await loadOpenApi()).paths[`/v1/${path.join('/')}`].post;
-  const fields = parametersOf(parameterSchema(operation, 'query'))
-    .filter(({ name }) => name !== 'sample')
-    .map((parameter) =>
-      parameterField(
-        parameter.name === 'name' ? { ...parameter, description: "By default, the file's name." } : parameter,
-      ),
-    );
-  const zone = dropZone(invitation, detail, () => element.requestSubmit());
-  function call() {
-    const file = zone.file() ?? new File([], example);
-    return post(path, { file, query: { name: nameFor(file), ...readAll(fields) } });
-  }
-  /** @param {Call} upload @param {HTMLElement} box */
-  async function submit(upload, box) {
-    const left = leaving();
-    const { id } = await sendFile(upload, box);
-    if (!left.aborted) go([path[0], id]);
-  }
-  const element = form(
-    { verb, call, submit },
-    zone.element,
-    h('details', {}, h('summary', {}, 'Name and options'), fieldGrid(fields)),
+ * @param {{path: string[], verb: string, invitation: string, detail: string, fields: Field[], onEdit?: () => void, file?: File}} parts
+ * @param {Child[]} content */
+export function uploadWith({ path, fields, ...parts }, ...content) {
+  return fileForm(
+    {
+      ...parts,
+      call: (file) => post(path, { file, query: { name: nameFor(file), ...readAll(fields) } }),
+      show: noteUpload,
+      then: ({ id }) => go([path[0], id]),
+    },
+    ...content,
   );
-  return element;
+}
+
+/** @param {{path: string[], verb: string, invitation: string, detail: string}} parts */
+export async function uploadForm(parts) {
+  const saved = draft('upload');
+  const fields = await optionFields(`/v1/${parts.path.join('/')}`, ['sample'], saved.read());
+  return uploadWith(
+    { ...parts, fields, onEdit: () => saved.write(readAll(fields)) },
+    foldedOptions('Name and options', fields),
+  );
 }

@@ -1,5 +1,6 @@
 // Calling the API. A call is plain data, so the same value is sent and is copied as a curl command.
 import { askForToken } from '../ui/dialogs.js';
+import { faultOf } from './files.js';
 import { encode, leaving } from './route.js';
 import { currentToken } from './token.js';
 
@@ -17,6 +18,8 @@ import { currentToken } from './token.js';
  */
 /** @import { Query } from './route.js' */
 
+const NO_ANSWER = -1;
+
 export class ApiError extends Error {
   /** @param {string} message @param {string | null} [field] @param {number} [status] */
   constructor(message, field = null, status = 0) {
@@ -24,6 +27,11 @@ export class ApiError extends Error {
     this.field = field;
     this.status = status;
   }
+}
+
+/** Whether asking again may help: the daemon is restarting or busy, or a proxy cannot reach it. @param {unknown} error */
+export function isPassing(error) {
+  return error instanceof ApiError && [NO_ANSWER, 502, 503, 504].includes(error.status);
 }
 
 /** @param {Call['path']} path Below /v1. @param {Query} [query] @returns {Call} */
@@ -70,24 +78,29 @@ function upload(call, headers, { signal, onProgress }) {
 /** @param {Call} call @param {string | null} token @param {Options} options */
 async function transmit(call, token, options) {
   const headers = { ...headersOf(call), ...(token && { Authorization: `Bearer ${token}` }) };
-  // A change goes ahead whether or not its view is still showing.
-  const signal = options.signal ?? (call.method === 'GET' ? leaving() : undefined);
+  const { signal } = options;
   try {
     if (call.file) return await upload(call, headers, options);
-    return await fetch(urlOf(call), {
-      method: call.method,
-      headers,
-      body: JSON.stringify(call.json),
-      signal,
-    });
+    const body = JSON.stringify(call.json);
+    const response = await fetch(urlOf(call), { method: call.method, headers, body, signal });
+    // Read here, so that a reply which breaks off counts as no answer.
+    return response.status === 204 ? response : new Response(await response.blob(), response);
   } catch {
     signal?.throwIfAborted();
-    throw new ApiError('fitd did not answer. Check that it is running, then try again.');
+    throw new ApiError('fitd did not answer. Check that it is running, then try again.', null, NO_ANSWER);
   }
+}
+
+/** For a refusal with no message, which comes from a proxy. @param {number} status */
+function explainStatus(status) {
+  const cause = status === 413 ? ' A proxy in front of fitd limits the size of uploads.' : '';
+  return `The server answered ${status}.${cause}`;
 }
 
 /** Asks for a token until one is accepted or the user gives up. @param {Call} call @param {Options} options */
 async function exchange(call, options) {
+  const fault = call.file && (await faultOf(call.file));
+  if (fault) throw new ApiError(fault);
   for (;;) {
     const token = currentToken();
     const response = await transmit(call, token, options);
@@ -95,15 +108,21 @@ async function exchange(call, options) {
     if (response.status === 401 && (token !== currentToken() || (await askForToken(token !== null))))
       continue;
     const body = await response.json().catch(() => ({}));
-    throw new ApiError(body.error ?? `The server answered ${response.status}.`, body.field, response.status);
+    throw new ApiError(body.error ?? explainStatus(response.status), body.field, response.status);
   }
 }
 
 /** Gives the reply's JSON, or saves the reply if the call says to. Throws an ApiError.
  * @param {Call} call @param {Options} [options] @returns {Promise<any>} */
 export async function send(call, options = {}) {
-  const response = await exchange(call, options);
-  if (!call.saveAs) return response.status === 204 ? null : response.json();
+  // A change goes ahead whether or not its view is still showing.
+  const signal = options.signal ?? (call.method === 'GET' ? leaving() : undefined);
+  const response = await exchange(call, { ...options, signal });
+  if (!call.saveAs) {
+    const reply = response.status === 204 ? null : await response.json();
+    signal?.throwIfAborted();
+    return reply;
+  }
   const link = document.createElement('a');
   link.href = URL.createObjectURL(await response.blob());
   link.download = call.saveAs;

@@ -1,6 +1,7 @@
 // Values as people read them.
 
 const NOTHING = '–';
+const ALL_DIGITS = 13;
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const brief = new Intl.NumberFormat('en', { maximumSignificantDigits: 4 });
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
@@ -20,6 +21,11 @@ const TITLES = new Map([
   ['bic', 'BIC'],
   ['cross_validation', 'Cross-validation'],
   ['n', 'Rows'],
+  ['cv', 'Folds'],
+  ['n_iter', 'Most candidates'],
+  ['positive', 'Positive class'],
+  ['x', 'Predictor (x)'],
+  ['y', 'Outcome (y)'],
 ]);
 
 /** About four digits. @param {number | null | undefined} value */
@@ -48,8 +54,10 @@ export function pValue(value) {
   return value == null ? NOTHING : value < 0.001 ? '< 0.001' : value.toFixed(3);
 }
 
-/** @param {number} share */
+/** Only none reads as 0%, and only all as 100%. @param {number} share */
 export function percent(share) {
+  if (share > 0 && share < 0.0005) return '< 0.1%';
+  if (share >= 0.9995 && share < 1) return '> 99.9%';
   return `${Number((100 * share).toFixed(1))}%`;
 }
 
@@ -58,9 +66,30 @@ export function exact(value) {
   return value == null ? NOTHING : typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
 
-/** A number rounded, or anything else as it is. @param {unknown} value */
-export function rounded(value) {
-  return typeof value === 'number' ? number(value) : exact(value);
+/** A table's value, to `digits` significant digits. Only five figures or more are grouped, so a year reads as one.
+ * @param {unknown} value @param {number} [digits] */
+export function rounded(value, digits = 4) {
+  if (typeof value !== 'number') return exact(value);
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e15)) return Number(value.toPrecision(digits)).toExponential();
+  return (value || 0).toLocaleString('en', {
+    maximumSignificantDigits: Math.max(digits, Math.floor(Math.log10(size)) + 1),
+    useGrouping: size >= 10_000,
+  });
+}
+
+/** The significant digits that tell apart values from `low` to `high`, such as one city's latitudes.
+ * @param {unknown} low @param {unknown} high */
+export function digitsBetween(low, high) {
+  if (typeof low !== 'number' || typeof high !== 'number') return 4;
+  if (low === high) return ALL_DIGITS;
+  const shared = Math.log10(Math.max(Math.abs(low), Math.abs(high)) / Math.abs(high - low));
+  return Math.min(Math.max(Math.ceil(shared) + 2, 4), ALL_DIGITS);
+}
+
+/** A tick or a threshold, whole but for the noise of arithmetic. @param {number} value */
+export function precise(value) {
+  return rounded(value, ALL_DIGITS);
 }
 
 /** @param {number} count @param {string} noun */
@@ -104,4 +133,19 @@ export function assignments(params) {
   return Object.entries(params)
     .map(([name, value]) => `${name}=${value === null ? 'null' : exact(value)}`)
     .join(', ');
+}
+
+/** The settings that have a value. @param {Record<string, unknown>} [params] */
+export function given(params = {}) {
+  return Object.fromEntries(Object.entries(params).filter(([, value]) => value != null));
+}
+
+/** Steps in order, with their parameters and columns. @param {import('./types.js').Step[]} steps */
+export function stepChain(steps) {
+  return steps
+    .map(({ step, params, columns }) => {
+      const settings = assignments(given(params ?? {}));
+      return `${step}${settings && `(${settings})`}${columns ? ` on ${columns.join(', ')}` : ''}`;
+    })
+    .join(' → ');
 }

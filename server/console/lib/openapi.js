@@ -78,3 +78,12 @@ export function parametersOf({ properties = {}, required = [] }) {
     description: property.description,
   }));
 }
+
+/** What may be POSTed to a route. @param {string} path As /openapi.json writes it. */
+export async function inputsOf(path) {
+  const operation = (await loadOpenApi()).paths[path].post;
+  return {
+    query: parametersOf(parameterSchema(operation, 'query')),
+    body: jsonSchemaOf(operation.requestBody) ?? {},
+  };
+}

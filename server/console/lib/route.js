@@ -1,4 +1,5 @@
 // The address: #/section/subject/tab?settings. Being after the #, users' names stay out of proxies' logs.
+import { recall, remember } from './storage.js';
 
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
 
@@ -6,6 +7,8 @@ let visit = new AbortController();
 let draw = (/** @type {AbortSignal} */ _left) => {};
 /** @type {{key: string, value: unknown} | null} */
 let kept = null;
+/** One stay at a subject, across its tabs. Its history entries hold the id, under which its drafts are stored. */
+let stay = { subject: '', id: '' };
 
 /** A path and a query as part of a URL, without the empty values.
  * @param {(string | number)[]} path @param {Query} [query] */
@@ -45,7 +48,7 @@ export function setting(name) {
  * @param {string} name @param {string} value */
 export function saveSetting(name, value) {
   history.replaceState(
-    null,
+    history.state,
     '',
     href(currentPath(), { ...Object.fromEntries(splitAddress().query), [name]: value }),
   );
@@ -56,7 +59,23 @@ export function leaving() {
   return visit.signal;
 }
 
+/** Back and reload return to a stay, another tab of the same subject continues it, and any other link starts one. */
+function enterStay() {
+  const subject = subjectKey();
+  const id = history.state ?? (subject === stay.subject ? stay.id : `${Date.now()}-${Math.random()}`);
+  stay = { subject, id };
+  history.replaceState(id, '');
+}
+
+/** What has been typed into a form. It outlasts Back, reload and a change of tab.
+ * @param {string} name @returns {{read: () => Record<string, any> | null, write: (values: object) => void}} */
+export function draft(name) {
+  const key = `draft ${stay.id} ${name}`;
+  return { read: () => recall(key), write: (values) => remember(key, values) };
+}
+
 function navigate() {
+  enterStay();
   visit.abort();
   visit = new AbortController();
   if (kept?.key !== subjectKey()) kept = null;

@@ -1,20 +1,21 @@
 // The bearer token. It lasts as long as the browser's tab.
+import { forgetAll, recall, remember } from './storage.js';
 
-const KEY = 'fitd-token';
 const changes = new EventTarget();
 
+/** @returns {string | null} */
 export function currentToken() {
-  return sessionStorage.getItem(KEY);
+  return recall('token');
 }
 
-/** @param {string | null} token */
+/** Giving up the token also forgets what was typed under it. @param {string | null} token */
 export function setToken(token) {
-  if (token) sessionStorage.setItem(KEY, token);
-  else sessionStorage.removeItem(KEY);
+  if (token) remember('token', token);
+  else forgetAll();
   changes.dispatchEvent(new Event('change'));
 }
 
-/** @param {() => unknown} listener */
-export function onTokenChange(listener) {
-  changes.addEventListener('change', listener);
+/** @param {() => unknown} listener @param {AddEventListenerOptions} [options] */
+export function onTokenChange(listener, options) {
+  changes.addEventListener('change', listener, options);
 }

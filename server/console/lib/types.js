@@ -17,6 +17,7 @@
  * @property {string[]} type
  * @property {unknown} [default]
  * @property {string[]} [choices]
+ * @property {string[]} [suggestions] Offered, though other values may be typed.
  * @property {boolean} [required]
  * @property {boolean} [inert]
  * @property {string | null} [description]
@@ -38,8 +39,9 @@
  * @property {string | null} dataset
  * @property {string} target
  * @property {string[]} features
+ * @property {string | null} [weights]
  * @property {Step[]} steps
- * @property {{train_rows: number, test_rows: number}} split
+ * @property {{train_rows: number, test_rows: number} & Record<string, unknown>} split
  * @property {Label[] | null} classes
  * @property {Label | null} positive
  * @property {{train: Metrics, test: Metrics | null, baseline?: Metrics, undefined?: Record<string, Record<string, string>>}} metrics
@@ -64,6 +66,7 @@
  * @property {'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled'} status
  * @property {number} progress
  * @property {string} created_at
+ * @property {Record<string, any>} [request] As it was sent. Not in lists.
  * @property {any} result Its shape follows from the kind.
  * @property {string | null} error
  * @property {string | null} field

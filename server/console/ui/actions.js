@@ -4,7 +4,7 @@ import { curlCommand } from '../lib/curl.js';
 import { h } from '../lib/dom.js';
 import { go, leaving } from '../lib/route.js';
 import { confirmed, showCommand } from './dialogs.js';
-import { failure } from './states.js';
+import { toast } from './states.js';
 /** @import { Call } from '../lib/api.js' */
 
 /** @param {string} purpose @param {() => Call} call */
@@ -28,33 +28,22 @@ export function withCurl(button, call) {
   return h('span', { class: 'joined' }, button, curlButton(button.textContent ?? '', call));
 }
 
-/** @param {unknown} error */
-function showToast(error) {
-  document.querySelector('.toast')?.remove();
-  const close = () => toast.remove();
-  const toast = h(
-    'div',
-    { class: 'toast' },
-    failure(error),
-    h('button', { type: 'button', onclick: close }, 'Dismiss'),
-  );
-  leaving().addEventListener('abort', close);
-  document.body.append(toast);
-}
-
 /** `then` is skipped if the user has moved on.
  * @param {string} label @param {Call} call
  * @param {{then?: (reply: any) => unknown, confirm?: () => Promise<boolean>, tone?: string}} [options] */
 export function action(label, call, { then, confirm, tone } = {}) {
+  /** @type {HTMLElement | undefined} */
+  let refusal;
   async function run() {
     if (button.ariaDisabled || (confirm && !(await confirm()))) return;
     const left = leaving();
+    refusal?.remove();
     button.ariaDisabled = 'true'; // unlike `disabled`, this keeps the focus
     try {
       const reply = await send(call, { signal: new AbortController().signal });
       if (!left.aborted) then?.(reply);
     } catch (error) {
-      showToast(error);
+      refusal = toast(error, label, left);
     }
     button.ariaDisabled = null;
   }
@@ -62,13 +51,15 @@ export function action(label, call, { then, confirm, tone } = {}) {
   return withCurl(button, () => call);
 }
 
-/** @param {'datasets' | 'models'} section @param {string} id @param {string} consequence */
-export function deleteAction(section, id, consequence) {
+/** With `all`, `ref` is a name.
+ * @param {'datasets' | 'models'} section @param {string} ref @param {string} consequence @param {boolean} [all] */
+export function deleteAction(section, ref, consequence, all = false) {
+  const question = all ? `Delete every version of ${ref}?` : `Delete ${ref}?`;
   return action(
-    'Delete',
-    { method: 'DELETE', path: ['v1', section, id] },
+    all ? 'Delete all versions' : 'Delete',
+    { method: 'DELETE', path: ['v1', section, ref], query: { all: all || null } },
     {
-      confirm: () => confirmed(`Delete ${id}?`, `${consequence} This cannot be undone.`, 'Delete'),
+      confirm: () => confirmed(question, `${consequence} This cannot be undone.`, 'Delete'),
       then: () => go([section]),
     },
   );

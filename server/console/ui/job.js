@@ -1,12 +1,14 @@
 // Following a job.
-import { get, post, send } from '../lib/api.js';
+import { get, isPassing, post, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
+import { setting } from '../lib/route.js';
 import { action } from './actions.js';
 import { badge } from './layout.js';
 /** @import { Job } from '../lib/types.js' */
 
 const TONES = { queued: '', running: 'accent', succeeded: 'good', failed: 'bad', cancelled: '' };
 const POLL_SECONDS = 0.5;
+const RETRY_MS = 1000;
 
 /** @param {Job} job */
 export function isActive({ status }) {
@@ -37,14 +39,32 @@ export function jobStatus(job) {
   return { element, update };
 }
 
-/** Shows a job's progress in `box`, and gives the job once it has ended.
+/** Shows a job's progress in `box`, and gives the job once it has ended. Jobs outlive a restart, so it waits one out.
  * @param {Job} job @param {HTMLElement} box @param {AbortSignal} signal */
 export async function follow(job, box, signal) {
   const status = jobStatus(job);
-  fill(box, status.element);
+  const waiting = h(
+    'p',
+    { class: 'muted', role: 'status', hidden: true },
+    'fitd is not answering. Still trying…',
+  );
+  fill(box, status.element, waiting);
   while (isActive(job)) {
-    job = await send(get(['jobs', job.id], { wait: POLL_SECONDS }), { signal });
-    status.update(job);
+    try {
+      job = await send(get(['jobs', job.id], { wait: POLL_SECONDS }), { signal });
+      waiting.hidden = true;
+      status.update(job);
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+      waiting.hidden = false;
+      await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    }
   }
   return job;
+}
+
+/** The request of the job that the address names with ?job=, to run it again. @returns {Promise<Record<string, any>>} */
+export async function earlierRequest() {
+  const id = setting('job');
+  return id ? (await send(get(['jobs', id]))).request : {};
 }

@@ -1,13 +1,13 @@
 // Candidates that were compared by cross-validation.
 import { h } from '../lib/dom.js';
-import { assignments, deviation, duration, score, title } from '../lib/format.js';
+import { assignments, deviation, duration, score, stepChain, title } from '../lib/format.js';
 import { bestFirst } from '../lib/metrics.js';
 import { pagedTable } from './table.js';
 /** @import { Candidate } from '../lib/types.js' */
 
 /** @param {Candidate} candidate */
 function describe({ estimator, steps = [], params = {} }) {
-  const chain = [...steps.map(({ step }) => step), ...(estimator ? [estimator] : [])];
+  const chain = [stepChain(steps), estimator].filter(Boolean);
   return [chain.join(' → '), assignments(params)].filter(Boolean).join(': ');
 }
 

@@ -73,11 +73,17 @@ export function choice(name, label, options, initial) {
   return keptInAddress(name, label, select(options, setting(name), initial));
 }
 
-/** A number that is kept in the address. @param {string} name @param {string} label @param {number} initial */
+/** A number that is kept in the address. @param {string} name @param {string} label @param {number} [initial] */
 export function amount(name, label, initial) {
   return keptInAddress(
     name,
     label,
-    h('input', { type: 'number', min: 0, step: 'any', value: setting(name) ?? initial }),
+    h('input', {
+      type: 'number',
+      min: 0,
+      step: 'any',
+      placeholder: 'Default',
+      value: setting(name) ?? initial,
+    }),
   );
 }

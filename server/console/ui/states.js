@@ -1,13 +1,22 @@
 // What stands in for content that is loading, absent or refused.
 import { ApiError } from '../lib/api.js';
-import { h } from '../lib/dom.js';
+import { byId, h } from '../lib/dom.js';
 import { counted } from '../lib/format.js';
+import { leaving } from '../lib/route.js';
+import { currentToken, onTokenChange } from '../lib/token.js';
 import { askForToken } from './dialogs.js';
 import { page } from './layout.js';
 /** @import { Child } from '../lib/dom.js' */
 /** @import { Warning } from '../lib/types.js' */
 
 const MOST_OPEN_WARNINGS = 3;
+/** @type {[RegExp, string][]} The API's advice, where the console has a control of another name for it. */
+const ADVICE = [
+  [/with \?all=true/, 'with “Delete all versions”, under Versions'],
+  [/Ask with \?on=train or \?dataset=/, 'Choose others in the Rows menu'],
+  [/with \?dataset=/, 'in the Rows menu'],
+  [/\?(?=(max_rows|n_repeats|features|types)=)/g, ''],
+];
 
 export function loading() {
   return h('div', { class: 'loading', role: 'status' }, 'Loading…');
@@ -33,25 +42,53 @@ export function wasAborted(error) {
 /** Anything but a refusal is a bug, and also goes to the browser's console. @param {unknown} error */
 function messageOf(error) {
   if (!(error instanceof ApiError) && !wasAborted(error)) reportError(error);
-  return error instanceof Error ? error.message : String(error);
+  const message = error instanceof Error ? error.message : String(error);
+  return ADVICE.reduce((text, [advice, control]) => text.replace(advice, control), message);
 }
 
-/** @param {unknown} error @param {() => unknown} [retry] */
+/** One that is for want of a token goes once another is given, wherever that was.
+ * @param {unknown} error @param {() => unknown} [retry] */
 export function failure(error, retry) {
   const needsToken = error instanceof ApiError && [401, 403].includes(error.status);
-  const changeToken = async () => (await askForToken(false)) && retry?.();
-  return h(
+  const notice = h(
     'div',
     { class: 'notice error', role: 'alert' },
     h('p', {}, messageOf(error)),
     needsToken
-      ? h('button', { type: 'button', onclick: changeToken }, 'Enter a token')
+      ? h('button', { type: 'button', onclick: () => askForToken(false) }, 'Enter a token')
       : retry && h('button', { type: 'button', onclick: retry }, 'Try again'),
   );
+  function withdraw() {
+    if (!notice.isConnected || !currentToken()) return;
+    notice.remove();
+    retry?.();
+  }
+  if (needsToken) onTokenChange(withdraw, { once: true });
+  return notice;
 }
 
-/** @param {Warning[] | undefined} list */
-export function warnings(list) {
+/** An error with no place in the page. One from a view that the user has left stays until it is dismissed.
+ * @param {unknown} error @param {string} what @param {AbortSignal} [left] Of the view that it came from. */
+export function toast(error, what, left = leaving()) {
+  const close = () => element.remove();
+  const element = h(
+    'div',
+    { class: 'toast' },
+    h(
+      'div',
+      { class: 'toolbar spread' },
+      h('strong', {}, `${what} failed`),
+      h('button', { type: 'button', onclick: close }, 'Dismiss'),
+    ),
+    failure(error),
+  );
+  left.addEventListener('abort', close);
+  byId('toasts').append(element);
+  return element;
+}
+
+/** @param {Warning[] | undefined} list @param {Child} [remedy] */
+export function warnings(list, remedy) {
   if (!list?.length) return null;
   return h(
     'details',
@@ -62,5 +99,6 @@ export function warnings(list) {
       {},
       list.map(({ message }) => h('li', {}, message)),
     ),
+    remedy,
   );
 }

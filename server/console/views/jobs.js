@@ -3,9 +3,11 @@ import { get, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { moment, shortened, title } from '../lib/format.js';
 import { href, leaving, refresh } from '../lib/route.js';
+import { onTokenChange } from '../lib/token.js';
 import { curlButton } from '../ui/actions.js';
 import { follow, isActive, jobStatus } from '../ui/job.js';
 import { card, linkButton, linkTo, page } from '../ui/layout.js';
+import { requestCard } from '../ui/request.js';
 import { empty, failure, warnings, wasAborted } from '../ui/states.js';
 import { loadRemainder, pagedTable } from '../ui/table.js';
 import { mediation, moderation, regression } from './analyses/inference.js';
@@ -14,7 +16,7 @@ import { crossValidation, learningCurve, search } from './analyses/validation.js
 /** @import { Child } from '../lib/dom.js' */
 /** @import { Job, Model } from '../lib/types.js' */
 
-const [BUSY_POLL_MS, IDLE_POLL_MS] = [700, 5000];
+const [BUSY_POLL_MS, IDLE_POLL_MS] = [700, 3000];
 
 /** @type {Record<string, ((result: any) => Child) | undefined>} */
 const RESULTS = {
@@ -29,8 +31,8 @@ const RESULTS = {
 };
 
 /** A table that keeps up with the daemon. Statuses change in place, so a focused Cancel button keeps the focus.
- * @param {string} section @param {Call} call @param {Job[]} jobs */
-function liveTable(section, call, jobs) {
+ * @param {string} section @param {Call} call @param {Job[]} jobs @param {() => void} onGrowth */
+function liveTable(section, call, jobs, onGrowth) {
   /** @type {Map<string, ReturnType<typeof jobStatus>>} */
   const statuses = new Map();
   /** @param {Job} job */
@@ -65,27 +67,40 @@ function liveTable(section, call, jobs) {
     const { items } = await send({ ...call, query: { limit } }, { signal });
     for (const job of items) statuses.get(job.id)?.update(job);
     for (const job of items) Object.assign(known.get(job.id) ?? {}, job);
-    const added = items.filter(({ id }) => Number(id) > Number(list.items()[0].id));
-    if (added.length) list.update([...added, ...list.items()]);
+    const added = items.filter(({ id }) => Number(id) > Number(list.items()[0]?.id ?? 0));
+    if (!added.length) return;
+    list.update([...added, ...list.items()]);
+    onGrowth();
   }
-  function schedule() {
-    const stop = (/** @type {unknown} */ error) =>
-      wasAborted(error) || fill(trouble, failure(error, refresh));
-    setTimeout(() => poll().then(schedule, stop), list.items().some(isActive) ? BUSY_POLL_MS : IDLE_POLL_MS);
+  async function keepPolling() {
+    while (!signal.aborted) {
+      await new Promise((resume) =>
+        setTimeout(resume, list.items().some(isActive) ? BUSY_POLL_MS : IDLE_POLL_MS),
+      );
+      await poll().then(
+        () => fill(trouble),
+        (error) => wasAborted(error) || fill(trouble, failure(error)),
+      );
+      // Polling on would ask for a token again each time that the user declines.
+      if (trouble.querySelector('button'))
+        await new Promise((resume) => onTokenChange(() => resume(null), { once: true }));
+    }
   }
-  schedule();
-  list.element.prepend(trouble);
-  return list;
+  keepPolling();
+  return { list, trouble };
 }
 
-/** @param {string} section @param {Child} whenEmpty */
+/** @param {string} section @param {HTMLElement} whenEmpty */
 async function listing(section, whenEmpty) {
   const call = get([section]);
   const { items, next } = await send(call);
-  if (!items.length) return whenEmpty;
-  const list = liveTable(section, call, items);
+  const { list, trouble } = liveTable(section, call, items, () => whenEmpty.replaceWith(listed));
+  const listed = card(
+    { title: 'Newest first', tools: curlButton(`List ${section}`, () => call) },
+    list.element,
+  );
   loadRemainder(list, call, next);
-  return card({ title: 'Newest first', tools: curlButton(`List ${section}`, () => call) }, list.element);
+  return [trouble, items.length ? listed : whenEmpty];
 }
 
 export async function jobList() {
@@ -119,6 +134,11 @@ function outcomeOf({ status, kind, result, error }) {
     : empty('This job was cancelled');
 }
 
+/** @param {Job} job */
+function formOf({ kind }) {
+  return kind === 'training' ? ['train'] : ['analyses', 'new', kind];
+}
+
 /** @param {string} id */
 export async function jobPage(id) {
   const call = get(['jobs', id]);
@@ -142,8 +162,12 @@ export async function jobPage(id) {
         linkTo('datasets', job.dataset),
         ` · ${moment(job.created_at)}`,
       ],
-      actions: curlButton('This job', () => call),
+      actions: [
+        job.request && linkButton('Run again', href(formOf(job), { job: id })),
+        curlButton('This job', () => call),
+      ],
     },
     body,
+    job.request && requestCard(job.request),
   );
 }

@@ -20,6 +20,16 @@ const GROUPS = [
   ['The daemon', /^/],
 ];
 
+const TENSOR = { inputs: [{ name: 'COLUMN', datatype: 'FP64', shape: [1], data: [1.5] }] };
+/** @type {Record<string, object | undefined>} Bodies for the routes whose required keys alone make no working request. */
+const EXAMPLES = {
+  predict: { rows: [{ COLUMN: 'VALUE' }] },
+  transform_dataset: { filter: [{ column: 'COLUMN', op: '==', value: 'VALUE' }] },
+  outside_metrics: { actual: [0, 1, 1], predicted: [0, 1, 0] },
+  infer: TENSOR,
+  infer_version: TENSOR,
+};
+
 /** @param {Schema} schema @returns {string} */
 function typeOf(schema) {
   const { items, type = 'any' } = schema;
@@ -91,13 +101,14 @@ function part(api, heading, schema, message) {
 }
 
 /** With capitals where the user's own values go. @param {OpenApi} api @param {Route} route @returns {Call} */
-function example(api, { method, path, operation: { requestBody } }) {
+function example(api, { method, path, operation: { requestBody, operationId } }) {
   const [body] = objectsIn(api, jsonSchemaOf(requestBody) ?? {});
   const json =
-    body &&
-    Object.fromEntries(
-      (body.required ?? []).map((key) => [key, body.properties?.[key].enum?.[0] ?? key.toUpperCase()]),
-    );
+    EXAMPLES[operationId] ??
+    (body &&
+      Object.fromEntries(
+        (body.required ?? []).map((key) => [key, body.properties?.[key].enum?.[0] ?? key.toUpperCase()]),
+      ));
   return {
     method: /** @type {Call['method']} */ (method),
     path: path

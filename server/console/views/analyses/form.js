@@ -2,6 +2,7 @@ import { requestForm } from '../../forms/request.js';
 import { title } from '../../lib/format.js';
 import { loadOpenApi } from '../../lib/openapi.js';
 import { go, setting } from '../../lib/route.js';
+import { earlierRequest } from '../../ui/job.js';
 import { page, tabs } from '../../ui/layout.js';
 import { notFound } from '../../ui/states.js';
 
@@ -21,12 +22,13 @@ export async function analysisForm(wanted) {
   const kind = wanted || kinds[0];
   if (!kinds.includes(kind)) return notFound();
   const dataset = setting('dataset');
+  const earlier = await earlierRequest();
   const form = await requestForm({
     schema: schemas[kinds.indexOf(kind)],
     verb: 'Run',
     route: 'analyses',
     fixed: { kind },
-    initial: { dataset },
+    initial: { ...earlier, dataset: dataset ?? earlier.dataset },
     then: ({ id }) => go(['analyses', id]),
   });
   return page(
@@ -35,7 +37,7 @@ export async function analysisForm(wanted) {
       ['analyses', 'new'],
       kinds.map((key) => ({ key, title: title(key) })),
       kind,
-      { dataset },
+      { dataset, job: setting('job') },
     ),
     form,
   );

@@ -1,6 +1,16 @@
 // The results of a regression, a mediation and a moderation.
 import { h, svg } from '../../lib/dom.js';
-import { exact, number, pValue, percent, rounded, score, shortened, title } from '../../lib/format.js';
+import {
+  digitsBetween,
+  exact,
+  number,
+  pValue,
+  percent,
+  rounded,
+  score,
+  shortened,
+  title,
+} from '../../lib/format.js';
 import { card, facts } from '../../ui/layout.js';
 import { pagedTable } from '../../ui/table.js';
 /** @import { Label, Value } from '../../lib/types.js' */
@@ -8,10 +18,13 @@ import { pagedTable } from '../../ui/table.js';
 
 /**
  * @typedef {{name: string, odds_ratio?: number | null} & Record<'coef' | 'std_error' | 'statistic' | 'p_value' | 'ci_low' | 'ci_high', number | null>} Term
- * @typedef {{n: number, confidence: number, reference: Record<string, Label>, family?: string, positive?: Label}} Inference
+ * @typedef {{n: number, confidence: number, coding: string, reference: Record<string, Label>, family?: string, positive?: Label}} Inference
  * @typedef {Inference & Record<'a' | 'b' | 'c' | 'c_prime', Term> & Record<'x' | 'mediator' | 'y', string> & Record<string, any>} Mediation
  */
 
+const DUMMY_CODING = 'Dummy coding: each level is compared with its reference';
+const EFFECT_CODING =
+  'Effect coding: each level is compared with the mean of the levels. Left without a term';
 const FIT_FIGURES = ['n', 'r2', 'adj_r2', 'pseudo_r2', 'r2_change', 'f', 'f_p_value', 'aic', 'bic'];
 
 /** @param {{ci_low: number | null, ci_high: number | null}} range */
@@ -45,11 +58,11 @@ function termTable(terms, result, heading = 'Term') {
 }
 
 /** @param {Inference} result */
-function referenceNote({ reference, positive }) {
+function referenceNote({ coding, reference, positive }) {
   const levels = Object.entries(reference).map(([column, level]) => `${column} = ${exact(level)}`);
   return [
     positive != null && `Models the odds of class ${exact(positive)}. `,
-    levels.length > 0 && `Reference levels: ${shortened(levels.join(', '), 300)}.`,
+    levels.length > 0 && `${coding === 'effect' ? EFFECT_CODING : DUMMY_CODING}: ${levels.join(', ')}.`,
   ]
     .filter(Boolean)
     .join('');
@@ -74,7 +87,8 @@ export function regression(result) {
 
 /** @param {Inference & Record<string, any> & {simple_slopes: (Term & {at: Value})[]}} result */
 export function moderation(result) {
-  const slopes = result.simple_slopes.map((slope) => ({ ...slope, name: rounded(slope.at) }));
+  const digits = digitsBetween(result.simple_slopes[0]?.at, result.simple_slopes.at(-1)?.at);
+  const slopes = result.simple_slopes.map((slope) => ({ ...slope, name: rounded(slope.at, digits) }));
   const note = `The slope of ${result.y} on ${result.x}. The test that it differs gives p ${pValue(result.interaction.p_value).replace(/^\d/, '= $&')}.`;
   return [
     card({ title: 'Simple slopes', note }, termTable(slopes, result, `At ${result.moderator}`)),

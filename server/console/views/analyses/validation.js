@@ -1,8 +1,8 @@
 // The results of cross-validation, a search and a learning curve.
-import { dots, faded, line, plot, points } from '../../charts/chart.js';
+import { dots, faded, line, marker, plot, points } from '../../charts/chart.js';
 import { fill, h } from '../../lib/dom.js';
-import { assignments, deviation, exact, number, score, title } from '../../lib/format.js';
-import { headlineMetric } from '../../lib/metrics.js';
+import { assignments, deviation, exact, number, precise, score, title } from '../../lib/format.js';
+import { bestFirst, headlineMetric } from '../../lib/metrics.js';
 import { card, facts, linkTo, pair } from '../../ui/layout.js';
 import { leaderboard } from '../../ui/leaderboard.js';
 import { choice } from '../../ui/panel.js';
@@ -18,6 +18,9 @@ const PARTS = /** @type {const} */ ([
   ['train', 'Training'],
 ]);
 
+/** A score is off the scale if it is this many times further from the best than the median one is. */
+const OUTLYING = 10;
+
 /** @param {Trial} trial @param {'train' | 'test'} part @param {string} metric */
 function spread({ mean, std }, part, metric) {
   const value = mean[part]?.[metric];
@@ -27,9 +30,33 @@ function spread({ mean, std }, part, metric) {
   ];
 }
 
+/** An axis that ends short of the scores so bad that they would flatten the rest, and which trials have those.
+ * @param {Trial[]} trials @param {string} metric @returns {{axis: Axis, beyond: number[]}} */
+function scoreAxis(trials, metric) {
+  const scores = trials.map(({ mean }) => mean.test[metric] ?? null);
+  const ranked = scores.filter((value) => value !== null).sort(bestFirst(metric));
+  const [best, middle] = [ranked[0], ranked[Math.floor(ranked.length / 2)]];
+  const deviation = trials[scores.indexOf(best)]?.std.test[metric] ?? 0;
+  const reach = OUTLYING * Math.max(Math.abs(middle - best), deviation);
+  const beyond = scores.flatMap((value, index) =>
+    value !== null && reach > 0 && Math.abs(value - best) > reach ? index : [],
+  );
+  if (!beyond.length) return { axis: { title: title(metric) }, beyond };
+  const edges = trials
+    .filter((_, index) => !beyond.includes(index))
+    .flatMap(({ mean, std }) =>
+      PARTS.flatMap(([part]) =>
+        [-1, 1].map((side) => (mean[part]?.[metric] ?? best) + side * (std[part]?.[metric] ?? 0)),
+      ),
+    );
+  const [low, high] = [Math.min(...edges), Math.max(...edges)];
+  const margin = (high - low) / 10;
+  return { axis: { title: title(metric), min: low - margin, max: high + margin }, beyond };
+}
+
 /** Each part's mean score, in a band of one standard deviation.
- * @param {Axis} x @param {number[]} places @param {Trial[]} trials @param {string} metric */
-function scoreCurves(x, places, trials, metric) {
+ * @param {Axis} x @param {number[]} places @param {Trial[]} trials @param {string} metric @param {number} [best] Which trial to mark. */
+function scoreCurves(x, places, trials, metric, best) {
   /** @param {Palette} palette */
   const series = (palette) =>
     PARTS.flatMap(([part, label], index) => {
@@ -50,7 +77,21 @@ function scoreCurves(x, places, trials, metric) {
         line('', at(-1), '', band),
       ];
     });
-  return plot(`${title(metric)} against ${x.title}`, { x, y: { title: title(metric) }, series });
+  const { axis: y, beyond } = scoreAxis(trials, metric);
+  const scoreAt = (/** @type {number} */ index) => trials[index].mean.test[metric];
+  const marks = (/** @type {Palette} */ palette) =>
+    best === undefined ? [] : [marker('Best', points([places[best]], [scoreAt(best)]), palette.ink, palette)];
+  const offScale = beyond.map(
+    (index) => `${score(scoreAt(index))} at ${x.levels?.[index] ?? precise(places[index])}`,
+  );
+  return [
+    plot(`${title(metric)} against ${x.title}`, {
+      x,
+      y,
+      series: (palette) => [...series(palette), ...marks(palette)],
+    }),
+    offScale.length > 0 && h('p', { class: 'caption centred' }, `Off the scale: ${offScale.join('; ')}.`),
+  ];
 }
 
 /** A card that is drawn again for the chosen metric.
@@ -156,23 +197,17 @@ function validationCurve(candidates, best, key, metric) {
     (candidate) => key in (candidate.params ?? {}) && others(candidate) === others(best),
   );
   const valueOf = (/** @type {Candidate} */ { params }) => params?.[key];
-  if (!along.every((candidate) => typeof valueOf(candidate) === 'number'))
-    return scoreCurves(
-      { title: key, levels: along.map((candidate) => exact(valueOf(candidate) ?? 'null')) },
-      [...along.keys()],
-      along,
-      metric,
-    );
-  const places = along
-    .sort((a, b) => Number(valueOf(a)) - Number(valueOf(b)))
-    .map(valueOf)
-    .map(Number);
-  return scoreCurves(
-    { title: key, log: places[0] > 0 && places[places.length - 1] >= 100 * places[0] },
-    places,
-    along,
-    metric,
-  );
+  const numberOf = (/** @type {Candidate} */ candidate) =>
+    typeof valueOf(candidate) === 'number' ? Number(valueOf(candidate)) : Infinity;
+  const places = along.sort((a, b) => numberOf(a) - numberOf(b) || 0).map(numberOf);
+  const positive = places.filter((place) => place > 0);
+  const log = positive[positive.length - 1] >= 100 * positive[0];
+  // Zero has no place on a logarithmic axis, nor a word on any, so such values are evenly spaced.
+  if (places.includes(Infinity) || (log && places[0] <= 0)) {
+    const levels = along.map((candidate) => exact(valueOf(candidate) ?? 'null'));
+    return scoreCurves({ title: key, levels }, [...along.keys()], along, metric, along.indexOf(best));
+  }
+  return scoreCurves({ title: key, log }, places, along, metric, along.indexOf(best));
 }
 
 /** @param {Validation & {scoring: string, candidates: Candidate[], best_index: number, model: Model}} result */

@@ -3,7 +3,7 @@ import { bars, rankedBars } from '../../charts/bars.js';
 import { histogram } from '../../charts/histogram.js';
 import { get } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { counted, exact, number, rounded } from '../../lib/format.js';
+import { counted, digitsBetween, exact, number, rounded } from '../../lib/format.js';
 import { href } from '../../lib/route.js';
 import { badge, facts } from '../../ui/layout.js';
 import { choice, panel, remote } from '../../ui/panel.js';
@@ -16,6 +16,7 @@ import { browse } from '../../ui/table.js';
 const COLUMNS_A_PAGE = 12;
 const LEVELS_ON_A_TILE = 4;
 const SECONDS_A_DAY = 86400;
+const COUNTS = ['count', 'missing', 'distinct', 'width', 'non_zeros'];
 const STATISTICS = [
   ['count', 'Values'],
   ['missing', 'Missing'],
@@ -49,7 +50,10 @@ function thumbnail(summary) {
     return caption(counted(summary.width, 'feature'), counted(summary.non_zeros, 'non-zero'));
   if (!count) return caption('No values');
   if (summary.histogram && distinct > LEVELS_ON_A_TILE)
-    return [histogram(name, summary.histogram, true), caption(rounded(summary.min), rounded(summary.max))];
+    return [
+      histogram(name, summary.histogram, true),
+      caption(...['min', 'max'].map((key) => statistic(summary, key))),
+    ];
   return [
     bars(levelBars(summary)),
     caption(counted(distinct, type === 'category' ? 'level' : 'distinct value')),
@@ -98,7 +102,9 @@ export function columnGallery(dataset) {
 /** @param {Summary} summary @param {string} key */
 function statistic(summary, key) {
   const value = summary[key];
-  if (summary.type !== 'date' || value === null) return rounded(value);
+  if (COUNTS.includes(key)) return number(value);
+  if (summary.type !== 'date' || value === null)
+    return rounded(value, key === 'std' ? undefined : digitsBetween(summary.min, summary.max));
   return key === 'std'
     ? `${number(value / SECONDS_A_DAY)} days`
     : rounded(value).replace(/T(\d+:\d+).*/, ' $1');

@@ -1,5 +1,7 @@
 // One dataset: its heading and tabs.
+import { uploadCommand } from '../../forms/upload.js';
 import { get, send } from '../../lib/api.js';
+import { h } from '../../lib/dom.js';
 import { counted, moment } from '../../lib/format.js';
 import { href, keptAcrossTabs } from '../../lib/route.js';
 import { action, deleteAction } from '../../ui/actions.js';
@@ -7,13 +9,20 @@ import { linkButton, page, tabs } from '../../ui/layout.js';
 import { notFound, warnings } from '../../ui/states.js';
 import { columnDetail, columnGallery } from './columns.js';
 import { correlations } from './correlations.js';
+import { gaps } from './gaps.js';
+import { splitForm, transformForm } from './prepare.js';
 import { preview } from './preview.js';
+import { rereadForm } from './reread.js';
 /** @import { Dataset } from '../../lib/types.js' */
 
 const TABS = [
   { key: '', title: 'Columns', view: columnGallery },
   { key: 'rows', title: 'Preview', view: preview },
+  { key: 'gaps', title: 'Gaps', view: gaps },
   { key: 'correlations', title: 'Correlations', view: correlations },
+  { key: 'transform', title: 'Filter and transform', view: transformForm },
+  { key: 'split', title: 'Split', view: splitForm },
+  { key: 'read', title: 'Read again', view: rereadForm },
 ];
 
 /** @param {string} ref @param {string} tab @param {string} [column] */
@@ -24,12 +33,24 @@ export async function datasetPage(ref, tab, column) {
   const content =
     tab === 'columns' && column
       ? columnDetail(dataset, column)
-      : TABS.find(({ key }) => key === tab)?.view(dataset);
+      : await TABS.find(({ key }) => key === tab)?.view(dataset);
   if (!content) return notFound();
+  const remedy =
+    dataset.warnings.some(({ message }) => /\w=/.test(message)) &&
+    h(
+      'p',
+      {},
+      'To set an option, ',
+      h('a', { href: href(['datasets', ref, 'read']) }, 'read the file again'),
+      '.',
+    );
   return page(
     {
       title: id,
-      summary: `${counted(dataset.rows, 'row')} · ${counted(dataset.columns.length, 'column')} · added ${moment(dataset.created_at)}`,
+      summary: [
+        `${counted(dataset.rows, 'row')} · ${counted(dataset.columns.length, 'column')} · added ${moment(dataset.created_at)}`,
+        uploadCommand('datasets', id),
+      ],
       actions: [
         linkButton('Train a model', href(['train'], { dataset: id }), 'primary'),
         linkButton('Analyse', href(['analyses', 'new'], { dataset: id })),
@@ -37,7 +58,7 @@ export async function datasetPage(ref, tab, column) {
         deleteAction('datasets', id, 'Models that were trained on it go on working.'),
       ],
     },
-    warnings(dataset.warnings),
+    warnings(dataset.warnings, tab !== 'read' && remedy),
     tabs(['datasets', ref], TABS, column ? '' : tab),
     content,
   );

@@ -4,18 +4,11 @@ import { get, post, send } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
 import { counted, moment, number } from '../../lib/format.js';
 import { go } from '../../lib/route.js';
+import { SAMPLES } from '../../lib/samples.js';
 import { action, curlButton } from '../../ui/actions.js';
 import { badge, card, linkTo, page, pair } from '../../ui/layout.js';
 import { loadRemainder, pagedTable } from '../../ui/table.js';
 /** @import { Dataset } from '../../lib/types.js' */
-
-const SAMPLES = [
-  ['breast_cancer', 'Two classes. A good place to start.'],
-  ['iris', 'Three species of flower.'],
-  ['wave', 'A curve to fit by regression.'],
-  ['blobs', 'Clusters in a plane, for decision boundaries.'],
-  ['forge', 'Two classes in 26 rows.'],
-];
 
 /** @param {boolean} isWelcome */
 function samples(isWelcome) {
@@ -24,7 +17,7 @@ function samples(isWelcome) {
     h(
       'ul',
       { class: 'samples' },
-      SAMPLES.map(([name, summary], index) =>
+      SAMPLES.map(({ name, summary }, index) =>
         h(
           'li',
           {},
@@ -66,8 +59,7 @@ export async function datasetList() {
   const upload = await uploadForm({
     path: ['datasets'],
     verb: 'Upload',
-    example: 'data.csv',
-    invitation: 'Drop a file here, or choose one',
+    invitation: 'Drop files here, or choose them',
     detail: 'CSV, TSV, JSON, JSON Lines or libsvm',
   });
   const sources = [card({ title: 'Upload a table' }, upload), samples(!items.length)];

@@ -1,10 +1,11 @@
 // A model's predictions over one or two features, under the rows themselves.
 import { SERIES_COLOURS, dots, faded, line, plot, points } from '../../charts/chart.js';
+import { jitter } from '../../charts/jitter.js';
 import { ApiError, get } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { day, exact, number, timeOf } from '../../lib/format.js';
+import { day, digitsBetween, exact, number, rounded, timeOf } from '../../lib/format.js';
 import { choice, panel } from '../../ui/panel.js';
-import { rowOptions } from './judged.js';
+import { rowsChoice } from './judged.js';
 /** @import { Palette, Point } from '../../charts/chart.js' */
 /** @import { Label, Model, ModelSchema, Value } from '../../lib/types.js' */
 
@@ -23,6 +24,9 @@ const RESOLUTION = 120;
 /** For many classes, since each point of the grid carries a probability for each. */
 const COARSE_RESOLUTION = 50;
 const MOST_POINTS = 1000;
+/** The height of each class's strip of rows under a probability curve, in probability. */
+const STRIP = 0.05;
+const SPREAD_NOTE = 'Rows that share a value are moved a little apart.';
 
 /** Puts numbers, dates and levels alike on a line. @param {GridAxis} axis */
 function ruler({ name, type, values }) {
@@ -67,16 +71,40 @@ function backdrop(colours) {
   };
 }
 
-/** @param {Label[]} classes @param {Point[]} rows @param {Label[]} actual @param {Palette} palette */
+/** Rarer classes are drawn over commoner ones.
+ * @param {Label[]} classes @param {Point[]} rows @param {Label[]} actual @param {Palette} palette */
 function dotsByClass(classes, rows, actual, palette) {
-  return classes.map((label, index) =>
-    dots(
-      exact(label),
-      rows.filter((_, row) => actual[row] === label),
-      palette.surface,
-      { backgroundColor: palette.series(index), pointRadius: 4.5 },
-    ),
-  );
+  return classes.map((label, index) => {
+    const own = rows.filter((_, row) => actual[row] === label);
+    return dots(exact(label), own, palette.surface, {
+      backgroundColor: faded(palette.series(index), 0.85),
+      pointRadius: rows.length > 200 ? 3.5 : 4.5,
+      order: own.length,
+    });
+  });
+}
+
+/** @param {number[]} xs @param {number[]} ys @param {number[]} movedXs @param {number[]} movedYs @returns {Point[]} */
+function moved(xs, ys, movedXs, movedYs) {
+  return points(movedXs, movedYs).map((point, row) => ({ ...point, truth: { x: xs[row], y: ys[row] } }));
+}
+
+/** @param {(string | false | null | undefined)[]} sentences */
+function caption(...sentences) {
+  return h('p', { class: 'caption centred' }, sentences.filter(Boolean).join(' '));
+}
+
+/** What the picture leaves out. @param {Boundary} reply */
+function omissions({ classes = [], points: rows, y, probabilities }) {
+  const gaps = rows?.x.filter((value, row) => value === null || rows.y?.[row] === null).length;
+  return [
+    rows?.actual.length === MOST_POINTS && `At most ${number(MOST_POINTS)} of the rows are drawn.`,
+    gaps ? `Rows with a gap here are not drawn: ${number(gaps)}.` : null,
+    classes.length > SERIES_COLOURS &&
+      (y
+        ? `Colours repeat after ${SERIES_COLOURS} classes.`
+        : probabilities && `The first ${SERIES_COLOURS} classes are drawn.`),
+  ];
 }
 
 /** @param {number[]} values */
@@ -87,13 +115,17 @@ function shading(values) {
   );
   const colour = (/** @type {number} */ value, /** @type {Palette} */ palette) =>
     faded(palette.series(0), 0.03 + 0.8 * Math.min(Math.max((value - low) / (high - low || 1), 0), 1));
-  return { colour, caption: `The colour deepens from ${number(low)} to ${number(high)}.` };
+  const digits = digitsBetween(low, high);
+  return { colour, caption: `The colour deepens from ${rounded(low, digits)} to ${rounded(high, digits)}.` };
 }
 
 /** @param {Boundary} reply @param {GridAxis} second */
-function plane({ x: first, classes, predictions, probabilities, points: rows }, second) {
+function plane(reply, second) {
+  const { x: first, classes, predictions, probabilities, points: rows } = reply;
   const [x, y] = [ruler(first), ruler(second)];
-  const placed = points(rows?.x.map(x.place) ?? [], rows?.y?.map(y.place) ?? []);
+  const [xs, ys] = [rows?.x.map(x.place) ?? [], rows?.y?.map(y.place) ?? []];
+  const [movedXs, movedYs] = [jitter(xs, 'x', x.axis), jitter(ys, 'y', y.axis)];
+  const placed = moved(xs, ys, movedXs, movedYs);
   const actual = rows?.actual ?? [];
   const shade = classes ? null : shading(predictions.flat());
   /** @param {Palette} palette @param {number} row @param {number} column */
@@ -118,47 +150,69 @@ function plane({ x: first, classes, predictions, probabilities, points: rows }, 
       plugin: (palette) =>
         backdrop(y.places.map((_, row) => x.places.map((_, column) => colourAt(palette, row, column)))),
     }),
-    shade && h('p', { class: 'caption centred' }, shade.caption),
+    caption(
+      shade?.caption,
+      xs.length > 0 && (movedXs !== xs || movedYs !== ys) && SPREAD_NOTE,
+      ...omissions(reply),
+    ),
   ];
 }
 
 /** Along one feature: the prediction, or each class's probability. @param {Boundary} reply @param {string} target */
-function curve({ x: feature, classes, predictions, probabilities, points: rows }, target) {
+function curve(reply, target) {
+  const { x: feature, classes, predictions, probabilities, points: rows } = reply;
   const x = ruler(feature);
   const look = x.axis.levels ? { showLine: false, pointRadius: 6 } : {};
-  const [across, actual] = [rows?.x.map(x.place) ?? [], rows?.actual ?? []];
+  const [xs, actual] = [rows?.x.map(x.place) ?? [], rows?.actual ?? []];
+  const across = jitter(xs, 'x', x.axis);
+  const note = caption(xs.length > 0 && across !== xs && SPREAD_NOTE, ...omissions(reply));
+  const strips = xs.length ? Math.min(classes?.length ?? 0, SERIES_COLOURS) + 0.5 : 0;
   const description = `Predictions along ${feature.name}`;
   if (classes && probabilities)
-    return plot(description, {
-      x: x.axis,
-      y: { title: 'Probability', min: 0, max: 1 },
-      series: (palette) =>
-        classes.slice(0, SERIES_COLOURS).flatMap((label, index) => [
-          line(
-            exact(label),
-            points(
-              x.places,
-              probabilities.map((shares) => shares[index]),
+    return [
+      plot(description, {
+        x: x.axis,
+        y: {
+          title: 'Probability',
+          min: -STRIP * strips,
+          max: 1,
+          label: (value) => (value < 0 ? '' : number(value)),
+        },
+        series: (palette) =>
+          classes.slice(0, SERIES_COLOURS).flatMap((label, index) => [
+            line(
+              exact(label),
+              points(
+                x.places,
+                probabilities.map((shares) => shares[index]),
+              ),
+              palette.series(index),
+              look,
             ),
-            palette.series(index),
-            look,
-          ),
-          dots(
-            '',
-            across.filter((_, row) => actual[row] === label).map((place) => ({ x: place, y: 1 })),
-            palette.series(index),
-          ),
-        ]),
-    });
+            dots(
+              '',
+              across
+                .filter((_, row) => actual[row] === label)
+                .map((place) => ({ x: place, y: -STRIP * (index + 1) })),
+              palette.series(index),
+            ),
+          ]),
+      }),
+      note,
+    ];
   const height = (/** @type {Label} */ value) => (classes ? classes.indexOf(value) : Number(value));
-  return plot(description, {
-    x: x.axis,
-    y: { title: target, levels: classes?.map(exact) },
-    series: (palette) => [
-      line('Predicted', points(x.places, predictions.map(height)), palette.series(1), look),
-      dots('Actual', points(across, actual.map(height)), palette.series(0)),
-    ],
-  });
+  const heights = actual.map(height);
+  return [
+    plot(description, {
+      x: x.axis,
+      y: { title: target, levels: classes?.map(exact) },
+      series: (palette) => [
+        line('Predicted', points(x.places, predictions.map(height)), palette.series(1), look),
+        dots('Actual', moved(xs, heights, across, heights), palette.series(0)),
+      ],
+    }),
+    note,
+  ];
 }
 
 /** @param {Model} model @param {ModelSchema} schema */
@@ -171,14 +225,14 @@ export function boundary(model, { inputs }) {
     [['(none)', model.classes ? 'The prediction' : model.target], ...names],
     model.classes ? names[1] : undefined,
   );
-  const rows = choice('on', 'Points', [...(model.dataset ? rowOptions(model) : []), ['none', 'None']]);
+  const rows = rowsChoice(model, [['none', 'None']]);
   function call() {
     const [across, up, on] = [x, y, rows].map(({ control }) => control.value);
     return get(['models', model.id, 'boundary'], {
       x: across,
       y: y.control.selectedIndex > 0 && up !== across ? up : null,
       resolution: (model.classes?.length ?? 0) > SERIES_COLOURS ? COARSE_RESOLUTION : RESOLUTION,
-      ...(on !== 'none' && { on, points: MOST_POINTS }),
+      ...(on !== 'none' && { ...rows.query(), points: MOST_POINTS }),
     });
   }
   /** The points need the dataset, which may be gone; the boundary does not. @param {unknown} error */

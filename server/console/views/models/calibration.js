@@ -52,7 +52,7 @@ export function calibration(model) {
     controls: [rows.element, bins.element, strategy.element],
     call: () =>
       get(['models', model.id, 'calibration'], {
-        on: rows.control.value,
+        ...rows.query(),
         bins: bins.control.value,
         strategy: strategy.control.value,
       }),

@@ -1,8 +1,8 @@
 // ROC and precision-recall curves.
-import { SERIES_COLOURS, dots, faded, guide, line, plot, points } from '../../charts/chart.js';
+import { SERIES_COLOURS, faded, guide, line, marker, plot, points } from '../../charts/chart.js';
 import { h } from '../../lib/dom.js';
 import { exact, score, shortened } from '../../lib/format.js';
-/** @import { Palette, Point, Series } from '../../charts/chart.js' */
+/** @import { Point } from '../../charts/chart.js' */
 /** @import { Label } from '../../lib/types.js' */
 
 /**
@@ -38,22 +38,8 @@ function areaCaption(name, area, curves) {
   );
 }
 
-/** @param {Point[]} marker @param {Palette} palette @returns {Series[]} */
-function marked(marker, palette) {
-  const colour = palette.series(1);
-  return [
-    dots('', marker, palette.surface, {
-      backgroundColor: colour,
-      pointRadius: 7,
-      pointHoverRadius: 7,
-      borderWidth: 2,
-      order: -1,
-    }),
-  ];
-}
-
-/** `marker` may be changed later, and the chart then updated. @param {Roc} roc @param {Point[]} [marker] */
-export function rocChart({ auc, curves }, marker = []) {
+/** `marked` may be changed later, and the chart then updated. @param {Roc} roc @param {Point[]} [marked] */
+export function rocChart({ auc, curves }, marked = []) {
   const drawn = plot(`ROC curve, with an area of ${score(auc)}`, {
     x: share('False positive rate'),
     y: share('True positive rate'),
@@ -69,14 +55,14 @@ export function rocChart({ auc, curves }, marker = []) {
           ),
         ),
       guide([0, 1], [0, 1], palette),
-      ...marked(marker, palette),
+      marker('', marked, palette.series(1), palette),
     ],
   });
   return [drawn, areaCaption('AUC', auc, curves)];
 }
 
-/** @param {PrecisionRecall} reply @param {Point[]} [marker] */
-export function precisionRecallChart({ average_precision: area, curves }, marker = []) {
+/** @param {PrecisionRecall} reply @param {Point[]} [marked] */
+export function precisionRecallChart({ average_precision: area, curves }, marked = []) {
   const prevalence = curves[0].positives / (curves[0].positives + curves[0].negatives);
   const drawn = plot(`Precision-recall curve, with an average precision of ${score(area)}`, {
     x: share('Recall'),
@@ -93,7 +79,7 @@ export function precisionRecallChart({ average_precision: area, curves }, marker
           ),
         ),
       ...(curves.length === 1 ? [guide([0, 1], [prevalence, prevalence], palette)] : []),
-      ...marked(marker, palette),
+      marker('', marked, palette.series(1), palette),
     ],
   });
   return [drawn, areaCaption('Average precision', area, curves)];

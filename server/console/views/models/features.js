@@ -1,12 +1,14 @@
 // What a model relies on: its own coefficients or importances, and permutation importance.
 import { rankedBars } from '../../charts/bars.js';
+import { columnsField } from '../../forms/columns.js';
 import { get } from '../../lib/api.js';
 import { fill, h } from '../../lib/dom.js';
 import { exact, number, title } from '../../lib/format.js';
 import { curlButton, withCurl } from '../../ui/actions.js';
 import { card, pair } from '../../ui/layout.js';
-import { choice, remote } from '../../ui/panel.js';
+import { amount, choice, remote } from '../../ui/panel.js';
 import { empty } from '../../ui/states.js';
+import { rowsChoice } from './judged.js';
 /** @import { Model, ModelSchema } from '../../lib/types.js' */
 
 /** With more features than this, permutation importance waits to be asked for. */
@@ -73,11 +75,44 @@ function losses({ scoring, importances }) {
 }
 
 /** @param {Model} model */
-function permutation({ id, dataset, features: inputs, metrics }) {
-  const call = () => get(['models', id, 'importance'], { on: metrics.test ? null : 'train' });
+function permutation(model) {
+  const { id, dataset, features: inputs } = model;
+  const rows = rowsChoice(model);
+  const [mostRows, repeats] = [amount('max_rows', 'max_rows'), amount('n_repeats', 'n_repeats')];
+  // The API separates names with commas.
+  const shuffled = columnsField(
+    'features',
+    'features',
+    inputs.filter((name) => !name.includes(',')),
+    { unset: 'All' },
+  );
+  const call = () =>
+    get(['models', id, 'importance'], {
+      ...rows.query(),
+      max_rows: mostRows.control.value,
+      n_repeats: repeats.control.value,
+      features: shuffled.read()?.join(','),
+    });
   const box = h('div');
   const start = () => fill(box, remote(call, losses).element);
-  if (!dataset) fill(box, empty('This needs the rows', 'An imported model comes without its dataset.'));
+  const controls = h(
+    'div',
+    { class: 'stack', onchange: start },
+    h('div', { class: 'toolbar' }, rows.element),
+    h(
+      'details',
+      {},
+      h('summary', {}, 'Options'),
+      h(
+        'div',
+        { class: 'stack' },
+        h('div', { class: 'toolbar' }, mostRows.element, repeats.element),
+        shuffled.element,
+      ),
+    ),
+  );
+  if (!dataset && !rows.query().dataset)
+    fill(box, empty('This needs rows', 'An imported model comes without its dataset. Choose one above.'));
   else if (inputs.length <= MOST_SHUFFLED_UNASKED) start();
   else
     fill(
@@ -94,6 +129,7 @@ function permutation({ id, dataset, features: inputs, metrics }) {
       note: 'How much the score falls when a column is shuffled.',
       tools: curlButton('Permutation importance', call),
     },
+    controls,
     box,
   );
 }

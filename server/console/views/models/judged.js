@@ -1,10 +1,19 @@
-// Which rows a model is judged on.
+// Which rows a model is judged on: its own, or a stored dataset's.
+import { ApiError, get, send } from '../../lib/api.js';
+import { h } from '../../lib/dom.js';
+import { setting } from '../../lib/route.js';
 import { choice } from '../../ui/panel.js';
-/** @import { Model } from '../../lib/types.js' */
+import { wasAborted } from '../../ui/states.js';
+/** @import { Dataset, Model } from '../../lib/types.js' */
 /** @import { Option } from '../../ui/panel.js' */
 
+/** Unlike the menu's other values, a dataset's id has a version. @param {string | null} value */
+function isDataset(value) {
+  return Boolean(value?.includes('@'));
+}
+
 /** @param {Model} model @returns {Option[]} */
-export function rowOptions({ metrics, dataset }) {
+function ownRows({ metrics, dataset }) {
   /** @type {Option[]} */
   const [test, train] = [
     ['test', 'Held out'],
@@ -13,7 +22,33 @@ export function rowOptions({ metrics, dataset }) {
   return !metrics.test ? [train] : dataset ? [test, train] : [test];
 }
 
-/** @param {Model} model */
-export function rowsChoice(model) {
-  return choice('on', 'Rows', rowOptions(model));
+/** Adds the datasets that have the target. A daemon that only serves models has none.
+ * @param {HTMLSelectElement} menu @param {string} target */
+async function offerDatasets(menu, target) {
+  try {
+    /** @type {{items: Dataset[]}} */
+    const { items } = await send(get(['datasets'], { limit: 1000 }));
+    const offered = new Set([...menu.options].map(({ value }) => value));
+    const usable = items.filter(
+      ({ id, columns }) => !offered.has(id) && columns.some(({ name }) => name === target),
+    );
+    menu.append(...usable.map(({ id }) => h('option', {}, id)));
+  } catch (error) {
+    if (!(error instanceof ApiError) && !wasAborted(error)) throw error;
+  }
+}
+
+/** `query` gives what an evaluation route needs for the chosen rows. @param {Model} model @param {Option[]} [more] */
+export function rowsChoice(model, more = []) {
+  const linked = setting('on');
+  const rows = choice('on', 'Rows', [
+    ...ownRows(model),
+    ...more,
+    ...(linked && isDataset(linked) ? [linked] : []),
+  ]);
+  offerDatasets(rows.control, model.target);
+  /** @returns {{on?: string, dataset?: string}} */
+  const query = () =>
+    isDataset(rows.control.value) ? { dataset: rows.control.value } : { on: rows.control.value };
+  return { ...rows, query };
 }

@@ -44,7 +44,6 @@ export async function modelList() {
   const importer = await uploadForm({
     path: ['models', 'import'],
     verb: 'Import',
-    example: 'model.fitd',
     invitation: 'Drop an exported model here, or choose one',
     detail: 'From this fitd or another',
   });

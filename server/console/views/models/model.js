@@ -1,4 +1,5 @@
 // One model: its heading, and the tabs that apply to it.
+import { uploadCommand } from '../../forms/upload.js';
 import { get, send } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
 import { href, keptAcrossTabs } from '../../lib/route.js';
@@ -18,7 +19,7 @@ import { exportAction, promoteAction, versions } from './versions.js';
 /** @import { Model, ModelSchema } from '../../lib/types.js' */
 
 /** @param {Model} model @param {ModelSchema} schema
- * @returns {{key: string, title: string, view: (model: Model, schema: ModelSchema) => Child, applies?: boolean}[]} */
+ * @returns {{key: string, title: string, view: (model: Model, schema: ModelSchema) => Child | Promise<Child>, applies?: boolean}[]} */
 function tabsFor(model, schema) {
   const classifies = model.task === 'classification';
   return [
@@ -70,6 +71,7 @@ export async function modelPage(ref, tab) {
         `${model.estimator}, predicting `,
         h('strong', {}, model.target),
         model.dataset ? [' from ', linkTo('datasets', model.dataset)] : ' (imported)',
+        uploadCommand('models', id),
       ],
       actions: [
         !model.promoted && promoteAction(model),
@@ -79,6 +81,6 @@ export async function modelPage(ref, tab) {
       ],
     },
     tabs(['models', ref], offered, tab),
-    view(model, schema),
+    await view(model, schema),
   );
 }

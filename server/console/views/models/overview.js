@@ -6,27 +6,35 @@ import {
   counted,
   duration,
   exact,
+  given,
   moment,
   number,
   score,
   shortened,
+  stepChain,
   title,
 } from '../../lib/format.js';
+import { refresh } from '../../lib/route.js';
 import { curlButton } from '../../ui/actions.js';
-import { card, facts, pair } from '../../ui/layout.js';
+import { card, facts, folded, pair } from '../../ui/layout.js';
 import { leaderboard } from '../../ui/leaderboard.js';
 import { panel } from '../../ui/panel.js';
 import { warnings } from '../../ui/states.js';
 import { table } from '../../ui/table.js';
 import { confusionView } from './confusion.js';
 import { rocChart } from './curves.js';
+import { rowsChoice } from './judged.js';
 import { predictedAgainstActual } from './residuals.js';
+import { splitRule } from './versions.js';
 /** @import { Model } from '../../lib/types.js' */
+/** @import { Query } from '../../lib/route.js' */
 
-/** @param {Model} model */
-function metricsCard({ id, metrics, task }) {
+const MOST_FEATURES_UNFOLDED = 12;
+
+/** @param {Model['metrics']} metrics @param {string} tested What stands in the place of `test`. */
+function metricsTable(metrics, tested) {
   const parts = /** @type {const} */ ([
-    ['test', 'Held out'],
+    ['test', tested],
     ['train', 'Training'],
     ['baseline', 'Baseline'],
   ]);
@@ -42,7 +50,19 @@ function metricsCard({ id, metrics, task }) {
           score(metrics[part]?.[key]),
         ),
     }));
+  return table([{ title: 'Metric', wraps: true, cell: title }, ...columns], Object.keys(metrics.train));
+}
+
+/** @param {Model} model @param {Query} rows */
+function metricsCard({ id, metrics, task }, rows) {
   const guess = task === 'regression' ? 'the mean' : 'the commonest class';
+  if (rows.dataset)
+    return panel({
+      title: 'Metrics',
+      note: `The baseline always guesses ${guess}.`,
+      call: () => get(['models', id, 'metrics'], rows),
+      render: (/** @type {Model['metrics']} */ reply) => metricsTable(reply, String(rows.dataset)),
+    });
   return card(
     {
       title: 'Metrics',
@@ -51,7 +71,7 @@ function metricsCard({ id, metrics, task }) {
         : 'No rows were held out, so these flatter the model.',
       tools: curlButton('Metrics', () => get(['models', id, 'metrics'])),
     },
-    table([{ title: 'Metric', wraps: true, cell: title }, ...columns], Object.keys(metrics.train)),
+    metricsTable(metrics, 'Held out'),
   );
 }
 
@@ -63,15 +83,17 @@ function settingsCard(model) {
     facts(
       [
         ['Estimator', model.estimator],
+        ['Parameters', assignments(given(model.params)) || 'None'],
+        ['Steps', stepChain(steps) || 'None'],
         [
-          'Parameters',
-          assignments(
-            Object.fromEntries(Object.entries(model.params).filter(([, value]) => value !== null)),
-          ) || 'None',
+          counted(features.length, 'feature'),
+          features.length > MOST_FEATURES_UNFOLDED
+            ? folded(shortened(features.join(', '), 100), () => h('p', {}, features.join(', ')))
+            : features.join(', '),
         ],
-        ['Steps', steps.map(({ step }) => step).join(' → ') || 'None'],
-        [counted(features.length, 'feature'), shortened(features.join(', '), 160)],
         ['Rows', `${number(split.train_rows)} to train, ${number(split.test_rows)} held out`],
+        ['Split', splitRule(model)],
+        ['Weights', model.weights ?? 'None'],
         positive === null ? ['Task', title(model.task)] : ['Positive class', exact(positive)],
         ['Trained', `${moment(model.created_at)}, in ${duration(model.fit_seconds)}`],
       ],
@@ -80,12 +102,11 @@ function settingsCard(model) {
   );
 }
 
-/** @param {Model} model */
-function pictures({ id, task, metrics, dataset }) {
-  if (!metrics.test && !dataset) return [];
-  const note = metrics.test ? 'On the held-out rows.' : 'On the training rows.';
-  const call = (/** @type {string} */ route) => () =>
-    get(['models', id, route], { on: metrics.test ? null : 'train' });
+/** @param {Model} model @param {Query} rows */
+function pictures({ id, task, metrics, dataset }, rows) {
+  if (!metrics.test && !dataset && !rows.dataset) return [];
+  const note = `On ${rows.dataset ?? (rows.on === 'test' ? 'the held-out rows' : 'the training rows')}.`;
+  const call = (/** @type {string} */ route) => () => get(['models', id, route], rows);
   return task === 'regression'
     ? [
         panel({
@@ -104,9 +125,11 @@ function pictures({ id, task, metrics, dataset }) {
 /** @param {Model} model */
 export function overview(model) {
   const { leaderboard: candidates, selection } = model;
+  const rows = rowsChoice(model);
   return [
     warnings(model.warnings),
-    pair(metricsCard(model), pictures(model), settingsCard(model)),
+    h('div', { class: 'toolbar', onchange: refresh }, rows.element),
+    pair(metricsCard(model, rows.query()), pictures(model, rows.query()), settingsCard(model)),
     candidates &&
       selection &&
       card(

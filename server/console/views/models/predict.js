@@ -1,14 +1,16 @@
 // Trying a model: on one row typed into a form, or on a file.
 import { bars } from '../../charts/bars.js';
-import { fieldGrid, labelled, parseLoosely, suggest } from '../../forms/fields.js';
+import { fieldGrid, labelled, suggest } from '../../forms/fields.js';
 import { form } from '../../forms/form.js';
-import { dropZone, sendFile } from '../../forms/upload.js';
+import { parseJson } from '../../forms/typed.js';
 import { post, send } from '../../lib/api.js';
 import { fill, h } from '../../lib/dom.js';
-import { exact, number, percent, rounded } from '../../lib/format.js';
+import { digitsBetween, exact, number, percent, rounded } from '../../lib/format.js';
+import { draft } from '../../lib/route.js';
 import { card, facts } from '../../ui/layout.js';
 import { warnings } from '../../ui/states.js';
 import { browse } from '../../ui/table.js';
+import { scoringForm } from './score.js';
 /** @import { Input, Label, Model, ModelSchema, Warning } from '../../lib/types.js' */
 
 /** @typedef {{predictions: Label[], classes?: Label[], probabilities?: number[][], scores?: (number | number[])[], warnings: Warning[]}} Prediction */
@@ -16,25 +18,29 @@ import { browse } from '../../ui/table.js';
 const INPUTS_A_PAGE = 36;
 const MOST_SUGGESTIONS = 500;
 const MOST_CLASSES = 8;
+/** Enough for a latitude, since the target's range is not known here. */
+const PREDICTION_DIGITS = 7;
 
-/** @param {Input} input */
-function startingText({ type, typical }) {
+/** A typical number is a mean, which is rounded where the column seems to hold whole numbers or whole days.
+ * @param {Input} input */
+function startingText({ type, typical, min, max }) {
   if (type === 'sparse') return '{}';
-  return typeof typical === 'number'
-    ? String(Math.abs(typical) >= 1000 ? Math.round(typical) : Number(typical.toPrecision(4)))
-    : String(typical ?? '');
+  if (type === 'date' && typical && !`${min}${max}`.includes('T')) return String(typical).slice(0, 10);
+  if (typeof typical !== 'number') return String(typical ?? '');
+  if (Number.isInteger(min) && Number.isInteger(max)) return String(Math.round(typical));
+  return rounded(typical, digitsBetween(min, max)).replaceAll(',', '');
 }
 
 /** @param {Input} input @param {string} text */
 function valueOf({ type }, text) {
-  return text.trim() === '' ? null : type === 'number' || type === 'sparse' ? parseLoosely(text) : text;
+  return text.trim() === '' ? null : type === 'number' || type === 'sparse' ? parseJson(text) : text;
 }
 
-/** @param {Input} input @param {Map<string, string>} texts What has been typed, on any page. */
+/** @param {Input} input @param {Map<string, string>} texts What has been changed, on any page. */
 function inputField(input, texts) {
   const { name, type, levels, min, max } = input;
   const control = h('input', {
-    value: texts.get(name),
+    value: texts.get(name) ?? startingText(input),
     placeholder: 'Missing',
     autocomplete: 'off',
     oninput: () => texts.set(name, control.value),
@@ -43,7 +49,7 @@ function inputField(input, texts) {
     ? `One of ${number(levels.length)} levels`
     : type === 'sparse'
       ? 'As in {"3": 0.5}'
-      : `${rounded(min)} to ${rounded(max)}`;
+      : [min, max].map((end) => rounded(end, digitsBetween(min, max))).join(' to ');
   const element = labelled(name, name, control, help);
   if (levels) element.append(suggest(control, levels.slice(0, MOST_SUGGESTIONS)));
   return { name, element, read: () => control.value };
@@ -68,7 +74,9 @@ function answer(
   return h(
     'div',
     { class: 'stack answer', role: 'status' },
-    facts([[`Predicted ${target}`, classes?.length ? exact(predicted) : rounded(predicted)]]),
+    facts([
+      [`Predicted ${target}`, classes?.length ? exact(predicted) : rounded(predicted, PREDICTION_DIGITS)],
+    ]),
     ranked
       ? bars(ranked, probabilities && [0, 1])
       : typeof weights === 'number' && h('p', { class: 'muted' }, `Score: ${number(weights)}`),
@@ -78,7 +86,9 @@ function answer(
 
 /** @param {Model} model @param {Input[]} inputs */
 function rowForm({ id, target }, inputs) {
-  const texts = new Map(inputs.map((input) => [input.name, startingText(input)]));
+  const saved = draft('row');
+  /** @type {Map<string, string>} */
+  const texts = new Map(saved.read()?.texts);
   const fields = browse(inputs, {
     noun: 'inputs',
     size: INPUTS_A_PAGE,
@@ -87,39 +97,36 @@ function rowForm({ id, target }, inputs) {
   });
   // Object.fromEntries, unlike assignment, makes a key of "__proto__" as of any other name.
   const row = () =>
-    Object.fromEntries(inputs.map((input) => [input.name, valueOf(input, texts.get(input.name) ?? '')]));
+    Object.fromEntries(
+      inputs.map((input) => [input.name, valueOf(input, texts.get(input.name) ?? startingText(input))]),
+    );
+  let asked = '';
+  const isCurrent = () => asked === JSON.stringify(row());
   return form(
     {
       verb: 'Predict',
       call: () => post(['models', id, 'predict'], { json: { rows: [row()] } }),
-      submit: async (call, box) => fill(box, answer(await send(call), target)),
+      async submit(call, box) {
+        asked = JSON.stringify(row());
+        const reply = await send(call);
+        if (isCurrent()) fill(box, answer(reply, target));
+      },
+      onEdit(box) {
+        saved.write({ texts: [...texts] });
+        if (!isCurrent()) fill(box);
+      },
     },
     fields.element,
   );
 }
 
-/** @param {Model} model */
-function fileForm({ id }) {
-  const zone = dropZone('Drop a table here, or choose one', 'The predictions come back as a CSV file', () =>
-    element.requestSubmit(),
-  );
-  const call = () =>
-    post(['models', id, 'predict'], {
-      file: zone.file() ?? new File([], 'rows.csv'),
-      accept: 'text/csv',
-      saveAs: 'predictions.csv',
-    });
-  const element = form({ verb: 'Download predictions', call, submit: sendFile }, zone.element);
-  return element;
-}
-
 /** @param {Model} model @param {ModelSchema} schema */
-export function predictions(model, { inputs }) {
+export async function predictions(model, { inputs }) {
   return [
     card(
       { title: 'Try a row', note: 'Each input starts at a typical value. A blank one is missing.' },
       rowForm(model, inputs),
     ),
-    card({ title: 'Predict for a file' }, fileForm(model)),
+    card({ title: 'Predict for a file' }, await scoringForm(model)),
   ];
 }

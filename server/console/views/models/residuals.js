@@ -8,17 +8,30 @@ import { panel } from '../../ui/panel.js';
 import { rowsChoice } from './judged.js';
 /** @import { Histogram, Model } from '../../lib/types.js' */
 
-/** @typedef {Record<'mean' | 'std' | 'min' | 'median' | 'max', number | null> & {histogram: Histogram, actual?: number[], predicted?: number[], residuals?: number[]}} Residuals */
+/** @typedef {Record<'mean' | 'std' | 'min' | 'median' | 'max', number | null> & {rows: number, histogram: Histogram, actual?: number[], predicted?: number[], residuals?: number[]}} Residuals */
 
 /** @param {number[]} values */
 function ends(values) {
   return [Math.min(...values), Math.max(...values)];
 }
 
+/** @param {Residuals} reply @param {string} [more] */
+function sampleNote({ rows, predicted = [] }, more = '') {
+  return (
+    predicted.length < rows &&
+    h(
+      'p',
+      { class: 'caption centred' },
+      `The dots are ${number(predicted.length)} of the ${number(rows)} rows. ${more}`,
+    )
+  );
+}
+
 /** @param {Residuals} reply */
-export function predictedAgainstActual({ actual = [], predicted = [] }) {
+export function predictedAgainstActual(reply) {
+  const { actual = [], predicted = [] } = reply;
   const range = ends([...actual, ...predicted]);
-  return plot('Actual against predicted values', {
+  const drawn = plot('Actual against predicted values', {
     x: { title: 'Predicted' },
     y: { title: 'Actual' },
     series: (palette) => [
@@ -26,6 +39,7 @@ export function predictedAgainstActual({ actual = [], predicted = [] }) {
       guide(range, range, palette),
     ],
   });
+  return [drawn, sampleNote(reply)];
 }
 
 /** @param {Residuals} reply */
@@ -52,6 +66,7 @@ function spread(reply) {
       }),
       histogram('Residual', reply.histogram),
     ),
+    sampleNote(reply, 'The figures and the histogram count them all.'),
   ];
 }
 
@@ -62,7 +77,7 @@ export function residuals(model) {
     title: 'Residuals',
     note: 'Actual less predicted. A pattern here is something that the model has missed.',
     controls: rows.element,
-    call: () => get(['models', model.id, 'residuals'], { on: rows.control.value }),
+    call: () => get(['models', model.id, 'residuals'], rows.query()),
     render: spread,
   });
 }

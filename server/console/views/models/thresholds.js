@@ -77,7 +77,7 @@ export function thresholds(model, { probabilities }) {
   const rows = rowsChoice(model);
   rows.control.addEventListener('change', refresh);
   const call = (/** @type {string} */ route, query = {}) =>
-    get(['models', model.id, route], { on: rows.control.value, ...query });
+    get(['models', model.id, route], { ...rows.query(), ...query });
   const [onRoc, onPrecisionRecall] = [
     { x: NaN, y: NaN },
     { x: NaN, y: NaN },

@@ -1,19 +1,28 @@
 import { requestForm } from '../../forms/request.js';
 import { get, send } from '../../lib/api.js';
-import { jsonSchemaOf, loadOpenApi } from '../../lib/openapi.js';
+import { inputsOf } from '../../lib/openapi.js';
 import { go, setting } from '../../lib/route.js';
+import { earlierRequest } from '../../ui/job.js';
 import { page } from '../../ui/layout.js';
 
-/** With ?from=MODEL it starts from that model's settings. */
+/** With ?from=MODEL it starts from that model's settings, and with ?job=ID from that job's. */
 export async function trainingForm() {
   const from = setting('from');
-  const earlier = from ? await send(get(['models', from])) : {};
-  const schema = jsonSchemaOf((await loadOpenApi()).paths['/v1/models'].post.requestBody) ?? {};
+  const earlier = from ? await send(get(['models', from])) : await earlierRequest();
+  const schema = (await inputsOf('/v1/models')).body;
+  const settings = Object.fromEntries(
+    Object.keys(schema.properties ?? {}).map((key) => [key, earlier[key] ?? undefined]),
+  );
+  const test_dataset = setting('test_dataset');
   const form = await requestForm({
     schema,
     verb: 'Train',
     route: 'models',
-    initial: { ...earlier, dataset: setting('dataset') ?? earlier.dataset },
+    initial: {
+      ...settings,
+      dataset: setting('dataset') ?? earlier.dataset,
+      ...(test_dataset && { split: { test_dataset } }),
+    },
     then: ({ result }) => go(['models', result.id]),
   });
   return page(

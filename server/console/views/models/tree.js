@@ -1,7 +1,7 @@
 // One of a model's trees, drawn from left to right so that a deep one scrolls as a page does.
 import { get } from '../../lib/api.js';
 import { h, styled, svg } from '../../lib/dom.js';
-import { counted, day, exact, number, percent, shortened } from '../../lib/format.js';
+import { counted, day, exact, number, percent, rounded, shortened } from '../../lib/format.js';
 import { SERIES_COLOURS } from '../../charts/chart.js';
 import { amount, choice, panel } from '../../ui/panel.js';
 /** @import { Label, Model } from '../../lib/types.js' */
@@ -27,24 +27,50 @@ import { amount, choice, panel } from '../../ui/panel.js';
 
 const [WIDTH, HEIGHT, COLUMN, ROW] = [212, 48, 268, 58];
 const LETTERS = 29;
+/** Enough to part neighbouring values, such as latitudes, and few enough to hide the noise of arithmetic. */
+const THRESHOLD_DIGITS = 8;
 
 /** What is true of the rows that go left. @param {TreeNode} node @param {Set<string>} dates */
 function question({ feature = '', threshold, left_levels, right_levels }, dates) {
   if (left_levels) return [feature, `in {${left_levels.join(', ')}}`];
   if (right_levels) return [feature, `not in {${right_levels.join(', ')}}`];
   if (threshold == null) return [feature, 'is present'];
-  return [feature, `≤ ${dates.has(feature) ? day(1000 * threshold) : Number(threshold.toPrecision(6))}`];
+  return [feature, `≤ ${dates.has(feature) ? day(1000 * threshold) : rounded(threshold, THRESHOLD_DIGITS)}`];
 }
 
-/** @param {TreeNode} node @param {number} y @param {Tree} tree @param {Set<string>} dates */
-function nodeBox(node, y, { classes }, dates) {
+/** The splits that are too long for their boxes. @param {TreeNode[]} nodes @param {Set<string>} dates */
+function longSplits(nodes, dates) {
+  return nodes.filter((node) => !node.leaf && [...question(node, dates).join(' ')].length > LETTERS);
+}
+
+/** @param {TreeNode} node @param {Set<string>} dates @param {number} note Its number among the long splits, or 0. */
+function splitHeading(node, dates, note) {
+  const [feature, test] = question(node, dates);
+  if (!note) return `${feature} ${test}`;
+  const levels = node.left_levels ?? node.right_levels;
+  const brief = `${levels ? `${node.left_levels ? 'in' : 'not in'} ${counted(levels.length, 'level')}` : test} [${note}]`;
+  return `${shortened(feature, Math.max(LETTERS - 1 - brief.length, 4))} ${brief}`;
+}
+
+/** What a leaf's figure is, where it is not the model's answer. @param {Model} model @param {Tree} tree */
+function leafNote({ estimator, classes, target }, { index, n_trees }) {
+  if (!estimator.includes('GradientBoosting'))
+    return n_trees > 1 && ' The model combines the answers of them all.';
+  const total = !classes
+    ? `prediction of ${target}, on the scale of its loss`
+    : classes.length > 2
+      ? `score for class ${exact(classes[index % classes.length])}`
+      : `log-odds of class ${exact(classes[1])}`;
+  return ` Its leaves are corrections, not predictions: each moves the earlier trees' ${total}, in proportion to the learning rate.`;
+}
+
+/** @param {TreeNode} node @param {number} y @param {Tree} tree @param {Set<string>} dates @param {number} note */
+function nodeBox(node, y, { classes }, dates, note) {
   const [feature, test] = node.leaf ? ['', ''] : question(node, dates);
   const purity = Array.isArray(node.value) ? Math.max(...node.value) : 0;
   const answer = Array.isArray(node.value) ? exact(node.class) : number(node.value);
   const rows = counted(node.samples, 'row');
-  const heading = node.leaf
-    ? answer
-    : `${shortened(feature, Math.max(LETTERS - 1 - test.length, 12))} ${test}`;
+  const heading = node.leaf ? answer : splitHeading(node, dates, note);
   const detail = [rows, purity ? `${percent(purity)} ${node.leaf ? '' : answer}` : !node.leaf && answer]
     .filter(Boolean)
     .join(' · ');
@@ -58,7 +84,7 @@ function nodeBox(node, y, { classes }, dates) {
       { class: node.leaf ? 'node leaf' : 'node', transform: `translate(${node.depth * COLUMN} ${y})` },
       svg('title', {}, hint),
       svg('rect', { width: WIDTH, height: HEIGHT, rx: 8 }),
-      svg('text', { x: 10, y: 20, class: 'heading' }, shortened(heading, LETTERS)),
+      svg('text', { x: 10, y: 20, class: 'heading' }, node.leaf ? shortened(heading, LETTERS) : heading),
       svg('text', { x: 10, y: 37 }, shortened(detail, LETTERS + 3)),
       !node.leaf && node.left === undefined && svg('text', { x: WIDTH + 8, y: 28 }, '…'),
     ),
@@ -77,8 +103,9 @@ function branch(depth, from, to, answer) {
   );
 }
 
-/** @param {Tree} tree @param {Set<string>} dates */
-function diagram(tree, dates) {
+/** @param {Tree} tree @param {Model} model @param {Set<string>} dates */
+function diagram(tree, model, dates) {
+  const long = longSplits(tree.nodes, dates);
   const byId = new Map(tree.nodes.map((node) => [node.id, node]));
   /** @type {SVGElement[]} */
   const parts = [];
@@ -89,7 +116,7 @@ function diagram(tree, dates) {
     const y = sides.length ? (sides[0] + sides[1]) / 2 : ROW * rows++;
     parts.push(
       ...sides.map((to, side) => branch(node.depth, y, to, side ? 'no' : 'yes')),
-      nodeBox(node, y, tree, dates),
+      nodeBox(node, y, tree, dates, long.indexOf(node) + 1),
     );
     return y;
   }
@@ -106,17 +133,24 @@ function diagram(tree, dates) {
       tree.n_trees > 1
         ? `One of ${number(tree.n_trees)} trees, which count from 0. Showing ${extent}.`
         : `Showing ${extent}.`,
+      leafNote(model, tree),
     ),
     h(
       'div',
       { class: 'scroll', tabindex: 0, role: 'group', 'aria-label': 'Tree diagram' },
       svg('svg', { class: 'diagram', width, height, viewBox: `-1 -1 ${width} ${height}` }, parts),
     ),
+    h(
+      'ol',
+      { class: 'splits' },
+      long.map((node) => h('li', {}, question(node, dates).join(' '))),
+    ),
   ];
 }
 
 /** @param {Model} model @param {import('../../lib/types.js').ModelSchema} schema */
-export function tree({ id, estimator }, { inputs }) {
+export function tree(model, { inputs }) {
+  const { id, estimator } = model;
   const depth = choice('depth', 'Depth', ['1', '2', '3', '4', '5', '6', '8', '10'], '3');
   const index = amount('index', 'Tree', 0);
   const dates = new Set(inputs.filter(({ type }) => type === 'date').map(({ name }) => name));
@@ -124,6 +158,6 @@ export function tree({ id, estimator }, { inputs }) {
     title: 'Tree',
     controls: [depth.element, !estimator.startsWith('DecisionTree') && index.element],
     call: () => get(['models', id, 'tree'], { index: index.control.value, max_depth: depth.control.value }),
-    render: (/** @type {Tree} */ reply) => diagram(reply, dates),
+    render: (/** @type {Tree} */ reply) => diagram(reply, model, dates),
   });
 }

@@ -1,10 +1,21 @@
 // A name's versions side by side.
 import { get, post } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { assignments, duration, exact, moment, number, score, title } from '../../lib/format.js';
+import {
+  assignments,
+  duration,
+  exact,
+  given,
+  moment,
+  number,
+  score,
+  shortened,
+  stepChain,
+  title,
+} from '../../lib/format.js';
 import { bestFirst } from '../../lib/metrics.js';
 import { refresh } from '../../lib/route.js';
-import { action } from '../../ui/actions.js';
+import { action, deleteAction } from '../../ui/actions.js';
 import { badge, linkTo } from '../../ui/layout.js';
 import { panel } from '../../ui/panel.js';
 import { browse, loadRemainder, table } from '../../ui/table.js';
@@ -42,14 +53,40 @@ function metricAspects(models) {
   });
 }
 
-/** Those that another version of the same estimator sets differently. @param {ModelSummary} model @param {ModelSummary[]} models */
-function differingParams({ estimator, params }, models) {
-  const peers = models.filter((other) => other.estimator === estimator);
-  const differing = Object.entries(params).filter(([key, value]) =>
-    peers.some((other) => exact(other.params[key]) !== exact(value)),
-  );
-  return assignments(Object.fromEntries(differing)) || '–';
+/** How its rows were held out. @param {ModelSummary} model */
+export function splitRule({ split }) {
+  return assignments(given({ ...split, train_rows: null, test_rows: null }));
 }
+
+/** The parameters that one of `peers` sets differently.
+ * @param {Record<string, unknown>} params @param {Record<string, unknown>[]} peers */
+function differing(params, peers) {
+  return Object.fromEntries(
+    Object.entries(params).filter(([key, value]) =>
+      peers.some((other) => exact(other[key]) !== exact(value)),
+    ),
+  );
+}
+
+/** @param {ModelSummary} model @param {ModelSummary[]} models */
+function differingParams({ estimator, params }, models) {
+  const peers = models.filter((other) => other.estimator === estimator).map((other) => other.params);
+  return assignments(differing(params, peers)) || '–';
+}
+
+/** Their number, and those that another version lacks. @param {ModelSummary} model @param {ModelSummary[]} models */
+function differingFeatures({ features }, models) {
+  const sets = models.map((other) => new Set(other.features));
+  const own = features.filter((name) => sets.some((set) => !set.has(name)));
+  return number(features.length) + (own.length ? `, with ${shortened(own.join(', '), 120)}` : '');
+}
+
+/** @type {[string, (model: ModelSummary) => string][]} Each is shown only if the versions differ in it. */
+const RARELY_DIFFERING = [
+  ['Split', splitRule],
+  ['Weights', ({ weights }) => exact(weights)],
+  ['Positive class', ({ positive }) => exact(positive)],
+];
 
 /** @param {ModelSummary[]} models */
 function comparison(models) {
@@ -58,10 +95,11 @@ function comparison(models) {
     ['Serving', (model) => (model.promoted ? badge('promoted', 'accent') : promoteAction(model))],
     ['Estimator', ({ estimator }) => estimator],
     ['Differing parameters', (model) => differingParams(model, models)],
-    ['Steps', ({ steps }) => steps.map(({ step }) => step).join(' → ') || '–'],
+    ['Steps', ({ steps }) => stepChain(steps) || '–'],
     ['Dataset', ({ dataset }) => linkTo('datasets', dataset)],
     ['Target', ({ target }) => target],
-    ['Features', ({ features }) => number(features.length)],
+    ['Features', (model) => differingFeatures(model, models)],
+    ...RARELY_DIFFERING.filter(([, cell]) => new Set(models.map(cell)).size > 1),
     ['Held-out rows', ({ split }) => number(split.test_rows)],
     ...metricAspects(models),
     ['Fit time', (model) => duration(model.fit_seconds)],
@@ -94,7 +132,10 @@ export function versions({ name }) {
       render: (shown, all) => comparison([...new Set([...shown, ...all.filter(({ promoted }) => promoted)])]),
     });
     loadRemainder(pages, call, next);
-    return pages.element;
+    return [
+      pages.element,
+      h('div', {}, deleteAction('models', name, 'Requests that name it will fail.', true)),
+    ];
   }
   return panel({
     title: `Versions of ${name}`,
