@@ -107,3 +107,39 @@ consoleTest(
     assert.match(await curlOf('POST /v1/models/{ref}/predict'), /"rows":\[\{/);
   },
 );
+
+consoleTest(
+  '1.0 stays a share through a form, a reload and retraining',
+  {},
+  async ({ page, api, open, button, link, field, heading }) => {
+    await api('datasets?sample=iris', '');
+    await open('train');
+    await field('Name').fill('share');
+    await field('Estimator').selectOption('DecisionTreeClassifier');
+    await page.locator('summary:text-is("Parameters")').click();
+    await field('max_features').fill('1.0');
+    await page.reload();
+    await button('Train').click();
+    await link('Retrain').click();
+    await button('Train').click();
+    await heading('share@2');
+    for (const id of ['share@1', 'share@2']) assert.equal((await api(`models/${id}`)).fitted.max_features, 4);
+  },
+);
+
+consoleTest(
+  'a model is judged on a dataset, or on its unseen rows alone',
+  {},
+  async ({ page, api, job, open, field, shows }) => {
+    const counted = async () =>
+      (await page.locator('.heatmap td').allTextContents()).reduce((sum, text) => sum + Number(text), 0);
+    await api('datasets?name=ship', passengers());
+    await job('models', { name: 'm', dataset: 'ship', target: 'survived', estimator: 'LogisticRegression' });
+    await open('models/m?on=ship@1');
+    assert.equal(await counted(), 400);
+    await field('Of them').selectOption('true');
+    await shows('On the unseen rows of ship@1');
+    await page.locator('.heatmap').waitFor();
+    assert.equal(await counted(), 100);
+  },
+);

@@ -35,7 +35,8 @@ function valueOf(text, op, column) {
 /** @param {unknown} value */
 function textOf(value) {
   if (value == null) return '';
-  return Array.isArray(value) && !value.join('').includes(',') ? value.join(', ') : exact(value);
+  const items = [value].flat().map(exact);
+  return items.join('').includes(',') ? exact(value) : items.join(', ');
 }
 
 /** @param {Column[]} columns @param {Condition} [initial] */

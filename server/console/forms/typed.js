@@ -1,4 +1,5 @@
 // Values as people type them.
+import { isCompound, readJson, withPoint } from '../lib/json.js';
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 /** Python's spellings too, since parameters are copied from scikit-learn. */
@@ -11,7 +12,7 @@ const WORDS = new Map([
 /** JSON if it is JSON, and otherwise the text itself. @param {string} text @returns {unknown} */
 export function parseJson(text) {
   try {
-    return JSON.parse(text);
+    return readJson(text);
   } catch {
     return text;
   }
@@ -22,8 +23,9 @@ export function parseJson(text) {
 export function parseValue(text, isShare = false) {
   const signed = text.replace('−', '-');
   const percentage = signed.replace(/\s*%$/, 'e-2');
-  if (NUMBER.test(signed) && Number.isFinite(Number(signed))) return Number(signed);
-  if (isShare && NUMBER.test(percentage)) return Number(percentage);
+  if (NUMBER.test(signed) && Number.isFinite(Number(signed)))
+    return signed.includes('.') ? withPoint(Number(signed)) : Number(signed);
+  if (isShare && NUMBER.test(percentage)) return withPoint(Number(percentage));
   return WORDS.has(text) ? WORDS.get(text) : parseJson(text);
 }
 
@@ -47,8 +49,7 @@ export function parseParameter(text, { name, type, choices, suggestions }) {
   if (takes('string') && !takes('number', 'integer', 'boolean', 'array', 'object')) return text;
   const isShare = takes('number') && (!takes('string') || Boolean(choices?.length));
   const value = parseValue(text, isShare);
-  const isLone = typeof value === 'object' || (takes('number', 'integer', 'string') && !text.includes(','));
-  if (takes('array') && !isLone) return parseList(text, name.endsWith('_sizes'));
-  // From 1 up a size counts rows, so "100%" must not become one row.
-  return name.endsWith('_size') && text.endsWith('%') && Number(value) >= 1 ? text : value;
+  const isLone =
+    value === null || isCompound(value) || (takes('number', 'integer', 'string') && !text.includes(','));
+  return takes('array') && !isLone ? parseList(text, name.endsWith('_sizes')) : value;
 }

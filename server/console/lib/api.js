@@ -1,6 +1,7 @@
 // Calling the API. A call is plain data, so the same value is sent and is copied as a curl command.
 import { askForToken } from '../ui/dialogs.js';
 import { faultOf } from './files.js';
+import { readJson } from './json.js';
 import { encode, leaving } from './route.js';
 import { currentToken } from './token.js';
 
@@ -119,7 +120,7 @@ export async function send(call, options = {}) {
   const signal = options.signal ?? (call.method === 'GET' ? leaving() : undefined);
   const response = await exchange(call, { ...options, signal });
   if (!call.saveAs) {
-    const reply = response.status === 204 ? null : await response.json();
+    const reply = response.status === 204 ? null : readJson(await response.text());
     signal?.throwIfAborted();
     return reply;
   }

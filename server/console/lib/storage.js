@@ -1,11 +1,12 @@
 // What the console remembers until the browser's tab closes.
+import { readJson } from './json.js';
 
 /** Daemons under different prefixes of one proxy share the browser's storage, and must not share a token. */
 const PREFIX = `fitd ${location.pathname} `;
 
 /** @param {string} key @returns {any} */
 export function recall(key) {
-  return JSON.parse(sessionStorage.getItem(PREFIX + key) ?? 'null');
+  return readJson(sessionStorage.getItem(PREFIX + key) ?? 'null');
 }
 
 /** @param {string} key @param {unknown} value */

@@ -1,12 +1,13 @@
 // What a job was asked to do.
 import { assignments, exact, given, stepChain, title } from '../lib/format.js';
+import { isCompound } from '../lib/json.js';
 import { card, facts } from './layout.js';
 
 /** @param {string} key @param {any} value */
 function describe(key, value) {
   if (key === 'steps') return stepChain(value);
   if (Array.isArray(value)) return value.map(exact).join(', ');
-  return typeof value === 'object' ? assignments(value) : exact(value);
+  return isCompound(value) ? assignments(value) : exact(value);
 }
 
 /** @param {Record<string, unknown>} request */

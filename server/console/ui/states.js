@@ -15,6 +15,8 @@ const ADVICE = [
   [/with \?all=true/, 'with “Delete all versions”, under Versions'],
   [/Ask with \?on=train or \?dataset=/, 'Choose others in the Rows menu'],
   [/with \?dataset=/, 'in the Rows menu'],
+  [/Ask for the model's metrics with \?unseen=true/, 'Choose the dataset in the Rows menu, and “Only unseen in training”,'],
+  [/[?&]unseen=true/, '“Only unseen in training”'],
   [/\?(?=(max_rows|n_repeats|features|types)=)/g, ''],
 ];
 
@@ -39,11 +41,15 @@ export function wasAborted(error) {
   return error instanceof DOMException && error.name === 'AbortError';
 }
 
+/** @param {string} message */
+function inConsoleWords(message) {
+  return ADVICE.reduce((text, [advice, control]) => text.replace(advice, control), message);
+}
+
 /** Anything but a refusal is a bug, and also goes to the browser's console. @param {unknown} error */
 function messageOf(error) {
   if (!(error instanceof ApiError) && !wasAborted(error)) reportError(error);
-  const message = error instanceof Error ? error.message : String(error);
-  return ADVICE.reduce((text, [advice, control]) => text.replace(advice, control), message);
+  return inConsoleWords(error instanceof Error ? error.message : String(error));
 }
 
 /** One that is for want of a token goes once another is given, wherever that was.
@@ -97,7 +103,7 @@ export function warnings(list, remedy) {
     h(
       'ul',
       {},
-      list.map(({ message }) => h('li', {}, message)),
+      list.map(({ message }) => h('li', {}, inConsoleWords(message))),
     ),
     remedy,
   );

@@ -197,8 +197,11 @@ function validationCurve(candidates, best, key, metric) {
     (candidate) => key in (candidate.params ?? {}) && others(candidate) === others(best),
   );
   const valueOf = (/** @type {Candidate} */ { params }) => params?.[key];
-  const numberOf = (/** @type {Candidate} */ candidate) =>
-    typeof valueOf(candidate) === 'number' ? Number(valueOf(candidate)) : Infinity;
+  /** A value that is no number comes last. @param {Candidate} candidate */
+  function numberOf(candidate) {
+    const value = Number(exact(valueOf(candidate)));
+    return Number.isNaN(value) ? Infinity : value;
+  }
   const places = along.sort((a, b) => numberOf(a) - numberOf(b) || 0).map(numberOf);
   const positive = places.filter((place) => place > 0);
   const log = positive[positive.length - 1] >= 100 * positive[0];

@@ -47,8 +47,17 @@ export function rowsChoice(model, more = []) {
     ...(linked && isDataset(linked) ? [linked] : []),
   ]);
   offerDatasets(rows.control, model.target);
-  /** @returns {{on?: string, dataset?: string}} */
-  const query = () =>
-    isDataset(rows.control.value) ? { dataset: rows.control.value } : { on: rows.control.value };
-  return { ...rows, query };
+  const part = choice('unseen', 'Of them', [
+    ['', 'All'],
+    ['true', 'Only unseen in training'],
+  ]);
+  const adapt = () => (part.element.hidden = !isDataset(rows.control.value));
+  adapt();
+  /** @returns {{on?: string, dataset?: string, unseen?: string}} */
+  function query() {
+    const { value } = rows.control;
+    return isDataset(value) ? { dataset: value, unseen: part.control.value } : { on: value };
+  }
+  const element = h('div', { class: 'toolbar', onchange: adapt }, rows.element, part.element);
+  return { element, control: rows.control, query };
 }

@@ -105,7 +105,7 @@ function settingsCard(model) {
 /** @param {Model} model @param {Query} rows */
 function pictures({ id, task, metrics, dataset }, rows) {
   if (!metrics.test && !dataset && !rows.dataset) return [];
-  const note = `On ${rows.dataset ?? (rows.on === 'test' ? 'the held-out rows' : 'the training rows')}.`;
+  const note = `On ${rows.unseen ? 'the unseen rows of ' : ''}${rows.dataset ?? (rows.on === 'test' ? 'the held-out rows' : 'the training rows')}.`;
   const call = (/** @type {string} */ route) => () => get(['models', id, route], rows);
   return task === 'regression'
     ? [

@@ -75,7 +75,7 @@ function outcome(confusion, { precision, recall, specificity, f1 }) {
 /** @param {Model} model @param {ModelSchema} schema */
 export function thresholds(model, { probabilities }) {
   const rows = rowsChoice(model);
-  rows.control.addEventListener('change', refresh);
+  rows.element.addEventListener('change', refresh);
   const call = (/** @type {string} */ route, query = {}) =>
     get(['models', model.id, route], { ...rows.query(), ...query });
   const [onRoc, onPrecisionRecall] = [

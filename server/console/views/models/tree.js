@@ -57,11 +57,11 @@ function leafNote({ estimator, classes, target }, { index, n_trees }) {
   if (!estimator.includes('GradientBoosting'))
     return n_trees > 1 && ' The model combines the answers of them all.';
   const total = !classes
-    ? `prediction of ${target}, on the scale of its loss`
+    ? `raw prediction of ${target}`
     : classes.length > 2
       ? `score for class ${exact(classes[index % classes.length])}`
       : `log-odds of class ${exact(classes[1])}`;
-  return ` Its leaves are corrections, not predictions: each moves the earlier trees' ${total}, in proportion to the learning rate.`;
+  return ` Its leaves are corrections, not predictions: each is added to the earlier trees' ${total}.`;
 }
 
 /** @param {TreeNode} node @param {number} y @param {Tree} tree @param {Set<string>} dates @param {number} note */
