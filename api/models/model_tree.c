@@ -35,7 +35,7 @@ static status model_tree(exchange *ex) {
                       .set = set,
                       .index = q->index,
                       .schema = chain_schema(&p->steps, &p->inputs.schema, p->steps.count),
-                      .features = p->completion.features,
+                      .steps = &p->steps,
                       .classes = &p->format.classes,
                       .max_depth = (size_t)param_number_or(q->max_depth, UINT32_MAX)};
     if (q->format != VIEW_JSON)

@@ -1,6 +1,7 @@
 /* Listing the estimators and the steps. */
 #include "core/estimators/registry.h"
 #include "api/routes.h"
+#include "core/steps/registry.h"
 
 static status reply_with_all(exchange *ex, cJSON *items) {
     JSON_OWNED *document = cJSON_CreateObject();

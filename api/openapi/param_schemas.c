@@ -3,6 +3,7 @@
 #include "api/openapi/shapes.h"
 #include "core/estimators/registry.h"
 #include "core/jobs/analyses.h"
+#include "core/steps/registry.h"
 
 static cJSON *word_list(const char *const *words) {
     cJSON *list = cJSON_CreateArray();

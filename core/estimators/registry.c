@@ -2,21 +2,11 @@
 
 const estimator *const estimators[] = {
 #define ESTIMATOR(name) &name##_estimator,
-#define STEP(name)
 #include "core/estimators/registry.def"
-#undef STEP
 #undef ESTIMATOR
 };
 
-const step *const all_steps[] = {
-#define ESTIMATOR(name)
-#define STEP(name) &name##_step,
-#include "core/estimators/registry.def"
-#undef STEP
-#undef ESTIMATOR
-};
-
-const size_t estimator_count = COUNT_OF(estimators), step_count = COUNT_OF(all_steps);
+const size_t estimator_count = COUNT_OF(estimators);
 
 const estimator *estimator_find(const char *name) {
     for (size_t i = 0; i < estimator_count; i++)
@@ -72,44 +62,5 @@ cJSON *estimator_to_json(const estimator *e) {
     json_set_text(json, "summary", e->summary);
     json_set_text(json, "differences", e->differences);
     json_add(json, "params", params_describe(e->params));
-    return json;
-}
-
-status step_find(ctx *cx, const char *name, const step **out) {
-    suggestion nearest = {.typed = name};
-    for (size_t i = 0; i < step_count; i++) {
-        *out = all_steps[i];
-        if (text_same_name((*out)->name, name))
-            return OK;
-    }
-    for (size_t i = 0; i < step_count; i++)
-        suggestion_offer(&nearest, all_steps[i]->name);
-    return fail_at(cx, "step", "There is no step \"%.80s\".%s GET /v1/steps lists them all.", name,
-                   suggestion_hint(&nearest));
-}
-
-status registry_persist_step(archive *ar, const step **s) {
-    const char *name = ar->loading ? NULL : (*s)->name;
-    TRY(archive_text(ar, &name));
-    if (ar->loading && step_find(ar->cx, name, s) != OK)
-        return fail(ar->cx, E_DAMAGED,
-                    "The model has a %.80s step, which this fitd does not know; upgrade to read it.", name);
-    ar->version = (*s)->version;
-    TRY(archive_size(ar, &ar->version, SIZE_MAX));
-    if (ar->version > (*s)->version)
-        return fail(ar->cx, E_DAMAGED, "This %s was stored by a newer fitd; upgrade to read it.", (*s)->name);
-    return OK;
-}
-
-cJSON *step_to_json(const step *s) {
-    cJSON *json = cJSON_CreateObject();
-    json_set_text(json, "name", s->name);
-    json_set_text(json, "summary", s->summary);
-    json_set_text(json, "differences", s->differences);
-    cJSON *takes = json_add(json, "takes", cJSON_CreateArray());
-    for (size_t type = 0; column_type_names[type]; type++)
-        if (s->takes & 1U << type)
-            json_append(takes, cJSON_CreateString(column_type_names[type]));
-    json_add(json, "params", params_describe(s->params));
     return json;
 }

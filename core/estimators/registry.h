@@ -1,13 +1,10 @@
-/* Every estimator and step, by name. */
+/* Every estimator, by name. */
 #pragma once
 
 #include "core/learn/learner.h"
-#include "core/steps/step.h"
 
 #define ESTIMATOR(name) extern const estimator name##_estimator;
-#define STEP(name) extern const step name##_step;
 #include "core/estimators/registry.def"
-#undef STEP
 #undef ESTIMATOR
 
 extern const estimator *const estimators[];
@@ -34,15 +31,3 @@ status estimator_describe_fit(ctx *, const predictor *, cJSON *fitted);
 cJSON *estimator_to_json(const estimator *);
 
 const char *estimator_task(const estimator *);
-
-extern const step *const all_steps[];
-extern const size_t step_count;
-
-/* Names match as estimators' do. The error is at the field "step". */
-status step_find(ctx *, const char *name, const step **out);
-
-/* A step's name and layout version, which is left in archive.version. */
-status registry_persist_step(archive *, const step **);
-
-/* {name, summary, differences, takes, params} */
-cJSON *step_to_json(const step *);

@@ -41,10 +41,7 @@ static void write_text(writer *w, span text) {
 
 /* The position in the schema of the column that a split reads. */
 static size_t source_of(const writer *w, const tree_node *node) {
-    size_t wanted = w->view->set->inputs[node_input(node)], low = 0;
-    for (size_t count = w->view->schema->count; count > 1; count -= count / 2)
-        low += w->view->features[low + count / 2].offset <= wanted ? count / 2 : 0;
-    return low;
+    return lineage_feature_of(w->view->steps, w->view->set->inputs[node_input(node)]);
 }
 
 static const column *column_of(const writer *w, const tree_node *node) {
@@ -52,7 +49,7 @@ static const column *column_of(const writer *w, const tree_node *node) {
 }
 
 static void write_feature(writer *w, const tree_node *node) {
-    const feature *f = &w->view->features[source_of(w, node)];
+    const feature *f = &w->view->steps->implicit.features[source_of(w, node)];
     w->name->size = 0;
     buffer_text(w->name, column_of(w, node)->name);
     if (f->kind == FEATURE_SPARSE)

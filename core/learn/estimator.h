@@ -10,7 +10,7 @@
 
 /* Training rows. When `fit` sees them, every weight is positive, class weights are applied, and a
  * classifier has two classes or more, each with at least one row. */
-typedef struct {
+typedef struct samples {
     design x;
     const double *y;             /* a value or class number for each row of x */
     const double *weights;       /* for each row of x; NULL when all are 1 */

@@ -6,13 +6,12 @@
 /* A gap is nothing special if the model learned what gaps in that column mean. */
 static bool gaps_are_guessed(const pipeline *p, size_t j) {
     const column *input = &p->inputs.schema.columns[j];
-    return input->missing == 0 || (p->steps.count && p->steps.fates[j].imputed) ||
-           (input->type != COLUMN_CATEGORY && !(p->predictor.tags & TAKES_MISSING));
+    return input->missing == 0 || p->steps.fates[j].imputed;
 }
 
 /* Numbers are levels too, where a step codes them. */
 static bool has_levels(const pipeline *p, size_t j) {
-    return p->inputs.schema.columns[j].type == COLUMN_CATEGORY || (p->steps.count && p->steps.fates[j].knows);
+    return p->inputs.schema.columns[j].type == COLUMN_CATEGORY || p->steps.fates[j].knows;
 }
 
 static bool is_unseen(const pipeline *p, const table *bound, size_t j, size_t row) {

@@ -1,18 +1,10 @@
 #include "core/pipeline/pipeline.h"
 
 #include "core/base/pool.h"
-#include "core/data/take.h"
+#include "core/steps/chain_fit.h"
 
-/* An estimator that takes categories gets one with more indicators than this as it is. */
-enum { MOST_TREE_INDICATORS = 256 };
-
-/* Of a fit's progress. */
+/* The part of a fit's progress that its steps stand for. */
 static const double STEPS_SHARE = 0.1;
-
-/* The columns that reach the completion. */
-static const table *final_schema(const pipeline *p) {
-    return chain_schema(&p->steps, &p->inputs.schema, p->steps.count);
-}
 
 static void warn_of_unlearned_classes(ctx *cx, const predictor *l, const labels *classes) {
     enum { MOST_NAMED = 5 };
@@ -30,16 +22,26 @@ static void warn_of_unlearned_classes(ctx *cx, const predictor *l, const labels 
                  l->classes - l->known_count, l->classes);
 }
 
+/* All of the samples but their features. */
+static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep, samples *out) {
+    double *y, *weights;
+    TRY(rows_pick(cx, rows, p->y, keep, &y));
+    TRY(rows_pick(cx, rows, p->weights, keep, &weights));
+    *out = (samples){.x.rows = rows_all(rows.count),
+                     .y = y,
+                     .weights = weights,
+                     .classes = labels_count(&p->classes),
+                     .labels = &p->classes};
+    return fold_keys_pick(cx, p->keys, rows, keep, &out->keys);
+}
+
 status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_input *in, fit_series *series,
                       arena *keep, pipeline *out) {
     SCRATCH(tmp, cx);
-    double *y, *weights;
-    TRY(rows_pick(cx, in->rows, p->y, tmp, &y));
-    TRY(rows_pick(cx, in->rows, p->weights, tmp, &weights));
-    samples s = {
-        .x = in->x, .y = y, .weights = weights, .classes = labels_count(&p->classes), .labels = &p->classes};
+    samples s;
+    TRY(pick_samples(cx, p, in->rows, tmp, &s));
+    s.x = in->x;
     s.drawn = in->drawn;
-    TRY(fold_keys_pick(cx, p->keys, in->rows, tmp, &s.keys));
     TRY(learner_fit_next(cx, &r->learner, &s, series, keep, &out->predictor));
     const predictor *l = &out->predictor;
     if (l->known_count == 1)
@@ -48,30 +50,6 @@ status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_
                        "classes. Use a shuffled, stratified split.",
                        dictionary_text(&p->classes.names, l->known[0]));
     warn_of_unlearned_classes(cx, l, &p->classes);
-    return OK;
-}
-
-static status profile_result(ctx *cx, table *made, arena *keep, column_profile **profiles) {
-    TRY(profile_columns(cx, made, rows_all(made->rows), keep, profiles));
-    for (size_t j = 0; j < made->count; j++) {
-        made->columns[j].missing = MAX(made->columns[j].missing, (*profiles)[j].missing);
-        if (isinf((*profiles)[j].min) || isinf((*profiles)[j].max))
-            return refuse_overflow(cx, &made->columns[j]);
-    }
-    return OK;
-}
-
-/* Replaces `columns` by what the steps make of their `rows`. The steps work in one copy of those rows. */
-static status fit_steps(ctx *cx, const recipe *r, row_set rows, table *columns, arena *scratch, arena *keep,
-                        chain *out) {
-    working_table w;
-    TRY(working_table_start(cx, columns, rows, scratch, &w));
-    chain_purpose purpose = {.numbers = MODEL_NUMBERS,
-                             .most_indicators =
-                                 r->learner.tags & TAKES_CATEGORIES ? MOST_TREE_INDICATORS : 0};
-    ctx early = ctx_stage(cx, 0, STEPS_SHARE);
-    TRY(ctx_adopt(cx, &early, chain_fit(&early, r->steps, purpose, &w, scratch, keep, out)));
-    *columns = w.table;
     return OK;
 }
 
@@ -87,17 +65,14 @@ status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows
     TRY(inputs_fit(cx, &p->features, profiles, keep, &out->inputs));
     table bound;
     TRY(inputs_bind(cx, &out->inputs, p->data, tmp, &bound));
-    row_set fitted_rows = rows;
-    if (r->steps.count) {
-        TRY(fit_steps(cx, r, rows, &bound, tmp, keep, &out->steps));
-        TRY(profile_result(cx, &bound, tmp, &profiles));
-        fitted_rows = rows_all(rows.count);
-    }
-    TRY(completion_fit(cx, &bound, fitted_rows, profiles, &r->learner, keep, &out->completion));
     in->rows = rows;
-    TRY(completion_apply(cx, &out->completion, &bound, fitted_rows, tmp, &in->x));
-    in->x.is_copy = r->steps.count > 0;
-    return OK;
+    samples training = {0};
+    if (r->steps.count)
+        TRY(pick_samples(cx, p, rows, tmp, &training));
+    ctx early = ctx_stage(cx, 0, STEPS_SHARE);
+    chain_input given = {&bound, rows, &training, profiles};
+    return ctx_adopt(cx, &early,
+                     chain_fit(&early, r->steps, &r->learner, given, tmp, keep, &out->steps, &in->x));
 }
 
 status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, row_set drawn, arena *keep,
@@ -110,43 +85,33 @@ status pipeline_fit(ctx *cx, const recipe *r, const problem *p, row_set rows, ro
     return ctx_adopt(cx, &late, pipeline_learn(&late, r, p, &in, NULL, keep, out));
 }
 
-static status predict_completed(ctx *cx, const pipeline *p, const table *columns, row_set rows, arena *tmp,
-                                double *out) {
-    design x;
-    TRY(completion_apply(cx, &p->completion, columns, rows, tmp, &x));
-    return predictor_predict(cx, &p->predictor, &x, out);
-}
-
-/* Rows go through the steps a block at a time, so what the steps make stays in the cache. */
 typedef struct {
     const pipeline *pipeline;
     const table *bound;
     row_set rows;
     double *out;
-} stepwise;
+} prediction;
 
 static status predict_block(ctx *cx, void *argument, size_t first, size_t end) {
-    const stepwise *s = argument;
-    const pipeline *p = s->pipeline;
+    const prediction *work = argument;
+    const pipeline *p = work->pipeline;
     SCRATCH(tmp, cx);
-    table block;
-    TRY(table_view(cx, s->bound, rows_slice(s->rows, first, end - first), tmp, &block));
-    TRY(chain_apply(cx, &p->steps, tmp, &block));
-    return predict_completed(cx, p, &block, rows_all(block.rows), tmp,
-                             s->out + first * output_width(&p->format));
+    design x;
+    TRY(chain_apply(cx, &p->steps, work->bound, rows_slice(work->rows, first, end - first), tmp, &x));
+    return predictor_predict(cx, &p->predictor, &x, work->out + first * output_width(&p->format));
 }
 
-static status predict_stepwise(ctx *cx, const pipeline *p, const table *bound, row_set rows, double *out) {
-    enum { BLOCK_VALUES = 65536 };
-    size_t widest = MAX(bound->count, final_schema(p)->count);
-    size_t block_rows = round_up(clamp_size(BLOCK_VALUES / widest, 128, 2048), 128);
-    return parallel_ranges(cx, rows.count, block_rows, predict_block, &(stepwise){p, bound, rows, out});
+/* Rows go through the steps a block at a time, so what the steps make stays in the cache. */
+static size_t block_rows(const pipeline *p) {
+    enum { BLOCK_VALUES = 65536, FEWEST_ROWS = 128 };
+    size_t widest = MAX(p->inputs.schema.count, p->steps.implicit.count);
+    return round_up(clamp_size(BLOCK_VALUES / widest, FEWEST_ROWS, STEP_BLOCK_ROWS), FEWEST_ROWS);
 }
 
 status pipeline_predict(ctx *cx, const pipeline *p, const table *bound, row_set rows, double *out) {
-    SCRATCH(tmp, cx);
-    TRY(p->steps.count ? predict_stepwise(cx, p, bound, rows, out)
-                       : predict_completed(cx, p, bound, rows, tmp, out));
+    prediction work = {p, bound, rows, out};
+    TRY(p->steps.count ? parallel_ranges(cx, rows.count, block_rows(p), predict_block, &work)
+                       : predict_block(cx, &work, 0, rows.count));
     size_t width = output_width(&p->format);
     for (size_t i = 0; i < rows.count * width; i++)
         if (!isfinite(out[i]))
@@ -197,7 +162,7 @@ status pipeline_score(ctx *cx, const pipeline *p, const table *data, const doubl
 }
 
 size_t pipeline_row_cost(const pipeline *p) {
-    return predictor_row_cost(&p->predictor, p->completion.count);
+    return chain_row_cost(&p->steps) + predictor_row_cost(&p->predictor, p->steps.implicit.count);
 }
 
 status pipeline_persist(archive *ar, pipeline *p) {
@@ -209,18 +174,15 @@ status pipeline_persist(archive *ar, pipeline *p) {
     TRY(archive_size(ar, &p->format.positive, ar->classes == 2));
     TRY(archive_flag(ar, &p->format.probabilities));
     TRY(inputs_persist(ar, &p->inputs));
-    TRY(chain_persist(ar, &p->steps, &p->inputs.schema));
-    TRY(completion_persist(ar, &p->completion, final_schema(p), tags));
-    ar->width = p->completion.width;
+    TRY(chain_persist(ar, &p->steps, &p->inputs.schema, tags));
+    ar->width = p->steps.implicit.width;
     TRY(archive_require(ar, p->inputs.schema.count > 0 && ar->width > 0, "the number of features"));
     TRY(predictor_persist(ar, &p->predictor));
     return archive_require(ar, tags == p->predictor.tags, "the estimator's description");
 }
 
 status pipeline_describe(ctx *cx, const pipeline *p, cJSON *fitted) {
-    TRY(completion_describe(cx, &p->completion, final_schema(p), fitted));
     TRY(chain_describe(cx, &p->steps, &p->inputs.schema, fitted));
-    json_set_count(fitted, "n_features_in", p->completion.width);
     if (output_is_class(&p->format)) {
         json_set(fitted, "classes", labels_to_json(&p->format.classes));
         json_set_count(fitted, "n_classes", labels_count(&p->format.classes));

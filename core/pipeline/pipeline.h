@@ -1,16 +1,15 @@
-/* Everything between a table's columns and a prediction: inputs, steps, completion, then the estimator. */
+/* Everything between a table's columns and a prediction: inputs, steps, then the predictor. */
 #pragma once
 
-#include "core/pipeline/chain.h"
-#include "core/pipeline/completion.h"
+#include "core/model/lineage.h"
 #include "core/pipeline/inputs.h"
 #include "core/pipeline/problem.h"
+#include "core/pipeline/recipe.h"
 
 /* Immutable once fitted, and self-contained: it points only into its own arena. */
 typedef struct {
     model_inputs inputs;
     chain steps;
-    completion completion;
     predictor predictor;
     output_format format;
 } pipeline;

@@ -27,14 +27,12 @@ static status read_sources(ctx *cx, const table *t, arena *keep, dictionary **ou
 /* Each output's sources are its inputs, and theirs. */
 static status trace_part(ctx *cx, const stage *s, size_t k, const table *in, const dictionary *before,
                          arena *keep, dictionary *after) {
-    step_input input = stage_input(s, in, k);
-    uint32_t *used = TRY_NEW(cx, keep, uint32_t, input.count), id;
+    uint32_t *used = TRY_RAW(cx, keep, uint32_t, s->step->sources ? s->chosen_count : 1), id;
     for (size_t output = 0; output < s->parts[k].made_count; output++) {
         dictionary *names = &after[s->parts[k].places[output]];
-        size_t count = s->step->sources ? s->step->sources(s->parts[k].state, output, used) : 1;
-        for (size_t i = 0; i < count; i++) {
-            TRY(add_all(cx, &before[input.chosen[used[i]]], keep, names));
-            TRY(dictionary_add(cx, names, keep, span_of(step_column(&input, used[i])->name), &id));
+        for (size_t i = 0, count = stage_sources(s, k, output, used); i < count; i++) {
+            TRY(add_all(cx, &before[used[i]], keep, names));
+            TRY(dictionary_add(cx, names, keep, span_of(in->columns[used[i]].name), &id));
         }
     }
     return OK;

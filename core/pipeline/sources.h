@@ -1,7 +1,9 @@
-/* Which columns a transformed column was made from, and what that means for training on it. */
+/* Which columns of earlier datasets a transformed column was made from, and what that means for training on
+ * it. They go by name, since those datasets may be gone. Within a model, core/model/lineage.h goes by
+ * position. */
 #pragma once
 
-#include "core/pipeline/chain.h"
+#include "core/model/steps/chain.h"
 #include "core/pipeline/problem.h"
 
 /* The table.sources of what the chain makes of `in`. */

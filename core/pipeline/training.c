@@ -6,6 +6,7 @@
 #include "core/metrics/baseline.h"
 #include "core/pipeline/leakage.h"
 #include "core/pipeline/seen_rows.h"
+#include "core/steps/chain_fit.h"
 
 const param_spec training_params[] = {
     {TEXT(training_options, name), .doc = "The model's name. Without one, fitd makes one up."},
@@ -55,8 +56,7 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     o->problem.group = out->split_options.group;
     o->problem.hash = out->split_options.hash;
     TRY(problem_build(cx, &o->problem, data.data, out->recipe.learner.estimator, keep, &out->problem));
-    TRY(chain_check(cx, out->recipe.steps, &out->problem.features));
-    TRY(completion_check(cx, &out->problem.features, &out->recipe.learner));
+    TRY(chain_check(cx, out->recipe.steps, &out->recipe.learner, &out->problem.features));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
     TRY(under_field(cx, "split", problem_follow_split(cx, &out->split_options, keep, &out->problem)));
     return choose_test_set(cx, data.test, keep, out);

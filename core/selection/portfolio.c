@@ -79,7 +79,7 @@ static status add_entry(ctx *cx, const entry *e, const training *t, const cJSON 
                                                   : cJSON_CreateArray());
     unsigned types = types_among(&p->features);
     if (e->family <= L1_MODELS && (types & (NUMBERS | DATES)) && !(types & 1U << COLUMN_SPARSE))
-        json_set_text(json_append(steps, cJSON_CreateObject()), "step", standard_scaler_step.name);
+        json_set_text(json_append(steps, cJSON_CreateObject()), "step", "StandardScaler");
     out->requests[out->count++] = request;
     return OK;
 }

@@ -3,6 +3,7 @@
 
 #include "api/routes.h"
 #include "core/estimators/registry.h"
+#include "core/steps/registry.h"
 #include "tests/support/test.h"
 
 static void write_cell(buffer *page, const char *text) {

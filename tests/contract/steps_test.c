@@ -142,28 +142,32 @@ CONTRACT(a_step_survives_any_refused_allocation) {
 typedef struct {
     chain steps;
     const table *schema;
+    unsigned tags;
 } stored_chain;
 
 static status persist_chain(archive *ar, void *thing) {
     stored_chain *s = thing;
-    return chain_persist(ar, &s->steps, s->schema);
+    return chain_persist(ar, &s->steps, s->schema, s->tags);
 }
 
-static const archive_kind chain_kind = {"TESTSTEP", 1, "chain", persist_chain};
+static const archive_kind chain_kind = {"TESTSTEP", MODEL_FORMAT, "chain", persist_chain};
 
 /* Whether it loads. If so, every level that it makes must exist. */
-static bool try_forgery(span bytes, const table *schema, table rows) {
+static bool try_forgery(span bytes, const pipeline *p, table rows) {
+    const table *schema = &p->inputs.schema;
     SCRATCH(tmp, test_cx);
-    stored_chain loaded = {.schema = schema};
+    stored_chain loaded = {.schema = schema, .tags = p->predictor.tags};
     if (archive_load(test_cx, &chain_kind, bytes, tmp, &loaded) != OK)
         return false;
     JSON_OWNED *fitted = cJSON_CreateObject();
     MUST(chain_describe(test_cx, &loaded.steps, schema, fitted));
     size_t strays = 0;
-    if (chain_apply(test_cx, &loaded.steps, tmp, &rows) == OK)
-        for (const column *c = rows.columns; c < rows.columns + rows.count; c++)
-            for (size_t i = 0; c->type == COLUMN_CATEGORY && i < rows.rows; i++)
-                strays += c->values[i] >= c->levels.count;
+    design x;
+    if (chain_apply(test_cx, &loaded.steps, &rows, rows_all(rows.rows), tmp, &x) == OK)
+        for (const feature *f = x.features; f < x.features + x.count; f++)
+            for (size_t i = 0; (f->kind == FEATURE_CATEGORY || f->kind == FEATURE_ONE_HOT) && i < rows.rows;
+                 i++)
+                strays += f->values[i] >= f->levels;
     ck_assert_uint_eq(strays, 0);
     return true;
 }
@@ -175,14 +179,15 @@ CONTRACT(a_forged_step_is_refused_or_harmless) {
     BUFFER(bytes, test_cx);
     table bound;
     MUST(inputs_bind(test_cx, &p->inputs, data, test_memory, &bound));
-    MUST(archive_save(test_cx, &chain_kind, &(stored_chain){p->steps, &p->inputs.schema}, &bytes));
+    MUST(archive_save(test_cx, &chain_kind, &(stored_chain){p->steps, &p->inputs.schema, p->predictor.tags},
+                      &bytes));
     unsigned char *raw = (unsigned char *)bytes.data;
     size_t body = bytes.size - sizeof(XXH64_hash_t), refused = 0;
     for (size_t place = 0; place < body; place++) {
         for (const char *flip = "\x01\x04\xff"; *flip; flip++) {
             raw[place] ^= (unsigned char)*flip;
             memcpy(bytes.data + body, &(XXH64_hash_t){XXH3_64bits(bytes.data, body)}, sizeof(XXH64_hash_t));
-            refused += !try_forgery(buffer_span(&bytes), &p->inputs.schema, bound);
+            refused += !try_forgery(buffer_span(&bytes), p, bound);
             raw[place] ^= (unsigned char)*flip;
         }
     }
@@ -202,7 +207,7 @@ LOOP_TEST(indicators_coded_on_reading_match_written_ones, estimator_count) {
     const model *lazy = fit(data, format("%s]}", start));
     const model *written = fit(
         data, format("%s,{'step':'StandardScaler','params':{'with_mean':false,'with_std':false}}]}", start));
-    ck_assert(lazy->pipeline.completion.count == 2 && written->pipeline.completion.count == 4);
+    ck_assert(lazy->pipeline.steps.implicit.count == 2 && written->pipeline.steps.implicit.count == 4);
     const double *a = outputs_for(lazy, later), *b = outputs_for(written, later);
     for (size_t i = 0; i < later->rows * output_width(&lazy->pipeline.format); i++)
         ck_assert_msg(is_close(a[i], b[i], 1e-2), "%s gives %g, not %g", e->name, a[i], b[i]);

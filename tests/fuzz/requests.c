@@ -3,6 +3,7 @@
 #include "core/estimators/registry.h"
 #include "core/jobs/analyses.h"
 #include "core/jobs/job_kinds.h"
+#include "core/steps/registry.h"
 #include "tests/fuzz/harness.h"
 
 /* clang-format off */

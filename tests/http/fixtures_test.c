@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/estimators/registry.h"
+#include "core/steps/registry.h"
 #include "tests/support/client.h"
 
 /* The fixtures may come from a processor with another vector width. */

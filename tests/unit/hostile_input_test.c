@@ -51,7 +51,7 @@ TEST(a_model_file_with_no_columns_is_refused) {
     model *m;
     MUST(model_load(test_cx, stored, test_memory, &m));
     BUFFER(file, test_cx);
-    m->pipeline.inputs.schema.count = m->pipeline.completion.count = m->pipeline.completion.width = 0;
+    m->pipeline.inputs.schema.count = m->pipeline.steps.implicit.count = m->pipeline.steps.implicit.width = 0;
     MUST_FAIL(model_save(test_cx, m, &file), E_DAMAGED, "the number of features");
 }
 
@@ -79,5 +79,6 @@ TEST(naming_the_widest_sparse_column_stops_at_the_budget) {
     table schema = {.count = 1, .columns = &(column){.name = repeated("x", 100000), .type = COLUMN_SPARSE}};
     ctx cx = {.budget = &(budget){.limit = MIB}};
     JSON_OWNED *fitted = cJSON_CreateObject();
-    ck_assert(completion_describe(&cx, &(completion){1, widest.width, &widest}, &schema, fitted) == E_MEMORY);
+    ck_assert(implicit_describe(&cx, &(implicit_steps){1, widest.width, &widest}, &schema, fitted) ==
+              E_MEMORY);
 }

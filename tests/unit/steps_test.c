@@ -106,7 +106,7 @@ TEST(one_hot_coding_many_levels_takes_memory_only_for_the_rows) {
     test_cx->budget->limit = atomic_load(&test_cx->budget->used) + 64 * MIB;
     const char *start =
         "{'target':'y','estimator':'Ridge','steps':[{'step':'OneHotEncoder','params':{'drop':'first'}}";
-    ck_assert_uint_gt(fit(data, format("%s]}", start))->pipeline.completion.width, LEVELS / 2);
+    ck_assert_uint_gt(fit(data, format("%s]}", start))->pipeline.steps.implicit.width, LEVELS / 2);
     model *m;
     MUST_FAIL(try_fit(test_cx, data, format("%s,{'step':'StandardScaler'}]}", start), test_memory, &m),
               E_MEMORY, "OneHotEncoder would make");
@@ -226,4 +226,37 @@ TEST(steps_are_checked_against_what_earlier_ones_make) {
     MUST(training_prepare(test_cx, parse(quoted("%s['wood^2']}]}", start)), data, test_memory, &plan));
     MUST_FAIL(training_prepare(test_cx, parse(quoted("%s['wood^3']}]}", start)), data, test_memory, &plan),
               E_INVALID, "Did you mean \"wood^2\"");
+}
+
+/* The names of the inputs that a matrix column was made from. */
+static const char *inputs_behind(const model *m, const char *name) {
+    const pipeline *p = &m->pipeline;
+    const cJSON *names = json_get(json_get(document_of(m), "fitted"), "feature_names");
+    size_t place = 0;
+    for (const cJSON *item = names->child; !text_equal(item->valuestring, name); item = item->next)
+        place++;
+    lineage traced;
+    MUST(lineage_trace(test_cx, &p->steps, p->inputs.schema.count, test_memory, &traced));
+    size_t j = lineage_feature_of(&p->steps, place);
+    const char *list = "";
+    for (size_t at = traced.starts[j]; at < traced.starts[j + 1]; at++)
+        list = format("%s%s ", list, p->inputs.schema.columns[traced.inputs[at]].name);
+    return list;
+}
+
+TEST(lineage_leads_through_every_step_to_the_inputs) {
+    const table *data =
+        table_from_csv("a,colour,b,c,y\n1,red,2,5,1\n,blue,3,1,2\n4,green,1,2,3\n2,red,7,,5\n");
+    const model *m =
+        fit(data, "{'target':'y','estimator':'Ridge','split':{'test_size':0},'steps':["
+                  "{'step':'SimpleImputer','columns':['a'],'params':{'add_indicator':true}},"
+                  "{'step':'PolynomialFeatures','columns':['a','b'],'params':{'include_bias':false}},"
+                  "{'step':'PolynomialFeatures','columns':['a b','b^2']}]}");
+    ck_assert_str_eq(inputs_behind(m, "a^2"), "a ");
+    ck_assert_str_eq(inputs_behind(m, "a b b^2"), "a b ");
+    ck_assert_str_eq(inputs_behind(m, "missingindicator_a"), "a ");
+    ck_assert_str_eq(inputs_behind(m, "colour_red"), "colour ");
+    ck_assert_str_eq(inputs_behind(m, "c"), "c ");
+    const input_fate *fates = m->pipeline.steps.fates;
+    ck_assert(fates[0].imputed && !fates[1].imputed && fates[3].imputed);
 }

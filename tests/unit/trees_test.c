@@ -353,12 +353,8 @@ TEST(a_chain_100000_deep_is_stored_walked_and_printed) {
     MUST(model_load(test_cx, stored_form(m), test_memory, &m));
     ASSERT_CLOSE(outputs_for(m, table_from_csv("x\n99998.5\n"))[0], DEPTH - 1, 0);
     l = &m->pipeline.predictor;
-    tree_view view = {l,
-                      &forest_of(l)->trees,
-                      0,
-                      &m->pipeline.inputs.schema,
-                      m->pipeline.completion.features,
-                      .max_depth = SIZE_MAX};
+    tree_view view = {
+        l, &forest_of(l)->trees, 0, &m->pipeline.inputs.schema, &m->pipeline.steps, .max_depth = SIZE_MAX};
     for (tree_format as = VIEW_JSON; as <= VIEW_DOT; as++) {
         BUFFER(text, test_cx);
         MUST(tree_view_write(test_cx, &view, as, &text));

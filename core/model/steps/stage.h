@@ -1,7 +1,7 @@
 /* One fitted step: its states, and where each column of its result comes from. */
 #pragma once
 
-#include "core/steps/step.h"
+#include "core/model/steps/step.h"
 
 typedef struct {
     void *state;
@@ -24,9 +24,20 @@ typedef struct {
 /* What part `k` works on. `in` is the stage's input, with or without values. */
 step_input stage_input(const stage *, const table *in, size_t k);
 
+/* What a stage is fitted with, besides its input. See step_input for the last two. */
+typedef struct {
+    const void *params;
+    size_t most_indicators;
+    const struct samples *training;
+} stage_setting;
+
+/* Lists, in `inputs`, the columns of the stage's input that an output of part `k` is made from, and returns
+ * how many. `inputs` has room for all that the stage works on. */
+size_t stage_sources(const stage *, size_t k, size_t output, uint32_t *inputs);
+
 /* Learns from every row of `in`. `step`, `chosen` and `chosen_count` are already set, and the names and
  * levels of `in` must last as long as `keep`. */
-status stage_fit(ctx *, stage *, const void *params, const table *in, size_t most_indicators, arena *keep);
+status stage_fit(ctx *, stage *, stage_setting, const table *in, arena *keep);
 
 /* A table on its way through the stages. */
 typedef struct {
@@ -37,8 +48,9 @@ typedef struct {
 /* Starts with `rows` of a table, which is never written to. */
 status working_table_start(ctx *, const table *, row_set rows, arena *keep, working_table *out);
 
-/* Replaces the table by the stage's result, whose `missing` counts say only whether its sources had gaps. */
-status stage_apply(ctx *, const stage *, arena *keep, working_table *);
+/* Replaces the table by the stage's result, whose `missing` counts say only whether its sources had gaps.
+ * `just_fitted` is NULL unless these are the rows that the stage was fitted to. */
+status stage_apply(ctx *, const stage *, const stage_setting *just_fitted, arena *keep, working_table *);
 
 /* `in` is the schema of its input. */
 status stage_persist(archive *, stage *, const table *in);

@@ -1,8 +1,7 @@
-#include "core/pipeline/stage.h"
+#include "core/model/steps/stage.h"
 
 #include "core/base/pool.h"
 #include "core/data/take.h"
-#include "core/estimators/registry.h"
 
 enum { VALUES_PER_TASK = 65536 };
 
@@ -16,6 +15,14 @@ step_input stage_input(const stage *s, const table *in, size_t k) {
                         .count = is_joint(s) ? s->chosen_count : 1,
                         .position = k,
                         .total = s->chosen_count};
+}
+
+size_t stage_sources(const stage *s, size_t k, size_t output, uint32_t *inputs) {
+    inputs[0] = 0;
+    size_t count = s->step->sources ? s->step->sources(s->parts[k].state, output, inputs) : 1;
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = s->chosen[k + inputs[i]];
+    return count;
 }
 
 static status make_parts(ctx *cx, stage *s, arena *keep) {
@@ -106,33 +113,38 @@ static status lay_out(ctx *cx, stage *s, const table *in, arena *keep) {
     return index_result(cx, s, keep);
 }
 
+static step_input input_while_fitting(const stage *s, const stage_setting *setting, const table *in,
+                                      size_t k) {
+    step_input input = stage_input(s, in, k);
+    input.most_indicators = setting->most_indicators;
+    input.training = setting->training;
+    return input;
+}
+
 typedef struct {
     const stage *stage;
-    const void *params;
+    const stage_setting *setting;
     const table *in;
-    size_t most_indicators;
     arena *keep;
 } fitting;
 
 static status fit_part(ctx *cx, void *argument, size_t k) {
     const fitting *f = argument;
-    step_input input = stage_input(f->stage, f->in, k);
-    input.most_indicators = f->most_indicators;
-    return f->stage->step->fit(cx, f->params, &input, f->keep, f->stage->parts[k].state);
+    step_input input = input_while_fitting(f->stage, f->setting, f->in, k);
+    return f->stage->step->fit(cx, f->setting->params, &input, f->keep, f->stage->parts[k].state);
 }
 
-status stage_fit(ctx *cx, stage *s, const void *params, const table *in, size_t most_indicators,
-                 arena *keep) {
+status stage_fit(ctx *cx, stage *s, stage_setting setting, const table *in, arena *keep) {
     SCRATCH(tmp, cx);
     TRY(make_parts(cx, s, keep));
     if (s->step->prepare && s->part_count) {
-        char *prepared = TRY_COPY(cx, tmp, char, params, s->step->params_size);
-        step_input all = stage_input(s, in, 0);
+        char *prepared = TRY_COPY(cx, tmp, char, setting.params, s->step->params_size);
+        step_input all = input_while_fitting(s, &setting, in, 0);
         TRY(s->step->prepare(cx, prepared, &all, tmp));
-        params = prepared;
+        setting.params = prepared;
     }
     if (s->step->fit)
-        TRY(parallel_steps(cx, s->part_count, fit_part, &(fitting){s, params, in, most_indicators, keep}));
+        TRY(parallel_steps(cx, s->part_count, fit_part, &(fitting){s, &setting, in, keep}));
     return lay_out(cx, s, in, keep);
 }
 
@@ -142,14 +154,33 @@ status working_table_start(ctx *cx, const table *t, row_set rows, arena *keep, w
     return table_view(cx, t, rows, keep, &out->table);
 }
 
-/* A task is a block of rows of some neighbouring parts. */
 typedef struct {
     const stage *stage;
     const table *in;
-    const column *result;
+    column *result;
+    const stage_setting *just_fitted;
+    arena *keep;
     size_t row_blocks, parts_per_task;
 } applying;
 
+static status apply_cross_fitted(ctx *cx, void *argument, size_t k) {
+    const applying *a = argument;
+    const stage *s = a->stage;
+    step_block all = {input_while_fitting(s, a->just_fitted, a->in, k), a->result, s->parts[k].places, 0,
+                      a->in->rows};
+    return s->step->apply_cross_fitted(cx, a->just_fitted->params, s->parts[k].state, &all);
+}
+
+static status apply_sparse(ctx *cx, void *argument, size_t k) {
+    const applying *a = argument;
+    const stage *s = a->stage;
+    step_input input = stage_input(s, a->in, k);
+    size_t j = s->parts[k].places[0];
+    a->result[j] = s->schema.columns[j];
+    return s->step->apply_sparse(cx, s->parts[k].state, &input, a->keep, &a->result[j].sparse);
+}
+
+/* A task is a block of rows of some neighbouring parts. */
 static status apply_some(ctx *cx, void *argument, size_t task) {
     const applying *a = argument;
     const stage *s = a->stage;
@@ -182,19 +213,11 @@ static status allocate_made(ctx *cx, const stage *s, const working_table *w, are
                 s->step->name, count, rows, divide_up(size_product(count * rows, sizeof(double)), MIB));
 }
 
-static size_t inherited_gaps(const stage *s, const step_input *input) {
+/* An output inherits gaps only from the inputs that it is made from. `sources` is as for stage_sources. */
+static size_t inherited_gaps(const stage *s, const table *in, size_t k, size_t output, uint32_t *sources) {
     size_t missing = 0;
-    for (size_t k = 0; k < input->count && !(s->step->tags & STEP_GAPLESS); k++)
-        missing = MAX(missing, step_column(input, k)->missing);
-    return missing;
-}
-
-/* An output of a joint step inherits only from the inputs that it is made from. `used` has room for all. */
-static size_t gaps_of_output(const stage *s, size_t part, const step_input *input, size_t output,
-                             uint32_t *used) {
-    size_t missing = 0;
-    for (size_t i = s->step->sources(s->parts[part].state, output, used); i > 0; i--)
-        missing = MAX(missing, step_column(input, used[i - 1])->missing);
+    for (size_t i = stage_sources(s, k, output, sources); i > 0; i--)
+        missing = MAX(missing, in->columns[sources[i - 1]].missing);
     return missing;
 }
 
@@ -202,22 +225,35 @@ static status give_room(ctx *cx, const stage *s, const working_table *w, arena *
     double *values;
     size_t stride, used = 0;
     TRY(allocate_made(cx, s, w, keep, &values, &stride));
+    bool gaps = false;
+    for (size_t k = 0; k < s->chosen_count && !(s->step->tags & STEP_GAPLESS); k++)
+        gaps |= w->table.columns[s->chosen[k]].missing > 0;
+    uint32_t *sources = gaps ? TRY_RAW(cx, keep, uint32_t, s->chosen_count) : NULL;
     for (size_t k = 0; k < s->part_count; k++) {
-        step_input input = stage_input(s, &w->table, k);
-        size_t missing = inherited_gaps(s, &input);
-        uint32_t *sources = missing && s->step->sources ? TRY_RAW(cx, keep, uint32_t, input.count) : NULL;
         for (size_t output = 0; output < s->parts[k].made_count; output++) {
             size_t j = s->parts[k].places[output];
             result[j] = s->schema.columns[j];
             result[j].values =
-                works_in_place(s, w, k) ? step_column(&input, 0)->values : values + used++ * stride;
-            result[j].missing = sources ? gaps_of_output(s, k, &input, output, sources) : missing;
+                works_in_place(s, w, k) ? w->table.columns[s->chosen[k]].values : values + used++ * stride;
+            result[j].missing = gaps ? inherited_gaps(s, &w->table, k, output, sources) : 0;
         }
     }
     return OK;
 }
 
-status stage_apply(ctx *cx, const stage *s, arena *keep, working_table *w) {
+static status make_columns(ctx *cx, const working_table *w, applying *a) {
+    const stage *s = a->stage;
+    if (s->step->apply_sparse)
+        return parallel_for(cx, s->part_count, apply_sparse, a);
+    TRY(give_room(cx, s, w, a->keep, a->result));
+    if (a->just_fitted && s->step->apply_cross_fitted)
+        return parallel_for(cx, s->part_count, apply_cross_fitted, a);
+    a->row_blocks = divide_up(a->in->rows, STEP_BLOCK_ROWS);
+    a->parts_per_task = VALUES_PER_TASK / clamp_size(a->in->rows, 1, STEP_BLOCK_ROWS);
+    return parallel_for(cx, a->row_blocks * divide_up(s->part_count, a->parts_per_task), apply_some, a);
+}
+
+status stage_apply(ctx *cx, const stage *s, const stage_setting *just_fitted, arena *keep, working_table *w) {
     const table *in = &w->table;
     column *result = TRY_RAW(cx, keep, column, s->schema.count);
     bool *spare = TRY_RAW(cx, keep, bool, s->schema.count);
@@ -226,10 +262,7 @@ status stage_apply(ctx *cx, const stage *s, arena *keep, working_table *w) {
         if (s->carried[j] != NOT_FOUND)
             result[j] = in->columns[s->carried[j]];
     }
-    TRY(give_room(cx, s, w, keep, result));
-    applying a = {s, in, result, divide_up(in->rows, STEP_BLOCK_ROWS),
-                  VALUES_PER_TASK / clamp_size(in->rows, 1, STEP_BLOCK_ROWS)};
-    TRY(parallel_for(cx, a.row_blocks * divide_up(s->part_count, a.parts_per_task), apply_some, &a));
+    TRY(make_columns(cx, w, &(applying){s, in, result, just_fitted, keep}));
     *w = (working_table){
         {.rows = in->rows, .count = s->schema.count, .columns = result, .names = s->schema.names}, spare};
     return OK;
@@ -249,8 +282,23 @@ static status persist_chosen(archive *ar, stage *s, const table *in) {
     return OK;
 }
 
+/* Its name and layout version, which is left in archive.version. */
+static status persist_step(archive *ar, const step **s) {
+    const char *name = *s ? (*s)->name : NULL;
+    TRY(archive_text(ar, &name));
+    for (size_t i = 0; !*s && i < step_count; i++)
+        if (text_equal(all_steps[i]->name, name))
+            *s = all_steps[i];
+    ar->version = *s ? (*s)->version : 0;
+    TRY(archive_size(ar, &ar->version, SIZE_MAX));
+    if (!*s || ar->version > (*s)->version)
+        return fail(ar->cx, E_DAMAGED,
+                    "The model's %.80s step was stored by a newer fitd; upgrade to read it.", name);
+    return OK;
+}
+
 status stage_persist(archive *ar, stage *s, const table *in) {
-    TRY(registry_persist_step(ar, &s->step));
+    TRY(persist_step(ar, &s->step));
     TRY(persist_chosen(ar, s, in));
     if (ar->loading)
         TRY(make_parts(ar->cx, s, ar->keep));
