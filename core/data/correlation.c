@@ -8,6 +8,7 @@
 
 #include "core/base/pool.h"
 #include "core/data/profile.h"
+#include "core/math/block_sums.h"
 #include "core/math/kernels.h"
 
 typedef struct {
@@ -15,9 +16,8 @@ typedef struct {
     moments *moments;
     uint32_t *mask_of;     /* for each column, its place in M or NOT_FOUND */
     size_t masks, stacked; /* the widths of M and of the block that is multiplied */
-    size_t parts, block_rows;
-    size_t sum_count;
-    double *sums; /* for each part: Z'Z, and then the products with M */
+    size_t block_rows;
+    double *sums; /* Z'Z, and then the products with M */
     double *out;
 } correlating;
 
@@ -44,24 +44,18 @@ static void fill_block(const correlating *w, row_set rows, double *block) {
     }
 }
 
-static status sum_part(ctx *cx, void *argument, size_t part) {
+static status add_block(ctx *cx, const void *argument, size_t index, double *block, double *sums) {
     const correlating *w = argument;
-    SCRATCH(tmp, cx);
-    size_t count = w->table->count, blocks = divide_up(w->table->rows, w->block_rows);
-    double *block = TRY_RAW(cx, tmp, double, (w->stacked + 1) * w->block_rows),
-                            *sums = w->sums + part * w->sum_count;
+    size_t count = w->table->count;
     int stride = (int)w->block_rows;
-    for (size_t b = blocks * part / w->parts; b < blocks * (part + 1) / w->parts; b++) {
-        TRY(ctx_poll(cx));
-        row_set rows = rows_slice(rows_all(w->table->rows), b * w->block_rows, w->block_rows);
-        fill_block(w, rows, block);
-        cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)count, (int)rows.count, 1, block, stride, 1,
-                    sums, (int)count);
-        if (w->masks)
-            cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)w->stacked, (int)w->masks,
-                        (int)rows.count, 1, block, stride, block + 2 * count * w->block_rows, stride, 1,
-                        sums + count * count, (int)w->stacked);
-    }
+    row_set rows = rows_slice(rows_all(w->table->rows), index * w->block_rows, w->block_rows);
+    fill_block(w, rows, block);
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)count, (int)rows.count, 1, block, stride, 1, sums,
+                (int)count);
+    if (w->masks)
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)w->stacked, (int)w->masks, (int)rows.count, 1,
+                    block, stride, block + 2 * count * w->block_rows, stride, 1, sums + count * count,
+                    (int)w->stacked);
     return OK;
 }
 
@@ -134,13 +128,13 @@ status correlate_columns(ctx *cx, const table *t, double *out) {
     for (size_t j = 0; j < t->count; j++)
         w.mask_of[j] = w.moments[j].count < t->rows ? (uint32_t)w.masks++ : NOT_FOUND;
     w.stacked = w.masks ? 2 * t->count + w.masks : t->count;
-    w.sum_count = t->count * t->count + w.stacked * w.masks;
+    size_t sum_count = t->count * t->count + w.stacked * w.masks;
     w.block_rows = (clamp_size(4096 / (w.stacked + 1), 32, 128) | 1) * 8;
     /* The parts' sums stay small beside the table. */
-    w.parts = clamp_size(t->rows * t->count / (4 * MAX(w.sum_count, 16384)), 1, MOST_PARTS);
-    w.sums = TRY_NEW(cx, tmp, double, w.parts * w.sum_count);
-    TRY(parallel_for(cx, w.parts, sum_part, &w));
-    for (size_t part = 1; part < w.parts; part++)
-        kernels()->add_scaled(w.sums, 1, w.sums + part * w.sum_count, w.sum_count);
+    size_t parts = clamp_size(t->rows * t->count / (4 * MAX(sum_count, 16384)), 1, MOST_PARTS);
+    w.sums = TRY_RAW(cx, tmp, double, sum_count);
+    block_sum job = {divide_up(t->rows, w.block_rows), parts, sum_count,
+                     .scratch_size = (w.stacked + 1) * w.block_rows, add_block, &w};
+    TRY(sum_blocks(cx, &job, w.sums));
     return parallel_for(cx, t->count, finish_column, &w);
 }

@@ -8,10 +8,6 @@
 #include "core/base/pool.h"
 #include "core/base/random.h"
 #include "core/math/kernels.h"
-#include "core/math/sort.h"
-
-/* Singular values below this share of the largest count as zero. */
-static const double RANK_CUTOFF = 1e-12;
 
 status linalg_start(ctx *cx) {
     if (openblas_get_parallel() != OPENBLAS_THREAD)
@@ -183,111 +179,48 @@ void cholesky_remove(cholesky *c, size_t index) {
     }
 }
 
-static status check_lapack(ctx *cx, int info) {
-    return info == 0 ? OK : fail(cx, E_NUMERIC, "The least-squares fit broke down; scale the features.");
+/* Exchanges rows and columns i and j, where i < j, in the upper triangle of a symmetric matrix. */
+static void swap_symmetric(double *matrix, size_t size, size_t stride, size_t i, size_t j) {
+    double *first = matrix + i * stride, *second = matrix + j * stride;
+    SWAP(first[i], second[j]);
+    cblas_dswap((int)i, first, 1, second, 1);
+    cblas_dswap((int)(j - i - 1), first + stride + i, (int)stride, second + i + 1, 1);
+    cblas_dswap((int)(size - j - 1), second + stride + i, (int)stride, second + stride + j, (int)stride);
 }
 
-/* The directions that the data determines, in scaled units: `directions` . solution = `amounts`. */
-typedef struct {
-    size_t rank;
-    double *directions; /* columns x rank */
-    double *amounts;
-} row_space;
-
-static status find_row_space(ctx *cx, const least_squares_system *s, arena *keep, row_space *out) {
-    size_t m = s->rows, n = s->columns, k = MIN(m, n);
+/* LAPACK's dpstrf does the same, but cannot be cancelled. */
+status cholesky_factor_pivoted(ctx *cx, pivoted_cholesky *c, double cutoff) {
+    enum { PIVOTS_PER_UPDATE = 64 };
     SCRATCH(tmp, cx);
-    double *u = TRY_RAW(cx, tmp, double, m * k), *vt = TRY_RAW(cx, tmp, double, k * n);
-    double *singular = TRY_RAW(cx, tmp, double, k), work_size;
-    int *indices = TRY_RAW(cx, tmp, int, 8 * k);
-    TRY(check_lapack(cx, LAPACKE_dgesdd_work(LAPACK_COL_MAJOR, 'S', (int)m, (int)n, s->matrix, (int)m,
-                                             singular, u, (int)m, vt, (int)k, &work_size, -1, indices)));
-    double *work = TRY_RAW(cx, tmp, double, (size_t)work_size);
-    TRY(check_lapack(cx,
-                     LAPACKE_dgesdd_work(LAPACK_COL_MAJOR, 'S', (int)m, (int)n, s->matrix, (int)m, singular,
-                                         u, (int)m, vt, (int)k, work, (int)work_size, indices)));
-    *out =
-        (row_space){.directions = TRY_RAW(cx, keep, double, n * k), .amounts = TRY_RAW(cx, keep, double, k)};
-    for (size_t i = 0; i < k; i++) {
-        double *direction = out->directions + out->rank * n, noise = 0;
-        for (size_t j = 0; j < n; j++) {
-            direction[j] = vt[i + j * k];
-            noise = s->norms[j] > 0 ? hypot(noise, direction[j] * s->noise[j] / s->norms[j]) : noise;
+    size_t size = c->size, stride = c->stride;
+    double *unexplained = TRY_RAW(cx, tmp, double, size);
+    for (uint32_t j = 0; j < size; j++) {
+        c->order[j] = j;
+        unexplained[j] = c->matrix[j * (stride + 1)];
+    }
+    for (c->rank = 0; c->rank < size; c->rank++) {
+        size_t j = c->rank, pending = j % PIVOTS_PER_UPDATE, best = j;
+        double *corner = c->matrix + j * (stride + 1);
+        for (size_t k = j + 1; k < size; k++)
+            best = unexplained[k] > unexplained[best] ? k : best;
+        if (!(unexplained[best] > cutoff))
+            break;
+        if (j > 0 && pending == 0) {
+            TRY(ctx_poll(cx));
+            cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)(size - j), PIVOTS_PER_UPDATE, -1,
+                        corner - PIVOTS_PER_UPDATE, (int)stride, 1, corner, (int)stride);
         }
-        if (singular[i] > fmax(RANK_CUTOFF * fmax(singular[0], 1), noise))
-            out->amounts[out->rank++] = kernels()->dot(u + i * m, s->target, m) / singular[i];
+        if (best > j)
+            swap_symmetric(c->matrix, size, stride, j, best);
+        SWAP(unexplained[j], unexplained[best]);
+        SWAP(c->order[j], c->order[best]);
+        *corner = sqrt(unexplained[j]);
+        cblas_dgemv(CblasColMajor, CblasTrans, (int)pending, (int)(size - j - 1), -1,
+                    corner + stride - pending, (int)stride, corner - pending, 1, 1, corner + stride, (int)stride);
+        for (size_t k = j + 1; k < size; k++) {
+            double entry = c->matrix[k * stride + j] /= *corner;
+            unexplained[k] -= entry * entry;
+        }
     }
-    return OK;
-}
-
-/* The shortest solution in the columns' own units. Householder's method stays accurate on columns
- * of very different sizes if the largest come first (Powell and Reid, 1969). */
-static status shortest_solution(ctx *cx, const least_squares_system *s, const row_space *space,
-                                double *solution) {
-    size_t n = s->columns, rank = space->rank;
-    SCRATCH(tmp, cx);
-    double *sizes = TRY_RAW(cx, tmp, double, n), *sorted = TRY_NEW(cx, tmp, double, n);
-    uint32_t *order = TRY_RAW(cx, tmp, uint32_t, n);
-    for (uint32_t j = 0; j < n; j++) {
-        sizes[j] = -s->norms[j];
-        order[j] = j;
-    }
-    TRY(sort_reals(cx, sizes, order, n));
-    double *basis = TRY_RAW(cx, tmp, double, n * rank), *reflectors = TRY_RAW(cx, tmp, double, rank);
-    for (size_t i = 0; i < rank; i++)
-        for (size_t j = 0; j < n; j++)
-            basis[i * n + j] = space->directions[i * n + order[j]] * s->norms[order[j]];
-    int *pivots = TRY_NEW(cx, tmp, int, rank);
-    TRY(check_lapack(cx,
-                     LAPACKE_dgeqp3(LAPACK_COL_MAJOR, (int)n, (int)rank, basis, (int)n, pivots, reflectors)));
-    for (size_t i = 0; i < rank; i++)
-        sorted[i] = space->amounts[pivots[i] - 1];
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)rank, basis, (int)n, sorted, 1);
-    TRY(check_lapack(cx, LAPACKE_dormqr(LAPACK_COL_MAJOR, 'L', 'N', (int)n, 1, (int)rank, basis, (int)n,
-                                        reflectors, sorted, (int)n)));
-    for (size_t j = 0; j < n; j++)
-        solution[order[j]] = sorted[j];
-    return OK;
-}
-
-/* Scales the matrix and returns how many columns take part. */
-static status scale_columns(ctx *cx, const least_squares_system *s, size_t *used) {
-    *used = 0;
-    for (size_t j = 0; j < s->columns; j++) {
-        double *column = s->matrix + j * s->rows;
-        for (size_t i = 0; i < s->rows; i++)
-            column[i] = s->norms[j] > 0 ? column[i] / s->norms[j] : 0;
-        TRY(check_lapack(cx, !isfinite(s->norms[j] + kernels()->dot(column, column, s->rows))));
-        *used += s->norms[j] > 0;
-    }
-    return OK;
-}
-
-status solve_least_norm(ctx *cx, const least_squares_system *s, double *solution, size_t *rank) {
-    size_t n = s->columns, used;
-    memset(solution, 0, n * sizeof *solution);
-    *rank = 0;
-    if (size_product(s->rows, n) > INT32_MAX / 8)
-        return fail(cx, E_TOO_LARGE, "A %zu by %zu system is too large to factorise; use fewer features.",
-                    s->rows, n);
-    TRY(scale_columns(cx, s, &used));
-    if (used == 0 || s->rows == 0)
-        return OK;
-    SCRATCH(tmp, cx);
-    row_space space;
-    TRY(find_row_space(cx, s, tmp, &space));
-    *rank = space.rank;
-    if (space.rank > 0 && space.rank < used)
-        TRY(shortest_solution(cx, s, &space, solution));
-    /* In scaled units the directions are orthonormal, so one correction makes the fit exact. */
-    for (size_t j = 0; j < n; j++)
-        solution[j] *= s->norms[j];
-    for (size_t i = 0; i < space.rank; i++) {
-        const double *direction = space.directions + i * n;
-        kernels()->add_scaled(solution, space.amounts[i] - kernels()->dot(direction, solution, n), direction,
-                              n);
-    }
-    for (size_t j = 0; j < n; j++)
-        solution[j] = s->norms[j] > 0 ? solution[j] / s->norms[j] : 0;
     return OK;
 }

@@ -1,4 +1,4 @@
-/* Dense factorisations on LAPACK. Matrices are column-major. */
+/* Cholesky factorisations, on BLAS and LAPACK. Matrices are column-major. */
 #pragma once
 
 #include "core/base/memory/arena.h"
@@ -38,21 +38,20 @@ void cholesky_solve_upper(const cholesky *, double *vector);
 /* Makes it the factor of the matrix without row and column `index`, in quadratic time. */
 void cholesky_remove(cholesky *, size_t index);
 
+/* A positive semidefinite matrix's upper triangle. It is replaced by `rank` rows of the factor. */
+typedef struct {
+    size_t size, stride;
+    double *matrix;
+    uint32_t *order; /* out: the column that each of the factor's came from */
+    size_t rank;     /* out */
+} pivoted_cholesky;
+
+/* Takes the largest pivot first, and stops at the first that is not above `cutoff`. */
+status cholesky_factor_pivoted(ctx *, pivoted_cholesky *, double cutoff);
+
 /* Copies the upper triangle to the lower, or back. */
 void mirror_triangle(double *matrix, size_t size, bool downwards);
 
 /* The error for arithmetic that has left the range of doubles. */
 #define fail_overflowed(cx)                                                                                  \
     fail(cx, E_NUMERIC, "The fit overflowed. Scale the features, for example with a StandardScaler step.")
-
-typedef struct {
-    size_t rows, columns;
-    double *matrix;       /* rows x columns; destroyed */
-    const double *target; /* rows */
-    const double *norms;  /* each column's natural size, by which it is scaled; 0 leaves it out */
-    const double *noise;  /* each column's rounding error, in the same units */
-} least_squares_system;
-
-/* The shortest solution among those of least squared error. Rank is judged after scaling, so that
- * neither a small column is dropped nor rounding error in a large one is fitted. */
-status solve_least_norm(ctx *, const least_squares_system *, double *solution, size_t *rank);

@@ -1,4 +1,4 @@
-/* Minimises |y - Xb|^2 by Householder QR over blocks of rows (Demmel, Grigori, Hoemmen and Langou, 2012).
+/* Minimises |y - Xb|^2 by Householder QR.
  * X'X is never formed, so standard errors stay accurate on ill-conditioned columns. */
 #include "core/stats/term_fit.h"
 
@@ -6,11 +6,9 @@
 #include <float.h>
 #include <lapacke.h>
 
-#include "core/base/pool.h"
 #include "core/math/distributions.h"
 #include "core/math/kernels.h"
-
-enum { MOST_PARTS = 16, QR_PANEL = 8, WIDE_QR_PANEL = 32 };
+#include "core/math/qr.h"
 
 /* A term is collinear if earlier ones explain all but this share of its norm. */
 static const double COLLINEAR = 1e-11;
@@ -39,50 +37,24 @@ status term_fit_restart(ctx *cx, const term_fit *from, arena *keep, term_fit *ou
 typedef struct {
     const term_fit *fit;
     fit_rows rows;
-    size_t part_rows;
-    double *factors; /* one for each part */
-} reduction;
+} weighted_terms;
 
-/* Folds more rows into the triangular factor `r`. They are destroyed. */
-static status absorb(ctx *cx, size_t size, double *r, double *rows, size_t count, bool triangular) {
-    SCRATCH(tmp, cx);
-    int n = (int)size, panel = MIN(n > 256 ? WIDE_QR_PANEL : QR_PANEL, n);
-    double *reflectors = TRY_RAW(cx, tmp, double, 2 * size * (size_t)panel);
-    LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)count, n, triangular ? n : 0, panel, r, n, rows, (int)count,
-                        reflectors, panel, reflectors + size * (size_t)panel);
-    return ctx_poll(cx);
-}
-
-static status reduce_part(ctx *cx, void *argument, size_t part) {
-    const reduction *work = argument;
-    const term_fit *f = work->fit;
-    SCRATCH(tmp, cx);
-    size_t size = f->stride, end = MIN((part + 1) * work->part_rows, f->terms->rows.count);
-    double *block = TRY_RAW(cx, tmp, double, size * TERM_BLOCK);
-    for (size_t first = part * work->part_rows; first < end; first += TERM_BLOCK) {
-        size_t count = MIN(TERM_BLOCK, end - first);
-        for (size_t k = 0; k < f->rank; k++) {
-            double *values = block + k * count;
-            term_read(f->terms, f->kept[k], first, count, values);
-            if (work->rows.scales)
-                kernels()->multiply(values, values, work->rows.scales + first, count);
-        }
-        memcpy(block + f->rank * count, work->rows.response + first, count * sizeof *block);
-        TRY(absorb(cx, size, work->factors + part * size * size, block, count, false));
+/* The kept terms, and then the response. */
+static void read_rows(const void *argument, size_t first, size_t count, double *out) {
+    _Static_assert((int)QR_BLOCK_ROWS <= TERM_BLOCK, "term_read takes a block of rows at a time");
+    const weighted_terms *w = argument;
+    for (size_t k = 0; k < w->fit->rank; k++, out += count) {
+        term_read(w->fit->terms, w->fit->kept[k], first, count, out);
+        if (w->rows.scales)
+            kernels()->multiply(out, out, w->rows.scales + first, count);
     }
-    return OK;
+    memcpy(out, w->rows.response + first, count * sizeof *out);
 }
 
 static status reduce(ctx *cx, term_fit *f, fit_rows rows) {
-    SCRATCH(tmp, cx);
-    size_t count = f->terms->rows.count, size = f->stride = f->rank + 1;
-    reduction work = {f, rows, round_up(MAX(divide_up(count, MOST_PARTS), 8 * size), TERM_BLOCK)};
-    size_t parts = divide_up(count, work.part_rows);
-    work.factors = TRY_NEW(cx, tmp, double, parts * size * size);
-    TRY(parallel_steps(cx, parts, reduce_part, &work));
-    for (size_t part = 1; part < parts; part++)
-        TRY(absorb(cx, size, work.factors, work.factors + part * size * size, size, true));
-    memcpy(f->factor, work.factors, size * size * sizeof *f->factor);
+    size_t size = f->stride = f->rank + 1;
+    TRY(qr_of_rows(cx, &(row_source){f->terms->rows.count, size, read_rows, &(weighted_terms){f, rows}},
+                   f->factor));
     f->rotated = f->factor + f->rank * size;
     for (size_t i = 0; i < size * size; i++)
         if (!isfinite(f->factor[i]))

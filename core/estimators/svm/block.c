@@ -3,11 +3,11 @@
 #include "core/estimators/svm/block.h"
 
 #include <float.h>
-#include <lapacke.h>
 
 #include "core/estimators/svm/low_rank.h"
 #include "core/estimators/svm/pair_loops.h"
 #include "core/math/kernels.h"
+#include "core/math/linalg.h"
 
 /* Iterations for each coefficient, after which a block is taken to be ill-conditioned. */
 enum { PATIENCE = 30 };

@@ -4,9 +4,9 @@
 #include "core/estimators/linear/solvers/dependent_columns.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 
 #include "core/math/kernels.h"
+#include "core/math/linalg.h"
 #include "core/math/products.h"
 
 /* Of a column's squared length, what the columns before it leave unexplained: by the Gram matrix, the
@@ -18,7 +18,7 @@ typedef struct {
     const linear_data *data;
     size_t count, rank, stride;
     double *factor, *norms;
-    int *pivots; /* the columns in the factor's order, which count from 1 as data columns do */
+    uint32_t *pivots; /* the data's columns, in the factor's order */
 } pivoted;
 
 static double norm_at(const pivoted *p, size_t place) {
@@ -64,6 +64,7 @@ static status confirm_dependence(ctx *cx, const pivoted *p, const double *reduce
     double *combinations = TRY_NEW(cx, tmp, double, count * size),
                                    *shares = TRY_RAW(cx, tmp, double, p->rank);
     for (size_t k = 0; k < count; k++) {
+        TRY(ctx_poll(cx));
         memcpy(shares, p->factor + (p->rank + k) * p->stride, p->rank * sizeof *shares);
         cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, (int)p->rank, p->factor,
                     (int)p->stride, shares, 1);
@@ -90,7 +91,7 @@ status reduce_dependent_columns(ctx *cx, const linear_data *d, double *gram, dou
     size_t size = d->size;
     pivoted p = {.data = d, .count = size - 1, .stride = size, .factor = gram + size + 1};
     p.norms = TRY_RAW(cx, tmp, double, size);
-    p.pivots = TRY_RAW(cx, tmp, int, size);
+    p.pivots = TRY_RAW(cx, tmp, uint32_t, size);
     *found = false;
     for (size_t j = 1; j < size; j++) {
         double squares = gram[j * (size + 1)];
@@ -98,10 +99,11 @@ status reduce_dependent_columns(ctx *cx, const linear_data *d, double *gram, dou
             return OK;
     }
     centre_and_scale(&p, gram, reduced);
-    int rank = 0;
-    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', (int)p.count, p.factor, (int)size, p.pivots, &rank, SUSPECT,
-                        TRY_RAW(cx, tmp, double, 2 * size));
-    p.rank = (size_t)rank;
+    pivoted_cholesky factor = {p.count, size, p.factor, p.pivots};
+    TRY(cholesky_factor_pivoted(cx, &factor, SUSPECT));
+    p.rank = factor.rank;
+    for (size_t j = 0; j < p.count; j++)
+        p.pivots[j]++; /* past the constant column */
     if (p.rank == 0 || p.rank == p.count || !(pow(p.factor[(p.rank - 1) * (size + 1)], 2) > CLEAR))
         return OK;
     TRY(confirm_dependence(cx, &p, reduced, found));
@@ -111,6 +113,6 @@ status reduce_dependent_columns(ctx *cx, const linear_data *d, double *gram, dou
             reduced[p.pivots[j] * (size + 1) + 1 + i] = p.factor[j * size + i] * norm_at(&p, j);
         target[j] = j < p.rank ? gram[size * size + p.pivots[j]] : 0;
     }
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, rank, p.factor, (int)size, target, 1);
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)p.rank, p.factor, (int)size, target, 1);
     return OK;
 }

@@ -2,7 +2,7 @@
  * Least Squares Problems, 1996, chapter 2).
  *
  * The normal equations take one pass over the rows and are used wherever their conditioning
- * shows them to be safe. Otherwise the matrix is reduced by QR and solved by SVD. Matrices too
+ * shows them to be safe. Otherwise the matrix is solved by QR with pivoting. Matrices too
  * large for either, and most L1 penalties, go to the iterative solvers. */
 #include "core/estimators/linear/solvers/least_squares.h"
 

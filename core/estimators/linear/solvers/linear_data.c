@@ -1,5 +1,7 @@
 #include "core/estimators/linear/solvers/linear_data.h"
 
+#include <cblas.h>
+
 #include "core/base/pool.h"
 #include "core/data/transpose.h"
 #include "core/math/kernels.h"
@@ -73,6 +75,19 @@ void linear_data_gather(const linear_data *d, row_set rows, double *out, size_t 
             __builtin_prefetch(d->numbers[j + AHEAD]->values + MIN(row, high));
         linear_data_column(d, j, rows, out + j * stride);
     }
+}
+
+void linear_data_weighted_rows(const linear_data *d, const double *weights, const double *y, size_t first,
+                               size_t count, double *out) {
+    linear_data_gather(d, rows_slice(source_rows(d), first, count), out, count);
+    memset(out + d->dense * count, 0, (d->size - d->dense) * count * sizeof *out);
+    for (size_t i = 0; d->sparse.rows && i < count; i++)
+        for (size_t at = d->sparse.starts[first + i]; at < d->sparse.starts[first + i + 1]; at++)
+            out[d->sparse.indices[at] * count + i] = d->sparse.values[at];
+    if (y)
+        memcpy(out + d->size * count, y + first, count * sizeof *out);
+    for (size_t i = 0; weights && i < count; i++)
+        cblas_dscal((int)d->size + (y != NULL), sqrt(weights[first + i]), out + i, (int)count);
 }
 
 static status pack_blocks(ctx *cx, void *argument, size_t first, size_t end) {

@@ -4,42 +4,12 @@
 #include <lapacke.h>
 
 #include "core/estimators/linear/solvers/dependent_columns.h"
-#include "core/math/linalg.h"
-
-enum { QR_PANEL = 32 };
+#include "core/math/qr.h"
 
 /* Rows of the matrix with y as a last column, each times the square root of its weight. */
-static void fill_weighted(const squares_problem *p, size_t first, size_t rows, double *out) {
-    const linear_data *d = &p->data;
-    linear_data_gather(d, rows_slice(source_rows(d), first, rows), out, rows);
-    memset(out + d->dense * rows, 0, (d->size - d->dense) * rows * sizeof *out);
-    for (size_t i = 0; d->sparse.rows && i < rows; i++)
-        for (size_t at = d->sparse.starts[first + i]; at < d->sparse.starts[first + i + 1]; at++)
-            out[d->sparse.indices[at] * rows + i] = d->sparse.values[at];
-    memcpy(out + p->data.size * rows, p->y + first, rows * sizeof *out);
-    const double *weights = d->samples->weights;
-    for (size_t i = 0; weights && i < rows; i++)
-        cblas_dscal((int)p->data.size + 1, sqrt(weights[first + i]), out + i, (int)rows);
-}
-
-/* Folds more rows into the triangular factor `r`. They are destroyed. */
-static status absorb_rows(ctx *cx, size_t size, double *r, double *rows, size_t count, bool triangular) {
-    SCRATCH(tmp, cx);
-    int n = (int)size, panel = MIN(QR_PANEL, n);
-    double *reflectors = TRY_RAW(cx, tmp, double, 2 * size * QR_PANEL);
-    LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)count, n, triangular ? n : 0, panel, r, n, rows, (int)count,
-                        reflectors, panel, reflectors + size * QR_PANEL);
-    return OK;
-}
-
-static status absorb_block(ctx *cx, const linear_block *b, const void *argument, double *r) {
-    fill_weighted(argument, b->first, b->rows, b->scratch);
-    return absorb_rows(cx, b->data->size + 1, r, b->scratch, b->rows, false);
-}
-
-static status absorb_factor(ctx *cx, const void *argument, double *r, double *other) {
-    size_t size = ((const squares_problem *)argument)->data.size + 1;
-    return absorb_rows(cx, size, r, other, size, true);
+static void read_weighted(const void *problem, size_t first, size_t count, double *out) {
+    const squares_problem *p = problem;
+    linear_data_weighted_rows(&p->data, p->data.samples->weights, p->y, first, count, out);
 }
 
 /* The weighted matrix and y after an orthogonal change of rows which leaves the intercept's column
@@ -51,23 +21,18 @@ typedef struct {
 
 static status reduce_tall(ctx *cx, const squares_problem *p, double *equations, arena *keep, reduced *out) {
     size_t size = p->data.size + 1;
-    linear_pass pass = {.visit = absorb_block,
-                        .argument = p,
-                        .sum_count = size * size,
-                        .scratch_size = size * p->data.block_rows,
-                        .merge = absorb_factor};
     *out = (reduced){.stride = size, .values = TRY_NEW(cx, keep, double, size * size)};
     bool found = false;
     if (p->data.rows * size >= FEW_ENTRIES && size > 2)
         TRY(reduce_dependent_columns(cx, &p->data, equations, out->values, &found));
-    return found ? OK : linear_pass_run(cx, &p->data, &pass, out->values);
+    return found ? OK : qr_of_rows(cx, &(row_source){p->data.rows, size, read_weighted, p}, out->values);
 }
 
 static status reduce_wide(ctx *cx, const squares_problem *p, arena *keep, reduced *out) {
     int rows = (int)p->data.rows, columns = (int)p->data.size;
     double *values = TRY_RAW(cx, keep, double, size_product(p->data.rows, p->data.size + 1)), scale;
     *out = (reduced){.stride = p->data.rows, .values = values};
-    fill_weighted(p, 0, p->data.rows, values);
+    read_weighted(p, 0, p->data.rows, values);
     LAPACKE_dlarfg_work(rows, values, values + 1, 1, &scale);
     double first = values[0];
     values[0] = 1;
@@ -93,7 +58,7 @@ static centred centred_part(const squares_problem *p, const reduced *r) {
 }
 
 /* The penalty becomes sqrt(alpha) I, as extra rows of a tall matrix or extra columns of a wide one. */
-static status solve_by_svd(ctx *cx, const squares_problem *p, const reduced *r) {
+static status solve_reduced(ctx *cx, const squares_problem *p, const reduced *r) {
     SCRATCH(tmp, cx);
     centred c = centred_part(p, r);
     bool wide = c.rows < c.columns;
@@ -127,7 +92,7 @@ status solve_orthogonally(ctx *cx, const squares_problem *p, double *equations) 
     SCRATCH(tmp, cx);
     reduced r = {0};
     TRY(equations ? reduce_tall(cx, p, equations, tmp, &r) : reduce_wide(cx, p, tmp, &r));
-    TRY(solve_by_svd(cx, p, &r));
+    TRY(solve_reduced(cx, p, &r));
     if (has_free_intercept(d)) {
         double explained =
             cblas_ddot((int)d->size - 1, r.values + r.stride, (int)r.stride, p->solution + 1, 1);

@@ -1,4 +1,4 @@
-/* Least squares with an L2 penalty by QR and SVD, however ill-conditioned the matrix is. */
+/* Least squares with an L2 penalty by QR, however ill-conditioned the matrix is. */
 #pragma once
 
 #include "core/estimators/linear/solvers/normal_equations.h"

@@ -1,10 +1,12 @@
 #include "core/estimators/linear/solvers/passes.h"
 
-#include "core/base/pool.h"
+#include "core/math/block_sums.h"
 #include "core/math/kernels.h"
 #include "core/math/products.h"
 
-enum { MOST_PARTS = 32, FEWEST_ENTRIES = 16384 };
+/* More parts share out better between threads, but each must be worth waking a thread for, and its sums must
+ * cost little to add up. */
+enum { MOST_PARTS = 32, FEWEST_ENTRIES = 16384, ENTRIES_PER_SUM = 32 };
 
 void block_multiply(const linear_block *b, const double *coef, size_t outputs, double *scores) {
     const linear_data *d = b->data;
@@ -45,74 +47,40 @@ void block_accumulate_squares(const linear_block *b, const double *amounts, size
     }
 }
 
-/* Work cut into parts, each with sums of its own, which are then combined in order. */
-typedef struct split_work {
-    status (*run)(ctx *, const struct split_work *, size_t part, double *sums);
+/* A power of two, and no more than `most`. */
+static size_t count_parts(size_t entries, size_t sum_count, size_t most) {
+    size_t parts = MIN(MAX(2, entries / (ENTRIES_PER_SUM * MAX(sum_count, 1))), entries / FEWEST_ENTRIES);
+    return (size_t)1 << (63 - __builtin_clzll(clamp_size(MIN(parts, most), 1, MOST_PARTS)));
+}
+
+typedef struct {
     const linear_data *data;
     const linear_pass *pass;
-    size_t parts;
-    double *sums, *later_sums; /* of the first part, and of the others */
-} split_work;
+    size_t gathered_size; /* 0 if the columns are packed */
+} running_pass;
 
-static double *sums_of(const split_work *w, size_t part) {
-    return part ? w->later_sums + (part - 1) * round_up(w->pass->sum_count, 16) : w->sums;
-}
-
-static status run_part(ctx *cx, void *argument, size_t part) {
-    const split_work *w = argument;
-    if (w->pass->sum_count)
-        memset(sums_of(w, part), 0, w->pass->sum_count * sizeof(double));
-    return w->run(cx, w, part, sums_of(w, part));
-}
-
-/* There are enough parts to share out, but their sums stay small beside the `work`. */
-static status run_split(ctx *cx, split_work *w, size_t work, size_t blocks) {
-    SCRATCH(tmp, cx);
-    const linear_pass *pass = w->pass;
-    size_t parts = MIN(MAX(2, work / (32 * MAX(pass->sum_count, 1))), work / FEWEST_ENTRIES);
-    parts = clamp_size(MIN(parts, blocks), 1, MOST_PARTS);
-    w->parts = (size_t)1 << (63 - __builtin_clzll(parts));
-    w->later_sums = TRY_RAW(cx, tmp, double, (w->parts - 1) * round_up(pass->sum_count, 16));
-    TRY(parallel_for(cx, w->parts, run_part, w));
-    for (size_t part = 1; part < w->parts; part++) {
-        if (pass->merge)
-            TRY(pass->merge(cx, pass->argument, w->sums, sums_of(w, part)));
-        else
-            kernels()->add_scaled(w->sums, 1, sums_of(w, part), pass->sum_count);
-    }
-    return OK;
-}
-
-static size_t blocks_visited(const linear_data *d) {
-    return divide_up(d->rows, d->block_rows * d->block_step);
-}
-
-static status visit_blocks(ctx *cx, const split_work *w, size_t part, double *sums) {
-    const linear_data *d = w->data;
-    SCRATCH(tmp, cx);
-    double *dense = d->packed ? NULL : TRY_RAW(cx, tmp, double, d->dense * d->block_rows);
-    linear_block block = {.data = d, .scratch = TRY_RAW(cx, tmp, double, w->pass->scratch_size)};
-    block.columns = TRY_RAW(cx, tmp, const double *, d->dense);
-    size_t blocks = blocks_visited(d);
-    for (size_t i = blocks * part / w->parts; i < blocks * (part + 1) / w->parts; i++) {
-        TRY(ctx_poll(cx));
-        block.first = i * d->block_rows * d->block_step;
-        block.rows = MIN(d->block_rows, d->rows - block.first);
-        if (d->packed)
-            dense = d->packed + block.first * d->dense;
-        else
-            linear_data_gather(d, rows_slice(source_rows(d), block.first, block.rows), dense, d->block_rows);
-        for (size_t j = 0; j < d->dense; j++)
-            block.columns[j] = dense + j * d->block_rows;
-        TRY(w->pass->visit(cx, &block, w->pass->argument, sums));
-    }
-    return OK;
+/* The scratch space holds the gathered columns, the visitor's own space, and a pointer to each column. */
+static status visit_block(ctx *cx, const void *argument, size_t index, double *scratch, double *sums) {
+    const running_pass *r = argument;
+    const linear_data *d = r->data;
+    size_t first = index * d->block_rows * d->block_step;
+    linear_block block = {d, first, MIN(d->block_rows, d->rows - first), .scratch = scratch + r->gathered_size};
+    block.columns = (const double **)(block.scratch + r->pass->scratch_size);
+    const double *dense = d->packed ? d->packed + first * d->dense : scratch;
+    if (!d->packed)
+        linear_data_gather(d, rows_slice(source_rows(d), first, block.rows), scratch, d->block_rows);
+    for (size_t j = 0; j < d->dense; j++)
+        block.columns[j] = dense + j * d->block_rows;
+    return r->pass->visit(cx, &block, r->pass->argument, sums);
 }
 
 status linear_pass_run(ctx *cx, const linear_data *d, const linear_pass *pass, double *sums) {
-    split_work w = {.run = visit_blocks, .data = d, .pass = pass, .sums = sums};
-    size_t work = (d->rows * (d->dense + 4) + 2 * sparse_entries(d)) / d->block_step;
-    return run_split(cx, &w, work, blocks_visited(d));
+    running_pass r = {d, pass, d->packed ? 0 : d->dense * d->block_rows};
+    size_t blocks = divide_up(d->rows, d->block_rows * d->block_step);
+    size_t entries = (d->rows * (d->dense + 4) + 2 * sparse_entries(d)) / d->block_step;
+    block_sum job = {blocks, count_parts(entries, pass->sum_count, blocks), pass->sum_count,
+                     .scratch_size = r.gathered_size + pass->scratch_size + d->dense, visit_block, &r};
+    return sum_blocks(cx, &job, sums);
 }
 
 typedef struct {
@@ -156,6 +124,7 @@ double gram_row_cost(const linear_data *d, size_t columns) {
 
 /* The rows that go into a Gram matrix, with the weight of each. */
 typedef struct {
+    const linear_data *data;
     gram_request request;
     row_set positions;
     const double *weights;
@@ -205,11 +174,13 @@ static void add_sparse_products(const linear_data *d, const gram_rows *g, row_se
     }
 }
 
-enum { GRAM_BLOCK = 264 };
+enum { GRAM_BLOCK = 264 }; /* rows: an odd number of cache lines, so that columns do not evict one another */
 
 /* The sums are the Gram matrix and then the moments. `buffer` has room for y and one row too. */
-static void add_gram_block(const linear_data *d, const gram_rows *g, size_t first, double *buffer,
-                           double *sums) {
+static status add_gram_block(ctx *cx, const void *argument, size_t block, double *buffer, double *sums) {
+    const gram_rows *g = argument;
+    const linear_data *d = g->data;
+    size_t first = block * GRAM_BLOCK;
     row_set positions = rows_slice(g->positions, first, GRAM_BLOCK);
     size_t n = positions.count, columns = g->request.columns;
     uint32_t rows[GRAM_BLOCK];
@@ -231,29 +202,20 @@ static void add_gram_block(const linear_data *d, const gram_rows *g, size_t firs
         sums[columns * columns + j] += kernels()->dot(buffer + j * GRAM_BLOCK, y, n);
     if (columns > d->dense)
         add_sparse_products(d, g, positions, dense, roots, y + GRAM_BLOCK, sums);
-}
-
-static status add_gram_part(ctx *cx, const split_work *w, size_t part, double *sums) {
-    const gram_rows *g = w->pass->argument;
-    SCRATCH(tmp, cx);
-    double *buffer = TRY_RAW(cx, tmp, double, (w->data->dense + 1) * (GRAM_BLOCK + 1));
-    size_t blocks = divide_up(g->positions.count, GRAM_BLOCK);
-    for (size_t i = blocks * part / w->parts; i < blocks * (part + 1) / w->parts; i++) {
-        TRY(ctx_poll(cx));
-        add_gram_block(w->data, g, i * GRAM_BLOCK, buffer, sums);
-    }
     return OK;
 }
 
 status linear_gram(ctx *cx, const linear_data *d, gram_request request, double *gram) {
     SCRATCH(tmp, cx);
-    gram_rows g = {.request = request};
+    gram_rows g = {d, request};
     TRY(choose_rows(cx, d, tmp, &g));
     size_t square = request.columns * request.columns;
-    linear_pass pass = {.argument = &g, .sum_count = square + (request.y ? request.columns : 0)};
-    split_work w = {.run = add_gram_part, .data = d, .pass = &pass, .sums = gram};
+    size_t sum_count = square + (request.y ? request.columns : 0);
     size_t blocks = divide_up(g.positions.count, GRAM_BLOCK);
-    size_t work = (size_t)(gram_row_cost(d, request.columns) * (double)g.positions.count / 4);
+    size_t entries = (size_t)(gram_row_cost(d, request.columns) * (double)g.positions.count / 4);
     /* Large sums are kept few, for the sake of memory. */
-    return run_split(cx, &w, work, MIN(blocks, MAX(2, MAX(MIB, d->rows * d->dense / 4) / square)));
+    size_t most_parts = MIN(blocks, MAX(2, MAX(MIB, d->rows * d->dense / 4) / square));
+    block_sum job = {blocks, count_parts(entries, sum_count, most_parts), sum_count,
+                     .scratch_size = (d->dense + 1) * (GRAM_BLOCK + 1), add_gram_block, &g};
+    return sum_blocks(cx, &job, gram);
 }

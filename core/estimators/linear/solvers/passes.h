@@ -26,8 +26,6 @@ typedef struct {
     status (*visit)(ctx *, const linear_block *, const void *argument, double *sums);
     const void *argument;
     size_t sum_count, scratch_size;
-    /* Optional: folds one part's sums into another's, in place of adding them. */
-    status (*merge)(ctx *, const void *argument, double *sums, double *other);
 } linear_pass;
 
 /* Visits the blocks. `sums` starts at zero. */

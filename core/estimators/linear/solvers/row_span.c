@@ -5,6 +5,7 @@
 #include <cblas.h>
 
 #include "core/base/pool.h"
+#include "core/math/block_sums.h"
 #include "core/math/kernels.h"
 #include "core/math/linalg.h"
 #include "core/math/products.h"
@@ -32,24 +33,9 @@ static column_range gather_chunk(const linear_data *d, size_t chunk, double *out
     return (column_range){first, count};
 }
 
-typedef struct {
-    const linear_data *data;
-    size_t parts;
-    double *sums[MOST_PARTS];
-} self_product;
-
-static status multiply_part(ctx *cx, void *argument, size_t part) {
-    const self_product *p = argument;
-    SCRATCH(tmp, cx);
-    size_t rows = p->data->rows, chunks = number_chunks(p->data);
-    double *columns = TRY_RAW(cx, tmp, double, COLUMNS_AT_ONCE *rows);
-    memset(p->sums[part], 0, rows * rows * sizeof(double));
-    for (size_t chunk = chunks * part / p->parts; chunk < chunks * (part + 1) / p->parts; chunk++) {
-        TRY(ctx_poll(cx));
-        cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)rows,
-                    (int)gather_chunk(p->data, chunk, columns).count, 1, columns, (int)rows, 1, p->sums[part],
-                    (int)rows);
-    }
+static status add_chunk_products(ctx *cx, const void *data, size_t chunk, double *columns, double *sums) {
+    int rows = (int)((const linear_data *)data)->rows, count = (int)gather_chunk(data, chunk, columns).count;
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, rows, count, 1, columns, rows, 1, sums, rows);
     return OK;
 }
 
@@ -68,14 +54,10 @@ static status add_sparse_products(ctx *cx, const linear_data *d, double *product
 }
 
 status row_products(ctx *cx, const linear_data *d, double *products, double *lift) {
-    SCRATCH(tmp, cx);
-    size_t rows = d->rows;
-    self_product p = {d, number_chunks(d) < 2 ? 1 : d->dense < 16 * rows ? 2 : MOST_PARTS, {products}};
-    for (size_t part = 1; part < p.parts; part++)
-        p.sums[part] = TRY_RAW(cx, tmp, double, rows * rows);
-    TRY(parallel_for(cx, p.parts, multiply_part, &p));
-    for (size_t part = 1; part < p.parts; part++)
-        kernels()->add_scaled(products, 1, p.sums[part], rows * rows);
+    size_t rows = d->rows, chunks = number_chunks(d);
+    size_t parts = chunks < 2 ? 1 : d->dense < 16 * rows ? 2 : MOST_PARTS;
+    TRY(sum_blocks(cx, &(block_sum){chunks, parts, rows * rows, rows * COLUMNS_AT_ONCE, add_chunk_products, d},
+                   products));
     if (d->sparse.rows)
         TRY(add_sparse_products(cx, d, products));
     *lift = 0;
