@@ -1,5 +1,7 @@
 #include "core/math/block_sums.h"
 
+#include <string.h>
+
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
 

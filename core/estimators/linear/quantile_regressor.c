@@ -66,7 +66,7 @@ static status solve(ctx *cx, const kinked_objective *o, double *point, solver_re
         chosen[j] = j;
     for (size_t round = 0;; round++) {
         TRY(solve_on_columns(cx, *o, chosen, count, point, slopes, report));
-        if (count == d->size || !report->converged)
+        if (count == d->size)
             return OK;
         TRY(linear_accumulate(cx, d, slopes, urgency));
         bool complete = true;

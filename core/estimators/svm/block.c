@@ -85,14 +85,12 @@ static status factorise(ctx *cx, const block *b, arena *keep, kernel_factor *out
     SCRATCH(tmp, cx);
     size_t count = b->problem->count, stride = b->view.count;
     double *upper = TRY_COPY(cx, tmp, double, b->work->matrix, count * stride);
-    double *scratch = TRY_RAW(cx, tmp, double, 2 * count);
-    lapack_int *order = TRY_NEW(cx, tmp, lapack_int, count), rank = 0;
-    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', (lapack_int)count, upper, (lapack_int)stride, order, &rank,
-                        4 * b->least_curvature, scratch);
-    TRY(kernel_factor_allocate(cx, count, (size_t)rank, keep, out));
-    for (size_t j = 0; j < count && rank > 0; j++)
-        copy_bytes(factor_row(out, (size_t)order[j] - 1), upper + j * stride,
-                   MIN(j + 1, (size_t)rank) * sizeof(double));
+    pivoted_cholesky c = {count, stride, upper, TRY_RAW(cx, tmp, uint32_t, count)};
+    TRY(cholesky_factor_pivoted(cx, &c, 4 * b->least_curvature));
+    *out = (kernel_factor){c.rank, TRY_NEW(cx, keep, double, count * c.rank)};
+    for (size_t j = 0; j < count; j++)
+        for (size_t k = 0; k < MIN(j + 1, c.rank); k++)
+            out->values[k * count + c.order[j]] = upper[j * stride + k];
     return OK;
 }
 

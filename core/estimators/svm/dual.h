@@ -57,7 +57,3 @@ typedef struct {
     size_t iterations;
     bool converged;
 } dual_outcome;
-
-/* Solves from coefficients of zero. With a linear kernel, `weights` is NULL or receives the dense
- * columns' weights, which can be more exact than the coefficients would give. */
-status dual_solve(ctx *, const dual_settings *, dual_problem *, double *weights, dual_outcome *out);

@@ -1,7 +1,7 @@
 /* Fitting a machine: the parameters, set-up and gathering of results that SVC and SVR share. */
 #pragma once
 
-#include "core/estimators/svm/dual.h"
+#include "core/estimators/svm/solve.h"
 #include "core/learn/class_groups.h"
 #include "core/model/kernel/machine.h"
 

@@ -2,6 +2,7 @@
 
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
+#include "core/math/qr.h"
 
 static size_t block_columns(const linear_data *d, hessian_shape shape) {
     return shape == HESSIAN_DIAGONAL ? 0 : shape == HESSIAN_DENSE_BLOCKS ? d->dense : d->size;
@@ -117,6 +118,36 @@ status hessian_update(ctx *cx, hessian *h, const double *curvature) {
     }
     invert_diagonal(h);
     return OK;
+}
+
+typedef struct {
+    const linear_data *data;
+    const double *curvature;
+} curved_rows;
+
+static void read_curved_rows(const void *argument, size_t first, size_t count, double *out) {
+    const curved_rows *c = argument;
+    linear_data_weighted_rows(c->data, c->curvature, NULL, first, count, out);
+}
+
+status hessian_update_by_qr(ctx *cx, hessian *h, const double *curvature) {
+    /* Added to the diagonal as a share of it, so that rounding error does not move dependent columns.
+     * A penalty holds them too, and then far less is needed. */
+    double damping = h->o->penalty.l2 > 0 || h->o->stiffness[h->o->data->size - 1] > 0 ? 1e-26 : 1e-14;
+    SCRATCH(tmp, cx);
+    const linear_data *d = h->o->data;
+    ctx quiet = ctx_stage(cx, 0, 0);
+    row_source rows = {d->rows, d->size, read_curved_rows, &(curved_rows){d, curvature}};
+    TRY(ctx_adopt(cx, &quiet, qr_of_rows(&quiet, &rows, h->matrices)));
+    double *penalty_rows = TRY_NEW(cx, tmp, double, d->size * d->size);
+    for (size_t j = 0; j < d->size; j++) {
+        const double *column = h->matrices + j * d->size;
+        double added = penalty_curvature(h->o, j) + damping * kernels()->dot(column, column, j + 1);
+        h->scales[j] = added > 0;
+        penalty_rows[j * (d->size + 1)] = added > 0 ? sqrt(added) : 1;
+    }
+    *h->factors = (cholesky){d->size, d->size, h->matrices, h->scales};
+    return qr_merge(cx, d->size, h->matrices, penalty_rows);
 }
 
 static void solve_blocks(const hessian *h, double *vector) {

@@ -39,6 +39,10 @@ status hessian_start(ctx *, const objective *, hessian_shape, size_t sample, are
 /* Takes it anew, at the point that `curvature` comes from. */
 status hessian_update(ctx *, hessian *, const double *curvature);
 
+/* The same for a whole Hessian of one output, by QR of the weighted rows. It is several times slower, but
+ * copes with the square of the condition number. */
+status hessian_update_by_qr(ctx *, hessian *, const double *curvature);
+
 static inline bool hessian_is_exact(const hessian *h) {
     return h->shape == HESSIAN_WHOLE && h->sample >= h->o->data->rows / h->o->data->block_step;
 }

@@ -6,6 +6,8 @@
  * large for either, and most L1 penalties, go to the iterative solvers. */
 #include "core/estimators/linear/solvers/least_squares.h"
 
+#include <float.h>
+
 #include "core/estimators/linear/solvers/descent.h"
 #include "core/estimators/linear/solvers/orthogonal.h"
 #include "core/estimators/linear/solvers/rough_gram.h"
@@ -13,6 +15,9 @@
 #include "core/math/kernels.h"
 
 enum { MOST_DESCENDED_AT_ONCE = 256, MOST_SWEEPS = 100000, MOST_FACTORISED = 8192 };
+
+/* As a share of the objective. */
+static const double GRAM_ERROR_ALLOWED = 1e-9;
 
 static status solve_directly(ctx *cx, const squares_problem *p) {
     SCRATCH(tmp, cx);
@@ -56,7 +61,12 @@ static status descend_on_normal_equations(ctx *cx, const squares_problem *p, con
     p->report->iterations = m.sweeps;
     p->report->converged = m.solved;
     p->report->gap = duality_gap(o, m.point, value, m.gradient);
-    return OK;
+    /* Large coefficients that cancel magnify the Gram matrix's rounding, and then only the rows can tell. */
+    double reach = 0;
+    for (size_t j = 0; j < d->size; j++)
+        reach += fabs(m.point[j]) * sqrt(gram[j * (d->size + 1)]);
+    bool trusted = DBL_EPSILON * reach * reach <= precision_wanted(rule, GRAM_ERROR_ALLOWED) * value;
+    return trusted ? OK : newton_minimise(cx, o, rule, p->solution, p->report);
 }
 
 /* Sparse columns are left to conjugate gradients unless factorising costs only so many passes. */

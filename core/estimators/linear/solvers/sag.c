@@ -9,6 +9,7 @@
 #include "core/math/linalg.h"
 
 enum { DEFAULT_EPOCHS = 1000, EPOCHS_BEFORE_NEWTON = 10, POLL_EVERY = 256 };
+static const double DEFAULT_TOL = 1e-4;
 
 typedef struct {
     const objective *o;
@@ -189,11 +190,12 @@ static status run_epochs(ctx *cx, const objective *o, bool unbiased, double tol,
 status sag_minimise(ctx *cx, const objective *o, bool unbiased, const stopping_rule *rule, double *point,
                     solver_report *report) {
     size_t limit = iteration_limit(rule, DEFAULT_EPOCHS);
-    if (param_is_set(rule->tol))
-        return run_epochs(cx, o, unbiased, rule->tol.number, limit, point, report);
+    if (!param_is_set(rule->tol))
+        limit = MIN(limit, EPOCHS_BEFORE_NEWTON);
     ctx stage = ctx_stage(cx, 0, 0.7);
-    TRY(ctx_adopt(cx, &stage,
-                  run_epochs(&stage, o, unbiased, 1e-4, MIN(limit, EPOCHS_BEFORE_NEWTON), point, report)));
+    double tol = param_number_or(rule->tol, DEFAULT_TOL);
+    TRY(ctx_adopt(cx, &stage, run_epochs(&stage, o, unbiased, tol, limit, point, report)));
+    /* On unscaled columns the passes stop changing far from the optimum, so Newton's method has the last word. */
     if (is_smooth(o->penalty))
         objective_centre_step(o, point);
     return newton_minimise(cx, o, rule, point, report);
