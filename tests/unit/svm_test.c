@@ -88,6 +88,13 @@ TEST(the_margin_is_half_the_street) {
     ASSERT_JSON(at(document_of(m), "fitted.support_vectors"), "[[1],[5]]");
 }
 
+TEST(scores_for_pairs_of_classes_are_refused) {
+    const char *pairs = request("SVC", "'decision_function_shape':'ovo'");
+    fit(cloud_table((cloud){60, 2, 2, 1, 0}), pairs);
+    MUST_FAIL(try_fit(test_cx, cloud_table((cloud){60, 2, 3, 1, 0}), pairs, test_memory, &(model *){NULL}),
+              E_INVALID, "ovr");
+}
+
 TEST(an_unfinished_fit_says_so) {
     const table *data = cloud_table((cloud){200, 3, 2, 1, 0}),
                 *far = cloud_table((cloud){200, 1, 2, 1, 1.7e9});

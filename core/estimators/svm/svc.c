@@ -11,7 +11,10 @@ typedef struct {
     svm_params svm;
     param_value probability;
     bool break_ties;
+    int decision_function_shape;
 } svc_params;
+
+enum { SCORE_EACH_CLASS, SCORE_EACH_PAIR };
 
 static const param_spec specs[] = {
     {GROUP(svc_params, svm, svm_specs)},
@@ -23,7 +26,8 @@ static const param_spec specs[] = {
      .doc = "Settle a tied vote by the decision values. If false, the first of the tied classes wins."},
     {CLASS_WEIGHT_PARAM},
     {RANDOM_STATE_PARAM},
-    {INERT("decision_function_shape", FORM_WORD), .words = WORDS("ovr", "ovo")},
+    {CHOICE(svc_params, decision_function_shape, SCORE_EACH_CLASS), .words = WORDS("ovr", "ovo"),
+     .doc = "There is one score for each class, so \"ovo\" is accepted only for two classes."},
     {0},
 };
 
@@ -179,6 +183,11 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
     SCRATCH(tmp, cx);
     fitting f = {params};
     machine *m = out->model;
+    if (f.params->decision_function_shape == SCORE_EACH_PAIR && s->classes > 2)
+        return fail_at(
+            cx, "params.decision_function_shape",
+            "fitd gives a score for each class, not for each pair. Use \"decision_function_shape\": "
+            "\"ovr\", which predicts the same labels.");
     TRY(trainer_start(cx, &f.params->svm, s, 1, keep, tmp, out, &f.trainer));
     m->break_ties = f.params->break_ties;
     if (calibrates(f.params))
