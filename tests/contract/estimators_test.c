@@ -99,28 +99,49 @@ CONTRACT(learns_a_plain_signal) {
         e->kind == REGRESSOR && params_find(e->params, "alpha") ? ",'alpha':0.001" : "";
     const char *binarised = params_find(e->params, "binarize") ? ",'binarize':2" : "";
     for (size_t classes = 2; classes <= (e->kind == CLASSIFIER ? 3 : 2); classes++) {
-        const table *data = table_for(e, 400, classes);
-        const model *m = fit(data, request_for(e, format("%s%s", weak_penalty, binarised), ""));
+        const table *data = table_for(e, 1200, classes);
+        const model *m = fit(data, format("{'target':'y','estimator':'%s','params':%s}", e->name,
+                                          params_for(e, format("%s%s", weak_penalty, binarised))));
         double score =
-            number_at(document_of(m), e->kind == CLASSIFIER ? "metrics.train.accuracy" : "metrics.train.r2");
-        ck_assert_msg(score > 0.7, "%s scores only %g", e->name, score);
+            number_at(document_of(m), e->kind == CLASSIFIER ? "metrics.test.accuracy" : "metrics.test.r2");
+        ck_assert_msg(score > 0.65, "%s scores only %g on held-out rows", e->name, score);
         assert_sound(m, data);
     }
 }
 
-static void try_choice(const estimator *e, const table *data, const char *name, const char *value) {
-    model *m;
-    const char *request = request_for(e, format(",'%s':%s", name, value), "");
-    status result = try_fit(test_cx, data, request, test_memory, &m);
-    if (result == OK)
-        assert_sound(m, data);
-    else /* it may need another parameter, or scaled features */
+/* Choices that may be refused alone, with the parameters that they then need. */
+static const char *const COMPANIONS[][2] = {
+    {"'oob_score':true", ",'bootstrap':true"},
+    {"'max_samples':'all'", ",'bootstrap':true"},
+    {"'max_samples':'one'", ",'bootstrap':true"},
+    {"'loss':'quantile'", ",'quantile':0.5"},
+    {"'learning_rate':'pa1'", ",'loss':'epsilon_insensitive'"},
+    {"'learning_rate':'pa2'", ",'loss':'epsilon_insensitive'"},
+    {"'penalty':'elasticnet'", ",'l1_ratio':0.5"},
+};
+
+/* It must fit one of the tables, alone or with its companions. */
+static void try_choice(const estimator *e, const table *const *tables, const char *name, const char *value) {
+    const char *choice = format("'%s':%s", name, value), *companions = "";
+    for (size_t i = 0; i < COUNT_OF(COMPANIONS); i++)
+        companions = text_equal(choice, COMPANIONS[i][0]) ? COMPANIONS[i][1] : companions;
+    for (size_t attempt = 0; attempt < 4; attempt++) {
+        model *m;
+        const char *request = request_for(e, format(",%s%s", choice, attempt % 2 ? companions : ""), "");
+        status result = try_fit(test_cx, tables[attempt / 2], request, test_memory, &m);
+        if (result == OK) {
+            assert_sound(m, tables[attempt / 2]);
+            return;
+        }
         ck_assert_msg(result == E_INVALID || result == E_NUMERIC, "%s: %s", request, test_cx->error.message);
+    }
+    ck_abort_msg("%s never fits with %s: %s", e->name, choice, test_cx->error.message);
 }
 
-CONTRACT(every_choice_fits_or_is_refused) {
+CONTRACT(every_choice_fits) {
     const estimator *e = estimators[_i];
-    const table *data = table_for(e, 90, 3);
+    /* Some choices need two classes, a positive target or small values. */
+    const table *data[] = {table_for(e, 90, 3), table_from_csv("a,y\n.1,1\n.2,1\n.3,1\n.6,2\n.7,2\n.8,2\n")};
     param_list list;
     params_flatten(e->params, &list);
     for (size_t i = 0; i < list.count; i++) {
@@ -221,13 +242,26 @@ CONTRACT(degenerate_tables_fit_or_are_refused) {
     ck_assert_msg(fitted >= 4, "%s fitted only %zu of them", e->name, fitted);
 }
 
+static const estimator *interrupted;
+
+static status cancel_and_fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
+    atomic_store(&cx->control->cancelled, true);
+    return interrupted->fit(cx, params, s, keep, out);
+}
+
+/* The cancel comes once the estimator's own code has been entered, so only that can notice it. */
 CONTRACT(a_cancelled_fit_says_so) {
-    control stopped = {.cancelled = true};
-    const table *data = table_for(estimators[_i], 100, 2);
-    test_cx->control = &stopped;
-    model *m;
-    MUST_FAIL(try_fit(test_cx, data, request_for(estimators[_i], "", ""), test_memory, &m), E_CANCELLED,
-              "cancelled");
+    estimator cancelling = *(interrupted = estimators[_i]);
+    cancelling.fit = cancel_and_fit;
+    learner_config config;
+    MUST(learner_configure(test_cx, &cancelling, NULL, test_memory, &config));
+    static const double x[] = {0, 1, 0, 2, 1, 2, 3, 3}, y[] = {0, 0, 0, 0, 1, 1, 1, 1};
+    samples s = {.x = {&(feature){.width = 1, .name = "x", .values = x}, 1, 1, rows_all(COUNT_OF(x))},
+                 .y = y,
+                 .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
+    control running = {0};
+    test_cx->control = &running;
+    MUST_FAIL(learner_fit(test_cx, &config, &s, test_memory, &(predictor){0}), E_CANCELLED, "cancelled");
 }
 
 CONTRACT(any_allocation_may_fail) {
