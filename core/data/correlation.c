@@ -53,8 +53,8 @@ static status add_block(ctx *cx, const void *argument, size_t index, double *blo
     cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)count, (int)rows.count, 1, block, stride, 1, sums,
                 (int)count);
     if (w->masks)
-        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)w->stacked, (int)w->masks, (int)rows.count, 1,
-                    block, stride, block + 2 * count * w->block_rows, stride, 1, sums + count * count,
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)w->stacked, (int)w->masks, (int)rows.count,
+                    1, block, stride, block + 2 * count * w->block_rows, stride, 1, sums + count * count,
                     (int)w->stacked);
     return OK;
 }
@@ -133,8 +133,12 @@ status correlate_columns(ctx *cx, const table *t, double *out) {
     /* The parts' sums stay small beside the table. */
     size_t parts = clamp_size(t->rows * t->count / (4 * MAX(sum_count, 16384)), 1, MOST_PARTS);
     w.sums = TRY_RAW(cx, tmp, double, sum_count);
-    block_sum job = {divide_up(t->rows, w.block_rows), parts, sum_count,
-                     .scratch_size = (w.stacked + 1) * w.block_rows, add_block, &w};
+    block_sum job = {divide_up(t->rows, w.block_rows),
+                     parts,
+                     sum_count,
+                     .scratch_size = (w.stacked + 1) * w.block_rows,
+                     add_block,
+                     &w};
     TRY(sum_blocks(cx, &job, w.sums));
     return parallel_for(cx, t->count, finish_column, &w);
 }

@@ -1,7 +1,7 @@
 /* Sums over the blocks of a tall matrix, in parallel.
  *
- * The blocks are dealt into a fixed number of parts. Each part has sums of its own, and the parts are combined
- * in order, so the number of threads cannot change a result. */
+ * The blocks are dealt into a fixed number of parts. Each part has sums of its own, and the parts are
+ * combined in order, so the number of threads cannot change a result. */
 #pragma once
 
 #include "core/base/memory/arena.h"

@@ -216,7 +216,8 @@ status cholesky_factor_pivoted(ctx *cx, pivoted_cholesky *c, double cutoff) {
         SWAP(c->order[j], c->order[best]);
         *corner = sqrt(unexplained[j]);
         cblas_dgemv(CblasColMajor, CblasTrans, (int)pending, (int)(size - j - 1), -1,
-                    corner + stride - pending, (int)stride, corner - pending, 1, 1, corner + stride, (int)stride);
+                    corner + stride - pending, (int)stride, corner - pending, 1, 1, corner + stride,
+                    (int)stride);
         for (size_t k = j + 1; k < size; k++) {
             double entry = c->matrix[k * stride + j] /= *corner;
             unexplained[k] -= entry * entry;

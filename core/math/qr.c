@@ -60,9 +60,14 @@ status qr_of_rows(ctx *cx, const row_source *m, double *r) {
     size_t blocks = divide_up(m->rows, block_rows(m));
     /* The parts' factors stay small beside the matrix. */
     size_t parts = clamp_size(MIN(blocks, divide_up(m->rows, 4 * m->columns)), 1, MOST_PARTS);
-    block_sum job = {blocks, parts, .sum_count = m->columns * m->columns,
-                     .scratch_size = block_rows(m) * m->columns, .add_block = absorb_block, .argument = m,
-                     .merge = absorb_part, .reports_progress = true};
+    block_sum job = {blocks,
+                     parts,
+                     .sum_count = m->columns * m->columns,
+                     .scratch_size = block_rows(m) * m->columns,
+                     .add_block = absorb_block,
+                     .argument = m,
+                     .merge = absorb_part,
+                     .reports_progress = true};
     return sum_blocks(cx, &job, r);
 }
 
@@ -74,9 +79,9 @@ typedef struct {
 } pivoted_qr;
 
 /* One panel of LAPACK's dgeqp3, for which LAPACKE has no wrapper. */
-void dlaqps_(const int *rows, const int *columns, const int *done, const int *wanted, int *taken, double *matrix,
-             const int *stride, int *order, double *reflector_scales, double *norms, double *exact_norms,
-             double *work, double *updates, const int *updates_stride);
+void dlaqps_(const int *rows, const int *columns, const int *done, const int *wanted, int *taken,
+             double *matrix, const int *stride, int *order, double *reflector_scales, double *norms,
+             double *exact_norms, double *work, double *updates, const int *updates_stride);
 
 /* Factorises q->matrix, as far as the first pivot that is not above `cutoff`. */
 static status factor_with_pivots(ctx *cx, double cutoff, arena *keep, pivoted_qr *q) {

@@ -60,7 +60,7 @@ static status solve(ctx *cx, const kinked_objective *o, double *point, solver_re
     const linear_data *d = o->data;
     SCRATCH(tmp, cx);
     uint32_t *chosen = TRY_RAW(cx, tmp, uint32_t, d->size);
-    double *slopes = TRY_RAW(cx, tmp, double, d->rows), *urgency = TRY_RAW(cx, tmp, double, d->size);
+    double *slopes = TRY_RAW(cx, tmp, double, d->rows), *violation = TRY_RAW(cx, tmp, double, d->size);
     size_t count = o->penalty.l1 == 0 || d->size <= FIRST_WORKING_SET ? d->size : 1;
     for (uint32_t j = 0; j < count; j++)
         chosen[j] = j;
@@ -68,18 +68,18 @@ static status solve(ctx *cx, const kinked_objective *o, double *point, solver_re
         TRY(solve_on_columns(cx, *o, chosen, count, point, slopes, report));
         if (count == d->size)
             return OK;
-        TRY(linear_accumulate(cx, d, slopes, urgency));
+        TRY(linear_accumulate(cx, d, slopes, violation));
         bool complete = true;
         for (size_t j = 1, at = 1; j < d->size; j++) {
             bool member = at < count && chosen[at] == j;
-            double excess = fabs(urgency[j]) / o->penalty.l1 - (1 + 1e-7);
-            urgency[j] = !member ? excess : round >= DROPPING_ROUNDS || excess > -0.3 ? INFINITY : 0;
+            double excess = fabs(violation[j]) / o->penalty.l1 - (1 + 1e-7);
+            violation[j] = !member ? excess : round >= DROPPING_ROUNDS || excess > -0.3 ? INFINITY : 0;
             complete &= member || !(excess > 0);
             at += member;
         }
         if (complete)
             return OK;
-        TRY(choose_working_set(cx, urgency, d->size, MAX(FIRST_WORKING_SET, count), chosen, &count,
+        TRY(choose_working_set(cx, violation, d->size, MAX(FIRST_WORKING_SET, count), chosen, &count,
                                &complete));
     }
 }

@@ -9,8 +9,8 @@
 #include "core/math/kernels.h"
 #include "core/math/linalg.h"
 
-/* Iterations for each coefficient, after which a block is taken to be ill-conditioned. */
-enum { PATIENCE = 30 };
+/* A block that needs more is taken to be ill-conditioned. */
+enum { ITERATIONS_PER_COEFFICIENT = 30 };
 
 typedef struct {
     dual_problem *problem;
@@ -117,7 +117,7 @@ static void adopt_if_better(block *b, dual_problem *trial) {
 }
 
 /* Iterates for as long as the interior point method would take, and only then turns to it. */
-static status solve_stubborn(ctx *cx, block *b) {
+static status solve_ill_conditioned(ctx *cx, block *b) {
     SCRATCH(tmp, cx);
     const dual_problem *p = b->problem;
     kernel_factor factor;
@@ -132,7 +132,7 @@ static status solve_stubborn(ctx *cx, block *b) {
     TRY(ctx_adopt(cx, &quiet, low_rank_solve(&quiet, &factor, SIZE_MAX, &trial, NULL, &(dual_outcome){0})));
     adopt_if_better(b, &trial);
     b->work->effort += cost;
-    iterate(b, PATIENCE * p->count);
+    iterate(b, ITERATIONS_PER_COEFFICIENT * p->count);
     return OK;
 }
 
@@ -140,8 +140,8 @@ status block_solve(ctx *cx, dual_problem *p, block_work *work) {
     SCRATCH(tmp, cx);
     block b;
     TRY(start(cx, p, work, tmp, &b));
-    if (!iterate(&b, PATIENCE * p->count) && work->convex)
-        TRY(solve_stubborn(cx, &b));
+    if (!iterate(&b, ITERATIONS_PER_COEFFICIENT * p->count) && work->convex)
+        TRY(solve_ill_conditioned(cx, &b));
     work->effort += work->iterations;
     return OK;
 }

@@ -9,7 +9,8 @@
 static const double CLEAR_OF_MARGIN = 1e-7;
 
 /* The rows whose coefficients are free to move, with the columns of G as their features. */
-static status pose_samples(ctx *cx, const kernel_factor *g, const dual_problem *p, arena *keep, samples *out) {
+static status pose_samples(ctx *cx, const kernel_factor *g, const dual_problem *p, arena *keep,
+                           samples *out) {
     feature *features = TRY_RAW(cx, keep, feature, g->rank);
     for (uint32_t j = 0; j < g->rank; j++)
         features[j] = (feature){FEATURE_NUMBER, .offset = j, .width = 1, .values = g->values + j * p->count};
@@ -38,7 +39,12 @@ static status pose_losses(ctx *cx, const dual_problem *p, row_set rows, arena *k
         low[i] = p->low[rows.index[i]];
         high[i] = p->high[rows.index[i]];
     }
-    *o = (kinked_objective){o->data, target, low, high, .penalty = {.l2 = 1}, .epsilon = p->epsilon,
+    *o = (kinked_objective){o->data,
+                            target,
+                            low,
+                            high,
+                            .penalty = {.l2 = 1},
+                            .epsilon = p->epsilon,
                             .dual_sum = kernels()->summarize(p->coef, NULL, p->count).sum};
     return OK;
 }
@@ -53,17 +59,20 @@ static void read_coefficients(const kinked_objective *o, row_set rows, const dou
         size_t i = rows.index[k];
         double residual = -(p->gradient[i] + intercept), beyond = fabs(residual) - p->epsilon;
         double bound = residual > 0 ? p->high[i] : p->low[i];
-        p->coef[i] = beyond > clear ? bound : beyond < -clear ? 0 : fmin(fmax(slopes[k], p->low[i]), p->high[i]);
+        p->coef[i] = beyond > clear    ? bound
+                     : beyond < -clear ? 0
+                                       : fmin(fmax(slopes[k], p->low[i]), p->high[i]);
         missing -= p->coef[i];
         free_size += is_free(p, i) ? fabs(p->coef[i]) : 0;
     }
     for (size_t i = 0; i < p->count; i++)
         if (is_free(p, i))
-            p->coef[i] = fmin(fmax(p->coef[i] + missing * fabs(p->coef[i]) / free_size, p->low[i]), p->high[i]);
+            p->coef[i] =
+                fmin(fmax(p->coef[i] + missing * fabs(p->coef[i]) / free_size, p->low[i]), p->high[i]);
 }
 
-status low_rank_solve(ctx *cx, const kernel_factor *g, size_t max_iterations, dual_problem *p, double *weights,
-                      dual_outcome *out) {
+status low_rank_solve(ctx *cx, const kernel_factor *g, size_t max_iterations, dual_problem *p,
+                      double *weights, dual_outcome *out) {
     SCRATCH(tmp, cx);
     samples s;
     linear_data data;
@@ -76,7 +85,8 @@ status low_rank_solve(ctx *cx, const kernel_factor *g, size_t max_iterations, du
     shift_gradient(g, -1, point + 1, p);
     kinked_objective o = {.data = &data};
     TRY(pose_losses(cx, p, s.x.rows, tmp, &level, &o));
-    stopping_rule rule = {.max_iter = {max_iterations == SIZE_MAX ? FORM_NULL : FORM_WHOLE, (double)max_iterations}};
+    stopping_rule rule = {
+        .max_iter = {max_iterations == SIZE_MAX ? FORM_NULL : FORM_WHOLE, (double)max_iterations}};
     solver_report report = {0};
     TRY(interior_minimise(cx, &o, &rule, point, slopes, &report));
     shift_gradient(g, 1, point + 1, p);

@@ -21,7 +21,8 @@ static status solve_linear(ctx *cx, const dual_settings *s, dual_problem *p, dou
 
 status dual_solve(ctx *cx, const dual_settings *s, dual_problem *p, double *weights, dual_outcome *out) {
     size_t width = s->points->width;
-    bool allows_interior = s->kernel->kind == KERNEL_LINEAR && !s->points->sparse.starts && width <= MOST_COLUMNS;
+    bool allows_interior =
+        s->kernel->kind == KERNEL_LINEAR && !s->points->sparse.starts && width <= MOST_COLUMNS;
     if (allows_interior && (width <= FEW_COLUMNS || width * ROWS_PER_COLUMN <= p->count))
         return solve_linear(cx, s, p, weights, out);
     SCRATCH(tmp, cx);

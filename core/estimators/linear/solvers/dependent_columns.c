@@ -9,8 +9,9 @@
 #include "core/math/linalg.h"
 #include "core/math/products.h"
 
-/* Of a column's squared length, what the columns before it leave unexplained: by the Gram matrix, the
- * least for an independent one and the most for a suspect; and by the rows, the most for a dependent one. */
+/* Shares of a column's squared length that the other columns leave unexplained. By the Gram matrix, a column
+ * is independent above CLEAR and suspect below SUSPECT. By the rows, a suspect is dependent below DEPENDENT.
+ */
 static const double CLEAR = 1e-5, SUSPECT = 1e-11, DEPENDENT = 1e-25;
 
 /* The columns after the constant, centred, scaled to unit length and factorised. */
@@ -113,6 +114,7 @@ status reduce_dependent_columns(ctx *cx, const linear_data *d, double *gram, dou
             reduced[p.pivots[j] * (size + 1) + 1 + i] = p.factor[j * size + i] * norm_at(&p, j);
         target[j] = j < p.rank ? gram[size * size + p.pivots[j]] : 0;
     }
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)p.rank, p.factor, (int)size, target, 1);
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)p.rank, p.factor, (int)size, target,
+                1);
     return OK;
 }

@@ -11,14 +11,14 @@ typedef struct {
     const objective *o;
     descent *m;
     size_t rows, state_size;
-    double *dense;          /* column by column */
-    sparse_matrix sparse;   /* a row for each column */
-    const double *chances;  /* for softmax */
-    const double *weighted; /* each row's curvature, or for softmax its weighted chances */
+    double *dense;               /* column by column */
+    sparse_matrix sparse;        /* a row for each column */
+    const double *probabilities; /* for softmax */
+    const double *weighted;      /* each row's curvature, or for softmax its weighted probabilities */
     double *diagonal, *start;
     uint32_t *active; /* the coordinates worth visiting */
     size_t active_count;
-    /* The change in each output's scores; for softmax, then their mean under the chances. */
+    /* The change in each output's scores; for softmax, then their mean under the probabilities. */
     double *state;
     double *past_points[HISTORY + 1], *past_states[HISTORY + 1];
 } sweeper;
@@ -34,17 +34,17 @@ static double column_dot(const sweeper *s, size_t j, const double *a, const doub
 
 static void move_scores(sweeper *s, size_t j, size_t k, double change) {
     double *scores = s->state + k * s->rows, *mean = s->state + s->o->outputs * s->rows;
-    const double *chances = s->chances ? s->chances + k * s->rows : NULL;
+    const double *probabilities = s->probabilities ? s->probabilities + k * s->rows : NULL;
     if (j < s->o->data->dense) {
         const double *column = s->dense + j * s->rows;
         kernels()->add_scaled(scores, change, column, s->rows);
-        for (size_t i = 0; chances && i < s->rows; i++)
-            mean[i] += change * column[i] * chances[i];
+        for (size_t i = 0; probabilities && i < s->rows; i++)
+            mean[i] += change * column[i] * probabilities[i];
         return;
     }
     sparse_add_scaled(scores, change, &s->sparse, j);
-    for (size_t at = s->sparse.starts[j]; chances && at < s->sparse.starts[j + 1]; at++)
-        mean[s->sparse.indices[at]] += change * s->sparse.values[at] * chances[s->sparse.indices[at]];
+    for (size_t at = s->sparse.starts[j]; probabilities && at < s->sparse.starts[j + 1]; at++)
+        mean[s->sparse.indices[at]] += change * s->sparse.values[at] * probabilities[s->sparse.indices[at]];
 }
 
 static double sweep(sweeper *s) {
@@ -57,7 +57,7 @@ static double sweep(sweeper *s) {
         double l2 = penalty_curvature(s->o, at), curvature = s->diagonal[at] + l2;
         double slope = m->gradient[at] + l2 * (m->point[at] - s->start[at]) +
                        column_dot(s, j, weighted, s->state + k * s->rows);
-        if (s->chances)
+        if (s->probabilities)
             slope -= column_dot(s, j, weighted, s->state + outputs * s->rows);
         double best = best_coordinate(m, at, slope, curvature), change = best - m->point[at];
         if (change == 0)
@@ -87,7 +87,7 @@ static double model_value(const sweeper *s, const double *point, const double *s
     for (size_t k = 0; k < s->o->outputs; k++) {
         const double *scores = state + k * s->rows, *weighted = s->weighted + k * s->rows;
         value += products()->triple_dot(scores, scores, weighted, s->rows) / 2;
-        value -= s->chances ? products()->triple_dot(scores, mean, weighted, s->rows) / 2 : 0;
+        value -= s->probabilities ? products()->triple_dot(scores, mean, weighted, s->rows) / 2 : 0;
     }
     return value;
 }
@@ -139,8 +139,8 @@ static status load_columns(ctx *cx, const double *curvature, arena *keep, sweepe
     s->diagonal = TRY_RAW(cx, keep, double, s->m->size);
     TRY(objective_diagonal(cx, s->o, curvature, false, s->diagonal));
     s->weighted = curvature;
-    s->chances = s->o->outputs > 1 ? curvature : NULL;
-    if (s->chances && d->samples->weights) {
+    s->probabilities = s->o->outputs > 1 ? curvature : NULL;
+    if (s->probabilities && d->samples->weights) {
         double *weighted = TRY_RAW(cx, keep, double, s->o->outputs * d->rows);
         for (size_t k = 0; k < s->o->outputs; k++)
             kernels()->multiply(weighted + k * d->rows, curvature + k * d->rows, d->samples->weights,
@@ -153,7 +153,7 @@ static status load_columns(ctx *cx, const double *curvature, arena *keep, sweepe
 static status start_sweeper(ctx *cx, const double *curvature, arena *keep, sweeper *s) {
     const descent *m = s->m;
     TRY(load_columns(cx, curvature, keep, s));
-    s->state_size = (s->o->outputs + (s->chances != NULL)) * s->rows;
+    s->state_size = (s->o->outputs + (s->probabilities != NULL)) * s->rows;
     s->state = TRY_NEW(cx, keep, double, s->state_size);
     s->start = TRY_COPY(cx, keep, double, m->point, m->size);
     for (size_t i = 0; i <= HISTORY; i++) {

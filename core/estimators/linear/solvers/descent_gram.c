@@ -5,6 +5,10 @@
 #include "core/math/kernels.h"
 #include "core/math/linalg.h"
 
+/* A sweep has settled once it gains no more than a share of what all have gained. The share is larger if the
+ * Hessian is inexact, and larger still if a rough answer will do. */
+static const double SETTLED = 1e-16, SETTLED_INEXACT = 1e-9, SETTLED_ROUGH = 1e-4;
+
 static void move(const double *gram, descent *m, size_t j, double to) {
     kernels()->add_scaled(m->gradient, to - m->point[j], gram + j * m->size, m->size);
     m->point[j] = to;
@@ -29,9 +33,9 @@ typedef struct {
     size_t *members;
     double *values, *slopes, *step;
     cholesky factor;
-} face;
+} active_set;
 
-static status start_face(ctx *cx, const double *gram, const descent *m, arena *keep, face *f) {
+static status start_active_set(ctx *cx, const double *gram, const descent *m, arena *keep, active_set *f) {
     size_t count = 0;
     f->members = TRY_RAW(cx, keep, size_t, m->size);
     for (size_t j = 0; j < m->size; j++)
@@ -53,8 +57,8 @@ static status start_face(ctx *cx, const double *gram, const descent *m, arena *k
     return cholesky_factor_damped(cx, &f->factor, count, matrix, TRY_RAW(cx, keep, double, count));
 }
 
-/* Steps towards the face's minimum. Returns the member that reached zero first, or SIZE_MAX. */
-static size_t step_on_face(const descent *m, face *f, double *gained) {
+/* Steps towards the active_set's minimum. Returns the member that reached zero first, or SIZE_MAX. */
+static size_t step_on_active_set(const descent *m, active_set *f, double *gained) {
     size_t count = f->factor.size, blocker = SIZE_MAX;
     cholesky_solve(&f->factor, memcpy(f->step, f->slopes, count * sizeof *f->step));
     double length = 1;
@@ -73,7 +77,7 @@ static size_t step_on_face(const descent *m, face *f, double *gained) {
     return blocker;
 }
 
-static void drop_member(const double *gram, descent *m, face *f, size_t a) {
+static void drop_member(const double *gram, descent *m, active_set *f, size_t a) {
     move(gram, m, f->members[a], 0);
     cholesky_remove(&f->factor, a);
     for (; a < f->factor.size; a++) {
@@ -84,15 +88,15 @@ static void drop_member(const double *gram, descent *m, face *f, size_t a) {
 }
 
 /* `reached` is false if it would take more than `most_drops`. */
-static status solve_face(ctx *cx, const double *gram, descent *m, size_t most_drops, double *gained,
-                         bool *reached) {
+static status solve_active_set(ctx *cx, const double *gram, descent *m, size_t most_drops, double *gained,
+                               bool *reached) {
     SCRATCH(tmp, cx);
-    face f;
-    TRY(start_face(cx, gram, m, tmp, &f));
+    active_set f;
+    TRY(start_active_set(cx, gram, m, tmp, &f));
     *reached = false;
     for (size_t drops = 0; !*reached && drops < most_drops; drops++) {
         TRY(ctx_poll(cx));
-        *reached = step_on_face(m, &f, gained) == SIZE_MAX;
+        *reached = step_on_active_set(m, &f, gained) == SIZE_MAX;
         for (size_t a = f.factor.size; a-- > m->free;)
             if (f.values[a] == 0)
                 drop_member(gram, m, &f, a);
@@ -113,16 +117,16 @@ status descend_on_gram(ctx *cx, const double *gram, descent *m) {
             total += gained;
             if (!isfinite(total))
                 return fail_overflowed(cx);
-            bool settled = gained <= fmax(m->enough, 1e-16 * total);
-            m->solved = (settled && reached && i == 0) || (m->rough && gained <= 1e-4 * total) ||
-                        (m->inexact && (settled || gained <= 1e-9 * total));
+            bool settled = gained <= fmax(m->enough, SETTLED * total);
+            m->solved = (settled && reached && i == 0) || (m->rough && gained <= SETTLED_ROUGH * total) ||
+                        (m->inexact && (settled || gained <= SETTLED_INEXACT * total));
             if (m->solved)
                 return OK;
             if (settled)
                 break;
         }
         if (m->sweeps < m->most_sweeps)
-            TRY(solve_face(cx, gram, m, turn / 2 + 4000000 / (m->size * m->size), &total, &reached));
+            TRY(solve_active_set(cx, gram, m, turn / 2 + 4000000 / (m->size * m->size), &total, &reached));
     }
     return OK;
 }

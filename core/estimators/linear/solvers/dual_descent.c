@@ -4,11 +4,12 @@
 
 #include "core/base/random.h"
 
-/* In sweeps over all rows. The hinge's other solver is the slower, so it is given longer. Progress is
- * reviewed after the probation, and again whenever the sweeps have doubled. */
-enum { PROBATION = 24, HINGE_PATIENCE = 1000, SQUARED_PATIENCE = 200, POLL_EVERY = 1024 };
+/* Descent gives up, and leaves the fit to another solver, if it looks like needing more sweeps than these.
+ * The hinge's other solver is the slower, so it is allowed more. The pace is reviewed at FIRST_REVIEW sweeps,
+ * and again whenever their number has doubled. */
+enum { MOST_HINGE_SWEEPS = 1000, MOST_SQUARED_SWEEPS = 200, FIRST_REVIEW = 24, POLL_EVERY = 1024 };
 
-/* In visits to rows. It bounds the sweeps even when no row is left in them. */
+/* Each sweep counts as this many more visits to rows, so that sweeps over no rows still come to an end. */
 enum { SWEEP_OVERHEAD = 16 };
 
 /* How far the margins may be from what optimality calls for. A hinge multiplies that error by C. */
@@ -75,14 +76,15 @@ typedef struct {
     double least, before; /* the least error so far, and at the last review */
 } reviews;
 
-/* False once the error, falling at its recent pace, would take more than `patience` sweeps to reach `tol`. */
-static bool keeps_pace(reviews *r, size_t sweeps, double error, double tol, size_t patience) {
+/* False once the error, falling at its recent pace, would take more than `most_sweeps` sweeps to reach `tol`.
+ */
+static bool keeps_pace(reviews *r, size_t sweeps, double error, double tol, size_t most_sweeps) {
     r->least = fmin(r->least, error);
     if (sweeps < r->due)
         return true;
     double pace = log(r->before / r->least) / ((double)r->due / 2);
     *r = (reviews){2 * r->due, r->least, r->least};
-    return sweeps < PROBATION || pace * (double)patience >= log(r->least / tol);
+    return sweeps < FIRST_REVIEW || pace * (double)most_sweeps >= log(r->least / tol);
 }
 
 status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, double C, bool squared,
@@ -96,9 +98,9 @@ status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, d
     rng random = rng_stream(0, 0);
     double tol = fmax(1e-12, param_number_or(rule->tol, MARGIN_ERROR / (squared ? 1 : fmax(1, C)))),
            checked_at = 1;
-    size_t patience = squared ? SQUARED_PATIENCE : HINGE_PATIENCE;
-    size_t limit = MIN(patience, divide_up(iteration_limit(rule, UINT32_MAX), 2));
-    reviews progress = {PROBATION / 2, INFINITY, INFINITY};
+    size_t most_sweeps = squared ? MOST_SQUARED_SWEEPS : MOST_HINGE_SWEEPS;
+    size_t limit = MIN(most_sweeps, divide_up(iteration_limit(rule, UINT32_MAX), 2));
+    reviews progress = {FIRST_REVIEW / 2, INFINITY, INFINITY};
     report->converged = false;
     for (size_t visits = 0; !report->converged && report->iterations < limit;) {
         bool all = s.active == x->rows;
@@ -107,7 +109,7 @@ status dual_descent_minimise(ctx *cx, const row_major *x, const samples *rows, d
         double error = s.most - s.least;
         report->converged = all && error <= tol && isfinite(point[0]);
         ctx_progress(cx, log(error) / log(tol) / 2);
-        if (!keeps_pace(&progress, report->iterations, error, tol, patience))
+        if (!keeps_pace(&progress, report->iterations, error, tol, most_sweeps))
             break;
         /* Rows set aside too early come back each time the error has fallen well. */
         if (error <= fmax(tol, checked_at / 30)) {

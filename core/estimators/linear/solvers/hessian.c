@@ -23,8 +23,12 @@ double hessian_cost(const objective *o, hessian_shape shape, size_t sample) {
 
 size_t hessian_sample(const objective *o) {
     const linear_data *d = o->data;
+    enum {
+        FEWEST_ROWS = 2000,
+        ROWS_PER_COLUMN = 24
+    }; /* fewer rows make a cheaper Hessian, and worse steps */
     double by_cost = pass_cost(d, o->outputs) / (gram_row_cost(d, d->size) * (double)o->outputs);
-    size_t sample = MAX(MAX(2000, 24 * d->size), (size_t)by_cost);
+    size_t sample = MAX(MAX(FEWEST_ROWS, ROWS_PER_COLUMN * d->size), (size_t)by_cost);
     return 2 * sample > d->rows / d->block_step ? d->rows : sample;
 }
 
@@ -62,7 +66,7 @@ static status factor_block(ctx *cx, void *argument, size_t k) {
 }
 
 /* The first column outside the blocks, the constant aside. */
-static size_t first_loose(const hessian *h) {
+static size_t first_outside_blocks(const hessian *h) {
     return MAX(1, block_columns(h->o->data, h->shape));
 }
 
@@ -72,7 +76,7 @@ static size_t first_loose(const hessian *h) {
 static void level_diagonal(const hessian *h, double *diagonal) {
     const objective *o = h->o;
     const linear_data *d = o->data;
-    if (o->stiffness || d->category_count || d->size == d->dense)
+    if (o->extra_curvature || d->category_count || d->size == d->dense)
         return;
     size_t first = d->dense * o->outputs, count = objective_size(o) - first;
     double mean = kernels()->summarize(diagonal + first, NULL, count).sum / (double)count;
@@ -81,10 +85,10 @@ static void level_diagonal(const hessian *h, double *diagonal) {
         diagonal[j] = kept * diagonal[j] + (1 - kept) * mean;
 }
 
-/* Columns outside the blocks are treated as centred, which parts them from a free intercept. */
+/* Columns outside the blocks are treated as centred, which makes them independent of a free intercept. */
 static void invert_diagonal(hessian *h) {
     const objective *o = h->o;
-    size_t size = objective_size(o), first = first_loose(h) * o->outputs;
+    size_t size = objective_size(o), first = first_outside_blocks(h) * o->outputs;
     double *diagonal = h->inverses;
     for (size_t j = first; j < size; j += o->outputs) {
         for (size_t k = 0; k < o->outputs; k++) {
@@ -133,7 +137,7 @@ static void read_curved_rows(const void *argument, size_t first, size_t count, d
 status hessian_update_by_qr(ctx *cx, hessian *h, const double *curvature) {
     /* Added to the diagonal as a share of it, so that rounding error does not move dependent columns.
      * A penalty holds them too, and then far less is needed. */
-    double damping = h->o->penalty.l2 > 0 || h->o->stiffness[h->o->data->size - 1] > 0 ? 1e-26 : 1e-14;
+    double damping = h->o->penalty.l2 > 0 || h->o->extra_curvature[h->o->data->size - 1] > 0 ? 1e-26 : 1e-14;
     SCRATCH(tmp, cx);
     const linear_data *d = h->o->data;
     ctx quiet = ctx_stage(cx, 0, 0);
@@ -164,7 +168,7 @@ static void solve_blocks(const hessian *h, double *vector) {
 }
 
 static void solve_by_parts(const hessian *h, double *vector) {
-    size_t outputs = h->o->outputs, size = objective_size(h->o), first = first_loose(h) * outputs;
+    size_t outputs = h->o->outputs, size = objective_size(h->o), first = first_outside_blocks(h) * outputs;
     if (outputs == 1) {
         kernels()->add_scaled(vector + first, -vector[0], h->means + first, size - first);
         kernels()->multiply(vector + first, vector + first, h->inverses + first, size - first);
@@ -186,7 +190,7 @@ static void solve_by_parts(const hessian *h, double *vector) {
 
 void hessian_apply_inverse(const hessian *h, double *vector) {
     /* An interior point method's own curvature does not leave the categories flat. */
-    bool centred = !h->o->stiffness;
+    bool centred = !h->o->extra_curvature;
     if (centred)
         objective_centre_gradient(h->o, vector);
     if (h->shape == HESSIAN_WHOLE)
@@ -210,12 +214,12 @@ status hessian_solve(ctx *cx, const hessian *h, const double *curvature, const d
     for (goal->steps = 0; goal->steps < goal->most_steps && error > (goal->steps ? enough : 0);
          goal->steps++) {
         TRY(objective_multiply(cx, h->o, curvature, direction, product));
-        double bend = kernels()->dot(direction, product, size), previous = error;
+        double curvature_along = kernels()->dot(direction, product, size), previous = error;
         /* Any flatter, and the direction is rounding error along columns that cancel. */
-        if (!(bend > 1e-15 * error))
+        if (!(curvature_along > 1e-15 * error))
             break;
-        kernels()->add_scaled(solution, error / bend, direction, size);
-        kernels()->add_scaled(residual, -error / bend, product, size);
+        kernels()->add_scaled(solution, error / curvature_along, direction, size);
+        kernels()->add_scaled(residual, -error / curvature_along, product, size);
         memcpy(product, residual, size * sizeof *product);
         hessian_apply_inverse(h, product);
         error = kernels()->dot(residual, product, size);

@@ -14,7 +14,12 @@
 #include "core/estimators/linear/solvers/sag.h"
 #include "core/math/kernels.h"
 
-enum { MOST_DESCENDED_AT_ONCE = 256, MOST_SWEEPS = 100000, MOST_FACTORISED = 8192 };
+/* The most columns for which an L1 fit forms the whole Gram matrix at once, and the largest one factorised.
+ */
+enum { MOST_DESCENDED_AT_ONCE = 256, MOST_FACTORISED = 8192, MOST_SWEEPS = 100000 };
+
+/* What factorising sparse columns may cost, in the units of pass_cost: a fixed part, and so many passes. */
+enum { FACTORISING_COST = 20000000, FACTORISING_PASSES = 40 };
 
 /* As a share of the objective. */
 static const double GRAM_ERROR_ALLOWED = 1e-9;
@@ -72,7 +77,8 @@ static status descend_on_normal_equations(ctx *cx, const squares_problem *p, con
 /* Sparse columns are left to conjugate gradients unless factorising costs only so many passes. */
 static bool suits_factorising(const objective *o) {
     const linear_data *d = o->data;
-    double side = (double)MIN(d->rows, d->size), allowance = 2e7 + 40 * pass_cost(d, 1);
+    double side = (double)MIN(d->rows, d->size),
+           allowance = FACTORISING_COST + FACTORISING_PASSES * pass_cost(d, 1);
     if (side > MOST_FACTORISED)
         return false;
     if (d->size < 2 * d->dense)

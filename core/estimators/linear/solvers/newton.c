@@ -23,11 +23,26 @@ enum {
     MOST_CG_STEPS = 2000,
     MOST_PASSES = 50000,
     MOST_TRIALS = 80,
-    MEMORY = 12, /* of L-BFGS, in pairs, at the least */
-    MOST_PAIRS = 48,
-    PATIENCE = 80,           /* passes, before L-BFGS gives way to conjugate gradients */
-    TRIFLING_COST = 2000000, /* about a millisecond */
+    LBFGS_PASSES = 80, /* after which L-BFGS gives way to conjugate gradients */
 };
+
+/* How many past steps L-BFGS remembers. More save passes, but make each step cost more. */
+enum { FEWEST_PAIRS = 12, MOST_PAIRS = 48 };
+
+/* What a Hessian may cost: about a millisecond, in the units of pass_cost, and so many passes besides. A
+ * larger allowance buys fewer but slower steps. */
+enum { TRIFLING_COST = 2000000, NEGLIGIBLE_COST = 200000, HESSIAN_PASSES = 10, HESSIAN_PASSES_PER_STEP = 3 };
+
+/* A Hessian is stale once the value has fallen by this share since it was taken. */
+static const double STALE_WHOLE_FALL = 0.02, STALE_PARTIAL_FALL = 0.1;
+
+/* A step is slow if it promises more than this share of what the last did. The sample of rows then grows. */
+static const double SLOW_GAIN = 0.1;
+enum { SAMPLE_GROWTH = 3 };
+
+/* Wolfe's conditions: the share of its promise that a step must keep, and the share of the first slope that
+ * may be left after a whole step, or after a searched one. */
+static const double SUFFICIENT_DECREASE = 1e-4, WHOLE_STEP_SLOPE = 0.9, SEARCHED_STEP_SLOPE = 0.5;
 
 /* At the optimum, a step can gain no more than this share of the value. */
 static const double PRECISION = 1e-12, ITERATIVE_PRECISION = 1e-10;
@@ -44,15 +59,19 @@ typedef struct {
     double length;              /* of the last step taken */
     proximal proximal;
     hessian hessian;
-    double drift; /* how much the value has fallen since the Hessian was taken */
-    size_t age;   /* and in how many steps */
+    double fall; /* how much the value has fallen since the Hessian was taken */
+    size_t age;  /* and in how many steps */
     /* Changes of point and gradient, oldest first. */
     size_t pairs;
-    double *moves[MOST_PAIRS], *changes[MOST_PAIRS], bends[MOST_PAIRS];
+    double *moves[MOST_PAIRS], *changes[MOST_PAIRS], pair_curvatures[MOST_PAIRS];
 } solver;
 
 static double dot(const solver *s, const double *a, const double *b) {
     return kernels()->dot(a, b, s->size);
+}
+
+static double own_pass_cost(const solver *s) {
+    return pass_cost(s->o->data, s->o->outputs);
 }
 
 static bool is_quadratic(const solver *s) {
@@ -68,47 +87,56 @@ static double value_scale(const solver *s) {
 static bool uses_conjugate_gradients(const solver *s) {
     if (s->hessian.shape == HESSIAN_WHOLE)
         return false;
-    return is_quadratic(s) || s->passes > PATIENCE ||
-           pass_cost(s->o->data, s->o->outputs) < 4.0 * MEMORY * (double)s->size;
+    return is_quadratic(s) || s->passes > LBFGS_PASSES ||
+           own_pass_cost(s) < 4.0 * FEWEST_PAIRS * (double)s->size;
 }
 
-/* Whether the last step shows that the Hessian no longer serves. It may ask for a larger sample. */
-static bool hessian_is_stale(solver *s) {
-    hessian *h = &s->hessian;
+/* A whole Hessian is kept until the steps taken with it have cost a fair share of what a new one would. */
+static bool hessian_is_worth_renewing(const solver *s) {
+    const hessian *h = &s->hessian;
     if (is_quadratic(s) && (hessian_is_exact(h) || h->shape != HESSIAN_WHOLE))
         return false;
-    double cost = hessian_cost(s->o, h->shape, h->sample), pass = pass_cost(s->o->data, s->o->outputs);
-    /* One that is dear earns some of its cost before it is replaced. */
-    if (h->shape == HESSIAN_WHOLE && cost > TRIFLING_COST + (10 + 3 * (double)s->age) * pass)
-        return false;
-    if (uses_conjugate_gradients(s) || (hessian_is_exact(h) && s->length != 1))
-        return true;
-    if (hessian_is_exact(h) && 10 * cost < TRIFLING_COST)
-        return true;
-    if (s->drift > (h->shape == HESSIAN_WHOLE ? 2e-2 : 1e-1) * s->value)
-        return true;
-    bool slow = s->gain > 0.1 * s->previous_gain && s->age >= 2 && (double)s->age * pass > cost;
-    if (!slow || (h->shape != HESSIAN_WHOLE && s->age < MEMORY))
-        return false;
-    h->sample = MIN(s->o->data->rows, 3 * h->sample);
-    return true;
+    double passes = HESSIAN_PASSES + HESSIAN_PASSES_PER_STEP * (double)s->age;
+    return h->shape != HESSIAN_WHOLE ||
+           hessian_cost(s->o, h->shape, h->sample) <= TRIFLING_COST + passes * own_pass_cost(s);
+}
+
+/* Whether the point has moved far enough to need a new Hessian, or a new one costs next to nothing. */
+static bool hessian_is_stale(const solver *s) {
+    const hessian *h = &s->hessian;
+    bool is_free = hessian_cost(s->o, h->shape, h->sample) < NEGLIGIBLE_COST;
+    return uses_conjugate_gradients(s) || (hessian_is_exact(h) && (s->length != 1 || is_free)) ||
+           s->fall > (h->shape == HESSIAN_WHOLE ? STALE_WHOLE_FALL : STALE_PARTIAL_FALL) * s->value;
+}
+
+/* Slow steps near the point where the Hessian was taken show that it came from too few rows. */
+static bool hessian_needs_more_rows(const solver *s) {
+    const hessian *h = &s->hessian;
+    return s->gain > SLOW_GAIN * s->previous_gain &&
+           s->age >= (h->shape == HESSIAN_WHOLE ? 2 : FEWEST_PAIRS) &&
+           (double)s->age * own_pass_cost(s) > hessian_cost(s->o, h->shape, h->sample);
 }
 
 static status refresh_hessian(ctx *cx, solver *s) {
     hessian *h = &s->hessian;
     size_t sample = h->o ? h->sample : hessian_sample(s->o);
+    /* A Hessian may cost half as much as the passes so far. Those of earlier fits count for half. */
     double passes = (double)s->passes + (double)s->history->passes / 2;
-    double allowance = TRIFLING_COST + pass_cost(s->o->data, s->o->outputs) * fmax(10, passes / 2);
+    double allowance = TRIFLING_COST + own_pass_cost(s) * fmax(HESSIAN_PASSES, passes / 2);
     hessian_shape shape = hessian_affordable(s->o, sample, allowance);
-    if (!h->o || shape > h->shape)
+    if (!h->o || shape > h->shape) {
         TRY(hessian_start(cx, s->o, shape, sample, shape == HESSIAN_WHOLE ? s->history->memory : s->memory,
                           h));
-    else if (!hessian_is_stale(s))
-        return OK;
-    if (h->shape == HESSIAN_WHOLE || s->drift > 0.1 * s->value)
+    } else {
+        bool stale = hessian_is_stale(s);
+        if (!hessian_is_worth_renewing(s) || !(stale || hessian_needs_more_rows(s)))
+            return OK;
+        h->sample = stale ? h->sample : MIN(s->o->data->rows, SAMPLE_GROWTH * h->sample);
+    }
+    if (h->shape == HESSIAN_WHOLE || s->fall > STALE_PARTIAL_FALL * s->value)
         s->pairs = 0;
     s->age = 0;
-    s->drift = 0;
+    s->fall = 0;
     return hessian_update(cx, h, s->curvature);
 }
 
@@ -117,19 +145,19 @@ static void quasi_newton_step(solver *s) {
     if (s->pairs && s->hessian.shape != HESSIAN_WHOLE) {
         const double *change = s->changes[s->pairs - 1];
         hessian_apply_inverse(&s->hessian, memcpy(s->step, change, s->size * sizeof *change));
-        scale = s->bends[s->pairs - 1] / dot(s, change, s->step);
+        scale = s->pair_curvatures[s->pairs - 1] / dot(s, change, s->step);
     }
     memset(s->step, 0, s->size * sizeof *s->step);
     kernels()->add_scaled(s->step, -1, s->gradient, s->size);
     for (size_t i = s->pairs; i-- > 0;) {
-        amounts[i] = dot(s, s->moves[i], s->step) / s->bends[i];
+        amounts[i] = dot(s, s->moves[i], s->step) / s->pair_curvatures[i];
         kernels()->add_scaled(s->step, -amounts[i], s->changes[i], s->size);
     }
     hessian_apply_inverse(&s->hessian, s->step);
     for (size_t j = 0; scale != 1 && isfinite(scale) && j < s->size; j++)
         s->step[j] *= scale;
     for (size_t i = 0; i < s->pairs; i++) {
-        double back = dot(s, s->changes[i], s->step) / s->bends[i];
+        double back = dot(s, s->changes[i], s->step) / s->pair_curvatures[i];
         kernels()->add_scaled(s->step, amounts[i] - back, s->moves[i], s->size);
     }
 }
@@ -139,7 +167,7 @@ static status conjugate_gradient_step(ctx *cx, solver *s, double precision) {
     double near = s->gain / value_scale(s), better = hessian_cost(s->o, HESSIAN_WHOLE, s->hessian.sample);
     solve_goal goal = {.share = is_quadratic(s) ? 1e-16 : fmax(1e-4, fmin(3e-2, sqrt(near))),
                        .floor = 1e-2 * precision * value_scale(s)};
-    goal.most_steps = (size_t)fmin(MOST_CG_STEPS, 20 + 2 * better / pass_cost(s->o->data, s->o->outputs));
+    goal.most_steps = (size_t)fmin(MOST_CG_STEPS, 20 + 2 * better / own_pass_cost(s));
     if (s->gain < 1e4 * precision * value_scale(s))
         goal.share = 1e-2;
     memset(s->trial_gradient, 0, s->size * sizeof *s->gradient);
@@ -160,7 +188,7 @@ static status choose_step(ctx *cx, solver *s, double precision) {
     s->trusted = true;
     if (!is_smooth(s->o->penalty)) {
         s->proximal.enough = 1e-3 * precision * value_scale(s);
-        s->proximal.slow = s->gain > 0.1 * s->previous_gain && s->gain < 1e-2 * s->value;
+        s->proximal.slow = s->gain > SLOW_GAIN * s->previous_gain && s->gain < 1e-2 * s->value;
         TRY(proximal_step(cx, &s->proximal, s->point, s->gradient, s->curvature, s->step));
         s->trusted = s->proximal.complete;
     } else {
@@ -179,12 +207,12 @@ static status choose_step(ctx *cx, solver *s, double precision) {
 
 static status remember_move(ctx *cx, solver *s) {
     /* More pairs save passes, for as long as they cost little beside one. */
-    double affordable = pass_cost(s->o->data, s->o->outputs) / (32 * (double)s->size);
-    if (s->pairs == clamp_size((size_t)affordable, MEMORY, MOST_PAIRS)) {
+    double affordable = own_pass_cost(s) / (32 * (double)s->size);
+    if (s->pairs == clamp_size((size_t)affordable, FEWEST_PAIRS, MOST_PAIRS)) {
         for (size_t i = 1; i < s->pairs; i++) {
             SWAP(s->moves[i - 1], s->moves[i]);
             SWAP(s->changes[i - 1], s->changes[i]);
-            s->bends[i - 1] = s->bends[i];
+            s->pair_curvatures[i - 1] = s->pair_curvatures[i];
         }
         s->pairs--;
     }
@@ -196,8 +224,8 @@ static status remember_move(ctx *cx, solver *s) {
     kernels()->add_scaled(memcpy(move, s->trial_point, s->size * sizeof *move), -1, s->point, s->size);
     kernels()->add_scaled(memcpy(change, s->trial_gradient, s->size * sizeof *move), -1, s->gradient,
                           s->size);
-    s->bends[s->pairs] = dot(s, move, change);
-    s->pairs += s->bends[s->pairs] > 0;
+    s->pair_curvatures[s->pairs] = dot(s, move, change);
+    s->pairs += s->pair_curvatures[s->pairs] > 0;
     return OK;
 }
 
@@ -236,9 +264,9 @@ static status line_search(ctx *cx, solver *s, double *value) {
         TRY(objective_evaluate(cx, s->o, s->trial_point, value, s->trial_gradient, s->curvature));
         s->passes++;
         double slope = trial_slope(s);
-        bool lower = *value < s->value - 1e-4 * length * s->gain;
-        bool level =
-            trial ? fabs(slope) < 0.5 * s->gain : slope > -0.9 * s->gain || !is_smooth(s->o->penalty);
+        bool lower = *value < s->value - SUFFICIENT_DECREASE * length * s->gain;
+        bool level = trial ? fabs(slope) < SEARCHED_STEP_SLOPE * s->gain
+                           : slope > -WHOLE_STEP_SLOPE * s->gain || !is_smooth(s->o->penalty);
         if (lower && (level || trial >= MOST_TRIALS / 2 || b.high - b.low < 1e-6 * b.low)) {
             s->length = length;
             return OK;
@@ -256,7 +284,7 @@ static status advance(ctx *cx, solver *s) {
         return OK;
     if (is_smooth(s->o->penalty) && !uses_conjugate_gradients(s))
         TRY(remember_move(cx, s));
-    s->drift += s->value - value;
+    s->fall += s->value - value;
     s->age++;
     s->value = value;
     SWAP(s->point, s->trial_point);
@@ -322,7 +350,7 @@ static status run(ctx *cx, const objective *o, const stopping_rule *rule, double
     if (s.history->hessian.shape == HESSIAN_WHOLE) {
         s.hessian = s.history->hessian;
         s.hessian.o = o;
-        s.drift = INFINITY;
+        s.fall = INFINITY;
     }
     double **vectors[] = {&s.point, &s.gradient, &s.step, &s.trial_point, &s.trial_gradient};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
@@ -347,7 +375,7 @@ static status run(ctx *cx, const objective *o, const stopping_rule *rule, double
 }
 
 /* On a tall table, the early steps do as well on a part of the rows. */
-static status rehearse(ctx *cx, const objective *o, double *point) {
+static status warm_up_on_a_sample(ctx *cx, const objective *o, double *point) {
     enum { ROWS_PER_COLUMN = 50, FEWEST_BLOCKS = 8, LARGEST_STEP = 32 };
     linear_data part = *o->data;
     size_t needed =
@@ -387,7 +415,7 @@ static status follow_path(ctx *cx, const objective *o, double *point) {
 status newton_minimise(ctx *cx, const objective *o, const stopping_rule *rule, double *point,
                        solver_report *report) {
     if (report->iterations == 0)
-        TRY(rehearse(cx, o, point));
+        TRY(warm_up_on_a_sample(cx, o, point));
     if (report->iterations == 0 && o->penalty.l1 > 0 && o->data->rows < o->data->dense)
         TRY(follow_path(cx, o, point));
     return run(cx, o, rule, point, objective_at_zero(o) * (1 + 1e-9), NULL, report);

@@ -84,8 +84,8 @@ status objective_multiply(ctx *cx, const objective *o, const double *curvature, 
     TRY(run_pass(cx, &(visitor){o, vector, (double *)curvature},
                  (linear_pass){.visit = multiply_block, .sum_count = size}, product));
     kernels()->add_scaled(product + first, o->penalty.l2, vector + first, size - first);
-    for (size_t j = 0; o->stiffness && j < size; j++)
-        product[j] += o->stiffness[j] * vector[j];
+    for (size_t j = 0; o->extra_curvature && j < size; j++)
+        product[j] += o->extra_curvature[j] * vector[j];
     return OK;
 }
 
@@ -197,7 +197,7 @@ static void fill_from_pairs(const objective *o, double *hessian) {
 
 /* Softmax is flat along an amount added to every class. Where steps never go that way, giving it
  * curvature changes none of them, and makes the Hessian positive definite. */
-static void stiffen_flat_directions(const objective *o, double *hessian) {
+static void curve_flat_directions(const objective *o, double *hessian) {
     size_t outputs = o->outputs, size = objective_size(o);
     for (size_t first = 0; first < (is_smooth(o->penalty) ? size : objective_free(o)); first += outputs) {
         double *corner = hessian + first * (size + 1), least = INFINITY;
@@ -225,7 +225,7 @@ status objective_hessian(ctx *cx, const objective *o, const double *curvature, s
     fill_from_pairs(o, hessian);
     for (size_t j = 0; j < size; j++)
         finish_diagonal(&w, j, &hessian[j * (size + 1)]);
-    stiffen_flat_directions(o, hessian);
+    curve_flat_directions(o, hessian);
     return OK;
 }
 

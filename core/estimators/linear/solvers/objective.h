@@ -25,7 +25,7 @@ typedef struct {
     smooth_loss loss;
     size_t outputs;
     penalty penalty;
-    const double *stiffness; /* optional: more curvature for each coordinate, in the Hessian alone */
+    const double *extra_curvature; /* optional: more curvature for each coordinate, in the Hessian alone */
 } objective;
 
 static inline size_t objective_size(const objective *o) {
@@ -40,7 +40,7 @@ static inline size_t objective_free(const objective *o) {
 /* What the penalties add to the Hessian's diagonal. */
 static inline double penalty_curvature(const objective *o, size_t coordinate) {
     return (coordinate < objective_free(o) ? 0 : o->penalty.l2) +
-           (o->stiffness ? o->stiffness[coordinate] : 0);
+           (o->extra_curvature ? o->extra_curvature[coordinate] : 0);
 }
 
 /* The value where every coordinate is zero. */

@@ -64,7 +64,8 @@ static status visit_block(ctx *cx, const void *argument, size_t index, double *s
     const running_pass *r = argument;
     const linear_data *d = r->data;
     size_t first = index * d->block_rows * d->block_step;
-    linear_block block = {d, first, MIN(d->block_rows, d->rows - first), .scratch = scratch + r->gathered_size};
+    linear_block block = {d, first, MIN(d->block_rows, d->rows - first),
+                          .scratch = scratch + r->gathered_size};
     block.columns = (const double **)(block.scratch + r->pass->scratch_size);
     const double *dense = d->packed ? d->packed + first * d->dense : scratch;
     if (!d->packed)
@@ -78,8 +79,9 @@ status linear_pass_run(ctx *cx, const linear_data *d, const linear_pass *pass, d
     running_pass r = {d, pass, d->packed ? 0 : d->dense * d->block_rows};
     size_t blocks = divide_up(d->rows, d->block_rows * d->block_step);
     size_t entries = (d->rows * (d->dense + 4) + 2 * sparse_entries(d)) / d->block_step;
-    block_sum job = {blocks, count_parts(entries, pass->sum_count, blocks), pass->sum_count,
-                     .scratch_size = r.gathered_size + pass->scratch_size + d->dense, visit_block, &r};
+    block_sum job = {blocks,          count_parts(entries, pass->sum_count, blocks),
+                     pass->sum_count, .scratch_size = r.gathered_size + pass->scratch_size + d->dense,
+                     visit_block,     &r};
     return sum_blocks(cx, &job, sums);
 }
 
@@ -215,7 +217,8 @@ status linear_gram(ctx *cx, const linear_data *d, gram_request request, double *
     size_t entries = (size_t)(gram_row_cost(d, request.columns) * (double)g.positions.count / 4);
     /* Large sums are kept few, for the sake of memory. */
     size_t most_parts = MIN(blocks, MAX(2, MAX(MIB, d->rows * d->dense / 4) / square));
-    block_sum job = {blocks, count_parts(entries, sum_count, most_parts), sum_count,
-                     .scratch_size = (d->dense + 1) * (GRAM_BLOCK + 1), add_gram_block, &g};
+    block_sum job = {blocks,         count_parts(entries, sum_count, most_parts),
+                     sum_count,      .scratch_size = (d->dense + 1) * (GRAM_BLOCK + 1),
+                     add_gram_block, &g};
     return sum_blocks(cx, &job, gram);
 }

@@ -25,7 +25,7 @@ typedef struct {
 status proximal_step(ctx *, proximal *, const double *point, const double *gradient, const double *curvature,
                      double *step);
 
-/* Picks column 0, the columns whose `urgency` is infinite, and up to `extra` of those where it is most
+/* Picks column 0, the columns whose `violation` is infinite, and up to `extra` of those where it is most
  * above zero, in ascending order. `complete` says that none above zero was left out. */
-status choose_working_set(ctx *, const double *urgency, size_t size, size_t extra, uint32_t *chosen,
+status choose_working_set(ctx *, const double *violation, size_t size, size_t extra, uint32_t *chosen,
                           size_t *count, bool *complete);

@@ -56,7 +56,8 @@ static status add_sparse_products(ctx *cx, const linear_data *d, double *product
 status row_products(ctx *cx, const linear_data *d, double *products, double *lift) {
     size_t rows = d->rows, chunks = number_chunks(d);
     size_t parts = chunks < 2 ? 1 : d->dense < 16 * rows ? 2 : MOST_PARTS;
-    TRY(sum_blocks(cx, &(block_sum){chunks, parts, rows * rows, rows * COLUMNS_AT_ONCE, add_chunk_products, d},
+    TRY(sum_blocks(cx,
+                   &(block_sum){chunks, parts, rows * rows, rows * COLUMNS_AT_ONCE, add_chunk_products, d},
                    products));
     if (d->sparse.rows)
         TRY(add_sparse_products(cx, d, products));

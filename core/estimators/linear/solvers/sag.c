@@ -195,7 +195,8 @@ status sag_minimise(ctx *cx, const objective *o, bool unbiased, const stopping_r
     ctx stage = ctx_stage(cx, 0, 0.7);
     double tol = param_number_or(rule->tol, DEFAULT_TOL);
     TRY(ctx_adopt(cx, &stage, run_epochs(&stage, o, unbiased, tol, limit, point, report)));
-    /* On unscaled columns the passes stop changing far from the optimum, so Newton's method has the last word. */
+    /* On unscaled columns the passes stop changing far from the optimum, so Newton's method has the last
+     * word. */
     if (is_smooth(o->penalty))
         objective_centre_step(o, point);
     return newton_minimise(cx, o, rule, point, report);
