@@ -1,6 +1,7 @@
 #include "api/exchange.h"
 
 #include <assert.h>
+#include <xxhash.h>
 
 #include "api/header_values.h"
 #include "api/routes.h"
@@ -13,15 +14,22 @@ void exchange_start(exchange *ex, service *s) {
     ex->service = s;
     ex->cx.budget = ex->reply.budget = memory;
     ex->cx.warnings = &ex->warnings;
-    ex->cx.json_losses = atomic_load(&json_losses);
     ex->memory = arena_make(memory);
+    ex->head_memory = arena_make(memory);
     ex->content_type = JSON_TYPE;
 }
 
 void exchange_end(exchange *ex) {
+    USE_ACCOUNT(&ex->account);
     buffer_free(&ex->reply);
     warnings_free(&ex->warnings);
     arena_free(&ex->memory);
+    arena_free(&ex->head_memory);
+}
+
+uint64_t exchange_owner(const exchange *ex) {
+    const char *account = ex->caller ? ex->caller->account : "";
+    return *account ? XXH3_64bits(account, strlen(account)) : 0;
 }
 
 status exchange_document(exchange *ex, cJSON **out) {

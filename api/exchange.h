@@ -1,6 +1,7 @@
 /* One request and its reply, as plain data. The server fills in the first and sends the second. */
 #pragma once
 
+#include "api/admission.h"
 #include "api/traffic.h"
 #include "core/base/memory/spool.h"
 #include "core/jobs/engine.h"
@@ -18,7 +19,7 @@ typedef struct {
 } caller;
 
 /* What all requests share. The caller sets the first two and zeroes the rest. */
-typedef struct {
+typedef struct service { /* NOLINT(clang-analyzer-optin.performance.Padding): the padding is the point */
     engine *engine;
     size_t max_upload;
     atomic_bool draining; /* the daemon is stopping */
@@ -28,6 +29,7 @@ typedef struct {
     atomic_size_t deferred;
     pthread_mutex_t claims_lock;
     struct claim *claims; /* see idempotency.h */
+    admission admission;
 } service;
 
 #define JSON_TYPE "application/json"
@@ -43,7 +45,9 @@ typedef status (*handler)(exchange *);
 struct exchange {
     service *service;
     ctx cx;
-    arena memory; /* lasts until the reply has been sent */
+    memory_account account;
+    arena memory;      /* lasts until the reply has been sent, or the handler is tried again */
+    arena head_memory; /* what was in `memory` before the handler first ran */
     warning_list warnings;
 
     /* The request. */
@@ -80,6 +84,7 @@ struct exchange {
 
     /* For a handler that goes on later. */
     control control;
+    admission_entry admission;
     struct claim *claim; /* on its Idempotency-Key, while the handler runs */
     void *state;
     handler after_wait;
@@ -98,6 +103,9 @@ static inline engine *exchange_engine(const exchange *ex) {
 static inline scope exchange_scope(const exchange *ex) {
     return ex->caller ? ex->caller->granted : SCOPE_NONE;
 }
+
+/* Equal for the callers that have one share of the daemon between them. */
+uint64_t exchange_owner(const exchange *);
 
 /* The body as a JSON object, for the caller to delete. */
 status exchange_document(exchange *, cJSON **out);

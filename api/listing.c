@@ -1,7 +1,8 @@
 #include "api/listing.h"
 
 const param_spec list_params[] = {
-    {WHOLE(list_query, limit, 100), .range = BETWEEN(1, 1000), .doc = "The most items to give."},
+    {WHOLE(list_query, limit, 100), .range = BETWEEN(1, 1000),
+     .doc = "The most items to give. A page of large items has fewer."},
     {WHOLE(list_query, cursor, 0), .doc = "The previous page's \"next\"."},
     {TEXT(list_query, name), .doc = "Only those with this name."},
     {0},

@@ -11,7 +11,7 @@ typedef enum {
 
 typedef struct {
     const char *summary;
-    handler handle; /* runs on the request pool, where it may block and use the store */
+    handler handle; /* runs on a pool thread (see admission.h), where it may block and use the store */
     unsigned code;  /* of success; 200 if unset */
     const param_spec *query;
     size_t query_size;
@@ -49,7 +49,7 @@ status api_refuse_body(exchange *);
 /* Makes the reply if that is quick, and says whether it did. */
 bool api_answer_now(exchange *);
 
-/* Makes the reply on another thread, and then calls `finished`. */
+/* After api_answer_now has declined: makes the reply on another thread, and then calls `finished`. */
 void api_answer_later(exchange *);
 
 bool always_quick(exchange *);

@@ -104,6 +104,7 @@ status http_start(ctx *cx, http_options options, http_server *server) {
 void http_tend(ctx *cx, http_server *server) {
     keyring *keys = &server->options.access->keyring;
     clients_patrol(&server->clients);
+    admission_tend(server->options.service);
     keyring_refresh(cx, keys);
     atomic_store(&server->options.service->tokens_broken, keys->broken);
 }
@@ -112,6 +113,7 @@ static void finish_requests(http_server *server, double begun_before, double ear
     while (clock_seconds() < earliest ||
            (clients_busy(&server->clients, begun_before) && clock_seconds() < latest)) {
         clients_patrol(&server->clients);
+        admission_tend(server->options.service);
         pause_briefly();
     }
 }
@@ -126,6 +128,7 @@ void http_stop(http_server *server, double linger, double grace) {
     atomic_store(&server->closing, true);
     while (atomic_load(&server->options.service->deferred)) {
         clients_cancel(&server->clients);
+        admission_tend(server->options.service);
         pause_briefly();
     }
     MHD_stop_daemon(server->daemon);

@@ -84,12 +84,13 @@ static status admit(request *r, size_t *announced) {
 }
 
 static enum MHD_Result refuse(request *r) {
-    reply_failure(&r->exchange, r->refusal);
+    reply_failure(&r->exchange, admission_refusal(&r->exchange.cx, r->refusal));
     return request_respond(r);
 }
 
 /* A reply to the head closes the connection, so that is kept for bodies not worth receiving. */
 static enum MHD_Result on_head(request *r) {
+    USE_ACCOUNT(&r->exchange.account);
     size_t announced = 0;
     r->refusal = admit(r, &announced);
     bool at_once = r->refusal == E_MALFORMED || announced > MOST_DISCARDED;
@@ -153,6 +154,7 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
     request *r = *state;
     if (!r)
         return (*state = create_request(server, connection, method, path)) ? on_head(*state) : MHD_NO;
+    USE_ACCOUNT(&r->exchange.account);
     if (*piece_size) {
         span taken = {piece, *piece_size};
         *piece_size = 0;

@@ -9,6 +9,7 @@ static void allow_time_for(const request *r, size_t bytes) {
 static ssize_t read_stream(void *argument, uint64_t position, char *out, size_t room) {
     request *r = argument;
     exchange *ex = &r->exchange;
+    USE_ACCOUNT(&ex->account);
     if (r->streamed == ex->reply.size) {
         r->streamed = ex->reply.size = 0;
         /* Closing without the last chunk is the only way left to say that the reply is incomplete. */

@@ -46,9 +46,10 @@ static status queue_once(exchange *ex, const job_kind *kind, cJSON **request, in
     if (*id)
         return OK;
     status submitted = jobs_submit(&ex->cx, &exchange_engine(ex)->jobs, kind, json_move(request),
-                                   q->retention.keep_last, proof, id);
+                                   q->retention.keep_last, exchange_owner(ex), proof, id);
     /* Work that cannot fit is refused with the same code whether that shows now or while it runs. */
-    return submitted == E_MEMORY || submitted == E_TOO_LARGE ? E_INVALID : submitted;
+    return (submitted == E_MEMORY && ex->cx.error.never_fits) || submitted == E_TOO_LARGE ? E_INVALID
+                                                                                          : submitted;
 }
 
 status submit_job(exchange *ex, const job_kind *kind, cJSON *request) {

@@ -17,6 +17,8 @@ void ctx_record(ctx *cx, status code, const char *field, const char *format, ...
     text_vformat(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
     text_format(error.field, sizeof error.field, "%s", field);
+    error.never_fits = code == E_MEMORY && cx->budget &&
+                       budget_never_fits(cx->budget, atomic_load(&account_current()->needed));
     cx->error = error;
 }
 
@@ -48,7 +50,7 @@ status fail_out_of_memory(ctx *cx, size_t bytes) {
                "This needs %.4g MiB more, which does not fit the memory budget (%.0f of %.0f MiB in use). "
                "Use fewer rows or columns, or start fitd with a larger --memory.",
                (double)bytes / MIB, (double)budget_in_use(cx->budget) / MIB, (double)cx->budget->limit / MIB);
-    cx->error.never_fits = bytes > cx->budget->limit;
+    cx->error.never_fits |= bytes > cx->budget->limit;
     return E_MEMORY;
 }
 
@@ -92,6 +94,22 @@ cJSON *warnings_take(warning_list *list) {
 void warnings_free(warning_list *list) {
     cJSON_Delete(list->items);
     list->items = NULL;
+}
+
+static pthread_mutex_t pause_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t resumed = PTHREAD_COND_INITIALIZER;
+
+void control_wait(const control *c) {
+    LOCK(&pause_lock);
+    while (atomic_load(&c->paused))
+        pthread_cond_wait(&resumed, &pause_lock);
+}
+
+void control_set_paused(control *c, bool paused) {
+    LOCK(&pause_lock);
+    atomic_store(&c->paused, paused);
+    if (!paused)
+        pthread_cond_broadcast(&resumed);
 }
 
 void ctx_progress(const ctx *cx, double fraction) {

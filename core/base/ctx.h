@@ -10,13 +10,17 @@ typedef struct {
     status code;
     char field[128]; /* the part of the request at fault, such as "params.alpha"; may be empty */
     char message[640];
-    bool never_fits; /* for E_MEMORY: one block is larger than the whole budget */
+    bool never_fits; /* for E_MEMORY: it would fail even with the whole budget to itself */
 } failure;
 
 /* Shared by every thread that works on one job. */
 typedef struct {
     atomic_bool cancelled;
     _Atomic double progress;
+    /* Only the pool changes these. */
+    atomic_bool paused;
+    atomic_uint helpers;          /* pool threads that are running tasks of its loops */
+    atomic_uint entitled_helpers; /* how many it may have even when the pool's helpers are at their limit */
 } control;
 
 typedef struct {
@@ -31,9 +35,9 @@ typedef struct {
     control *control;       /* NULL for work that is neither cancelled nor watched */
     warning_list *warnings; /* NULL drops warnings */
     double progress_from, progress_span;
-    unsigned depth;       /* how many parallel loops enclose this work */
-    unsigned slot;        /* which participant of the innermost loop this is, below parallel_width() */
-    unsigned json_losses; /* see json_memory.h */
+    unsigned depth; /* how many parallel loops enclose this work */
+    unsigned slot;  /* which participant of the innermost loop this is, below parallel_width() */
+    bool may_pause; /* it holds no lock that other work needs, so ctx_poll may block */
     failure error;
 } ctx;
 
@@ -65,8 +69,15 @@ cJSON *warnings_take(warning_list *);
 void warnings_free(warning_list *);
 #define WARNINGS(name) CLEANUP(warnings_free) warning_list name = {.lock = PTHREAD_MUTEX_INITIALIZER}
 
-/* A point at which long work can be cancelled. */
+/* Blocks until the work is no longer paused. */
+void control_wait(const control *);
+void control_set_paused(control *, bool paused);
+
+/* A point at which long work can be paused or cancelled. A long loop should reach one every few milliseconds.
+ */
 static inline status ctx_poll(ctx *cx) {
+    if (cx->may_pause && atomic_load_explicit(&cx->control->paused, memory_order_relaxed))
+        control_wait(cx->control);
     if (cx->control && atomic_load_explicit(&cx->control->cancelled, memory_order_relaxed))
         return fail(cx, E_CANCELLED, "The job was cancelled.");
     return OK;

@@ -1,5 +1,6 @@
 #include "core/base/pool.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -15,6 +16,7 @@ static const double SPIN_SECONDS = 100e-6;
 typedef struct loop {
     struct loop *next;
     ctx *owner;
+    memory_account *account;
     parallel_task task;
     void *argument;
     size_t count;
@@ -41,6 +43,8 @@ struct pool {
     pool_work *first, *last;
     atomic_size_t queued;
     loop *loops;
+    atomic_uint helpers, helper_limit;
+    unsigned spinning; /* idle threads that need no waking */
     bool stopping;
     unsigned started;
     pthread_t threads[];
@@ -66,13 +70,42 @@ static void sleep_until_woken(pool *p) {
     pthread_cond_destroy(&self.alarm);
 }
 
-/* With the lock held: alerts the spinning threads, and wakes up to `sleepers` sleeping ones. */
-static void announce(pool *p, size_t sleepers) {
+static void *worker(void *argument);
+
+/* With the lock held. Returns an errno value. */
+static int add_thread(pool *p) {
+    int error = pthread_create(&p->threads[p->started], NULL, worker, p);
+    p->started += !error;
+    return error;
+}
+
+/* With the lock held: alerts the spinning threads, and wakes or starts up to `wanted` others. */
+static void announce(pool *p, size_t wanted) {
     atomic_fetch_add(&p->events, 1);
-    for (; sleepers && p->sleepers; sleepers--, p->sleepers = p->sleepers->next) {
+    for (; wanted && p->sleepers; wanted--, p->sleepers = p->sleepers->next) {
         p->sleepers->woken = true;
         pthread_cond_signal(&p->sleepers->alarm);
     }
+    while (wanted-- && !p->stopping && p->started < p->options.threads && add_thread(p) == 0) {
+    }
+}
+
+/* How many more helpers a loop may have. It is negative if there are too many. */
+static long helper_room(const pool *p, const loop *l) {
+    const control *c = l->owner->control;
+    long room = (long)atomic_load(&p->helper_limit) - (long)atomic_load(&p->helpers);
+    if (!c)
+        return room;
+    long entitled = (long)atomic_load(&c->entitled_helpers) - (long)atomic_load(&c->helpers);
+    return atomic_load(&c->paused) ? -1 : MAX(room, entitled);
+}
+
+/* With the lock held. */
+static void call_helpers(pool *p, const loop *l) {
+    size_t unclaimed = l->count - MIN(l->count, MAX(atomic_load(&l->claimed), 1));
+    long free_slots = (long)p->options.width - __builtin_popcountll(l->slots);
+    long wanted = MIN(MIN((long)unclaimed, free_slots), helper_room(p, l)) - (long)p->spinning;
+    announce(p, (size_t)MAX(wanted, 0));
 }
 
 static void record_failure(pool *p, loop *l, size_t index, const failure *error) {
@@ -87,16 +120,21 @@ static void record_failure(pool *p, loop *l, size_t index, const failure *error)
         pthread_mutex_unlock(&p->lock);
 }
 
-/* Runs tasks until none is left or, for a thread that `gives_way`, until new work is waiting. */
+static bool must_leave(const pool *p, const loop *l) {
+    return atomic_load(&p->queued) || helper_room(p, l) < 0;
+}
+
+/* Runs tasks until none is left or, for a thread that `gives_way`, until it must leave. */
 static void run_tasks(pool *p, loop *l, unsigned slot, bool gives_way) {
     const ctx *owner = l->owner;
+    USE_ACCOUNT(l->account);
     ctx cx;
     memcpy(&cx, owner, offsetof(ctx, error));
     cx.depth += p != NULL;
     cx.slot = slot;
     cx.progress_span = l->count == 1 ? owner->progress_span : 0;
     size_t index;
-    while (!(gives_way && atomic_load(&p->queued)) && (index = atomic_fetch_add(&l->claimed, 1)) < l->count) {
+    while (!(gives_way && must_leave(p, l)) && (index = atomic_fetch_add(&l->claimed, 1)) < l->count) {
         status result = ctx_poll(&cx);
         if (result == OK)
             result = l->task(&cx, l->argument, index);
@@ -116,8 +154,9 @@ static loop *find_loop(const pool *p, const ctx *waiter) {
     for (loop *l = p->loops; l; l = l->next) {
         bool open = atomic_load(&l->claimed) < l->count &&
                     (unsigned)__builtin_popcountll(l->slots) < p->options.width;
-        bool allowed = !waiter || (waiter->control && l->owner->control == waiter->control &&
-                                   l->owner->depth > waiter->depth);
+        bool allowed = waiter ? waiter->control && l->owner->control == waiter->control &&
+                                    l->owner->depth > waiter->depth
+                              : helper_room(p, l) > 0;
         if (open && allowed && (!found || l->owner->depth <= found->owner->depth))
             found = l;
     }
@@ -125,12 +164,22 @@ static loop *find_loop(const pool *p, const ctx *waiter) {
 }
 
 /* With the lock held. */
+static void count_helper(pool *p, control *c, int change) {
+    if (c)
+        atomic_fetch_add(&c->helpers, (unsigned)change);
+    if (!c || !atomic_load(&c->paused))
+        atomic_fetch_add(&p->helpers, (unsigned)change);
+}
+
+/* With the lock held. A thread that does not give way is one that the same work already has. */
 static void help(pool *p, loop *l, bool gives_way) {
     unsigned slot = (unsigned)__builtin_ctzll(~l->slots);
     l->slots |= (uint64_t)1 << slot;
+    count_helper(p, l->owner->control, gives_way);
     pthread_mutex_unlock(&p->lock);
     run_tasks(p, l, slot, gives_way);
     pthread_mutex_lock(&p->lock);
+    count_helper(p, l->owner->control, -gives_way);
     l->slots &= ~((uint64_t)1 << slot);
     announce(p, 0);
     pthread_cond_broadcast(&p->for_owners);
@@ -146,11 +195,20 @@ static void run_first_work(pool *p) {
     pthread_mutex_lock(&p->lock);
 }
 
+/* With the lock held. */
+static bool spin_while_idle(pool *p) {
+    p->spinning++;
+    bool changed = spin_for_event(p);
+    p->spinning--;
+    return changed;
+}
+
 static void *worker(void *argument) {
     pool *p = argument;
     pthread_setname_np(pthread_self(), p->options.name);
     if (p->options.background) /* on Linux, niceness belongs to the thread */
-        setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
+        setpriority(PRIO_PROCESS, (id_t)gettid(),
+                    getpriority(PRIO_PROCESS, (id_t)getpid()) + BACKGROUND_NICENESS);
     LOCK(&p->lock);
     bool just_helped = false;
     while (p->first || !p->stopping) {
@@ -159,11 +217,19 @@ static void *worker(void *argument) {
             help(p, l, true);
         else if (p->first)
             run_first_work(p);
-        else if (!just_helped || !spin_for_event(p))
+        else if (!just_helped || !spin_while_idle(p))
             sleep_until_woken(p);
         just_helped = l != NULL;
     }
     return NULL;
+}
+
+static int add_first_threads(pool *p) {
+    LOCK(&p->lock);
+    int error = 0;
+    while (!error && p->started < (p->options.background ? 1 : p->options.threads))
+        error = add_thread(p);
+    return error;
 }
 
 status pool_start(ctx *cx, pool_options options, pool **out) {
@@ -174,12 +240,11 @@ status pool_start(ctx *cx, pool_options options, pool **out) {
     p->options.width = MIN(options.width, POOL_MAX_WIDTH);
     p->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&p->for_owners, NULL);
-    for (; p->started < options.threads; p->started++) {
-        int error = pthread_create(&p->threads[p->started], NULL, worker, p);
-        if (error) {
-            pool_stop(p);
-            return fail(cx, E_INTERNAL, "Cannot start %u threads: %s.", options.threads, strerror(error));
-        }
+    atomic_init(&p->helper_limit, UINT_MAX);
+    int error = add_first_threads(p);
+    if (error) {
+        pool_stop(p);
+        return fail(cx, E_INTERNAL, "Cannot start %u threads: %s.", options.threads, strerror(error));
     }
     *out = p;
     return OK;
@@ -207,11 +272,36 @@ void pool_submit(pool *p, pool_work *work) {
     announce(p, 1);
 }
 
+void pool_limit_helpers(pool *p, unsigned limit) {
+    LOCK(&p->lock);
+    atomic_store(&p->helper_limit, limit);
+    for (const loop *l = p->loops; l; l = l->next)
+        call_helpers(p, l);
+}
+
+void pool_set_share(pool *p, control *c, bool paused, unsigned entitled_helpers) {
+    LOCK(&p->lock);
+    atomic_store(&c->entitled_helpers, entitled_helpers);
+    if (paused == atomic_load(&c->paused))
+        return;
+    unsigned helpers = atomic_load(&c->helpers);
+    atomic_fetch_add(&p->helpers, paused ? -helpers : helpers);
+    control_set_paused(c, paused);
+}
+
+bool pool_has_spare_tasks(pool *p, const control *c) {
+    LOCK(&p->lock);
+    for (const loop *l = p->loops; l; l = l->next)
+        if (l->owner->control == c && atomic_load(&l->claimed) < l->count)
+            return true;
+    return false;
+}
+
 static void open_loop(pool *p, loop *l) {
     LOCK(&p->lock);
     l->next = p->loops;
     p->loops = l;
-    announce(p, MIN(l->count, p->options.width) - 1);
+    call_helpers(p, l);
     pthread_cond_broadcast(&p->for_owners);
 }
 
@@ -232,6 +322,7 @@ static void close_loop(pool *p, loop *l) {
 
 static status run_loop(ctx *cx, size_t count, parallel_task task, void *argument, bool reports_progress) {
     loop l = {.owner = cx,
+              .account = account_current(),
               .task = task,
               .argument = argument,
               .count = count,

@@ -18,7 +18,8 @@ typedef struct {
     const char *name;
     unsigned threads;
     unsigned width;  /* the most threads in one parallel loop */
-    bool background; /* yield the processor to threads that answer requests */
+    bool background; /* yield the processor to threads that answer requests, and start threads only as needed
+                      */
 } pool_options;
 
 status pool_start(ctx *, pool_options, pool **out);
@@ -28,6 +29,18 @@ void pool_stop(pool *);
 
 /* Work starts in the order submitted, ahead of helping with other work's loops. */
 void pool_submit(pool *, pool_work *);
+
+/* A helper is a pool thread that runs tasks of another thread's loop. These let a scheduler share them out.
+ */
+
+/* Helpers of paused work do not count towards the limit. There is none at first. */
+void pool_limit_helpers(pool *, unsigned limit);
+
+/* Paused work stops at its next ctx_poll, if that may pause, and gets no more helpers. */
+void pool_set_share(pool *, control *, bool paused, unsigned entitled_helpers);
+
+/* Whether the work has tasks that no thread has taken yet. */
+bool pool_has_spare_tasks(pool *, const control *);
 
 typedef status (*parallel_task)(ctx *, void *argument, size_t index);
 

@@ -1,5 +1,6 @@
 #include "core/catalog/cache.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -11,14 +12,31 @@ status entry_create(ctx *cx, entry **out) {
         return fail_out_of_memory(cx, sizeof *e);
     e->memory = arena_make(cx->budget);
     atomic_init(&e->holders, 1);
+    atomic_init(&e->last_served, -INFINITY);
     return OK;
 }
 
+/* A cached entry counts in the account of each of its holders, and not of whoever happens to free it. */
 void entry_release(entry *e) {
-    if (e && atomic_fetch_sub(&e->holders, 1) == 1) {
-        arena_free(&e->memory);
-        free(e);
-    }
+    if (!e)
+        return;
+    size_t bytes = e->bytes;
+    account_add(-(long)bytes);
+    if (atomic_fetch_sub(&e->holders, 1) > 1)
+        return;
+    memory_account nobody = {0};
+    USE_ACCOUNT(bytes ? &nobody : account_current());
+    arena_free(&e->memory);
+    free(e);
+}
+
+static void hold(entry *e) {
+    double now = clock_seconds();
+    atomic_fetch_add(&e->holders, 1);
+    account_add((long)e->bytes);
+    atomic_store_explicit(&e->last_used, now, memory_order_relaxed);
+    if (account_current()->is_serving)
+        atomic_store_explicit(&e->last_served, now, memory_order_relaxed);
 }
 
 static size_t bucket_of(const char *text) {
@@ -39,8 +57,7 @@ entry *cache_find(cache *c, const char *text) {
     const cache_alias *found = *find_link(c, bucket, text);
     if (!found)
         return NULL;
-    atomic_fetch_add(&found->entry->holders, 1);
-    atomic_store_explicit(&found->entry->last_used, clock_seconds(), memory_order_relaxed);
+    hold(found->entry);
     return found->entry;
 }
 
@@ -78,6 +95,7 @@ static void remove_entry(cache *c, entry *e) {
     while (*link != e)
         link = &(*link)->next;
     *link = e->next;
+    account_add((long)e->bytes); /* the cache's own hold is in no account */
     entry_release(e);
 }
 
@@ -93,8 +111,10 @@ bool cache_link(cache *c, entry *e, int kind, unsigned changes) {
     entry *cached = entry_with_id(c, e->info.id);
     if (!cached) {
         cached = e;
-        atomic_fetch_add(&e->holders, 1);
-        atomic_store(&e->last_used, clock_seconds());
+        if (!e->bytes)
+            e->bytes = e->memory.bytes;
+        hold(e);
+        account_add(-(long)e->bytes);
         e->next = c->entries;
         c->entries = e;
         link_alias(c, e, REF_NUMBERED);
@@ -132,14 +152,54 @@ void cache_survey(cache *c, buffer *infos) {
     }
 }
 
-bool cache_evict(cache *c) {
+static bool is_live(const entry *e, double now) {
+    return now - atomic_load(&e->last_served) < LIVE_SECONDS;
+}
+
+/* How many bytes of live entries may be evicted. */
+static size_t live_surplus(const cache *c, size_t live_floor, double now) {
+    size_t live = 0;
+    for (const entry *e = c->entries; e; e = e->next)
+        live += is_live(e, now) ? e->bytes : 0;
+    return live - MIN(live, live_floor);
+}
+
+static bool may_evict(const entry *e, size_t surplus, double now) {
+    return atomic_load(&e->holders) == 1 && (!is_live(e, now) || e->bytes <= surplus);
+}
+
+size_t cache_evictable(cache *c, size_t live_floor) {
     LOCK(&c->lock);
-    entry *oldest = NULL;
+    double now = clock_seconds();
+    size_t surplus = live_surplus(c, live_floor, now), total = 0;
+    for (const entry *e = c->entries; e; e = e->next) {
+        if (!may_evict(e, surplus, now))
+            continue;
+        total += e->bytes;
+        surplus -= is_live(e, now) ? MIN(surplus, e->bytes) : 0;
+    }
+    return total;
+}
+
+static bool goes_before(const entry *a, const entry *b, double now) {
+    if (is_live(a, now) != is_live(b, now))
+        return is_live(b, now);
+    return atomic_load(&a->last_used) < atomic_load(&b->last_used);
+}
+
+bool cache_evict_above(cache *c, size_t live_floor) {
+    LOCK(&c->lock);
+    double now = clock_seconds();
+    size_t surplus = live_surplus(c, live_floor, now);
+    entry *first = NULL;
     for (entry *e = c->entries; e; e = e->next)
-        if (atomic_load(&e->holders) == 1 &&
-            (!oldest || atomic_load(&e->last_used) < atomic_load(&oldest->last_used)))
-            oldest = e;
-    if (oldest)
-        remove_entry(c, oldest);
-    return oldest != NULL;
+        if (may_evict(e, surplus, now) && (!first || goes_before(e, first, now)))
+            first = e;
+    if (first)
+        remove_entry(c, first);
+    return first != NULL;
+}
+
+bool cache_evict(cache *c) {
+    return cache_evict_above(c, 0);
 }

@@ -3,6 +3,9 @@
 
 #include "core/store/versions.h"
 
+/* A model is live for this long after a prediction has used it. */
+enum { LIVE_SECONDS = 5 };
+
 enum { CACHE_BUCKETS = 256, REFERENCE_KINDS = 3 };
 
 typedef struct cache_alias {
@@ -17,7 +20,8 @@ typedef struct entry {
     version_info info;
     arena memory; /* holds `value` */
     atomic_size_t holders;
-    _Atomic double last_used;
+    size_t bytes; /* its size, from the time it is cached */
+    _Atomic double last_used, last_served;
     cache_alias aliases[REFERENCE_KINDS]; /* by reference.kind */
     struct entry *next;
 } entry;
@@ -57,3 +61,10 @@ void cache_survey(cache *, buffer *infos);
 
 /* Drops the entry that has been unused longest. False if every one is in use. */
 bool cache_evict(cache *);
+
+/* The size of the entries that nobody is using, apart from live ones that `live_floor` protects: a live entry
+ * may go only if at least that many bytes of live entries would be left. */
+size_t cache_evictable(cache *, size_t live_floor);
+
+/* Drops one of those, a live one last. False if there is none. */
+bool cache_evict_above(cache *, size_t live_floor);

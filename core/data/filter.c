@@ -32,8 +32,11 @@ static bool read_plainly(const column *c, span text, double *out) {
            (READ_PLAINLY | READ_UNIQUELY);
 }
 
-/* A level that the column lacks is UNSEEN_LEVEL, which no row has. */
-static status read_operand(ctx *cx, const column *c, const cJSON *given, double *out) {
+/* Each warning searches all of the column's levels for a near miss, so a list gets only a few. */
+enum { MOST_LEVELS_NAMED = 10 };
+
+/* A level that the column lacks is UNSEEN_LEVEL, which no row has. `unseen` counts those. */
+static status read_operand(ctx *cx, const column *c, const cJSON *given, size_t *unseen, double *out) {
     char scratch[NUMBER_TEXT_SIZE];
     const char *text = json_scalar_text(given, scratch);
     *out = NAN;
@@ -43,7 +46,7 @@ static status read_operand(ctx *cx, const column *c, const cJSON *given, double 
         uint32_t level = dictionary_match(&c->levels, span_of(text));
         suggestion nearest = {.typed = text};
         *out = level == NOT_FOUND ? UNSEEN_LEVEL : level;
-        if (level == NOT_FOUND)
+        if (level == NOT_FOUND && ++*unseen <= MOST_LEVELS_NAMED && ctx_takes_warnings(cx))
             ctx_warn(cx, "unseen_level", "The filter names \"%.80s\", which no row has in \"%.80s\".%s", text,
                      c->name, dictionary_hint(&c->levels, &nearest));
         return OK;
@@ -59,11 +62,18 @@ static status keep_members(ctx *cx, const column *c, const cJSON *given, bool wa
                            size_t *count) {
     SCRATCH(tmp, cx);
     bool is_list = cJSON_IsArray(given);
-    size_t listed = is_list ? (size_t)cJSON_GetArraySize(given) : 1, kept = 0;
+    size_t listed = is_list ? (size_t)cJSON_GetArraySize(given) : 1, kept = 0, unseen = 0;
     double *members = TRY_RAW(cx, tmp, double, listed);
     const cJSON *item = is_list ? given->child : given;
+    /* Without an index, each value that is not spelled exactly is compared with every level. */
+    column indexed = *c;
+    if (c->type == COLUMN_CATEGORY && listed > MOST_LEVELS_NAMED)
+        TRY(dictionary_index_case(cx, &indexed.levels, tmp));
     for (size_t k = 0; k < listed; k++, item = item->next)
-        TRY(read_operand(cx, c, item, &members[k]));
+        TRY(read_operand(cx, &indexed, item, &unseen, &members[k]));
+    if (unseen > MOST_LEVELS_NAMED)
+        ctx_warn(cx, "unseen_level", "The filter names %zu more levels that no row has in \"%.80s\".",
+                 unseen - MOST_LEVELS_NAMED, c->name);
     size_t present = drop_missing(members, listed);
     TRY(sort_reals(cx, members, NULL, present));
     for (size_t i = 0; i < *count; i++) {
@@ -82,7 +92,7 @@ static status keep_ordered(ctx *cx, const column *c, const cJSON *given, compari
         return fail_at(cx, "op", "\"%.80s\" is a category, whose levels have no order. Use ==, != or \"in\".",
                        c->name);
     double bound;
-    TRY(read_operand(cx, c, given, &bound));
+    TRY(read_operand(cx, c, given, &(size_t){0}, &bound));
     if (isnan(bound))
         return fail_at(cx, "value", "Only ==, != and \"in\" can compare with a missing value.");
     double sign = op == BELOW || op == NOT_OVER ? 1 : -1, limit = sign * bound;

@@ -1,5 +1,7 @@
 #include "core/explain/boundary.h"
 
+#include "core/explain/cost.h"
+
 enum { MAX_RESOLUTION = 500, MAX_GRID_OUTPUTS = 2500000, BLOCK_CELLS = 1 << 20, X = 0, Y = 1 };
 
 #define AXIS_END(field, text) MIXED(boundary_options, field, FORM_REAL | FORM_NULL), .doc = (text)
@@ -183,6 +185,7 @@ status boundary_describe(ctx *cx, const pipeline *p, const boundary_options *o, 
         return fail_at(cx, "resolution",
                        "This grid has %zu scores, and the limit is %d. Lower the resolution.", count,
                        MAX_GRID_OUTPUTS);
+    TRY(evaluation_check_cost(cx, p, axes[X].count * axes[Y].count, "Lower the resolution."));
     double *outputs = TRY_RAW(cx, tmp, double, count);
     TRY(predict_grid(cx, p, axes, outputs));
     TRY(describe_axis(cx, &axes[X], "x", into));

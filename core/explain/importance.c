@@ -1,12 +1,12 @@
 #include "core/explain/importance.h"
 
-#include "core/base/clock.h"
 #include "core/base/pool.h"
 #include "core/base/random.h"
+#include "core/explain/cost.h"
 #include "core/math/sort.h"
 #include "core/metrics/metrics.h"
 
-enum { MAX_REPEATS = 100, MAX_SECONDS = 60, USUAL_ROWS = 10000, FEWEST_ROWS = 200 };
+enum { MAX_REPEATS = 100, USUAL_ROWS = 10000, FEWEST_ROWS = 200 };
 
 /* Each shuffle predicts from every column, so by default wide tables get fewer rows. */
 static const size_t USUAL_CELLS_READ = 2000000000;
@@ -31,7 +31,7 @@ typedef struct {
     table sample;     /* the evaluated rows, bound to the model */
     outcomes truth;   /* without outputs */
     uint32_t *orders; /* a permutation of the sample's rows for each repeat */
-    double score, started;
+    double score;
     double *drops; /* count x repeats */
 } study;
 
@@ -109,21 +109,8 @@ static status score_table(ctx *cx, const study *s, const table *bound, double *s
     return OK;
 }
 
-/* This is no job, and holds a thread of the lane, so one that is plainly too long is refused early. */
-static status check_pace(ctx *cx, const study *s, size_t started_tasks) {
-    double elapsed = clock_seconds() - s->started;
-    double expected = elapsed * (double)(s->count * s->repeats) / (double)started_tasks;
-    if (elapsed < 3 || expected < MAX_SECONDS)
-        return OK;
-    return fail(cx, E_TOO_LARGE,
-                "This would take about %.0f seconds, and the limit is %d. Set ?max_rows= below %zu, lower "
-                "?n_repeats=, or name a few ?features=.",
-                expected, MAX_SECONDS, s->sample.rows);
-}
-
 static status shuffle_once(ctx *cx, void *argument, size_t index) {
     const study *s = argument;
-    TRY(check_pace(cx, s, index + 1));
     SCRATCH(tmp, cx);
     table shuffled = s->sample;
     shuffled.columns = TRY_COPY(cx, tmp, column, shuffled.columns, shuffled.count);
@@ -176,11 +163,12 @@ status importance_describe(ctx *cx, evaluation_set t, const importance_options *
     size_t usual_rows = clamp_size(USUAL_CELLS_READ / cells_a_row, FEWEST_ROWS, USUAL_ROWS);
     TRY(evaluation_set_sample(cx, &t, (size_t)param_number_or(o->max_rows, (double)usual_rows),
                               o->random_state, tmp));
+    TRY(evaluation_check_cost(cx, t.pipeline, t.rows.count * (s.count * s.repeats + 1),
+                              "Lower ?max_rows= or ?n_repeats=, or name a few ?features=."));
     TRY(gather_sample(cx, &t, tmp, &s));
     TRY(draw_orders(cx, (uint32_t)o->random_state, tmp, &s));
     TRY(score_table(cx, &s, &s.sample, &s.score));
     s.drops = TRY_RAW(cx, tmp, double, s.count * s.repeats);
-    s.started = clock_seconds();
     TRY(parallel_for(cx, s.count * s.repeats, shuffle_once, &s));
     return describe_study(cx, &s, into);
 }

@@ -2,23 +2,42 @@
 
 #include "core/catalog/model_folder.h"
 
-/* Beyond one for each processor, so that a few long uploads leave threads for short requests. */
-enum { SPARE_REQUEST_THREADS = 8 };
-
 enum { LOOKUP_THREADS = 4 };
 
+/* Live models are safe from other work while they take no more than this part of the budget. */
+enum { LIVE_DIVISOR = 2 };
+
+static size_t live_floor(const engine *e, bool evicts_live) {
+    return evicts_live ? 0 : e->budget.limit / LIVE_DIVISOR;
+}
+
+/* Entries' sizes leave out their JSON, so all JSON is counted as if it could go too. */
+static size_t evictable(engine *e, bool evicts_live) {
+    return cache_evictable(&e->datasets.cache, 0) +
+           cache_evictable(&e->models.cache, live_floor(e, evicts_live)) + budget_uncharged(&e->budget);
+}
+
 /* Datasets go first: they are the larger, and no prediction waits for one. */
-static bool reclaim(void *owner) {
+static bool reclaim(void *owner, size_t shortfall, bool evicts_live) {
     engine *e = owner;
-    return cache_evict(&e->datasets.cache) || cache_evict(&e->models.cache);
+    return evictable(e, evicts_live) >= shortfall &&
+           (cache_evict(&e->datasets.cache) ||
+            cache_evict_above(&e->models.cache, live_floor(e, evicts_live)));
+}
+
+bool engine_has_room(engine *e, const memory_account *a) {
+    size_t needed = atomic_load(&a->needed), more = needed - MIN(needed, account_held(a));
+    return budget_in_use(&e->budget) + more <= e->budget.limit + evictable(e, a->evicts_live);
 }
 
 static status take_up_role(ctx *cx, engine *e) {
     const engine_options *o = &e->options;
     if (o->role == STORE_IN_MEMORY) {
         ctx loading = {.budget = &e->budget, .pool = e->request_pool};
-        return ctx_adopt(cx, &loading,
-                         model_folder_load(&loading, o->model_folder, o->model_name, &e->models, &e->held));
+        TRY(ctx_adopt(cx, &loading,
+                      model_folder_load(&loading, o->model_folder, o->model_name, &e->models, &e->held)));
+        e->budget.permanent = budget_in_use(&e->budget);
+        return OK;
     }
     e->replication = (replication){&e->models, &e->budget, e->store.datasets,
                                    .follows = o->role == STORE_REPLICA, .max_lag = o->max_lag};
@@ -30,6 +49,19 @@ static status take_up_role(ctx *cx, engine *e) {
     return jobs_start(cx, &e->jobs);
 }
 
+static status start_pools(ctx *cx, engine *e) {
+    unsigned width = (unsigned)e->options.workers;
+    /* A paused job keeps its threads, so there must be enough for every started job to be at full width. */
+    unsigned job_threads = (width + MAX_EXTRA_JOBS) * MIN(width, POOL_MAX_WIDTH) + 2;
+    TRY(pool_start(cx, (pool_options){"fitd-worker", job_threads, width, .background = true}, &e->job_pool));
+    TRY(pool_start(cx, (pool_options){"fitd-request", 2 * engine_request_slots(e), width}, &e->request_pool));
+    TRY(pool_start(
+        cx, (pool_options){"fitd-evaluate", width + engine_request_slots(e), width, .background = true},
+        &e->evaluation_pool));
+    pool_limit_helpers(e->evaluation_pool, width - 1);
+    return pool_start(cx, (pool_options){"fitd-lookup", LOOKUP_THREADS, 1}, &e->lookup_pool);
+}
+
 status engine_start(ctx *cx, engine_options options, engine *e) {
     e->options = options;
     e->budget =
@@ -38,11 +70,7 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     TRY(store_open(cx, options.folder, options.role, &e->store));
     collection_start(&e->models, &model_collection, e->store.catalog);
     collection_start(&e->datasets, &dataset_collection, e->store.datasets);
-    unsigned width = (unsigned)options.workers;
-    TRY(pool_start(cx, (pool_options){"fitd-worker", width, width, .background = true}, &e->job_pool));
-    TRY(pool_start(cx, (pool_options){"fitd-request", width + SPARE_REQUEST_THREADS, width},
-                   &e->request_pool));
-    TRY(pool_start(cx, (pool_options){"fitd-lookup", LOOKUP_THREADS, 1}, &e->lookup_pool));
+    TRY(start_pools(cx, e));
     e->jobs.budget = &e->budget;
     e->jobs.pool = e->job_pool;
     e->jobs.catalog = e->store.catalog;
@@ -68,6 +96,7 @@ void engine_stop(engine *e) {
     replication_stop(&e->replication);
     jobs_interrupt(&e->jobs);
     pool_stop(e->lookup_pool);
+    pool_stop(e->evaluation_pool);
     pool_stop(e->request_pool);
     pool_stop(e->job_pool);
     jobs_free(&e->jobs);

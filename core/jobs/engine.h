@@ -18,9 +18,10 @@ typedef struct {
     budget budget;
     store store;
     collection models, datasets;
-    pool *job_pool;     /* jobs, at low priority */
-    pool *request_pool; /* uploads, large batches and evaluations, so that none waits behind training */
-    pool *lookup_pool;  /* short reads and writes of the store, so that none waits behind a long request */
+    pool *job_pool;        /* jobs, at low priority */
+    pool *request_pool;    /* changes and large predictions, so that none waits behind training */
+    pool *evaluation_pool; /* evaluations and other long reads, at low priority */
+    pool *lookup_pool;     /* short reads and writes of the store, so that none waits behind a long request */
     job_queue jobs;
     replication replication;
     arena held; /* the models of `model_folder` */
@@ -36,6 +37,16 @@ void engine_stop(engine *);
 
 /* Queues the checkpoint that a bulk write to the datasets postponed. */
 void engine_catch_up_later(engine *);
+
+/* Whether what the budget last refused this account would fit now. */
+bool engine_has_room(engine *, const memory_account *);
+
+/* How many requests of one class the pools can run at once. It is more than the workers, so that a few long
+ * requests leave threads for short ones. */
+static inline unsigned engine_request_slots(const engine *e) {
+    enum { SPARE_SLOTS = 8 };
+    return (unsigned)e->options.workers + SPARE_SLOTS;
+}
 
 static inline bool engine_is_writer(const engine *e) {
     return e->options.role == STORE_WRITER;

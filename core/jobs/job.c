@@ -19,6 +19,7 @@ void job_set_state(job *j, job_state next) {
 }
 
 void job_drop_plan(job *j) {
+    USE_ACCOUNT(&j->account);
     arena_free(&j->plan_memory);
     warnings_free(&j->warnings);
     j->plan = NULL;
@@ -47,6 +48,7 @@ status job_create(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, j
     }
     j->queue = q;
     j->kind = kind;
+    j->account.is_job = true;
     j->request = request;
     j->plan_memory = arena_make(q->budget);
     return OK;
@@ -69,6 +71,7 @@ status job_pin_datasets(ctx *cx, job *j) {
 }
 
 status job_prepare(ctx *cx, job *j) {
+    USE_ACCOUNT(&j->account);
     const table *tables[SOURCES] = {0};
     for (size_t i = 0; i < SOURCES; i++) {
         const entry *dataset;
@@ -80,7 +83,10 @@ status job_prepare(ctx *cx, job *j) {
     ctx planning = *cx;
     planning.warnings = &j->warnings;
     training_data data = {tables[DATA], tables[TEST_DATA]};
-    return ctx_adopt(cx, &planning, j->kind->prepare(&planning, j->request, data, &j->plan_memory, &j->plan));
+    status prepared =
+        ctx_adopt(cx, &planning, j->kind->prepare(&planning, j->request, data, &j->plan_memory, &j->plan));
+    TRY(json_check_whole(cx));
+    return prepared;
 }
 
 void job_mark_ended(job *j, job_status ending, const failure *unrecorded) {
@@ -91,6 +97,8 @@ void job_mark_ended(job *j, job_status ending, const failure *unrecorded) {
     if (unrecorded)
         j->error = *unrecorded;
     q->unfinished--;
+    job_interrupt(j);
+    schedule_end(j);
     q->endings.counts[ending]++;
     q->endings.run_seconds += job_has_started(j) ? clock_seconds() - atomic_load(&j->started_at) : 0;
     waiters_wake(&q->waiters, j->record.id);
@@ -145,6 +153,7 @@ static status deliver(ctx *cx, job *j, const job_output *output, draft *stored) 
     stored->entry->value = output->model;
     if (output->model)
         TRY(draft_write(cx, stored));
+    atomic_store(&j->account.patience, 0); /* it must not wait while it holds the lock */
     LOCK(&j->queue->ending_lock);
     TRY(ctx_poll(cx));
     TRY(output->model ? deliver_model(cx, j, output, stored) : deliver_result(cx, j, output->result));
@@ -159,10 +168,11 @@ static void free_output(job_output *output) {
 status job_perform(ctx *cx, job *j) {
     if (!j->plan)
         TRY(job_prepare(cx, j));
-    TRY(json_check_whole(cx));
     TRY_DRAFT(stored, cx, j->queue->models);
     CLEANUP(free_output) job_output output = {0};
-    TRY(j->kind->run(cx, j->plan, &stored.entry->memory, &output));
+    ctx computing = *cx;
+    computing.may_pause = true;
+    TRY(ctx_adopt(cx, &computing, j->kind->run(&computing, j->plan, &stored.entry->memory, &output)));
     store_postpone_checkpoints(j->queue->catalog);
     status result = deliver(cx, j, &output, &stored);
     store_resume_checkpoints(j->queue->catalog);

@@ -15,6 +15,7 @@ typedef enum {
 } job_state;
 
 typedef struct job {
+    ticket ticket; /* first, so that a pointer to it is a pointer to the job; needs the queue's lock */
     struct job *next;
     job_queue *queue;
     job_record record;
@@ -23,14 +24,15 @@ typedef struct job {
     pin pins[SOURCES];
     pool_work work;
     control control;
+    memory_account account;
     warning_list warnings;
     arena plan_memory;
-    void *plan; /* NULL until prepared */
-    double queued_at;
+    void *plan;                /* NULL until prepared */
     _Atomic double started_at; /* by clock_seconds; 0 until then */
     /* The rest need the queue's lock. */
     job_state state;
-    bool alone;       /* it must run with no other job beside it */
+    bool displaced; /* its attempt is being given up for lack of memory */
+    unsigned memory_retries;
     bool had_company; /* another job ran beside its latest attempt */
     failure error;    /* in STATE_UNRECORDED */
 } job;
@@ -77,7 +79,13 @@ status job_read_brief(ctx *, job_queue *, int64_t id, cJSON **out);
 job *schedule_find(const job_queue *, int64_t id);
 
 /* Takes the job, and starts it when its turn comes. */
-void schedule_add(job **);
+void schedule_add(job **, uint64_t owner);
+
+/* With the queue's lock: gives the place of a job that has just ended to the next. */
+void schedule_end(job *);
+
+/* With the queue's lock: makes the job's threads stop soon. Unless it has ended, it will run again. */
+void job_interrupt(job *);
 
 /* With the ending lock: frees a job that has ended, unless a thread is still running it and will do so. */
 void schedule_retire(job *);

@@ -36,22 +36,16 @@ static void store_overdue_failures(job_queue *q) {
     }
 }
 
-bool jobs_crowd_out(job_queue *q, const failure *error) {
-    if (error->code != E_MEMORY || error->never_fits)
-        return false;
-    LOCK(&q->lock);
-    return q->unfinished > 0;
-}
-
-/* If other jobs leave too little memory for the check, it is made when the job starts instead. */
+/* If other work leaves too little memory for the check, it is made when the job starts instead. */
 static status check(ctx *cx, job *j) {
     TRY(params_respell(cx, j->kind->params, j->request));
     TRY(name_check(cx, json_text(j->request, "name")));
     TRY(job_pin_datasets(cx, j));
     status prepared = job_prepare(cx, j);
-    if (prepared != E_MEMORY || !jobs_crowd_out(j->queue, &cx->error))
+    if (prepared != E_MEMORY || cx->error.never_fits)
         return prepared;
     job_drop_plan(j);
+    atomic_store(&j->account.json_losses, 0);
     return OK;
 }
 
@@ -63,21 +57,38 @@ static status store_job(ctx *cx, job_queue *q, job_record *record, const receipt
     return transaction_commit(cx, &t);
 }
 
+/* The stored request carries its owner, so that shares stay fair after a restart. */
+static const char OWNER_KEY[] = "$owner";
+
+static status write_with_owner(ctx *cx, cJSON *request, uint64_t owner, buffer *out) {
+    char digits[24];
+    text_format(digits, sizeof digits, "%lx", owner);
+    json_set_text(request, OWNER_KEY, digits);
+    status written = json_write_whole(cx, request, out);
+    cJSON_DeleteItemFromObjectCaseSensitive(request, OWNER_KEY);
+    return written;
+}
+
+static uint64_t take_owner(cJSON *request) {
+    JSON_OWNED *owner = cJSON_DetachItemFromObjectCaseSensitive(request, OWNER_KEY);
+    return cJSON_IsString(owner) ? strtoul(owner->valuestring, NULL, 16) : 0;
+}
+
 status jobs_submit(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, size_t keep_last,
-                   const receipt *proof, int64_t *id) {
+                   uint64_t owner, const receipt *proof, int64_t *id) {
     CLEANUP(job_free) job *j = NULL;
     TRY(job_create(cx, q, kind, request, &j));
     TRY(check_room(cx, q));
     TRY(check(cx, j));
     BUFFER(text, cx);
-    TRY(json_write_whole(cx, request, &text));
+    TRY(write_with_owner(cx, request, owner, &text));
     job_record record = {.kind = kind->name, .request = buffer_string(&text), .keep_last = keep_last};
     LOCK(&q->ending_lock); /* or a cancel could find the job on disk but not in the queue */
     TRY(check_room(cx, q));
     TRY(RETRY_IF_FULL(store_job(cx, q, &record, proof)));
     j->record = (job_record){.id = record.id, .keep_last = keep_last};
     *id = record.id;
-    schedule_add(&j);
+    schedule_add(&j, owner);
     store_overdue_failures(q);
     return OK;
 }
@@ -97,12 +108,13 @@ static status resume(ctx *cx, job_queue *q, const job_record *record) {
     TRY(job_create(cx, q, kind, request, &j));
     TRY(job_pin_datasets(cx, j));
     j->record = (job_record){.id = record->id, .keep_last = record->keep_last};
-    j->alone = record->starts >= SUSPECT_STARTS;
-    schedule_add(&j);
+    j->ticket.alone = record->starts >= SUSPECT_STARTS;
+    schedule_add(&j, take_owner(request));
     return OK;
 }
 
 status jobs_start(ctx *cx, job_queue *q) {
+    q->policy.workers = parallel_width(&(ctx){.pool = q->pool});
     TRY(waiters_start(cx, &q->waiters));
     SCRATCH(tmp, cx);
     job_record *records;
@@ -122,7 +134,7 @@ void jobs_interrupt(job_queue *q) {
         LOCK(&q->lock);
         atomic_store(&q->stopping, true);
         for (job *j = q->jobs; j; j = j->next)
-            atomic_store(&j->control.cancelled, true);
+            job_interrupt(j);
     }
     waiters_stop(&q->waiters);
 }
@@ -146,7 +158,6 @@ status jobs_cancel(ctx *cx, job_queue *q, int64_t id) {
     if (j) {
         TRY(job_store_failure(cx, q->catalog, id, JOB_CANCELLED,
                               (failure){E_CANCELLED, .message = "The job was cancelled."}));
-        atomic_store(&j->control.cancelled, true);
         job_mark_ended(j, JOB_CANCELLED, NULL);
         schedule_retire(j);
         return OK;
@@ -172,7 +183,7 @@ job_tally jobs_tally(job_queue *q) {
     for (const job *j = q->jobs; j; j = j->next) {
         tally.counts[job_has_started(j) ? JOB_RUNNING : JOB_QUEUED] += !job_has_ended(j);
         if (!job_has_ended(j) && !job_has_started(j))
-            tally.longest_wait = fmax(tally.longest_wait, now - j->queued_at);
+            tally.longest_wait = fmax(tally.longest_wait, now - j->ticket.queued_at);
     }
     return tally;
 }

@@ -4,12 +4,11 @@
 
 #include "core/base/pool.h"
 #include "core/catalog/draft.h"
+#include "core/jobs/fair_share.h"
 #include "core/jobs/job_kinds.h"
 #include "core/jobs/waiters.h"
 #include "core/store/job_records.h"
 #include "core/store/receipts.h"
-
-enum { MAX_UNFINISHED_JOBS = 1000 };
 
 typedef struct {
     size_t counts[JOB_CANCELLED + 1]; /* by job_status; the endings count from start-up */
@@ -24,11 +23,13 @@ typedef struct {
     database *catalog;
     collection *models, *datasets;
 
-    pthread_mutex_t lock;        /* guards `jobs`, the counts and each job's state */
+    pthread_mutex_t lock;        /* guards `jobs`, `policy`, the counts and each job's state */
     pthread_mutex_t ending_lock; /* lets a job end only one way, and keeps it alive meanwhile */
     struct job *jobs;            /* oldest first */
     size_t unfinished, running;
-    bool running_alone;
+    fair_share policy;
+    pool_work turns;
+    bool taking_turns; /* `turns` has been submitted */
     job_tally endings;
     atomic_bool stopping;
     waiters waiters;
@@ -43,8 +44,9 @@ void jobs_interrupt(job_queue *);
 void jobs_free(job_queue *);
 
 /* Takes `request`, whether or not it succeeds. `proof`, unless NULL, is stored with the job and its id.
+ * Jobs with the same `owner` have one share of the workers between them.
  * Unless the job has ended, which syncs it, call store_sync before acknowledging it. */
-status jobs_submit(ctx *, job_queue *, const job_kind *, cJSON *request, size_t keep_last,
+status jobs_submit(ctx *, job_queue *, const job_kind *, cJSON *request, size_t keep_last, uint64_t owner,
                    const receipt *proof, int64_t *id);
 
 /* A job that has already been cancelled stays so; one that ended otherwise is a conflict. */
@@ -53,8 +55,8 @@ status jobs_cancel(ctx *, job_queue *, int64_t id);
 /* False, with nothing done, if there is nothing to wait for or no room to wait. */
 bool jobs_wait(job_queue *, waiter *);
 
-/* Whether work failed for want of memory that unfinished jobs may be holding. */
-bool jobs_crowd_out(job_queue *, const failure *);
+/* Sends the running job that holds most memory back to the queue, so that a model can be served. */
+void jobs_free_memory(job_queue *);
 
 job_tally jobs_tally(job_queue *);
 

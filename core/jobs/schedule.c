@@ -1,14 +1,29 @@
-/* Which jobs run when. They start in order, one for each worker. One that ran out of memory beside others,
- * or that was running at more than one crash, runs alone: only then is the blame sure to be its own. */
+/* Carries out the decisions of fair_share.h on this machine: a thread of the job pool for each started job,
+ * and helpers for its parallel loops. It also settles what happens when jobs run short of memory. */
+#include <xxhash.h>
+
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/jobs/job.h"
 
-static void run_job(void *argument);
+/* The length of a turn. Shorter ones start small jobs sooner, and refill the processor's caches more often.
+ */
+static const struct timespec TURN = {.tv_nsec = 50000000};
 
-static size_t worker_count(const job_queue *q) {
-    return parallel_width(&(ctx){.pool = q->pool});
-}
+/* How long the oldest running job waits for memory. It is long enough for a model to stop being live. */
+static const double MEMORY_PATIENCE = LIVE_SECONDS + 2;
+
+/* After this much of that wait, a younger job is sent back to make room. */
+static const double WAIT_BEFORE_DISPLACING = 1;
+
+/* A job is sent back for lack of memory at most this often, so that it does end. */
+enum { MAX_MEMORY_RETRIES = 4 };
+
+/* A job that holds less than this part of the budget is not worth sending back. */
+enum { DISPLACED_DIVISOR = 32 };
+
+static void run_job(void *argument);
+static void take_turns(void *argument);
 
 job *schedule_find(const job_queue *q, int64_t id) {
     job *j = q->jobs;
@@ -17,47 +32,149 @@ job *schedule_find(const job_queue *q, int64_t id) {
     return j;
 }
 
-/* With the queue's lock. */
+void job_interrupt(job *j) {
+    atomic_store(&j->control.cancelled, true);
+    atomic_store(&j->account.patience, 0);
+    if (job_has_thread(j))
+        pool_set_share(j->queue->pool, &j->control, false, 0);
+}
+
+/* The functions from here to `reschedule` need the queue's lock. */
+
+static bool is_interrupted(const job *j) {
+    return atomic_load(&j->control.cancelled);
+}
+
 static void start(job_queue *q, job *j) {
     job_set_state(j, STATE_RUNNING);
     j->had_company = false;
     q->running++;
-    q->running_alone = j->alone;
     for (job *other = q->jobs; other && q->running > 1; other = other->next)
         other->had_company |= job_has_thread(other);
+    atomic_store(&j->control.cancelled, false);
+    atomic_store(&j->account.patience, MEMORY_PATIENCE);
     j->work = (pool_work){.run = run_job, .argument = j};
     pool_submit(q->pool, &j->work);
 }
 
-/* With the queue's lock. A job that must be alone lets later ones pass until those before it are done. */
-static void dispatch(job_queue *q) {
+/* Sends back the job that holds most memory, other than `spared`. One at a time: the first may be enough. */
+static void displace_largest(job_queue *q, const job *spared) {
+    job *largest = NULL;
+    size_t most = q->budget->limit / DISPLACED_DIVISOR;
+    for (job *j = q->jobs; j; j = j->next) {
+        if (job_has_thread(j) && is_interrupted(j))
+            return;
+        if (j->state == STATE_RUNNING && j != spared && j->memory_retries < MAX_MEMORY_RETRIES &&
+            account_held(&j->account) > most) {
+            largest = j;
+            most = account_held(&j->account);
+        }
+    }
+    if (!largest)
+        return;
+    largest->displaced = true;
+    job_interrupt(largest);
+}
+
+/* Only the oldest running job waits for memory, so jobs never wait for each other. */
+static void give_oldest_priority(job_queue *q) {
+    job *oldest = NULL;
+    for (job *j = q->jobs; j; j = j->next) {
+        if (!oldest && j->state == STATE_RUNNING)
+            oldest = j;
+        atomic_store_explicit(&j->account.has_priority, j == oldest, memory_order_relaxed);
+    }
+    double since = oldest ? atomic_load(&oldest->account.waiting_since) : 0;
+    if (since > 0 && q->policy.now - since > WAIT_BEFORE_DISPLACING)
+        displace_largest(q, oldest);
+}
+
+static void observe(job_queue *q) {
+    for (job *j = q->jobs; j; j = j->next) {
+        if (!job_has_thread(j))
+            continue;
+        j->ticket.threads = 1 + atomic_load(&j->control.helpers);
+        j->ticket.wants_more = pool_has_spare_tasks(q->pool, &j->control);
+    }
+    fair_share_advance(&q->policy, clock_seconds());
+}
+
+static void apply_turn(job_queue *q) {
+    fair_share_divide(&q->policy);
+    for (job *j = q->jobs; j; j = j->next)
+        if (j->state == STATE_RUNNING && !is_interrupted(j))
+            pool_set_share(q->pool, &j->control, j->ticket.paused, j->ticket.entitled - 1);
+    pool_limit_helpers(q->pool, q->policy.workers - MIN(q->policy.workers, q->policy.started));
+}
+
+static void reschedule(job_queue *q) {
     if (atomic_load(&q->stopping)) /* the pool may be gone */
         return;
-    bool earlier_running = false;
-    for (job *j = q->jobs; j && q->running < worker_count(q) && !q->running_alone; j = j->next) {
-        bool waiting = j->state == STATE_QUEUED;
-        if (waiting && (!j->alone || q->running == 0))
-            start(q, j);
-        else if (waiting && !earlier_running)
-            return;
-        earlier_running |= job_has_thread(j);
+    for (job *j = q->jobs; j; j = j->next)
+        if (j->state == STATE_RUNNING && !is_interrupted(j) && fair_share_must_stop(&q->policy, &j->ticket))
+            job_interrupt(j);
+    for (ticket *t; (t = fair_share_start_next(&q->policy));)
+        start(q, (job *)t);
+    give_oldest_priority(q);
+    apply_turn(q);
+    if (q->unfinished > 1 && !q->taking_turns) {
+        q->taking_turns = true;
+        q->turns = (pool_work){.run = take_turns, .argument = q};
+        pool_submit(q->pool, &q->turns);
     }
 }
 
-/* One that must wait gives up its plan, so a long queue holds no datasets in memory. */
-void schedule_add(job **owned) {
+/* Runs while there is more than one job. */
+static void take_turns(void *argument) {
+    job_queue *q = argument;
+    for (bool more = true; more;) {
+        nanosleep(&TURN, NULL);
+        LOCK(&q->lock);
+        observe(q);
+        reschedule(q);
+        more = q->taking_turns = q->unfinished > 1 && !atomic_load(&q->stopping);
+    }
+}
+
+void jobs_free_memory(job_queue *q) {
+    LOCK(&q->lock);
+    displace_largest(q, NULL);
+}
+
+static uint64_t likeness(const job *j) {
+    uint64_t hash = (uintptr_t)j->kind;
+    static const char *const keys[] = {"dataset", "estimator"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *text = json_text(j->request, keys[i]);
+        hash = text ? XXH3_64bits_withSeed(text, strlen(text), hash) : hash;
+    }
+    return hash;
+}
+
+/* A job that may have to wait gives up its plan, so that a long queue holds no datasets in memory. */
+void schedule_add(job **owned, uint64_t owner) {
     job *j = *owned;
     job_queue *q = j->queue;
     *owned = NULL;
+    j->ticket.likeness = likeness(j);
     LOCK(&q->lock);
-    if (q->unfinished++ >= worker_count(q) || q->running_alone)
-        job_drop_plan(j);
-    j->queued_at = clock_seconds();
     job **end = &q->jobs;
-    while (*end)
-        end = &(*end)->next;
+    bool behind_exclusive = false;
+    for (; *end; end = &(*end)->next)
+        behind_exclusive |= (*end)->ticket.alone;
+    if (q->unfinished++ >= q->policy.workers || behind_exclusive)
+        job_drop_plan(j);
+    observe(q);
     *end = j;
-    dispatch(q);
+    fair_share_add(&q->policy, &j->ticket, owner);
+    reschedule(q);
+}
+
+void schedule_end(job *j) {
+    job_queue *q = j->queue;
+    observe(q);
+    fair_share_remove(&q->policy, &j->ticket);
+    reschedule(q);
 }
 
 static bool unlink_unless_running(job *j) {
@@ -69,7 +186,6 @@ static bool unlink_unless_running(job *j) {
     while (*link != j)
         link = &(*link)->next;
     *link = j->next;
-    dispatch(q);
     return true;
 }
 
@@ -78,22 +194,22 @@ void schedule_retire(job *j) {
         job_free(&j);
 }
 
-static bool wait_to_run_alone(job *j, const failure *error) {
+/* A job that was interrupted has not failed. One that lacked memory beside others tries again alone, since
+ * only then is the blame sure to be its own. */
+static bool deserves_another_attempt(job *j, const failure *error) {
     LOCK(&j->queue->lock);
-    if (error->code != E_MEMORY || error->never_fits || !j->had_company)
-        return false;
-    j->alone = true;
-    atomic_store(&j->started_at, 0);
-    return true;
+    bool crowded = error->code == E_MEMORY && !error->never_fits && j->had_company &&
+                   j->memory_retries < MAX_MEMORY_RETRIES;
+    j->displaced |= crowded;
+    return crowded || is_interrupted(j);
 }
 
-/* With the ending lock. */
+/* Needs the ending lock. */
 static void end_or_put_back(ctx *cx, job *j) {
     job_queue *q = j->queue;
     failure error = cx->error;
-    bool started = job_has_started(j);
-    if ((error.code == E_CANCELLED && atomic_load(&q->stopping)) || wait_to_run_alone(j, &error)) {
-        if (started)
+    if (deserves_another_attempt(j, &error)) {
+        if (atomic_exchange(&j->started_at, 0) > 0)
             status_ignore(WITH_RESERVE(q->catalog, job_record_requeue(cx, q->catalog, j->record.id)));
         return;
     }
@@ -102,17 +218,26 @@ static void end_or_put_back(ctx *cx, job *j) {
     job_mark_ended(j, JOB_FAILED, stored ? NULL : &error);
 }
 
-static void give_up_worker(job *j) {
+static void give_up_thread(job *j) {
     job_queue *q = j->queue;
     LOCK(&q->lock);
-    if (job_has_thread(j))
-        job_set_state(j, j->state == STATE_STOPPING ? STATE_ENDED : STATE_QUEUED);
-    q->running_alone = false;
     q->running--;
-    dispatch(q);
+    if (j->state == STATE_STOPPING)
+        job_set_state(j, STATE_ENDED);
+    if (j->state != STATE_RUNNING)
+        return;
+    observe(q);
+    job_set_state(j, STATE_QUEUED);
+    j->ticket.alone |= j->displaced;
+    j->memory_retries += j->displaced;
+    j->displaced = false;
+    fair_share_requeue(&q->policy, &j->ticket);
+    reschedule(q);
 }
 
 static status attempt(ctx *cx, job *j) {
+    USE_ACCOUNT(&j->account);
+    atomic_store(&j->account.needed, 0);
     double start = clock_seconds();
     TRY(ctx_poll(cx));
     TRY(RETRY_IF_FULL(job_record_start(cx, j->queue->catalog, j->record.id)));
@@ -130,15 +255,15 @@ static void run_job(void *argument) {
               .pool = q->pool,
               .control = &j->control,
               .warnings = &j->warnings,
-              .progress_span = 0.99,
-              .json_losses = atomic_load(&json_losses)};
+              .progress_span = 0.99};
     cx.error.code = attempt(&cx, j);
     job_drop_plan(j);
+    atomic_store(&j->account.json_losses, 0);
     LOCK(&q->ending_lock);
     if (!job_has_ended(j))
         end_or_put_back(&cx, j);
     bool done = j->state == STATE_STOPPING;
-    give_up_worker(j);
+    give_up_thread(j);
     if (done)
         schedule_retire(j);
 }

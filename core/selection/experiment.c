@@ -142,18 +142,29 @@ static status run_series(ctx *cx, void *argument, size_t index) {
     return OK;
 }
 
-/* A series that ran out of memory beside others gets a second chance alone. */
+static const failure *memory_failure(const series *s, size_t fold, bool only_passing) {
+    for (size_t i = 0; i < s->count; i++) {
+        const failure *error = s->members[i]->scores[fold].error;
+        if (!s->members[i]->error && error && error->code == E_MEMORY && !(only_passing && error->never_fits))
+            return error;
+    }
+    return NULL;
+}
+
+/* A series that ran out of memory beside the others gets a second chance alone. A candidate counts as failed
+ * only if it can never fit. Any other shortage fails the attempt, or the winner would depend on other work.
+ */
 static status settle(ctx *cx, running *r, size_t index) {
     const series *s = &r->series[index];
     size_t count = r->experiment->folds->count;
     for (size_t fold = 0; fold < count; fold++) {
-        bool starved = false;
-        for (size_t i = 0; i < s->count; i++) {
-            const failure *error = s->members[i]->scores[fold].error;
-            starved |= !s->members[i]->error && error && error->code == E_MEMORY;
-        }
-        if (starved)
+        if (memory_failure(s, fold, false))
             TRY(run_series(cx, r, index * count + fold));
+        const failure *shortage = memory_failure(s, fold, true);
+        if (shortage) {
+            cx->error = *shortage;
+            return E_MEMORY;
+        }
         for (size_t i = 0; i < s->count; i++)
             if (!s->members[i]->error)
                 s->members[i]->error = s->members[i]->scores[fold].error;

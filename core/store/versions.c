@@ -297,6 +297,9 @@ cJSON *version_to_json(const version_store *s, const version_info *info) {
     return json;
 }
 
+/* A page ends once it holds this much, since one wide table's document can be a megabyte. */
+static const size_t FULL_PAGE = 2 * MIB;
+
 typedef struct {
     const version_store *store;
     buffer *out;
@@ -306,7 +309,7 @@ typedef struct {
 
 static status write_document(ctx *cx, sqlite3_stmt *row, void *argument) {
     document_writer *w = argument;
-    if (w->written == w->limit) {
+    if (w->written == w->limit || (w->written && w->out->size >= FULL_PAGE)) {
         w->next = w->last_key;
         return OK;
     }

@@ -26,7 +26,7 @@ static bool strikes(fault_kind wanted) {
 
 static void *faulty_json_allocate(size_t bytes) {
     void *block = strikes(JSON_NODE) ? NULL : json_allocate(bytes);
-    atomic_fetch_add(&json_losses, !block);
+    atomic_fetch_add(&account_current()->json_losses, !block);
     atomic_fetch_add(&live_json_blocks, block != NULL);
     return block;
 }
@@ -129,6 +129,7 @@ static bool is_idle(void) {
 static answer handle_with_fault(call c, long *nth) {
     exchange ex = {.header = no_header, .finished = post_answered, .caller = &(caller){SCOPE_WRITE}};
     exchange_start(&ex, &api);
+    USE_ACCOUNT(&ex.account);
     read_line(&ex, c.line);
     ex.body = strstr(c.line, "/import") ? exported : span_of(quoted("%s", c.body ? c.body : ""));
     atomic_long *counter = kind == BUDGET ? &core.budget.refuse_in : &countdown;

@@ -14,7 +14,7 @@ int fdatasync(int file) {
 }
 
 static engine core;
-static sem_t answered, gate;
+static sem_t answered;
 
 static const char *no_header(const exchange *ex, const char *name) {
     return NULL;
@@ -22,10 +22,6 @@ static const char *no_header(const exchange *ex, const char *name) {
 
 static void post_answered(exchange *ex) {
     sem_post(&answered);
-}
-
-static void wait_at_gate(void *unused) {
-    sem_wait(&gate);
 }
 
 static size_t syncs_in_post(const char *resource, const char *query, const char *body, unsigned code) {
@@ -51,15 +47,12 @@ static size_t syncs_in_post(const char *resource, const char *query, const char 
 
 TEST(a_change_is_synced_once_before_it_is_acknowledged) {
     sem_init(&answered, 0, 0);
-    sem_init(&gate, 0, 0);
     MUST(engine_start(test_cx, (engine_options){.folder = temporary_folder(), .workers = 1, .memory = GIB},
                       &core));
     ck_assert_uint_eq(syncs_in_post("datasets", "{'sample':'iris'}", "", 201), 1);
     ck_assert_uint_eq(syncs_in_post("models", "{'wait':'50'}", IRIS_TRAINING, 200), 1);
-    pool_work blocker = {.run = wait_at_gate};
-    pool_submit(core.job_pool, &blocker);
+    atomic_store(&core.jobs.stopping, true); /* so that the next jobs stay queued */
     ck_assert_uint_eq(syncs_in_post("models", "{}", IRIS_TRAINING, 202), 1);
     ck_assert_uint_eq(syncs_in_post("models", "{'wait':'0.01'}", IRIS_TRAINING, 202), 1);
-    sem_post(&gate);
     engine_stop(&core);
 }

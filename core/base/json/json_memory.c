@@ -6,7 +6,6 @@
 enum { REPORTED_AT_ONCE = 32768, MALLOC_OVERHEAD = 8, TRIMMED_AFTER = 16 << 20 };
 
 _Alignas(64) atomic_long json_bytes_held;
-_Alignas(64) atomic_uint json_losses;
 
 /* glibc keeps small freed blocks for their thread, so each thread would stay as large as its largest tree. */
 static void trim_after_fall(long held) {
@@ -23,6 +22,7 @@ static void count(long bytes) {
     unreported += bytes;
     if (labs(unreported) >= REPORTED_AT_ONCE) {
         trim_after_fall(atomic_fetch_add(&json_bytes_held, unreported) + unreported);
+        account_add(unreported);
         unreported = 0;
     }
 }
@@ -32,7 +32,7 @@ void *json_allocate(size_t bytes) {
     if (block)
         count((long)malloc_usable_size(block) + MALLOC_OVERHEAD);
     else
-        atomic_fetch_add(&json_losses, 1);
+        atomic_fetch_add(&account_current()->json_losses, 1);
     return block;
 }
 
@@ -48,7 +48,7 @@ __attribute__((constructor)) static void install_allocator(void) {
 }
 
 status json_check_whole(ctx *cx) {
-    if (atomic_load(&json_losses) == cx->json_losses)
+    if (atomic_load(&account_current()->json_losses) == 0)
         return OK;
     return fail(cx, E_MEMORY,
                 "The machine ran out of memory. Try again, and check that it has all of --memory.");

@@ -1,6 +1,6 @@
 /* The memory of JSON trees. Their builders cannot report a failure, so the budget never refuses a node: it
- * counts them, and refuses the next other thing. A node that the system itself refuses is a loss, and work
- * that ran during a loss must neither store nor answer what it built. */
+ * counts them, and refuses the next other thing. A node that the system itself refuses is a loss, which is
+ * counted in the current account. That request or job must neither store nor answer what it built. */
 #pragma once
 
 #include "core/base/ctx.h"
@@ -8,10 +8,7 @@
 /* What all trees hold now, to within 32 KiB for each thread. */
 extern atomic_long json_bytes_held;
 
-/* Note this in `ctx.json_losses` before building anything. */
-extern atomic_uint json_losses;
-
-/* E_MEMORY if any tree may have lost a node since. */
+/* E_MEMORY if a tree of the current account has lost a node. */
 status json_check_whole(ctx *);
 
 /* cJSON's allocator. */

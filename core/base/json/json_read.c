@@ -106,11 +106,11 @@ status json_parse(ctx *cx, span text, cJSON **out) {
     disguise_nans((char *)terminated);
     size_t held = 0;
     TRY(hold_room(cx, terminated, text.size, &held));
-    unsigned losses = atomic_load(&json_losses);
+    unsigned losses = atomic_load(&account_current()->json_losses);
     JSON_OWNED *root = cJSON_ParseWithLengthOpts(terminated, text.size + 1, &end, true);
     if (held)
         budget_give(cx->budget, held);
-    if (!root && atomic_load(&json_losses) != losses)
+    if (!root && atomic_load(&account_current()->json_losses) != losses)
         return fail_out_of_memory(cx, text.size);
     if (!root && (!end || !*end))
         return fail(cx, E_MALFORMED, "The JSON is empty or ends too soon.");

@@ -41,8 +41,8 @@ static bool is_mapped(size_t size) {
 
 /* Adds a block and returns its `bytes` of room. */
 static char *add_block(arena *a, size_t bytes, bool zeroed) {
-    size_t size = bytes + sizeof(arena_block) + CACHE_LINE - ALIGNMENT;
-    if (size < bytes || !budget_take(a->budget, size))
+    size_t size = MIN(bytes, SIZE_MAX / 2) + sizeof(arena_block) + CACHE_LINE - ALIGNMENT;
+    if (!budget_take(a->budget, size))
         return NULL;
     arena_block *block = is_mapped(size) ? pages_take(size, zeroed) : malloc(size);
     if (!block) {
@@ -51,6 +51,7 @@ static char *add_block(arena *a, size_t bytes, bool zeroed) {
     }
     *block = (arena_block){.next = a->blocks, .size = size};
     a->blocks = block;
+    a->bytes += size;
     char *room = align_to((char *)(block + 1), CACHE_LINE);
     if (is_mapped(size))
         return room;
@@ -136,6 +137,7 @@ void arena_absorb(arena *into, arena *from) {
         last_block = &(*last_block)->next;
     *last_block = into->blocks;
     into->blocks = from->blocks;
+    into->bytes += from->bytes;
 
     arena_cleanup **last_cleanup = &from->cleanups;
     while (*last_cleanup)

@@ -9,6 +9,7 @@ typedef struct {
     pthread_mutex_t lock;
     struct arena_block *blocks;
     struct arena_cleanup *cleanups;
+    size_t bytes;     /* charged to the budget */
     char *next, *end; /* what is left of the block that small allocations share */
 } arena;
 

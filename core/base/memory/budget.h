@@ -1,16 +1,16 @@
 /* The memory budget that jobs, uploads and caches share. Work that cannot fit fails; the daemon lives. */
 #pragma once
 
-#include <stdatomic.h>
-
-#include "core/base/common.h"
+#include "core/base/memory/account.h"
 
 typedef struct {
     size_t limit;
     atomic_size_t used;
     const atomic_long *uncharged; /* optional: memory that is never refused, but leaves less for the rest */
-    /* Optional: frees something cached, and says whether there was anything to free. */
-    bool (*reclaim)(void *owner);
+    size_t permanent;             /* the part of what is in use that will never be freed */
+    /* Optional: frees one cached thing. It frees nothing, and returns false, if all that it may free would
+     * not make up the shortfall. */
+    bool (*reclaim)(void *owner, size_t shortfall, bool evicts_live);
     void *owner;
     /* For fault tests: when positive, counts charges down and refuses the one that reaches zero. */
     atomic_long refuse_in;
@@ -25,6 +25,10 @@ static inline size_t budget_in_use(const budget *b) {
     return atomic_load(&b->used) + budget_uncharged(b);
 }
 
-/* Charges `bytes`, evicting cached data if need be. False when they cannot fit. */
+/* Whether work that needs this much in all would be refused even if nothing else were running or cached. */
+bool budget_never_fits(const budget *, size_t needed);
+
+/* Charges `bytes` to the budget and the current account. Cached data is evicted only if that makes them fit.
+ */
 bool budget_take(budget *, size_t bytes);
 void budget_give(budget *, size_t bytes);

@@ -80,5 +80,8 @@ status buffer_keep(ctx *cx, buffer *b, arena *keep, void **contents) {
     buffer *kept = TRY_COPY(cx, keep, buffer, b, 1);
     *b = (buffer){.budget = b->budget};
     *contents = kept->data;
-    return arena_defer(cx, keep, release_kept, kept);
+    TRY(arena_defer(cx, keep, release_kept, kept));
+    LOCK(&keep->lock);
+    keep->bytes += kept->capacity;
+    return OK;
 }

@@ -1,0 +1,14 @@
+#include "core/explain/cost.h"
+
+#include "core/base/pool.h"
+
+enum { MAX_SECONDS = 60 };
+
+status evaluation_check_cost(ctx *cx, const pipeline *p, size_t rows, const char *remedy) {
+    double seconds = 1e-9 * (double)pipeline_row_cost(p) * (double)rows / parallel_width(cx);
+    if (seconds <= MAX_SECONDS)
+        return OK;
+    return fail(cx, E_TOO_LARGE,
+                "This needs %zu predictions, which would take about %.0f seconds, and the limit is %d. %s",
+                rows, seconds, MAX_SECONDS, remedy);
+}

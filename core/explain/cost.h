@@ -1,0 +1,10 @@
+/* The limit on the work of one evaluation. An evaluation is not a job: its caller waits, and it holds a
+ * thread. */
+#pragma once
+
+#include "core/pipeline/pipeline.h"
+
+/* Call before predicting `rows` rows in all. E_TOO_LARGE if that would take too long; `remedy` is then the
+ * last sentence of the message. The estimate comes from the model's size, so other work cannot change the
+ * answer. */
+status evaluation_check_cost(ctx *, const pipeline *, size_t rows, const char *remedy);
