@@ -13,7 +13,7 @@ static bool shows_one_score(const output_format *format) {
     return output_is_binary(format) && !format->probabilities;
 }
 
-static void write_prediction(buffer *out, const prediction *p, size_t row) {
+static inline void write_prediction(buffer *out, const prediction *p, size_t row) {
     const output_format *format = &p->pipeline->format;
     if (output_is_class(format))
         labels_write_json(out, &format->classes, output_class(format, outputs_of(p, row), p->threshold));
@@ -29,8 +29,8 @@ static void write_outputs(buffer *out, const prediction *p, size_t row) {
         json_write_reals(out, outputs_of(p, row), output_width(format));
 }
 
-static void write_each_row(buffer *out, const prediction *p,
-                           void (*write)(buffer *, const prediction *, size_t)) {
+static inline void write_each_row(buffer *out, const prediction *p,
+                                  void (*write)(buffer *, const prediction *, size_t)) {
     buffer_char(out, '[');
     for (size_t row = 0; row < p->given.rows; row++) {
         if (row)

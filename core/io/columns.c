@@ -331,10 +331,11 @@ status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) 
     reading r = {.source = source, .options = source->options, .out = out, .keep = keep};
     TRY(plan_columns(cx, &r, r.options->predicting ? keep : tmp));
     TRY(read_until_steady(cx, &r));
-    if (r.options->predicting) {
-        TRY(notations_confine(cx, &r));
+    bool confined = false;
+    if (r.options->predicting)
+        TRY(notations_confine(cx, &r, &confined));
+    if (confined)
         TRY(read_until_steady(cx, &r));
-    }
     for (size_t j = 0; j < out->count; j++)
         if (!r.builders[j].ways)
             return notations_refuse(cx, &r, j);

@@ -114,7 +114,7 @@ static status find_ambiguous_cell(ctx *cx, const reading *r, notation way, bool 
     return OK;
 }
 
-status notations_confine(ctx *cx, const reading *r) {
+status notations_confine(ctx *cx, const reading *r, bool *confined) {
     unsigned examined = 0, doubtful = 0;
     for (size_t j = 0; j < r->out->count; j++) {
         column_builder *b = &r->builders[j];
@@ -127,6 +127,7 @@ status notations_confine(ctx *cx, const reading *r) {
         examined |= WAY(way);
         doubtful |= found ? WAY(way) : 0;
         b->takes_rival = !found;
+        *confined |= found;
         for (size_t part = 0; found && part < r->source->parts; part++)
             r->outcomes[part * r->out->count + j].way = NOTATION_UNKNOWN;
     }

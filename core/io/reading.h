@@ -54,7 +54,7 @@ status reading_find(ctx *, const reading *, size_t j, notation way, verdict want
 
 /* Cells in the rival of training's notation cast doubt on any that have two readings. Where a request has
  * both, makes the first kind unreadable, and their columns due to be read again. */
-status notations_confine(ctx *, const reading *);
+status notations_confine(ctx *, const reading *, bool *confined);
 
 /* Chooses a notation for each column that two can read, or refuses to. Sets the columns' `notation`. */
 status notations_settle(ctx *, const reading *);

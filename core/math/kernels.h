@@ -40,6 +40,9 @@ typedef struct {
     /* Of values[index[i]], or of the first n values if `index` is NULL. */
     value_summary (*summarize)(const double *values, const uint32_t *index, size_t n);
 
+    /* Whether any value is below `low` or above `high`. NaN is neither. */
+    bool (*any_outside)(const double *values, size_t n, double low, double high);
+
     /* Of (value - centre) * scale, over the values that are not NaN. */
     deviation_sums (*deviations)(const double *values, size_t n, double centre, double scale);
 

@@ -127,6 +127,20 @@ static value_summary summarize(const double *values, const uint32_t *index, size
     return summary;
 }
 
+static bool any_outside(const double *values, size_t n, double low, double high) {
+    vec_mask outside = {0};
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (; i + LANES <= n; i += LANES)
+        outside |= (vec_load(values + i) < low) | (vec_load(values + i) > high);
+    bool found = false;
+    for (size_t lane = 0; lane < LANES; lane++)
+        found |= outside[lane] != 0;
+    for (; i < n; i++)
+        found |= values[i] < low || values[i] > high;
+    return found;
+}
+
 static deviation_sums deviations(const double *values, size_t n, double centre, double scale) {
     vec sum = {0}, squares = {0};
     for (size_t i = 0; i < n; i += LANES) {
@@ -157,6 +171,7 @@ SIMD_TABLE(kernel_table, kernels) = {
     .dot_columns = dot_columns,
     .gather = gather,
     .summarize = summarize,
+    .any_outside = any_outside,
     .deviations = deviations,
     .exp = exp_in_place,
     .log = log_in_place,

@@ -82,7 +82,7 @@ static status review_gaps(ctx *cx, const column *c, row_set rows, size_t total, 
     return OK;
 }
 
-static bool is_out_of_range(const pipeline *p, const column *c, size_t j, size_t row) {
+static inline bool is_out_of_range(const pipeline *p, const column *c, size_t j, size_t row) {
     input_range trained = p->inputs.ranges[j];
     if (c->type == COLUMN_SPARSE || !(c->values[row] < trained.min || c->values[row] > trained.max))
         return false;
@@ -90,12 +90,12 @@ static bool is_out_of_range(const pipeline *p, const column *c, size_t j, size_t
 }
 
 /* Nearly every batch is cleared by this, without a look at each row. */
-static bool all_are_plausible(const pipeline *p, const column *c, size_t j, row_set rows) {
-    if (rows.count == 1)
-        return !is_out_of_range(p, c, j, row_at(rows, 0));
-    value_summary s = kernels()->summarize(c->values + rows.first, rows.index, rows.count);
+static bool all_are_plausible(const pipeline *p, const table *bound, size_t j) {
+    const column *c = &bound->columns[j];
+    if (bound->rows == 1)
+        return !is_out_of_range(p, c, j, 0);
     value_bounds bounds = plausible_range(c->type, p->inputs.ranges[j]);
-    return !s.count || (range_holds(bounds, s.min) && range_holds(bounds, s.max));
+    return !kernels()->any_outside(c->values, bound->rows, bounds.low, bounds.high);
 }
 
 static status review_range(ctx *cx, const pipeline *p, const table *bound, row_set rows, size_t j,
@@ -108,6 +108,8 @@ static status review_range(ctx *cx, const pipeline *p, const table *bound, row_s
             count++;
         }
     }
+    if (!count)
+        return OK;
     char value[CELL_TEXT_SIZE], min[CELL_TEXT_SIZE], max[CELL_TEXT_SIZE], cause[400];
     text_format(cause, sizeof cause, "Row %zu has %s in \"%.80s\", far outside training's range of %s to %s",
                 first + 1, column_text(c, c->values[first], value).data, c->name,
@@ -126,7 +128,7 @@ status input_warnings_review(ctx *cx, const pipeline *p, const table *data, cons
         const column *c = &bound->columns[j];
         if (has_levels(p, j))
             TRY(review_levels(cx, p, data, bound, rows, j, strict));
-        else if (c->type != COLUMN_SPARSE && !all_are_plausible(p, c, j, rows))
+        else if (c->type != COLUMN_SPARSE && !all_are_plausible(p, bound, j))
             TRY(review_range(cx, p, bound, rows, j, strict));
         if (c->missing && gaps_are_guessed(p, j))
             TRY(review_gaps(cx, c, rows, bound->rows, strict));

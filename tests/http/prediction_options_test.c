@@ -35,6 +35,7 @@ TEST(a_bad_row_gets_a_null_and_the_rest_are_scored) {
     }
     ASSERT_CONTAINS(warning_of(ask(d, 200, "POST", PREDICT, "x,kind\noops,a\n,b\n"), "imputed_value"),
                     "1 of 2 rows, first in row 2");
+    ASSERT_JSON(at(ask(d, 200, "POST", PREDICT "&strict", "x,kind\n900,a,7\n"), "predictions"), "[null]");
     ask(d, 422, "POST", PREDICT, "x,other\n1,a\n");
 }
 

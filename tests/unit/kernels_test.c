@@ -70,6 +70,10 @@ static size_t check_gaps(rng *r, size_t n, bool indexed) {
         least = fmin(least, value);
     }
     value_summary summary = kernels()->summarize(values, index, n);
+    if (!index && present)
+        wrong += kernels()->any_outside(values, n, least, summary.max) +
+                 !kernels()->any_outside(values, n, nextafter(least, INFINITY), INFINITY) +
+                 !kernels()->any_outside(values, n, -INFINITY, nextafter(summary.max, -INFINITY));
     return wrong + (summary.count != present) + !is_close(summary.sum, sum, 1e-12) +
            (present && summary.min != least);
 }
