@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import ensemble, tree
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from reference import Reference
@@ -21,7 +22,8 @@ def made_table() -> pd.DataFrame:
     return pd.DataFrame({
         "a": a, "b": b, "c": c, "gappy": np.where(random.random(400) < 0.1 + 0.3 * (signal > 1), np.nan, a),
         "weight": random.uniform(0.5, 2, 400).round(3), "y": signal.round(3), "size": np.exp(signal / 3).round(3),
-        "two": (signal > 0).astype(int), "three": np.digitize(signal, [-0.7, 0.7])})
+        "two": (signal > 0).astype(int), "three": np.digitize(signal, [-0.7, 0.7]),
+        "coarse_a": (2 * a).round(), "coarse_b": (2 * b).round()})
 
 
 class Cases:
@@ -54,6 +56,31 @@ def single_trees(cases: Cases) -> None:
                                    (tree.DecisionTreeClassifier, ["three", "two"][i % 2], {"criterion": "entropy"})]:
             cases.add(kind(**limit, **more), target, limit | more, ["feature_importances"], 1e-9, EXACT, features,
                       weighted=True)
+
+
+def forests_without_chance(cases: Cases) -> None:
+    """With every row and column, each member is the same model. A forest bins finer columns than these."""
+    limits: dict[str, Any] = {"max_depth": 4, "min_samples_leaf": 12}
+    whole: dict[str, Any] = {"n_estimators": 3, "bootstrap": False}
+    for kind, target in [(ensemble.RandomForestRegressor, "y"), (ensemble.RandomForestClassifier, "three")]:
+        params = whole | limits | {"max_features": None}
+        cases.add(kind(**params), target, params, ["feature_importances"], 1e-9, EXACT, ["coarse_a", "coarse_b"],
+                  weighted=True)
+    for kind, member, params, target in [(ensemble.BaggingRegressor, Ridge, {"alpha": 30}, "y"),
+                                         (ensemble.BaggingClassifier, tree.DecisionTreeClassifier, limits, "two")]:
+        nested = {"estimator": {"estimator": member.__name__, "params": params}}
+        cases.add(kind(member(**params), **whole), target, whole | nested, [], 1e-9, EXACT)
+
+
+def forests_on_average(cases: Cases) -> None:
+    many: dict[str, Any] = {"n_estimators": 600, "bootstrap": True, "oob_score": True, "random_state": 0}
+    why = "the draws differ, and 600 members average most of that away"
+    for name, target in [("RandomForestRegressor", "y"), ("RandomForestClassifier", "three"),
+                         ("ExtraTreesRegressor", "y"), ("ExtraTreesClassifier", "two")]:
+        params = many | {"min_samples_leaf": 5}
+        cases.add(getattr(ensemble, name)(**params), target, params, ["oob_score", "feature_importances"], 0.06, why)
+    params = many | {"max_samples": 0.3}
+    cases.add(ensemble.BaggingClassifier(**params), "two", params, ["oob_score"], 0.06, why)
 
 
 def adaboost(cases: Cases) -> None:
@@ -95,6 +122,8 @@ def main() -> None:
     single_trees(cases)
     adaboost(cases)
     gradient_boosting(cases)
+    forests_without_chance(cases)
+    forests_on_average(cases)
     cases.values.save()
 
 

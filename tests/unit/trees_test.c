@@ -112,7 +112,6 @@ static void write_wide_row(buffer *csv, rng *r, size_t row) {
     buffer_format(csv, "c%zu,%zu.5\n", level, level % 3 * 40 + rng_below(r, 100));
 }
 
-/* The table is large enough that subtrees grow on excerpts of it. */
 LOOP_TEST(a_full_tree_gives_back_every_training_target, 2) {
     const char *header = "c,y";
     for (size_t j = 0; j < WIDE_NUMBERS; j++)

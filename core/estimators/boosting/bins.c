@@ -4,7 +4,12 @@
 #include "core/base/random.h"
 #include "core/math/sort.h"
 
-enum { QUANTILE_ROWS = 200000, ENCODE_ROWS = 16384, CHUNK = 512, SEARCHES = 8 };
+enum {
+    QUANTILE_ROWS = 200000, /* scikit-learn's limit on the rows that bin edges are taken from */
+    ENCODE_ROWS = 16384,    /* in one parallel task */
+    CHUNK = 512,            /* rows read at a time, through a buffer on the stack */
+    SEARCHES = 8,           /* binary searches that advance together */
+};
 
 typedef struct {
     const samples *samples;

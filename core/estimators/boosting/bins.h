@@ -24,8 +24,13 @@ static inline bool is_wide(const binned_column *c) {
     return c->bin_count > UINT8_MAX + 1;
 }
 
-/* Columns that share their `cells`, so one load serves them all. Most have a byte each; those with few
- * bins share a byte, and are counted jointly; a wide column has the whole cell. */
+/* Columns that share their `cells`, so that one load serves them all. A row's cell is four bytes:
+ *
+ *     | byte 3   | byte 2   | byte 1   | byte 0     |
+ *     | column e | column d | column c | b   | a    |
+ *
+ * Most columns have a byte each. Those with up to 16 bins share one, as a and b do; the byte is then counted
+ * as one joint histogram, from which each column's is summed. A column of over 256 bins has a whole cell. */
 typedef struct {
     size_t first, count;
 } column_group;

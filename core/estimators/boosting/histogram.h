@@ -4,9 +4,16 @@
 #include "core/estimators/boosting/bins.h"
 #include "core/math/simd.h"
 
-/* Sums in fixed point: the gradient, then the hessian with a count of rows in its low bits. Whole
- * numbers add exactly, so no order of adding or subtracting them can change a model. */
-typedef int64_t moments __attribute__((vector_size(16)));
+/* The sums over some rows, in fixed point. Whole numbers add exactly, so no order of adding or subtracting
+ * them can change a model, and one vector addition updates all three:
+ *
+ *     [GRADIENT]  | the sum of the gradients, times gradient_scale                  |
+ *     [HESSIAN]   | the sum of the hessians, times hessian_scale  | how many rows   |
+ *                 63                                     count_bits                 0
+ *
+ * count_bits is just enough for all the training rows, so the count never carries into the hessian, and is
+ * too small to matter when the whole word is read as the hessian. */
+typedef int64_t gradient_sums __attribute__((vector_size(16)));
 
 enum { GRADIENT, HESSIAN };
 
@@ -19,19 +26,19 @@ typedef struct {
 } split_rules;
 
 typedef struct {
-    moments total;
+    gradient_sums total;
     double lowest, highest; /* of its value, under monotonic constraints */
-} split_subject;
+} node_totals;
 
 typedef struct {
     double gain; /* 0 while there is none */
-    moments left;
+    gradient_sums left;
     uint32_t column;              /* of the binned table */
     uint32_t cut;                 /* the last bin on the left; or how many levels go there */
     bool missing_right, from_top; /* whether those levels are the last in their order */
 } boosting_split;
 
-static inline double best_value(const split_rules *r, const split_subject *s, moments m) {
+static inline double best_value(const split_rules *r, const node_totals *s, gradient_sums m) {
     double value = -(double)m[GRADIENT] / ((double)m[HESSIAN] + r->l2);
     return MAX(s->lowest, MIN(value, s->highest));
 }
@@ -47,15 +54,16 @@ typedef struct {
     derivative_totals (*total_derivatives)(const double *gradients, const double *hessians, size_t count);
     /* Adds `count` rows of a group to `histogram`. Row `rows[i]`, or i if that is NULL, has `ordered[i]`. */
     void (*add_rows)(const binned_column *columns, size_t column_count, const uint32_t *rows, size_t first,
-                     size_t count, const moments *ordered, moments *histogram);
+                     size_t count, const gradient_sums *ordered, gradient_sums *histogram);
     /* to += from or, with `subtract`, to -= from. */
-    void (*combine)(moments *to, const moments *from, size_t count, bool subtract);
+    void (*combine)(gradient_sums *to, const gradient_sums *from, size_t count, bool subtract);
     /* Improves `best` if it can, without setting its column. `direction` is the monotonic constraint. */
-    void (*search_numbers)(const split_rules *, const split_subject *, const binned_column *, int direction,
-                           const moments *bins, boosting_split *best);
+    void (*search_numbers)(const split_rules *, const node_totals *, const binned_column *, int direction,
+                           const gradient_sums *bins, boosting_split *best);
     /* The same for a category, whose bins with enough support are listed in `order`. */
-    void (*search_levels)(const split_rules *, const split_subject *, const binned_column *,
-                          const uint32_t *order, size_t count, const moments *bins, boosting_split *best);
+    void (*search_levels)(const split_rules *, const node_totals *, const binned_column *,
+                          const uint32_t *order, size_t count, const gradient_sums *bins,
+                          boosting_split *best);
 } histogram_kernel_table;
 
 SIMD_DECLARE(histogram_kernel_table, histogram_kernels)

@@ -35,8 +35,8 @@ static derivative_totals total_derivatives(const double *gradients, const double
 typedef struct {
     const uint32_t *cells;
     size_t first, end;
-    const moments *ordered;
-    moments *bins[CELL_BYTES];
+    const gradient_sums *ordered;
+    gradient_sums *bins[CELL_BYTES];
 } counting;
 
 /* With no `bytes`, the whole cell is one index. */
@@ -44,7 +44,7 @@ SPECIALISED void count_bytes(counting c, size_t bytes, const uint32_t *rows) {
 #pragma GCC unroll 2
     for (size_t i = c.first; i < c.end; i++) {
         uint32_t cell = c.cells[rows ? rows[i] : i];
-        moments row = c.ordered[i];
+        gradient_sums row = c.ordered[i];
         if (bytes == 0)
             c.bins[0][cell] += row;
 #pragma GCC unroll 4
@@ -68,29 +68,29 @@ SPECIALISED void count_cells(counting c, size_t bytes, const uint32_t *rows) {
 
 /* Adds the margin of a byte's joint histogram that belongs to its highest column, and folds that column away.
  */
-static void take_margin(const binned_column *c, moments *joint, moments *bins) {
+static void take_margin(const binned_column *c, gradient_sums *joint, gradient_sums *bins) {
     size_t below = (size_t)1 << c->shift % 8;
     for (size_t bin = 0; bin < c->bin_count; bin++) {
-        moments sum = {0};
+        gradient_sums sum = {0};
         for (size_t i = 0; i < below; i++) {
-            moments part = joint[bin * below + i];
+            gradient_sums part = joint[bin * below + i];
             sum += part;
-            joint[i] += bin ? part : (moments){0};
+            joint[i] += bin ? part : (gradient_sums){0};
         }
         bins[bin] += sum;
     }
 }
 
 static void add_rows(const binned_column *columns, size_t column_count, const uint32_t *rows, size_t first,
-                     size_t count, const moments *ordered, moments *histogram) {
-    moments joint[CELL_BYTES][UINT8_MAX + 1];
+                     size_t count, const gradient_sums *ordered, gradient_sums *histogram) {
+    gradient_sums joint[CELL_BYTES][UINT8_MAX + 1];
     counting c = {columns->cells, first, first + count, ordered, {joint[0], joint[1], joint[2], joint[3]}};
     for (size_t j = column_count; j-- > 0;) {
         size_t byte = columns[j].shift / 8, bit = columns[j].shift % 8;
         if (j + 1 < column_count && columns[j + 1].shift / 8 == byte)
             continue; /* the highest column in a byte decides for it */
         if (bit)
-            memset(joint[byte], 0, (columns[j].bin_count << bit) * sizeof(moments));
+            memset(joint[byte], 0, (columns[j].bin_count << bit) * sizeof(gradient_sums));
         else
             c.bins[byte] = histogram + columns[j].first_bin;
     }
@@ -104,7 +104,7 @@ static void add_rows(const binned_column *columns, size_t column_count, const ui
             take_margin(&columns[j], joint[columns[j].shift / 8], histogram + columns[j].first_bin);
 }
 
-static void combine(moments *to, const moments *from, size_t count, bool subtract) {
+static void combine(gradient_sums *to, const gradient_sums *from, size_t count, bool subtract) {
     int64_t *restrict out = (int64_t *)to;
     const int64_t *restrict in = (const int64_t *)from;
     for (size_t i = 0; i < 2 * count; i++)
@@ -113,21 +113,20 @@ static void combine(moments *to, const moments *from, size_t count, bool subtrac
 
 typedef struct {
     const split_rules *rules;
-    const split_subject *subject;
+    const node_totals *totals;
     int direction;
     double unsplit, handicap; /* both come off a gain */
     boosting_split *best;
 } scan;
 
 /* Twice the fall in the loss's quadratic model. */
-static double worth(const scan *s, moments m, double value) {
+static double worth(const scan *s, gradient_sums m, double value) {
     return -value * (2 * (double)m[GRADIENT] + ((double)m[HESSIAN] + s->rules->l2) * value);
 }
 
-static scan scan_start(const split_rules *r, const split_subject *subject, int direction,
-                       boosting_split *best) {
-    scan s = {.rules = r, .subject = subject, .direction = direction, .best = best};
-    s.unsplit = worth(&s, subject->total, best_value(r, subject, subject->total));
+static scan scan_start(const split_rules *r, const node_totals *totals, int direction, boosting_split *best) {
+    scan s = {.rules = r, .totals = totals, .direction = direction, .best = best};
+    s.unsplit = worth(&s, totals->total, best_value(r, totals, totals->total));
     return s;
 }
 
@@ -135,17 +134,17 @@ static inline double bar_of(const scan *s) {
     return (s->unsplit + s->handicap + s->best->gain) * (1 + TIE);
 }
 
-static inline bool side_allowed(const split_rules *r, moments side) {
+static inline bool side_allowed(const split_rules *r, gradient_sums side) {
     return (side[HESSIAN] & r->count_mask) >= r->least_rows && (double)side[HESSIAN] >= r->least_hessian;
 }
 
 /* Takes the split if it is allowed and the best so far. The caller then says which it is. */
-static bool offer(const scan *s, moments left) {
-    moments right = s->subject->total - left;
+static bool offer(const scan *s, gradient_sums left) {
+    gradient_sums right = s->totals->total - left;
     if (!side_allowed(s->rules, left) || !side_allowed(s->rules, right))
         return false;
-    double left_value = best_value(s->rules, s->subject, left),
-           right_value = best_value(s->rules, s->subject, right);
+    double left_value = best_value(s->rules, s->totals, left),
+           right_value = best_value(s->rules, s->totals, right);
     double both = worth(s, left, left_value) + worth(s, right, right_value);
     if (s->direction * (right_value - left_value) < 0 || !(both > bar_of(s)))
         return false;
@@ -160,9 +159,10 @@ typedef struct {
     double gradients[UINT8_MAX + 1 + LANES], hessians[UINT8_MAX + 1 + LANES];
 } cut_list;
 
-static void list_cuts(const scan *s, const moments *bins, size_t from, size_t bin_count, cut_list *out) {
+static void list_cuts(const scan *s, const gradient_sums *bins, size_t from, size_t bin_count,
+                      cut_list *out) {
     int64_t mask = s->rules->count_mask, least = s->rules->least_rows;
-    int64_t most = (s->subject->total[HESSIAN] & mask) - least, gradient = 0, hessian = 0;
+    int64_t most = (s->totals->total[HESSIAN] & mask) - least, gradient = 0, hessian = 0;
     size_t bin = from, count = 0;
     for (; bin < bin_count && ((hessian + bins[bin][HESSIAN]) & mask) < least; bin++) {
         gradient += bins[bin][GRADIENT];
@@ -181,7 +181,7 @@ static void list_cuts(const scan *s, const moments *bins, size_t from, size_t bi
 
 /* Overwrites each cut's gradient with what its sides are worth if no constraint binds; returns the most. */
 static double rate_cuts(const scan *s, cut_list *cuts) {
-    double gradient = (double)s->subject->total[GRADIENT], hessian = (double)s->subject->total[HESSIAN];
+    double gradient = (double)s->totals->total[GRADIENT], hessian = (double)s->totals->total[HESSIAN];
     double l2 = s->rules->l2, least = s->rules->least_hessian, most = 0;
     vec highest = {0};
     for (size_t i = 0; i < cuts->count; i += LANES) {
@@ -201,15 +201,15 @@ static double rate_cuts(const scan *s, cut_list *cuts) {
 }
 
 /* `from` is 1 when the gaps go right. */
-static void scan_numbers(const scan *s, const moments *bins, size_t from, size_t bin_count) {
+static void scan_numbers(const scan *s, const gradient_sums *bins, size_t from, size_t bin_count) {
     cut_list cuts;
     list_cuts(s, bins, from, bin_count, &cuts);
     double most = rate_cuts(s, &cuts), bar = bar_of(s);
     if (most <= bar)
         return;
-    bool constrained = s->direction || isfinite(s->subject->lowest) || isfinite(s->subject->highest);
+    bool constrained = s->direction || isfinite(s->totals->lowest) || isfinite(s->totals->highest);
     bar = constrained ? bar : MAX(bar, most * (1 - TIE));
-    moments left = {0};
+    gradient_sums left = {0};
     for (size_t bin = from; bin < cuts.first_bin + cuts.count; bin++) {
         left += bins[bin];
         if (bin >= cuts.first_bin && cuts.gradients[bin - cuts.first_bin] > bar && offer(s, left)) {
@@ -220,21 +220,22 @@ static void scan_numbers(const scan *s, const moments *bins, size_t from, size_t
     }
 }
 
-static void search_numbers(const split_rules *r, const split_subject *subject, const binned_column *c,
-                           int direction, const moments *bins, boosting_split *best) {
-    scan s = scan_start(r, subject, direction, best);
+static void search_numbers(const split_rules *r, const node_totals *totals, const binned_column *c,
+                           int direction, const gradient_sums *bins, boosting_split *best) {
+    scan s = scan_start(r, totals, direction, best);
     scan_numbers(&s, bins, 1, c->bin_count);
     if (bins[MISSING_BIN][HESSIAN])
         scan_numbers(&s, bins, 0, c->bin_count);
 }
 
 /* The smaller set is the listed one, so rare levels stay with the larger. */
-static void search_levels(const split_rules *r, const split_subject *subject, const binned_column *c,
-                          const uint32_t *order, size_t count, const moments *bins, boosting_split *best) {
-    scan s = scan_start(r, subject, 0, best);
+static void search_levels(const split_rules *r, const node_totals *totals, const binned_column *c,
+                          const uint32_t *order, size_t count, const gradient_sums *bins,
+                          boosting_split *best) {
+    scan s = scan_start(r, totals, 0, best);
     s.handicap = is_wide(c) ? r->chance_gain * (double)count : 0;
     for (size_t from_top = 0; count > 1 && from_top <= 1; from_top++) {
-        moments left = {0};
+        gradient_sums left = {0};
         for (size_t i = 0; i < (count + 1) / 2 - from_top; i++) {
             left += bins[order[from_top ? count - 1 - i : i]];
             if (offer(&s, left)) {

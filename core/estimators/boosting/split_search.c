@@ -3,10 +3,10 @@
 #include "core/math/sort.h"
 
 enum {
-    TOTAL_BITS = 61,     /* of a sum, leaving room for rounding */
-    PART_ROWS = 4096,    /* the fewest that are worth a histogram of their own */
-    TASK_WORK = 1 << 13, /* bin updates that are worth handing to another thread */
-    TASKS_PER_THREAD = 6,
+    TOTAL_BITS = 61,      /* of a sum, leaving room for rounding */
+    PART_ROWS = 4096,     /* the fewest that are worth a histogram of their own */
+    TASK_WORK = 1 << 13,  /* bin updates that are worth handing to another thread */
+    TASKS_PER_THREAD = 6, /* more balance the threads better, but cost more to hand out */
 };
 
 /* scikit-learn's limit, below which a Newton step is not trusted. */
@@ -32,13 +32,14 @@ static status fix_block(ctx *cx, void *argument, size_t first, size_t end) {
     size_t count = end - first;
     double derivatives[2 * LOSS_BLOCK], gradient_scale = g->gradient_scale;
     double hessian_scale = ldexp(g->hessian_scale, -(int)g->count_bits);
-    moments *out = g->by_row + first, sum = {0};
+    gradient_sums *out = g->by_row + first, sum = {0};
     unsigned count_bits = g->count_bits;
     memcpy(derivatives, out, count * sizeof *out);
     for (size_t i = 0; i < count; i++) {
         int64_t hessian = (int64_t)(derivatives[count + i] * hessian_scale + 0.5);
-        sum += out[i] = (moments){(int64_t)(derivatives[i] * gradient_scale), hessian << count_bits | 1};
-        g->divider.rows[first + i] = (uint32_t)(first + i);
+        sum += out[i] =
+            (gradient_sums){(int64_t)(derivatives[i] * gradient_scale), hessian << count_bits | 1};
+        g->partition.rows[first + i] = (uint32_t)(first + i);
     }
     g->block_sums[first / LOSS_BLOCK] = sum;
     return OK;
@@ -51,7 +52,7 @@ static double scale_for(double total) {
     return ldexp(1, TOTAL_BITS - MAX(exponent, -900));
 }
 
-status boosting_take_derivatives(ctx *cx, boosting_grower *g, moments *total) {
+status boosting_take_derivatives(ctx *cx, boosting_grower *g, gradient_sums *total) {
     size_t rows = g->table->training_rows, blocks = divide_up(rows, LOSS_BLOCK);
     TRY(parallel_ranges(cx, rows, LOSS_BLOCK, derive_block, g));
     derivative_totals all = {0};
@@ -74,27 +75,27 @@ status boosting_take_derivatives(ctx *cx, boosting_grower *g, moments *total) {
                              .level_smoothing = LEVEL_SUPPORT * g->hessian_scale,
                              .chance_gain = CHANCE_SHARE * dispersion};
     TRY(parallel_ranges(cx, rows, LOSS_BLOCK, fix_block, g));
-    *total = (moments){0};
+    *total = (gradient_sums){0};
     for (size_t block = 0; block < blocks; block++)
         *total += g->block_sums[block];
     return OK;
 }
 
-status boosting_order_levels(ctx *cx, const boosting_grower *g, const boosting_draft *d,
+status boosting_order_levels(ctx *cx, const boosting_grower *g, const boosting_node *d,
                              const binned_column *c, level_order *order, size_t *count) {
     if (!order->bins) {
         order->scores = TRY_RAW(cx, g->memory, double, g->table->most_bins);
         order->bins = TRY_RAW(cx, g->memory, uint32_t, g->table->most_bins);
     }
-    const moments *bins = d->histogram + c->first_bin;
-    double least = (double)d->subject.total[HESSIAN] / d->training.count * LEVEL_SUPPORT * (1 - 1e-9);
+    const gradient_sums *bins = d->histogram + c->first_bin;
+    double least = (double)d->totals.total[HESSIAN] / d->training.count * LEVEL_SUPPORT * (1 - 1e-9);
     size_t listed = 0;
     for (uint32_t bin = 0; bin < c->bin_count; bin++) {
         order->bins[listed] = bin;
         listed += (double)bins[bin][HESSIAN] >= least;
     }
     for (size_t i = 0; i < listed; i++) {
-        moments level = bins[order->bins[i]];
+        gradient_sums level = bins[order->bins[i]];
         order->scores[i] = (double)level[GRADIENT] / ((double)level[HESSIAN] + g->rules.level_smoothing);
     }
     *count = listed;
@@ -103,9 +104,9 @@ status boosting_order_levels(ctx *cx, const boosting_grower *g, const boosting_d
 
 typedef struct {
     boosting_grower *grower;
-    boosting_draft *nodes[2]; /* the counted one, and the other */
+    boosting_node *nodes[2]; /* the counted one, and the other */
     size_t parts, helpers;
-} survey;
+} split_search;
 
 static size_t bins_in(const binned_table *t, const column_group *group) {
     const binned_column *last = &t->columns[group->first + group->count - 1];
@@ -113,33 +114,33 @@ static size_t bins_in(const binned_table *t, const column_group *group) {
 }
 
 static status count_part(ctx *cx, void *argument, size_t index) {
-    const survey *s = argument;
+    const split_search *s = argument;
     const boosting_grower *g = s->grower;
     const column_group *group = &g->table->groups[index % g->table->group_count];
     const binned_column *columns = &g->table->columns[group->first];
     row_range range = s->nodes[0]->training;
     size_t part = index / g->table->group_count, first = range.count * part / s->parts;
-    moments *histogram = part ? g->partial[part] : s->nodes[0]->histogram;
+    gradient_sums *histogram = part ? g->partial[part] : s->nodes[0]->histogram;
     memset(histogram + columns->first_bin, 0, bins_in(g->table, group) * sizeof *histogram);
     bool is_root = !s->nodes[1];
-    histogram_kernels()->add_rows(columns, group->count, is_root ? NULL : g->divider.rows + range.start,
+    histogram_kernels()->add_rows(columns, group->count, is_root ? NULL : g->partition.rows + range.start,
                                   first, range.count * (part + 1) / s->parts - first,
-                                  is_root ? g->by_row : g->divider.ordered, histogram);
+                                  is_root ? g->by_row : g->partition.ordered, histogram);
     return OK;
 }
 
-static status search_column(ctx *cx, boosting_grower *g, const boosting_draft *d, size_t index,
+static status search_column(ctx *cx, boosting_grower *g, const boosting_node *d, size_t index,
                             boosting_split *best) {
     const binned_column *c = &g->table->columns[index];
-    const moments *bins = d->histogram + c->first_bin;
+    const gradient_sums *bins = d->histogram + c->first_bin;
     double gain = best->gain;
     if (c->is_category) {
         level_order *order = &g->orders[cx->slot];
         size_t count;
         TRY(boosting_order_levels(cx, g, d, c, order, &count));
-        histogram_kernels()->search_levels(&g->rules, &d->subject, c, order->bins, count, bins, best);
+        histogram_kernels()->search_levels(&g->rules, &d->totals, c, order->bins, count, bins, best);
     } else {
-        histogram_kernels()->search_numbers(&g->rules, &d->subject, c, g->limits->directions[c->column], bins,
+        histogram_kernels()->search_numbers(&g->rules, &d->totals, c, g->limits->directions[c->column], bins,
                                             best);
     }
     best->column = best->gain == gain ? best->column : (uint32_t)index;
@@ -147,11 +148,11 @@ static status search_column(ctx *cx, boosting_grower *g, const boosting_draft *d
 }
 
 /* All the work on one group's bins is done while they are in the cache. */
-static status survey_group(ctx *cx, survey *s, size_t index) {
+static status search_group(ctx *cx, split_search *s, size_t index) {
     boosting_grower *g = s->grower;
     const column_group *group = &g->table->groups[index];
     size_t first = g->table->columns[group->first].first_bin, bins = bins_in(g->table, group);
-    moments *counted = s->nodes[0]->histogram + first;
+    gradient_sums *counted = s->nodes[0]->histogram + first;
     if (s->parts == 1)
         TRY(count_part(cx, s, index));
     for (size_t part = 1; part < s->parts; part++)
@@ -171,14 +172,14 @@ static status survey_group(ctx *cx, survey *s, size_t index) {
 
 /* Each thread starts from the same group in every node, so that a histogram's bins stay in one core's cache.
  */
-static status survey_groups(ctx *cx, void *argument, size_t task) {
-    survey *s = argument;
+static status search_groups(ctx *cx, void *argument, size_t task) {
+    split_search *s = argument;
     size_t groups = s->grower->table->group_count, start = cx->slot * groups / parallel_width(cx);
     for (size_t turn = 0; turn < groups; turn++) {
         size_t index = (start + turn) % groups;
         if (!s->grower->claimed[index] && !atomic_exchange(&s->grower->claimed[index], true)) {
             TRY(ctx_poll(cx));
-            TRY(survey_group(cx, s, index));
+            TRY(search_group(cx, s, index));
         }
     }
     return OK;
@@ -193,7 +194,7 @@ static void draw_columns(boosting_grower *g, size_t side) {
 }
 
 /* The sums are exact, so here the thread count may decide how the work is cut. */
-static status plan_survey(ctx *cx, survey *s) {
+static status plan_search(ctx *cx, split_search *s) {
     boosting_grower *g = s->grower;
     const binned_table *t = g->table;
     size_t rows = s->nodes[0]->training.count, threads = parallel_width(cx);
@@ -203,20 +204,20 @@ static status plan_survey(ctx *cx, survey *s) {
     s->parts = clamp_size(rows / PART_ROWS, 1, MIN(threads, divide_up(tasks, t->group_count)));
     for (size_t part = 1; part < s->parts; part++)
         if (!g->partial[part])
-            g->partial[part] = TRY_RAW(cx, g->memory, moments, t->bin_count);
+            g->partial[part] = TRY_RAW(cx, g->memory, gradient_sums, t->bin_count);
     return OK;
 }
 
-status boosting_survey(ctx *cx, boosting_grower *g, boosting_draft *counted, boosting_draft *other) {
+status boosting_find_splits(ctx *cx, boosting_grower *g, boosting_node *counted, boosting_node *other) {
     size_t groups = g->table->group_count;
-    survey s = {.grower = g, .nodes = {counted, other}};
-    TRY(plan_survey(cx, &s));
+    split_search s = {.grower = g, .nodes = {counted, other}};
+    TRY(plan_search(cx, &s));
     draw_columns(g, 0);
     draw_columns(g, 1);
     if (s.parts > 1)
         TRY(parallel_for(cx, s.parts * groups, count_part, &s));
     memset(g->claimed, 0, groups * sizeof *g->claimed);
-    TRY(parallel_for(cx, s.helpers, survey_groups, &s));
+    TRY(parallel_for(cx, s.helpers, search_groups, &s));
     for (size_t side = 0; side < 2 && s.nodes[side]; side++)
         for (size_t index = 0; index < groups; index++)
             if (g->group_splits[2 * index + side].gain > s.nodes[side]->split.gain * (1 + 1e-12))

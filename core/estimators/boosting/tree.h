@@ -29,15 +29,15 @@ typedef struct {
 
 typedef struct {
     uint32_t *rows, *spare, *chunk_lefts;
-    const moments *by_row;
-    moments *ordered; /* for the rows of the side that asked, which is the smaller */
-} row_divider;
+    const gradient_sums *by_row;
+    gradient_sums *ordered; /* for the rows of the side that asked, which is the smaller */
+} row_partition;
 
-status row_divider_make(ctx *, size_t rows, const moments *by_row, size_t training_rows, arena *keep,
-                        row_divider *out);
+status row_partition_make(ctx *, size_t rows, const gradient_sums *by_row, size_t training_rows, arena *keep,
+                          row_partition *out);
 
 typedef enum { ORDER_LEFT, ORDER_RIGHT, ORDER_NEITHER } ordered_side;
 
 /* Divides `range` by `goes_right[bin]`, keeping each side ascending, and fills `ordered` for one side. */
-status row_divider_split(ctx *, const row_divider *, row_range range, const binned_column *,
-                         const uint8_t *goes_right, ordered_side, row_range sides[2]);
+status row_partition_split(ctx *, const row_partition *, row_range range, const binned_column *,
+                           const uint8_t *goes_right, ordered_side, row_range sides[2]);

@@ -54,9 +54,9 @@ typedef struct {
     composite newest_member;
 } boosting;
 
-static status grow_tree(ctx *cx, boosting *b, size_t round, cart_order order, arena *tmp) {
+static status grow_tree(ctx *cx, boosting *b, size_t round, cart_task task, arena *tmp) {
     tree *grown = &b->ensemble.forest->trees.trees[round];
-    TRY(cart_grow(cx, b->grower, order, b->keep, grown));
+    TRY(cart_grow(cx, b->grower, task, b->keep, grown));
     /* Sealing rewrites nodes, and the whole forest has yet to be sealed. */
     tree_set *alone = &b->newest_tree.trees;
     *alone = (tree_set){1, TRY_COPY(cx, tmp, tree, grown, 1), b->samples->classes};
@@ -80,7 +80,7 @@ static status fit_member(ctx *cx, boosting *b, size_t round, arena *tmp) {
         s.weights = b->draws;
     }
     if (b->grower)
-        return grow_tree(cx, b, round, (cart_order){.weights = s.weights, .random = random, .alone = true},
+        return grow_tree(cx, b, round, (cart_task){.weights = s.weights, .random = random, .alone = true},
                          tmp);
     b->newest_member =
         (composite){{.count = 1, .classes = s.classes}, b->ensemble.composite->members + round};

@@ -113,10 +113,10 @@ static status grow_tree(ctx *cx, bagging *b, workspace *space, size_t index, rng
     size_t width = b->samples->x.width;
     if (!space->grower)
         TRY(cart_grower_make(cx, b->data, b->tmp, &space->grower));
-    cart_order order = {.weights = space->weights, .column_count = b->feature_draws};
-    order.columns = draw_features(b, width, &random, space->features);
-    order.random = random;
-    TRY(cart_grow(cx, space->grower, order, b->keep, &b->ensemble.forest->trees.trees[index]));
+    cart_task task = {.weights = space->weights, .column_count = b->feature_draws};
+    task.columns = draw_features(b, width, &random, space->features);
+    task.random = random;
+    TRY(cart_grow(cx, space->grower, task, b->keep, &b->ensemble.forest->trees.trees[index]));
     const double *shares = cart_importances(space->grower);
     for (size_t j = 0; j < width; j++)
         if (shares[j] > 0)

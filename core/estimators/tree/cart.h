@@ -51,15 +51,16 @@ status cart_start_set(ctx *, const cart_data *, size_t count, arena *keep, tree_
 typedef struct cart_grower cart_grower;
 status cart_grower_make(ctx *, const cart_data *, arena *keep, cart_grower **out);
 
+/* What is particular to one tree. */
 typedef struct {
     const double *weights;   /* for each row; 0 leaves it out, and NULL is all ones */
     const uint32_t *columns; /* those that the tree may use; NULL for all */
     size_t column_count;
     rng random;
     bool alone; /* no other tree is growing, so large nodes use every thread */
-} cart_order;
+} cart_task;
 
-status cart_grow(ctx *, cart_grower *, cart_order, arena *keep, tree *out);
+status cart_grow(ctx *, cart_grower *, cart_task, arena *keep, tree *out);
 
 /* Of the tree just grown: each column's share of the fall in impurity. All zero if there was none. */
 const double *cart_importances(const cart_grower *);

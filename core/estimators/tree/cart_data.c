@@ -8,6 +8,7 @@
 /* A sparse block's column is kept sparse if at most one row in this many has an entry. */
 enum { SPARSE_ENOUGH = 16 };
 
+/* From this many rows, a narrower copy of the ranks saves more cache misses than it costs to make. */
 enum { LONG_COLUMN = 4096 };
 
 typedef struct {
@@ -44,7 +45,7 @@ static status rank_numbers(ctx *cx, double *values, size_t count, uint32_t *rank
 }
 
 static size_t words_per_row(const cart_data *d) {
-    return cell_size(d) / sizeof(uint32_t);
+    return d->params->splitter == SPLITTER_BEST ? 1 : sizeof(double) / sizeof(uint32_t);
 }
 
 /* `room` is zeroed. */
@@ -181,8 +182,7 @@ status cart_prepare(ctx *cx, const samples *s, const cart_params *params, bool m
                                                      : IMPURITY_GINI};
     *out = d;
     TRY(s->classes ? prepare_labels(cx, d, keep) : prepare_targets(cx, d, keep));
-    TRY(rank_columns(cx, d, keep));
-    return cart_excerpt_prepare(cx, d, keep);
+    return rank_columns(cx, d, keep);
 }
 
 status cart_start_set(ctx *cx, const cart_data *d, size_t count, arena *keep, tree_set *out) {

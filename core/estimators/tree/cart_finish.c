@@ -1,17 +1,16 @@
-/* From drafts to a tree: pruning, leaf values and importances. */
+/* From a grown tree to a stored one: pruning, leaf values and importances. */
 #include "core/estimators/tree/cart_internal.h"
 
 /* Cost-complexity pruning (Breiman and others, 1984, chapter 10): a split stays only if it and those
  * kept below it save more than alpha for each leaf that they add. */
-static status prune(ctx *cx, const cart_sketch *k) {
+static status prune(ctx *cx, const growing_tree *k) {
     double unit = k->data->target_unit, alpha = k->data->params->ccp_alpha / unit / unit;
     SCRATCH(tmp, cx);
-    double *savings = TRY_NEW(cx, tmp, double, k->draft_count);
-    for (size_t i = k->draft_count; i-- > 0;) {
-        tree_node *node = &k->drafts[i].node;
+    double *savings = TRY_NEW(cx, tmp, double, k->node_count);
+    for (size_t i = k->node_count; i-- > 0;) {
+        tree_node *node = &k->nodes[i].node;
         double saving =
-            node->skip ? k->drafts[i].gain - alpha + savings[i + node->skip] + savings[i + node->skip + 1]
-                       : 0;
+            node->skip ? k->nodes[i].gain - alpha + savings[i + node->skip] + savings[i + node->skip + 1] : 0;
         if (saving > 0)
             savings[i] = saving;
         else
@@ -20,15 +19,15 @@ static status prune(ctx *cx, const cart_sketch *k) {
     return OK;
 }
 
-/* Gives each draft its place in the tree, or NOT_FOUND if it was pruned away. Returns how many remain. */
-static size_t place_drafts(const cart_sketch *k, uint32_t *places) {
+/* Gives each node its place in the tree, or NOT_FOUND if it was pruned away. Returns how many remain. */
+static size_t place_nodes(const growing_tree *k, uint32_t *places) {
     uint32_t count = 0;
-    memset(places, 0xff, k->draft_count * sizeof *places);
+    memset(places, 0xff, k->node_count * sizeof *places);
     places[0] = 0;
-    for (size_t i = 0; i < k->draft_count; i++) {
+    for (size_t i = 0; i < k->node_count; i++) {
         if (places[i] == NOT_FOUND)
             continue;
-        size_t child = i + k->drafts[i].node.skip;
+        size_t child = i + k->nodes[i].node.skip;
         places[child] = places[child + (child > i)] = 0;
         places[i] = count++;
     }
@@ -36,14 +35,14 @@ static size_t place_drafts(const cart_sketch *k, uint32_t *places) {
 }
 
 typedef struct {
-    const cart_sketch *sketch;
+    const growing_tree *tree;
     buffer *shares;
     double *class_weights;   /* zero between leaves */
     uint32_t *certain_share; /* for each class, 1 + where the share that its pure leaves have in common is */
 } leaf_writer;
 
 /* Relative to the first row, so that the mean of equal targets is exactly that target. */
-static double write_mean(const cart_sketch *k, const uint32_t *rows, size_t count, tree_node *out) {
+static double write_mean(const growing_tree *k, const uint32_t *rows, size_t count, tree_node *out) {
     const cart_data *d = k->data;
     const double *y = d->samples->y;
     double origin = d->classes ? 0 : y[rows[0]], weight = 0, sum = 0, shrink = 1 / d->target_unit;
@@ -57,7 +56,7 @@ static double write_mean(const cart_sketch *k, const uint32_t *rows, size_t coun
 }
 
 static double write_shares(const leaf_writer *w, const uint32_t *rows, size_t count, tree_node *out) {
-    const pair *by_row = w->sketch->by_row;
+    const pair *by_row = w->tree->by_row;
     double weight = 0;
     for (size_t i = 0; i < count; i++) {
         weight += by_row[rows[i]][WEIGHT];
@@ -82,15 +81,15 @@ static double write_shares(const leaf_writer *w, const uint32_t *rows, size_t co
     return weight;
 }
 
-static leaf_record write_leaf(const leaf_writer *w, const cart_draft *draft, tree_node *out) {
-    const cart_sketch *k = w->sketch;
-    const uint32_t *rows = k->rows + draft->start;
+static leaf_record write_leaf(const leaf_writer *w, const growing_node *grown, tree_node *out) {
+    const growing_tree *k = w->tree;
+    const uint32_t *rows = k->rows + grown->start;
     *out = (tree_node){0};
-    double weight = k->data->classes > 2 ? write_shares(w, rows, draft->count, out)
-                                         : write_mean(k, rows, draft->count, out);
+    double weight = k->data->classes > 2 ? write_shares(w, rows, grown->count, out)
+                                         : write_mean(k, rows, grown->count, out);
     double unit = k->data->target_unit;
-    return (leaf_record){draft->count, (float)(weight * k->weight_unit),
-                         (float)(draft->impurity * unit * unit)};
+    return (leaf_record){grown->count, (float)(weight * k->weight_unit),
+                         (float)(grown->impurity * unit * unit)};
 }
 
 void importances_normalise(double *values, size_t count) {
@@ -101,31 +100,31 @@ void importances_normalise(double *values, size_t count) {
         values[j] /= total;
 }
 
-status cart_finish(ctx *cx, const cart_sketch *k, double *importances, arena *keep, tree *out) {
+status cart_finish(ctx *cx, const growing_tree *k, double *importances, arena *keep, tree *out) {
     const cart_data *d = k->data;
     SCRATCH(tmp, cx);
     BUFFER(shares, cx);
     if (d->params->ccp_alpha > 0)
         TRY(prune(cx, k));
-    uint32_t *places = TRY_RAW(cx, tmp, uint32_t, k->draft_count);
+    uint32_t *places = TRY_RAW(cx, tmp, uint32_t, k->node_count);
     *out =
-        (tree){.node_count = place_drafts(k, places), .word_count = k->level_words->size / sizeof(uint32_t)};
+        (tree){.node_count = place_nodes(k, places), .word_count = k->level_words->size / sizeof(uint32_t)};
     out->nodes = TRY_RAW(cx, keep, tree_node, out->node_count);
     leaf_record *leaves = TRY_RAW(cx, keep, leaf_record, tree_leaf_count(out));
     out->leaves = leaves;
     leaf_writer w = {k, &shares,
                      TRY_NEW(cx, tmp, double, d->classes), TRY_NEW(cx, tmp, uint32_t, d->classes)};
     memset(importances, 0, d->width * sizeof *importances);
-    for (size_t i = 0; i < k->draft_count; i++) {
-        const cart_draft *draft = &k->drafts[i];
+    for (size_t i = 0; i < k->node_count; i++) {
+        const growing_node *grown = &k->nodes[i];
         if (places[i] == NOT_FOUND)
             continue;
-        if (draft->node.skip) {
-            out->nodes[places[i]] = draft->node;
-            out->nodes[places[i]].skip = places[i + draft->node.skip] - places[i];
-            importances[node_input(&draft->node)] += draft->gain;
+        if (grown->node.skip) {
+            out->nodes[places[i]] = grown->node;
+            out->nodes[places[i]].skip = places[i + grown->node.skip] - places[i];
+            importances[node_input(&grown->node)] += grown->gain;
         } else {
-            *leaves++ = write_leaf(&w, draft, &out->nodes[places[i]]);
+            *leaves++ = write_leaf(&w, grown, &out->nodes[places[i]]);
         }
     }
     importances_normalise(importances, d->width);

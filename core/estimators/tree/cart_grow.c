@@ -7,18 +7,18 @@
 #include "core/estimators/tree/frontier.h"
 
 enum {
-    SHARED_SEARCH = 8192, /* rows times columns, from which a lone tree's node uses every thread */
-    FINE_BINS = 5,        /* rows to a bin, up to which bins hide nothing that matters */
-    POLLED_ROWS = 4096,
-    CLASS_COPIES = 4, /* of a class's total, so that few additions wait for the last */
-    FEWEST_SCREENED_ROWS = 3,
+    SHARED_SEARCH = 8192,     /* rows times columns, from which a lone tree's node uses every thread */
+    FINE_BINS = 5,            /* rows to a bin, up to which bins hide nothing that matters */
+    POLLED_ROWS = 4096,       /* from which a node looks for a cancel after each column */
+    CLASS_COPIES = 4,         /* of a class's total, so that few additions wait for the last */
+    FEWEST_SCREENED_ROWS = 3, /* two rows have one cut, so there is nothing to screen */
 };
 
 /* A side lighter than this share of its node is lost in rounding. */
 static const double LIGHTEST_SIDE = 1e-10;
 
 struct cart_grower {
-    cart_sketch sketch;
+    growing_tree tree;
     arena *memory;
     buffer level_words;
     frontier frontier;
@@ -26,7 +26,6 @@ struct cart_grower {
     bool screens;
     cart_searcher searchers[POOL_MAX_WIDTH]; /* all but the first are made when first needed */
     cart_node node;
-    cart_excerpt excerpt;
     double gain_unit; /* of the node's gains */
     uint32_t *spare_rows, *position_of, *columns;
     uint16_t *label_slots;
@@ -34,7 +33,7 @@ struct cart_grower {
     uint8_t *goes_right, *key_goes_right;
     double *column_bars, *importances;
     /* For the tree being grown. */
-    cart_order order;
+    cart_task task;
     size_t columns_per_split;
     double least_leaf_weight;
     uint64_t node_seed;
@@ -72,9 +71,9 @@ status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **
     g->level_words.budget = cx->budget;
     TRY(arena_defer(cx, keep, release_words, &g->level_words));
     set_limits(g, d);
-    g->sketch = (cart_sketch){.data = d, .level_words = &g->level_words};
-    g->sketch.drafts = TRY_RAW(cx, keep, cart_draft, 2 * g->max_leaves);
-    g->sketch.rows = TRY_NEW(cx, keep, uint32_t, padded);
+    g->tree = (growing_tree){.data = d, .level_words = &g->level_words};
+    g->tree.nodes = TRY_RAW(cx, keep, growing_node, 2 * g->max_leaves);
+    g->tree.rows = TRY_NEW(cx, keep, uint32_t, padded);
     g->frontier.items = TRY_RAW(cx, keep, frontier_item, g->max_leaves);
     g->node.data = d;
     g->node.weights = TRY_RAW(cx, keep, double, padded);
@@ -87,13 +86,12 @@ status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **
     g->key_goes_right = TRY_RAW(cx, keep, uint8_t, d->most_levels + 1);
     g->class_totals = TRY_NEW(cx, keep, double[CLASS_COPIES], d->classes);
     g->label_slots = TRY_NEW(cx, keep, uint16_t, d->classes);
-    g->sketch.by_row = TRY_RAW(cx, keep, pair, d->rows);
+    g->tree.by_row = TRY_RAW(cx, keep, pair, d->rows);
     g->columns = TRY_RAW(cx, keep, uint32_t, d->width);
     g->column_marks = TRY_RAW(cx, keep, uint32_t, d->has_sparse ? d->width : 0);
     g->column_bars = TRY_RAW(cx, keep, double, d->width);
     g->importances = TRY_RAW(cx, keep, double, d->width);
     *out = g;
-    TRY(cart_excerpt_make(cx, d, keep, &g->excerpt));
     return cart_searcher_make(cx, d, keep, &g->searchers[0]);
 }
 
@@ -103,7 +101,7 @@ const double *cart_importances(const cart_grower *g) {
 
 /* `apart` is the distance between the labels, if the targets are two classes. */
 static void load_as_numbers(cart_grower *g, double apart) {
-    row_kernels()->load_numbers(&g->node, g->sketch.by_row);
+    row_kernels()->load_numbers(&g->node, g->tree.by_row);
     g->gain_unit = g->node.data->classes ? 2 / (apart * apart) : 1;
 }
 
@@ -113,7 +111,7 @@ static void load_classes(cart_grower *g) {
     uint16_t met[MAX_CLASSES], classes = 0;
     double(*totals)[CLASS_COPIES] = g->class_totals;
     for (size_t i = 0; i < node->count; i++) {
-        pair row = g->sketch.by_row[node->rows[i]];
+        pair row = g->tree.by_row[node->rows[i]];
         uint16_t label = label_of(row), *slot = &g->label_slots[label];
         if (*slot == 0) {
             met[classes] = label;
@@ -142,11 +140,11 @@ static void load_classes(cart_grower *g) {
         load_as_numbers(g, met[1] - met[0]);
 }
 
-static void load_node(cart_grower *g, const cart_draft *draft) {
+static void load_node(cart_grower *g, const growing_node *grown) {
     cart_node *node = &g->node;
     const cart_data *d = node->data;
-    node->rows = g->sketch.rows + draft->start;
-    node->count = draft->count;
+    node->rows = g->tree.rows + grown->start;
+    node->count = grown->count;
     if (!d->classes || (d->classes == 2 && d->impurity == IMPURITY_GINI))
         load_as_numbers(g, 1);
     else
@@ -161,7 +159,7 @@ static uint64_t draw_for(const cart_grower *g, size_t place) {
 }
 
 static bool search_condensed(const cart_grower *g, cart_searcher *s, size_t place, cart_split *best) {
-    const cart_column *c = &g->node.columns[g->columns[place]];
+    const cart_column *c = &g->node.data->columns[g->columns[place]];
     cart_node few;
     if (!cart_condense(s, &g->node, c, &few))
         return false;
@@ -176,7 +174,7 @@ static bool search_condensed(const cart_grower *g, cart_searcher *s, size_t plac
 static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher *s, size_t place,
                                    bool may_bin, cart_split *best, bool *useful) {
     const cart_node *node = &g->node;
-    const cart_column *c = &node->columns[g->columns[place]];
+    const cart_column *c = &node->data->columns[g->columns[place]];
     const cart_kernel_table *search = cart_kernels();
     double bar = best->bar;
     bool varies;
@@ -199,7 +197,7 @@ static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher 
 }
 
 static void draw_column(cart_grower *g, size_t place) {
-    size_t other = place + rng_below(&g->order.random, g->order.column_count - place);
+    size_t other = place + rng_below(&g->task.random, g->task.column_count - place);
     SWAP(g->columns[place], g->columns[other]);
 }
 
@@ -219,13 +217,13 @@ static status search_in_turn(ctx *cx, cart_grower *g, bool may_bin, size_t *draw
     size_t favourite = screen_columns(g, drawn), screened = favourite == SIZE_MAX ? 0 : g->columns_per_split;
     bool useful = false;
     *best = no_split;
-    for (size_t place = 0; place < g->order.column_count && (place < g->columns_per_split || !useful) &&
+    for (size_t place = 0; place < g->task.column_count && (place < g->columns_per_split || !useful) &&
                            best->bar < g->node.impurity;
          place++) {
         if (place == *drawn)
             draw_column(g, (*drawn)++);
         if (place >= screened || place == favourite ||
-            !can_screen(&g->node, &g->node.columns[g->columns[place]]))
+            !can_screen(&g->node, &g->node.data->columns[g->columns[place]]))
             TRY(search_column(cx, g, &g->searchers[0], place, may_bin, best, &useful));
     }
     return OK;
@@ -261,14 +259,14 @@ static status search_together(ctx *cx, cart_grower *g, cart_split *best) {
 
 static status search_node(ctx *cx, cart_grower *g, cart_split *best) {
     const cart_node *node = &g->node;
-    g->node_seed = rng_next(&g->order.random);
+    g->node_seed = rng_next(&g->task.random);
     /* Reading the node's rows costs less than reading the columns that it will try. */
     bool by_rows =
         node->data->has_sparse && node->count * node->data->width < g->columns_per_split * node->data->rows;
-    g->mark = by_rows ? (uint32_t)g->sketch.draft_count : 0;
+    g->mark = by_rows ? (uint32_t)g->tree.node_count : 0;
     if (by_rows)
         cart_mark_columns(node, g->mark, g->column_marks);
-    if (g->order.alone && g->columns_per_split > 3 && node->count * g->columns_per_split >= SHARED_SEARCH &&
+    if (g->task.alone && g->columns_per_split > 3 && node->count * g->columns_per_split >= SHARED_SEARCH &&
         !node->data->has_sparse)
         return search_together(cx, g, best);
     size_t drawn = 0;
@@ -299,7 +297,7 @@ static bool divide_by_rank(cart_grower *g, const cart_column *c, cart_split *spl
 static bool divide_by_value(cart_grower *g, const cart_column *c, const cart_split *split, tree_node *out) {
     if (c->entry_rows)
         row_kernels()->read_ranks(&g->searchers[0], &g->node, c);
-    const uint32_t *index = c->entry_rows ? g->searchers[0].keys : g->node.places;
+    const uint32_t *index = c->entry_rows ? g->searchers[0].keys : g->node.rows;
     uint8_t *restrict goes_right = g->goes_right;
     const double *values = c->values;
     double threshold = split->threshold;
@@ -323,7 +321,7 @@ static bool divide_by_level(cart_grower *g, const cart_column *c, cart_split *sp
         key_goes_right[levels[place]] = place >= cut;
         gaps |= levels[place] == MISSING_KEY;
     }
-    gather_ranks(c, g->node.places, g->node.count, s->keys);
+    gather_ranks(c, g->node.rows, g->node.count, s->keys);
     for (size_t i = 0, count = g->node.count; i < count; i++)
         goes_right[i] = key_goes_right[keys[i]];
     split->missing_right = gaps && key_goes_right[MISSING_KEY];
@@ -345,51 +343,50 @@ static uint32_t partition_rows(cart_grower *g, uint32_t *rows, size_t count) {
     return (uint32_t)(count - right);
 }
 
-static status apply_split(ctx *cx, cart_grower *g, cart_split *split, cart_draft *draft) {
+static status apply_split(ctx *cx, cart_grower *g, cart_split *split, growing_node *grown) {
     const cart_data *d = g->node.data;
-    const cart_column *c = &g->node.columns[split->column];
+    const cart_column *c = &g->node.data->columns[split->column];
     bool gaps = c->is_category                           ? divide_by_level(g, c, split)
-                : d->params->splitter == SPLITTER_RANDOM ? divide_by_value(g, c, split, &draft->node)
-                                                         : divide_by_rank(g, c, split, &draft->node);
-    draft->left_count = partition_rows(g, g->sketch.rows + draft->start, draft->count);
-    bool missing_right = gaps ? split->missing_right : 2 * draft->left_count <= draft->count;
-    draft->node.test = test_of_input(split->column, missing_right ? TEST_MISSING_RIGHT : 0);
+                : d->params->splitter == SPLITTER_RANDOM ? divide_by_value(g, c, split, &grown->node)
+                                                         : divide_by_rank(g, c, split, &grown->node);
+    grown->left_count = partition_rows(g, g->tree.rows + grown->start, grown->count);
+    bool missing_right = gaps ? split->missing_right : 2 * grown->left_count <= grown->count;
+    grown->node.test = test_of_input(split->column, missing_right ? TEST_MISSING_RIGHT : 0);
     if (!c->is_category)
         return OK;
     const cart_searcher *s = &g->searchers[0];
-    return node_list_levels(cx, &draft->node, s->best_keys + (missing_right ? 0 : split->cut),
+    return node_list_levels(cx, &grown->node, s->best_keys + (missing_right ? 0 : split->cut),
                             missing_right ? split->cut : s->best_key_count - split->cut, &g->level_words);
 }
 
 static status add_node(ctx *cx, cart_grower *g, uint32_t start, uint32_t count, uint32_t depth) {
     const cart_data *d = g->node.data;
-    size_t index = g->sketch.draft_count++;
-    cart_draft *draft = &g->sketch.drafts[index];
-    *draft = (cart_draft){.start = start, .count = count, .depth = depth};
+    size_t index = g->tree.node_count++;
+    growing_node *grown = &g->tree.nodes[index];
+    *grown = (growing_node){.start = start, .count = count, .depth = depth};
     if (count == 1)
         return OK;
-    load_node(g, draft);
-    draft->impurity = g->node.impurity * g->gain_unit / g->node.weight;
+    load_node(g, grown);
+    grown->impurity = g->node.impurity * g->gain_unit / g->node.weight;
     if (depth >= g->max_depth || count < g->least_to_split || g->node.impurity <= 0 ||
         g->node.weight < 2 * g->least_leaf_weight)
         return OK;
     cart_split split;
-    cart_excerpt_serve(&g->excerpt, start, &g->node);
     TRY(search_node(cx, g, &split));
-    draft->gain = split.gain * g->gain_unit / g->sketch.total_weight;
+    grown->gain = split.gain * g->gain_unit / g->tree.total_weight;
     if (split.gain == NO_SPLIT ||
-        draft->gain * d->target_unit * d->target_unit + DBL_EPSILON < d->params->min_impurity_decrease)
+        grown->gain * d->target_unit * d->target_unit + DBL_EPSILON < d->params->min_impurity_decrease)
         return OK;
-    TRY(apply_split(cx, g, &split, draft));
-    frontier_push(&g->frontier, index, draft->gain);
+    TRY(apply_split(cx, g, &split, grown));
+    frontier_push(&g->frontier, index, grown->gain);
     g->waiting_rows += count;
     return OK;
 }
 
 /* Lists the rows that have weight, in a unit that keeps the fourth power of a total in range. */
 static uint32_t take_rows(cart_grower *g) {
-    cart_sketch *k = &g->sketch;
-    const double *given = g->order.weights;
+    growing_tree *k = &g->tree;
+    const double *given = g->task.weights;
     uint32_t count = 0;
     double largest = given ? 0 : 1, total = 0;
     for (size_t row = 0; given && row < k->data->rows; row++)
@@ -406,32 +403,31 @@ static uint32_t take_rows(cart_grower *g) {
     return count;
 }
 
-status cart_grow(ctx *cx, cart_grower *g, cart_order order, arena *keep, tree *out) {
+status cart_grow(ctx *cx, cart_grower *g, cart_task task, arena *keep, tree *out) {
     const cart_data *d = g->node.data;
-    g->order = order;
-    g->order.column_count = order.columns ? order.column_count : d->width;
-    for (uint32_t j = 0; j < g->order.column_count; j++)
-        g->columns[j] = order.columns ? order.columns[j] : j;
+    g->task = task;
+    g->task.column_count = task.columns ? task.column_count : d->width;
+    for (uint32_t j = 0; j < g->task.column_count; j++)
+        g->columns[j] = task.columns ? task.columns[j] : j;
     g->columns_per_split =
-        MIN(amount_of(d->params->max_features, g->order.column_count), g->order.column_count);
-    g->sketch.draft_count = g->level_words.size = g->frontier.count = g->excerpt.count = g->waiting_rows = 0;
+        MIN(amount_of(d->params->max_features, g->task.column_count), g->task.column_count);
+    g->tree.node_count = g->level_words.size = g->frontier.count = g->waiting_rows = 0;
     g->frontier.best_first = param_is_set(d->params->max_leaf_nodes);
     memset(g->column_marks, 0, d->has_sparse ? d->width * sizeof *g->column_marks : 0);
     uint32_t rows = take_rows(g);
-    g->least_leaf_weight = d->params->min_weight_fraction_leaf * g->sketch.total_weight;
+    g->least_leaf_weight = d->params->min_weight_fraction_leaf * g->tree.total_weight;
     TRY(add_node(cx, g, 0, rows, 0));
     for (size_t leaves = 1; g->frontier.count && leaves < g->max_leaves; leaves++) {
         TRY(ctx_poll(cx));
         size_t index = frontier_pop(&g->frontier);
-        cart_draft *parent = &g->sketch.drafts[index];
-        parent->node.skip = (uint32_t)(g->sketch.draft_count - index);
-        if (order.alone)
+        growing_node *parent = &g->tree.nodes[index];
+        parent->node.skip = (uint32_t)(g->tree.node_count - index);
+        if (task.alone)
             ctx_progress(cx, 1 - (double)g->waiting_rows / rows);
         g->waiting_rows -= parent->count;
-        cart_excerpt_cover(&g->excerpt, d, g->sketch.rows, parent->start, parent->count);
         TRY(add_node(cx, g, parent->start, parent->left_count, parent->depth + 1));
         TRY(add_node(cx, g, parent->start + parent->left_count, parent->count - parent->left_count,
                      parent->depth + 1));
     }
-    return cart_finish(cx, &g->sketch, g->importances, keep, out);
+    return cart_finish(cx, &g->tree, g->importances, keep, out);
 }

@@ -51,14 +51,7 @@ struct cart_data {
     const double *targets; /* labels; or y, less its middle and divided by `target_unit` */
     double target_unit;
     const double *entropy_terms; /* n log2 n, for n up to `rows` */
-    size_t excerpt_rows;         /* 0 where excerpts would not pay */
-    char *by_rows;               /* what they are copied from: the ranks or values, row by row */
 };
-
-/* How many bytes a column of numbers takes for each row. */
-static inline size_t cell_size(const cart_data *d) {
-    return d->params->splitter == SPLITTER_BEST ? sizeof(uint32_t) : sizeof(double);
-}
 
 /* A tree keeps each row's weight and target as a pair, so that they cost one cache miss. */
 enum { WEIGHT, TARGET };
@@ -76,8 +69,6 @@ typedef struct {
     const cart_data *data;
     size_t count;
     const uint32_t *rows;
-    const cart_column *columns;  /* those of the data, or of an excerpt */
-    const uint32_t *places;      /* where the rows are in `columns` */
     const uint32_t *position_of; /* with sparse columns: `rows[position_of[row]]` is `row`, if it is here */
     double *weights, *products;  /* weight, and weight times target; padded with zeros */
     uint16_t *labels;            /* renumbered to count only the classes that are here */
@@ -215,40 +206,22 @@ void cart_mark_columns(const cart_node *, uint32_t mark, uint32_t *marks);
  * Fills the searcher's `keys`, and says whether they vary. Limits on a leaf's rows mean nothing in it. */
 bool cart_condense(cart_searcher *, const cart_node *, const cart_column *, cart_node *out);
 
-/* A compact copy of the columns for one subtree's rows. Deep in a tree, a row's value would otherwise
- * take a cache line of its own. */
-typedef struct {
-    size_t start, count; /* which of the tree's rows it holds */
-    cart_column *columns;
-    char *room;
-    uint32_t *place_of_row, *places;
-} cart_excerpt;
-
-status cart_excerpt_prepare(ctx *, cart_data *, arena *keep);
-status cart_excerpt_make(ctx *, const cart_data *, arena *keep, cart_excerpt *out);
-
-/* Copies the `count` rows from position `start`, if they fit and are not held already. */
-void cart_excerpt_cover(cart_excerpt *, const cart_data *, const uint32_t *rows, size_t start, size_t count);
-
-/* Sets the `columns` and `places` of a node whose rows begin at position `start`. */
-void cart_excerpt_serve(const cart_excerpt *, size_t start, cart_node *);
-
 /* A node while its tree grows. Its rows stay together, however they are split later. */
 typedef struct {
     tree_node node;
     uint32_t start, count, left_count, depth;
     double gain, impurity;
-} cart_draft;
+} growing_node;
 
 typedef struct {
     const cart_data *data;
-    cart_draft *drafts;
-    size_t draft_count;
+    growing_node *nodes;
+    size_t node_count;
     uint32_t *rows;
     pair *by_row;
     double total_weight, weight_unit;
     buffer *level_words;
-} cart_sketch;
+} growing_tree;
 
-/* Prunes the drafts, and writes them out with their leaves' values. */
-status cart_finish(ctx *, const cart_sketch *, double *importances, arena *keep, tree *out);
+/* Prunes the nodes, and writes them out with their leaves' values. */
+status cart_finish(ctx *, const growing_tree *, double *importances, arena *keep, tree *out);

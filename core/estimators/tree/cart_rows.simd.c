@@ -61,7 +61,7 @@ static bool read_sparse_ranks(cart_searcher *s, const cart_node *node, const car
 static bool read_ranks(cart_searcher *s, const cart_node *node, const cart_column *c) {
     if (c->entry_rows)
         return read_sparse_ranks(s, node, c);
-    gather_ranks(c, node->places, node->count, s->keys);
+    gather_ranks(c, node->rows, node->count, s->keys);
     return keys_vary(s->keys, node->count);
 }
 

@@ -13,20 +13,21 @@ enum {
     WORD_LANES = VEC_BYTES / 4,
     POSITION_BITS = 7,
     SORTED_KEY_BITS = 31 - POSITION_BITS,
-    FEW_ROWS = 1 << POSITION_BITS, /* are sorted by counting */
-    TINY_NODE = 24,
-    FEWEST_BINS = 24,
-    MOST_BINS = 1024,
-    COPIES = 4,
-    MOST_DIGIT_BITS = 11,
+    FEW_ROWS = 1 << POSITION_BITS, /* up to here, a quadratic sort with no branches beats a radix sort */
+    TINY_NODE = 24,                /* up to here, sorting costs less than finding out whether bins would do */
+    FEWEST_BINS = 24,              /* with fewer, merging ranks into bins would hide too many cuts */
+    MOST_BINS = 1024,              /* with more, a histogram leaves the nearest cache */
+    COPIES = 4,                    /* of a small histogram; see deal_bins */
+    MOST_DIGIT_BITS = 11,          /* the counts of a larger digit leave the nearest cache */
 };
 
-/* Sorted items are a key above a position. */
+/* A sorted item has a row's key in its high 32 bits, and the row's position in the node in its low 32. */
 static inline uint32_t item_key(uint64_t item) {
     return (uint32_t)(item >> 32);
 }
 
-/* An item's place is the number of smaller ones: quadratic, but with no branch to mispredict. */
+/* An item's place is the number of smaller ones. Each key is shifted left and given its position as its low
+ * POSITION_BITS, so that no two are equal and ties keep their order. */
 static void sort_few(const uint32_t *keys, size_t count, uint64_t *sorted) {
     int32_t tagged[FEW_ROWS + WORD_LANES], places[FEW_ROWS + WORD_LANES];
     words positions;
@@ -465,7 +466,7 @@ static bool search_at_random(cart_searcher *s, const cart_node *node, const cart
                              cart_split *best) {
     if (c->entry_rows && !row_kernels()->read_ranks(s, node, c))
         return false;
-    value_range range = read_values(s, c->values, c->entry_rows ? s->keys : node->places, node->count);
+    value_range range = read_values(s, c->values, c->entry_rows ? s->keys : node->rows, node->count);
     double low = range.low, high = range.high;
     bool gaps = range.gaps;
     if (low > high || (low == high && !gaps))

@@ -40,7 +40,7 @@ static void add_zeros(cart_searcher *s, const cart_node *node, uint32_t key, car
 bool cart_condense(cart_searcher *s, const cart_node *node, const cart_column *c, cart_node *out) {
     *out = *node;
     out->count = 0;
-    out->places = s->keys;
+    out->rows = s->keys;
     out->weights = s->few_weights;
     out->products = s->few_products;
     out->labels = s->few_labels;

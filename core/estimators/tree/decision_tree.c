@@ -52,8 +52,8 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
     TRY(cart_prepare(cx, s, p, false, tmp, &data));
     TRY(cart_grower_make(cx, data, tmp, &grower));
     TRY(cart_start_set(cx, data, 1, keep, &m->trees));
-    cart_order order = {.weights = s->weights, .random = {s->seed}, .alone = true};
-    TRY(cart_grow(cx, grower, order, keep, m->trees.trees));
+    cart_task task = {.weights = s->weights, .random = {s->seed}, .alone = true};
+    TRY(cart_grow(cx, grower, task, keep, m->trees.trees));
     m->combine = (combination){COMBINE_MEAN, 1, s->classes};
     size_t width = s->x.width, depth = 0;
     const double *importances = TRY_COPY(cx, keep, double, cart_importances(grower), width);

@@ -28,7 +28,10 @@ static inline double threshold_between(double low, double high) {
     return middle >= low && middle < high ? middle : low;
 }
 
-/* The low bits of a node's `test`. The rest is 1 + the input that it reads, and a leaf's test is 0. */
+/* A node's `test`, which is 0 in a leaf:
+ *
+ *     | 1 + the input that it reads | BITMAP | LEVELS | MISSING_RIGHT |
+ *     31                          3     2        1           0          */
 enum {
     TEST_MISSING_RIGHT = 1,
     TEST_LEVELS = 2, /* the listed levels go to the side that gaps do not */

@@ -9,20 +9,29 @@ _Static_assert(WALKS == 1 << TEST_FLAG_BITS, "a test less its flags is the offse
 #define SPECIALISED static inline __attribute__((always_inline))
 
 enum {
-    FEW_ROWS = 4,
-    FEWEST_SWEPT_ROWS = 32,
+    FEW_ROWS = 4,           /* with fewer, each row goes down eight trees at once */
+    FEWEST_SWEPT_ROWS = 32, /* fewer do not repay laying out a tree for the sweep */
+    /* A tile's rows: a small one stays in the nearest cache, and a large one loads a large tree less often.
+     */
     SMALLEST_TILE = 256,
     LARGEST_TILE = 16384,
-    TILE_KEYS = 1 << 19,
-    PREFETCHED_KEYS = 512,
-    NODES_PER_ROW = 24,
+    TILE_KEYS = 1 << 19,   /* the most keys in a tile, which bounds its rows when there are many inputs */
+    PREFETCHED_KEYS = 512, /* of the next group of rows */
+    NODES_PER_ROW = 24,    /* a tree with more than this for each row of the tile is mostly not reached */
     CACHE_LINE = 64,
 };
 
 /* What walks must allow for. WITH_LEVELS is for a tree that is known to list some. */
 typedef enum { PLAIN, WITH_GAPS, WITH_LEVELS, WITH_ANYTHING } walk_kind;
 
-/* The keys of some rows: for each WALKS of them, a line of MISSING_KEY and then a line for each input. */
+/* The keys of some rows, in groups of WALKS rows. A line is one cache line of eight keys:
+ *
+ *     group 0:  line 0  MISSING_KEY x 8          read by leaves, whose test is 0
+ *               line 1  input 0 of rows 0 to 7
+ *               line 2  input 1 of rows 0 to 7 ...
+ *     group 1:  the same for rows 8 to 15 ...
+ *
+ * A node's test with its flags cleared is 8 x (input + 1), which is where its line starts in the group. */
 typedef struct {
     const tree_set *set;
     uint64_t *keys;

@@ -5,7 +5,7 @@
 enum { CHUNK_ROWS = 4096 };
 
 typedef struct {
-    const row_divider *divider;
+    const row_partition *partition;
     row_range range;
     const binned_column *column;
     const uint8_t *goes_right;
@@ -13,12 +13,12 @@ typedef struct {
     size_t chunks;
 } division;
 
-status row_divider_make(ctx *cx, size_t rows, const moments *by_row, size_t training_rows, arena *keep,
-                        row_divider *out) {
+status row_partition_make(ctx *cx, size_t rows, const gradient_sums *by_row, size_t training_rows,
+                          arena *keep, row_partition *out) {
     out->rows = TRY_RAW(cx, keep, uint32_t, rows);
     out->spare = TRY_RAW(cx, keep, uint32_t, 2 * rows);
     out->chunk_lefts = TRY_RAW(cx, keep, uint32_t, rows / CHUNK_ROWS + 2);
-    out->ordered = TRY_RAW(cx, keep, moments, training_rows / 2 + 1);
+    out->ordered = TRY_RAW(cx, keep, gradient_sums, training_rows / 2 + 1);
     out->by_row = by_row;
     return OK;
 }
@@ -27,9 +27,9 @@ status row_divider_make(ctx *cx, size_t rows, const moments *by_row, size_t trai
 static status sort_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const division *d = argument;
     size_t chunk = first / CHUNK_ROWS, count = end - first, rights = 0;
-    const uint32_t *rows = d->divider->rows + d->range.start + first, *cells = d->column->cells;
+    const uint32_t *rows = d->partition->rows + d->range.start + first, *cells = d->column->cells;
     const uint8_t *goes_right = d->goes_right;
-    uint32_t *left = d->divider->spare + 2 * first, *right = left + count;
+    uint32_t *left = d->partition->spare + 2 * first, *right = left + count;
     uint32_t shift = d->column->shift, mask = d->column->mask;
     /* Reading every side first lets the scattered loads overlap. */
     uint8_t sides[CHUNK_ROWS];
@@ -39,13 +39,13 @@ static status sort_chunk(ctx *cx, void *argument, size_t first, size_t end) {
         left[i - rights] = right[rights] = rows[i];
         rights += sides[i];
     }
-    d->divider->chunk_lefts[chunk + 1] = (uint32_t)(count - rights);
+    d->partition->chunk_lefts[chunk + 1] = (uint32_t)(count - rights);
     return OK;
 }
 
 static status place_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const division *d = argument;
-    const row_divider *r = d->divider;
+    const row_partition *r = d->partition;
     size_t chunk = first / CHUNK_ROWS, count = end - first,
            lefts = r->chunk_lefts[chunk + 1] - r->chunk_lefts[chunk];
     size_t counts[2] = {lefts, count - lefts},
@@ -56,16 +56,16 @@ static status place_chunk(ctx *cx, void *argument, size_t first, size_t end) {
                counts[side] * sizeof *from);
         if (side != d->ordered)
             continue;
-        moments *ordered = r->ordered + before[side];
-        const moments *by_row = r->by_row;
+        gradient_sums *ordered = r->ordered + before[side];
+        const gradient_sums *by_row = r->by_row;
         for (size_t i = 0, taken = counts[side]; i < taken; i++)
             ordered[i] = by_row[from[i]];
     }
     return OK;
 }
 
-status row_divider_split(ctx *cx, const row_divider *r, row_range range, const binned_column *column,
-                         const uint8_t *goes_right, ordered_side ordered, row_range sides[2]) {
+status row_partition_split(ctx *cx, const row_partition *r, row_range range, const binned_column *column,
+                           const uint8_t *goes_right, ordered_side ordered, row_range sides[2]) {
     division d = {r, range, column, goes_right, ordered, divide_up(range.count, CHUNK_ROWS)};
     TRY(parallel_ranges(cx, range.count, CHUNK_ROWS, sort_chunk, &d));
     r->chunk_lefts[0] = 0;
