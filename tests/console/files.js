@@ -41,23 +41,24 @@ consoleTest(
   },
 );
 
-consoleTest(
-  'a file that was edited on disk is asked for again',
-  { refusals: [400, 422, 'ERR_UPLOAD_FILE_CHANGED'] },
-  async ({ page, folder, open, button, heading, shows }) => {
-    const file = join(folder, 'edited.csv');
-    await writeFile(file, RAGGED);
-    await utimes(file, 1e9, 1e9);
-    await open('datasets');
-    await page.locator('[type=file]').setInputFiles(file);
-    await page.getByRole('alert').waitFor();
-    await writeFile(file, GOOD);
-    await button('Upload').click();
-    await shows('edited.csv has changed or moved');
-    await page.locator('[type=file]').setInputFiles(file);
-    await heading('edited@1');
-  },
-);
+for (const browser of ['chromium', 'firefox'])
+  consoleTest(
+    `a file that was edited on disk is asked for again in ${browser}`,
+    { browser, refusals: [400, 422, 'ERR_UPLOAD_FILE_CHANGED'] },
+    async ({ page, folder, open, button, heading, shows }) => {
+      const file = join(folder, 'edited.csv');
+      await writeFile(file, RAGGED);
+      await utimes(file, 1e9, 1e9);
+      await open('datasets');
+      await page.locator('[type=file]').setInputFiles(file);
+      await page.getByRole('alert').waitFor();
+      await writeFile(file, GOOD);
+      await button('Upload').click();
+      await shows('edited.csv has changed or moved');
+      await page.locator('[type=file]').setInputFiles(file);
+      await heading('edited@1');
+    },
+  );
 
 consoleTest(
   'a scored file keeps its columns, shows its warnings and takes options',

@@ -214,3 +214,38 @@ consoleTest(
     await heading('Models');
   },
 );
+
+consoleTest(
+  'a model of true and false is trained on a split by time',
+  {},
+  async ({ page, api, open, settled, button, link, field, heading, chart, shows }) => {
+    const rows = rowsOf(200, (index, noise) => [index, (index % 2) + noise(), index % 2 ? 'TRUE' : 'FALSE']);
+    await api('datasets?name=flags', csv(['2024', 'signal', 'label'], rows));
+    await open('train');
+    await field('Name').fill('flags');
+    await field('Estimator').selectOption('LogisticRegression');
+    await page.getByText('Held-out rows').click();
+    await field('time').fill('2024');
+    await button('Train').click();
+    await shows('time=2024');
+    await link('Curves').click();
+    await shows('counts as class true');
+    await page.locator('.heatmap').waitFor();
+    await link('Boundary').click();
+    const { series } = await chart('Predictions over');
+    assert.deepEqual(
+      series.map(({ label, points }) => [label, points.length]),
+      [
+        ['false', 25],
+        ['true', 25],
+      ],
+    );
+    await shows('50 rows with a gap, or outside the training range');
+    await settled();
+    await link('Retrain').click();
+    await button('Train').click();
+    await heading('flags@2');
+    const { positive, split } = await api('models/flags@2');
+    assert.deepEqual([positive, split.time], [true, '2024']);
+  },
+);

@@ -87,7 +87,7 @@ const VIEWS = [
   ['models/sales', 'RMSE'],
   ['models/sales?on=shops@1', 'On shops@1'],
   ['models/sales/residuals', 'Median'],
-  ['models/sales/boundary?x=visits', 'Fitted curve'],
+  ['models/sales/boundary?x=visits', 'Fitted values'],
   ['models/sales/boundary?x=opened&y=region', 'The colour deepens'],
   ['models/sales/predict', 'Try a row'],
   ['models/boosted', 'No rows were held out'],

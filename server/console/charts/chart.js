@@ -137,7 +137,13 @@ export function plot(description, { x, y, series, plugin }) {
           legend: {
             display: named > 1 && named <= 2 * SERIES_COLOURS,
             position: 'bottom',
-            labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8, filter: ({ text }) => Boolean(text) },
+            labels: {
+              usePointStyle: true,
+              boxWidth: 8,
+              boxHeight: 8,
+              filter: ({ text }) => Boolean(text),
+              sort: (a, b) => Number(a.datasetIndex) - Number(b.datasetIndex),
+            },
           },
           tooltip: {
             filter: ({ dataset }, index) => Boolean(dataset.label) && index < 5,

@@ -3,7 +3,7 @@ import { ApiError, get, send } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { counted, title } from '../lib/format.js';
 import { parametersOf } from '../lib/openapi.js';
-import { draft, href, refresh, saveSetting } from '../lib/route.js';
+import { draft, href, refresh, saveSetting, setting } from '../lib/route.js';
 import { SAMPLES } from '../lib/samples.js';
 import { card, linkButton } from '../ui/layout.js';
 import { empty, warnings } from '../ui/states.js';
@@ -143,7 +143,7 @@ async function fittingCards(properties, dataset, initial) {
  * user has a draft. The kinds of analysis share theirs, so each writes only its own keys.
  * @param {{schema: Schema, verb: string, route: string, fixed?: Request, initial: Request, then: (job: Job) => void}} parts */
 export async function requestForm({ schema, fixed = {}, initial: starting, ...submission }) {
-  const saved = draft('request');
+  const saved = draft(`request from ${setting('from') ?? setting('job')}`);
   const initial = saved.read() ?? starting;
   /** @type {{items: Dataset[]}} */
   const { items } = await send(get(['datasets'], { limit: 1000 }));

@@ -102,7 +102,12 @@ export function stepsField(kinds, columns, initial) {
     menu.value = '';
     announceChange(list);
   }
-  menu.addEventListener('keydown', (event) => (event.key === 'Enter' ? addPicked() : (isBrowsing = true)));
+  menu.addEventListener('keydown', (event) => {
+    isBrowsing = true;
+    if (event.key !== 'Enter' || !menu.value) return;
+    event.preventDefault(); // or it would submit the form
+    addPicked();
+  });
   menu.addEventListener('keyup', () => (isBrowsing = false));
   menu.addEventListener('change', () => isBrowsing || addPicked());
   menu.addEventListener('blur', addPicked);

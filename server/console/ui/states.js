@@ -15,8 +15,11 @@ const ADVICE = [
   [/with \?all=true/, 'with “Delete all versions”, under Versions'],
   [/Ask with \?on=train or \?dataset=/, 'Choose others in the Rows menu'],
   [/with \?dataset=/, 'in the Rows menu'],
-  [/Ask for the model's metrics with \?unseen=true/, 'Choose the dataset in the Rows menu, and “Only unseen in training”,'],
-  [/[?&]unseen=true/, '“Only unseen in training”'],
+  [
+    /Ask for the model's metrics with \?unseen=true/,
+    'Choose the dataset in the Rows menu, and “Only unseen in training”,',
+  ],
+  [/Add [?&]unseen=true/, 'Choose “Only unseen in training”'],
   [/\?(?=(max_rows|n_repeats|features|types)=)/g, ''],
 ];
 

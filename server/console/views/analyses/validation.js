@@ -26,7 +26,7 @@ function spread({ mean, std }, part, metric) {
   const value = mean[part]?.[metric];
   return [
     score(value),
-    value != null && h('span', { class: 'muted' }, ` ± ${deviation(std[part]?.[metric], value)}`),
+    value != null && h('span', { class: 'muted deviation' }, ` ± ${deviation(std[part]?.[metric], value)}`),
   ];
 }
 

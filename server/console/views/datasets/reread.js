@@ -52,23 +52,21 @@ export async function rereadForm({ id, name, columns }) {
   const options = await optionFields('/v1/datasets', ['sample', 'types'], initial);
   const types = typesField(columns, initial.types);
   const fields = [...options, types];
-  return card(
-    { title: 'Read the file again', note: `Makes a new version. ${id} stays as it is.` },
-    uploadWith(
-      {
-        path: ['datasets'],
-        verb: 'Read again',
-        invitation: file
-          ? 'Drop another file here, or choose one'
-          : `Drop ${call?.file?.name ?? 'the file'} here, or choose it`,
-        detail: file ? 'Or keep the one below' : 'fitd keeps the table, not the file. Set the options first.',
-        fields,
-        file,
-        onEdit: () => saved.write(readAll(fields)),
-      },
-      h('h3', {}, 'Column types'),
-      types.element,
-      h('h3', {}, 'Options'),
+  return uploadWith(
+    {
+      path: ['datasets'],
+      verb: 'Read again',
+      invitation: file
+        ? 'Drop another file here, or choose one'
+        : `Drop ${call?.file?.name ?? 'the file'} here, or choose it`,
+      detail: file ? 'Or keep the one below' : 'fitd keeps the table, not the file. Set the options first.',
+      fields,
+      file,
+      onEdit: () => saved.write(readAll(fields)),
+    },
+    card({ title: 'Column types' }, types.element),
+    card(
+      { title: 'Options', note: `Reading again makes a new version. ${id} stays as it is.` },
       fieldGrid(options),
     ),
   );

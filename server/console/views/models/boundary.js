@@ -3,7 +3,7 @@ import { SERIES_COLOURS, dots, faded, line, plot, points } from '../../charts/ch
 import { jitter } from '../../charts/jitter.js';
 import { ApiError, get } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { day, digitsBetween, exact, number, rounded, timeOf } from '../../lib/format.js';
+import { counted, day, digitsBetween, exact, number, rounded, timeOf } from '../../lib/format.js';
 import { choice, panel } from '../../ui/panel.js';
 import { rowsChoice } from './judged.js';
 /** @import { Palette, Point } from '../../charts/chart.js' */
@@ -95,11 +95,17 @@ function caption(...sentences) {
 }
 
 /** What the picture leaves out. @param {Boundary} reply */
-function omissions({ classes = [], points: rows, y, probabilities }) {
-  const gaps = rows?.x.filter((value, row) => value === null || rows.y?.[row] === null).length;
+function omissions({ classes = [], points: rows, x, y, probabilities }) {
+  /** @param {GridAxis | null} grid @param {Value[]} [values] */
+  function rowsOff(grid, values = []) {
+    if (!grid) return [];
+    const { place, axis } = ruler(grid);
+    return values.flatMap((value, row) => (place(value) >= axis.min && place(value) <= axis.max ? [] : row));
+  }
+  const unplaced = new Set([...rowsOff(x, rows?.x), ...rowsOff(y, rows?.y)]).size;
   return [
     rows?.actual.length === MOST_POINTS && `At most ${number(MOST_POINTS)} of the rows are drawn.`,
-    gaps ? `Rows with a gap here are not drawn: ${number(gaps)}.` : null,
+    unplaced > 0 && `Not drawn: ${counted(unplaced, 'row')} with a gap, or outside the training range.`,
     classes.length > SERIES_COLOURS &&
       (y
         ? `Colours repeat after ${SERIES_COLOURS} classes.`
@@ -127,7 +133,7 @@ function plane(reply, second) {
   const [movedXs, movedYs] = [jitter(xs, 'x', x.axis), jitter(ys, 'y', y.axis)];
   const placed = moved(xs, ys, movedXs, movedYs);
   const actual = rows?.actual ?? [];
-  const shade = classes ? null : shading(predictions.flat());
+  const shade = classes ? null : shading([...predictions.flat(), ...actual]);
   /** @param {Palette} palette @param {number} row @param {number} column */
   function colourAt(palette, row, column) {
     if (shade) return shade.colour(predictions[row][column], palette);
@@ -244,7 +250,7 @@ export function boundary(model, { inputs }) {
   const render = (/** @type {Boundary} */ reply) =>
     h('div', { class: 'tall' }, reply.y ? plane(reply, reply.y) : curve(reply, model.target));
   return panel({
-    title: model.classes ? 'Decision boundary' : 'Fitted curve',
+    title: model.classes ? 'Decision boundary' : 'Fitted values',
     note:
       inputs.length > (model.classes ? 2 : 1)
         ? "The other features are held at typical values, so a point's own prediction may differ."

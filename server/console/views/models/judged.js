@@ -1,7 +1,7 @@
 // Which rows a model is judged on: its own, or a stored dataset's.
 import { ApiError, get, send } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { setting } from '../../lib/route.js';
+import { draft, setting } from '../../lib/route.js';
 import { choice } from '../../ui/panel.js';
 import { wasAborted } from '../../ui/states.js';
 /** @import { Dataset, Model } from '../../lib/types.js' */
@@ -38,20 +38,31 @@ async function offerDatasets(menu, target) {
   }
 }
 
-/** `query` gives what an evaluation route needs for the chosen rows. @param {Model} model @param {Option[]} [more] */
+/** `query` gives what an evaluation route needs for the chosen rows. The choice follows the user to the model's other tabs.
+ * @param {Model} model @param {Option[]} [more] */
 export function rowsChoice(model, more = []) {
-  const linked = setting('on');
-  const rows = choice('on', 'Rows', [
-    ...ownRows(model),
-    ...more,
-    ...(linked && isDataset(linked) ? [linked] : []),
-  ]);
+  const saved = draft('rows');
+  const linked = setting('on') ?? saved.read()?.on;
+  const rows = choice(
+    'on',
+    'Rows',
+    [...ownRows(model), ...more, ...(linked && isDataset(linked) ? [linked] : [])],
+    linked,
+  );
   offerDatasets(rows.control, model.target);
-  const part = choice('unseen', 'Of them', [
-    ['', 'All'],
-    ['true', 'Only unseen in training'],
-  ]);
-  const adapt = () => (part.element.hidden = !isDataset(rows.control.value));
+  const part = choice(
+    'unseen',
+    'Of them',
+    [
+      ['', 'All'],
+      ['true', 'Only unseen in training'],
+    ],
+    saved.read()?.unseen,
+  );
+  function adapt() {
+    part.element.hidden = !isDataset(rows.control.value);
+    saved.write({ on: rows.control.value, unseen: part.control.value });
+  }
   adapt();
   /** @returns {{on?: string, dataset?: string, unseen?: string}} */
   function query() {

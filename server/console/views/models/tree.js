@@ -22,13 +22,19 @@ import { amount, choice, panel } from '../../ui/panel.js';
  * @property {number} [left]
  * @property {number} [right]
  *
- * @typedef {{index: number, n_trees: number, node_count: number, classes: Label[] | null, nodes: TreeNode[]}} Tree
+ * @typedef {{index: number, n_trees: number, node_count: number, criterion: string | null, classes: Label[] | null, nodes: TreeNode[]}} Tree
  */
 
 const [WIDTH, HEIGHT, COLUMN, ROW] = [212, 48, 268, 58];
 const LETTERS = 29;
 /** Enough to part neighbouring values, such as latitudes, and few enough to hide the noise of arithmetic. */
 const THRESHOLD_DIGITS = 8;
+const VALUE_DIGITS = 6;
+
+/** @param {number} value */
+function signed(value) {
+  return `${value > 0 ? '+' : ''}${number(value)}`;
+}
 
 /** What is true of the rows that go left. @param {TreeNode} node @param {Set<string>} dates */
 function question({ feature = '', threshold, left_levels, right_levels }, dates) {
@@ -65,13 +71,23 @@ function leafNote({ estimator, classes, target }, { index, n_trees }) {
 }
 
 /** @param {TreeNode} node @param {number} y @param {Tree} tree @param {Set<string>} dates @param {number} note */
-function nodeBox(node, y, { classes }, dates, note) {
+function nodeBox(node, y, { classes, criterion }, dates, note) {
   const [feature, test] = node.leaf ? ['', ''] : question(node, dates);
+  const correction = criterion === null; // only gradient boosting has none
   const purity = Array.isArray(node.value) ? Math.max(...node.value) : 0;
-  const answer = Array.isArray(node.value) ? exact(node.class) : number(node.value);
+  const answer = Array.isArray(node.value)
+    ? exact(node.class)
+    : correction
+      ? signed(node.value)
+      : rounded(node.value, VALUE_DIGITS);
   const rows = counted(node.samples, 'row');
   const heading = node.leaf ? answer : splitHeading(node, dates, note);
-  const detail = [rows, purity ? `${percent(purity)} ${node.leaf ? '' : answer}` : !node.leaf && answer]
+  const detail = [
+    rows,
+    purity
+      ? `${percent(purity)} ${node.leaf ? '' : answer}`
+      : !node.leaf && (!correction || node.left === undefined) && answer,
+  ]
     .filter(Boolean)
     .join(' · ');
   const hint = node.leaf

@@ -40,7 +40,10 @@ export function exportAction({ id }) {
 function metricAspects(models) {
   return [...new Set(models.flatMap(({ metrics }) => Object.keys(metrics.test ?? {})))].map((key) => {
     const of = (/** @type {ModelSummary} */ model) => model.metrics.test?.[key] ?? null;
-    const ranked = models.map(of).sort(bestFirst(key));
+    const ranked = models
+      .map(of)
+      .filter((value) => value !== null)
+      .sort(bestFirst(key));
     return [
       title(key),
       (model) =>
