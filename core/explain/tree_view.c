@@ -90,6 +90,16 @@ static size_t likeliest_label(const writer *w, const node_figures *f) {
     return w->view->predictor->known[best];
 }
 
+static void write_json_threshold(writer *w, const tree_node *node) {
+    double threshold = number_of_key(node->threshold);
+    buffer_text(w->out, ",\"threshold\":");
+    json_write_number(w->out, threshold);
+    if (!w->view->steps->count || !isfinite(threshold))
+        return;
+    buffer_text(w->out, ",\"input_threshold\":");
+    json_write_number(w->out, lineage_input_value(w->view->steps, source_of(w, node), threshold));
+}
+
 static void write_json_split(writer *w, size_t index) {
     const tree_node *node = &w->tree->nodes[index];
     buffer_text(w->out, ",\"feature\":");
@@ -99,8 +109,7 @@ static void write_json_split(writer *w, size_t index) {
         write_levels(w, node);
         buffer_char(w->out, ']');
     } else {
-        buffer_text(w->out, ",\"threshold\":");
-        json_write_number(w->out, number_of_key(node->threshold));
+        write_json_threshold(w, node);
     }
     buffer_format(w->out, ",\"missing\":\"%s\"", gaps_go_right(node) ? "right" : "left");
     if (shows_children(w, index))

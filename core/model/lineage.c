@@ -76,6 +76,31 @@ size_t lineage_feature_of(const chain *c, size_t matrix_column) {
     return low;
 }
 
+/* The part whose first output is this column of the stage's result, or NOT_FOUND. */
+static size_t part_that_made(const stage *s, size_t made) {
+    for (size_t k = 0; k < s->part_count; k++)
+        if (s->parts[k].made_count && s->parts[k].places[0] == made)
+            return k;
+    return NOT_FOUND;
+}
+
+double lineage_input_value(const chain *c, size_t position, double value) {
+    for (size_t i = c->count; i-- > 0;) {
+        const stage *s = &c->stages[i];
+        if (s->carried[position] != NOT_FOUND) {
+            position = s->carried[position];
+            continue;
+        }
+        size_t k =
+            s->step->invert || (s->step->tags & STEP_IMPUTES) ? part_that_made(s, position) : NOT_FOUND;
+        if (k == NOT_FOUND)
+            return NAN;
+        value = s->step->invert ? s->step->invert(s->parts[k].state, value) : value;
+        position = s->chosen[k];
+    }
+    return value;
+}
+
 /* `origins` holds, for each column before the stage, the chain's input that it stands for, or NOT_FOUND.
  * `altered` marks the inputs whose values an earlier step has changed. */
 static void note_fates(const stage *s, const uint32_t *origins, bool *altered, input_fate *fates,

@@ -22,6 +22,10 @@ status lineage_trace(ctx *, const chain *, size_t input_count, arena *keep, line
 /* The feature that a matrix column belongs to. */
 size_t lineage_feature_of(const chain *, size_t matrix_column);
 
+/* A value of the feature at `position`, in the units of the input column that it stands for. NaN if a step
+ * made the feature in a way that cannot be undone. */
+double lineage_input_value(const chain *, size_t position, double value);
+
 /* How the steps, the implicit ones included, treat the gaps and the new values of one input column. */
 typedef struct input_fate {
     bool imputed; /* a gap is filled in, so the model learnt nothing from its being a gap */

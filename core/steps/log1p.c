@@ -9,6 +9,10 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
     return OK;
 }
 
+static double invert(const void *state, double output) {
+    return expm1(output);
+}
+
 const step log1p_step = {
     .name = "Log1p",
     .summary = "Replaces each value by log(1 + value), which pulls in a long right tail.",
@@ -18,4 +22,5 @@ const step log1p_step = {
     .version = 1,
     .params = specs,
     .apply = apply,
+    .invert = invert,
 };

@@ -63,6 +63,7 @@ const step min_max_scaler_step = {
     .check = check,
     .fit = fit,
     .apply = scaler_apply,
+    .invert = scaler_invert,
     .persist = scaler_persist,
     .describe = describe,
 };

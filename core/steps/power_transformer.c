@@ -148,6 +148,22 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
     return OK;
 }
 
+/* By bisection over the logarithm, which serves both methods and both sides of 0. */
+static double invert(const void *state, double output) {
+    enum { HALVINGS = 80 };
+    const power_state *s = state;
+    double wanted = rescaling_invert(&s->rescaling, output), low = -log(DBL_MAX), high = log(DBL_MAX);
+    for (int i = 0; i < HALVINGS; i++) {
+        double middle = (low + high) / 2, bent;
+        bend(s, &bent, &middle, 1);
+        if (bent <= wanted)
+            low = middle;
+        else
+            high = middle;
+    }
+    return s->box_cox ? exp(low) : copysign(expm1(fabs(low)), low);
+}
+
 static status persist(archive *ar, const step_input *in, void *state) {
     power_state *s = state;
     TRY(archive_flag(ar, &s->box_cox));
@@ -173,6 +189,7 @@ const step power_transformer_step = {
     .state_size = sizeof(power_state),
     .fit = fit,
     .apply = apply,
+    .invert = invert,
     .persist = persist,
     .describe = describe,
 };

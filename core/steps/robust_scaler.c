@@ -70,6 +70,7 @@ const step robust_scaler_step = {
     .check = check,
     .fit = fit,
     .apply = scaler_apply,
+    .invert = scaler_invert,
     .persist = scaler_persist,
     .describe = describe,
 };

@@ -9,6 +9,16 @@ rescaling rescaling_by(double centre, double spread) {
                        .high = INFINITY};
 }
 
+double rescaling_invert(const rescaling *r, double output) {
+    double shift = (output - r->offset) * r->divisor, input = r->centre + shift;
+    /* When the two cancel, what is left is rounding. */
+    return fabs(input) < 16 * DBL_EPSILON * fabs(shift) ? 0 : input;
+}
+
+double scaler_invert(const void *state, double output) {
+    return rescaling_invert(&((const scaler *)state)->rescaling, output);
+}
+
 status scaler_apply(ctx *cx, const void *state, const step_block *b) {
     const scaler *s = state;
     step_kernels()->rescale(block_output(b, 0), block_input(b, 0), b->rows, &s->rescaling);

@@ -12,6 +12,9 @@ typedef struct {
 /* A spread too small to divide by counts as 1, and a centre that is not known as 0. */
 rescaling rescaling_by(double centre, double spread);
 
+double rescaling_invert(const rescaling *, double output);
+
+double scaler_invert(const void *state, double output);
 status scaler_apply(ctx *, const void *state, const step_block *);
 status scaler_persist(archive *, const step_input *, void *state);
 

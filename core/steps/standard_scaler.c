@@ -45,6 +45,7 @@ const step standard_scaler_step = {
     .state_size = sizeof(scaler),
     .fit = fit,
     .apply = scaler_apply,
+    .invert = scaler_invert,
     .persist = scaler_persist,
     .describe = describe,
 };

@@ -100,11 +100,11 @@ consoleTest(
       ...request,
       name: 'scaled',
       estimator: 'DecisionTreeRegressor',
-      steps: [],
+      steps: [{ step: 'StandardScaler', columns: ['day'] }],
     });
     await job('models', { ...request, name: 'boosted', estimator: 'HistGradientBoostingRegressor' });
     await open('models/scaled/tree');
-    await page.locator('.heading', { hasText: 'day ≤ 2024-04-09' }).waitFor();
+    await page.locator('.heading', { hasText: 'day ≤ 2024-04-09 12:00' }).waitFor();
     const { nodes } = await api('models/scaled/tree');
     const split = nodes.find(({ feature }) => feature === 'town');
     const listed = await page.locator('.splits').textContent();

@@ -58,3 +58,43 @@ TEST(an_inner_node_has_the_mean_and_variance_of_its_rows) {
     train(d, "{'name':'line','dataset':'d','target':'y','estimator':'Ridge'}");
     ASSERT_CONTAINS(text_at(ask(d, 422, "GET", "/v1/models/line/tree", NULL), "error"), "no trees");
 }
+
+static const cJSON *tree_after(fitd *d, const char *steps) {
+    train(d, format("{'name':'m','dataset':'d','target':'y','estimator':'DecisionTreeClassifier',"
+                    "'split':{'test_size':0},'steps':[%s]}",
+                    steps));
+    return get(d, "/v1/models/m@latest/tree");
+}
+
+TEST(a_threshold_is_also_given_in_the_units_of_its_input) {
+    static const struct {
+        const char *steps;
+        double expected; /* NaN for none */
+    } cases[] = {
+        {"{'step':'StandardScaler'}", 15},
+        {"{'step':'SimpleImputer'},{'step':'RobustScaler'},{'step':'MinMaxScaler','params':{'feature_range':["
+         "-3,5]}}",
+         15},
+        {"{'step':'StandardScaler','columns':['other']}", 15},
+        {"{'step':'Log1p'},{'step':'StandardScaler'}", 14.198684153570664}, /* sqrt(11 * 21) - 1 */
+        {"{'step':'PolynomialFeatures'}", NAN},
+    };
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=d", span_of("other,x,y\n1,1,0\n2,10,0\n1,20,1\n2,90,1\n"));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const cJSON *tree = tree_after(d, cases[i].steps);
+        if (isnan(cases[i].expected))
+            ASSERT_JSON(at(tree, "nodes.0.input_threshold"), "null");
+        else
+            ASSERT_CLOSE(number_at(tree, "nodes.0.input_threshold"), cases[i].expected, 1e-9);
+    }
+    /* A power has no handy figure, so the model itself must change its answer there. */
+    const char *powers[] = {"{'step':'PowerTransformer'}",
+                            "{'step':'PowerTransformer','params':{'method':'box-cox'}}",
+                            "{'step':'StandardScaler'},{'step':'PowerTransformer'}"};
+    for (size_t i = 0; i < COUNT_OF(powers); i++) {
+        double x = number_at(tree_after(d, powers[i]), "nodes.0.input_threshold");
+        const char *rows = format("[[1,%.9f],[1,%.9f]]", x - 1e-6, x + 1e-6);
+        ASSERT_JSON(at(ask(d, 200, "POST", "/v1/models/m@latest/predict", rows), "predictions"), "[0,1]");
+    }
+}

@@ -104,6 +104,8 @@ typedef struct {
 
     /* Optional: whether training prepared it for this value, which is not missing. */
     bool (*knows)(const void *state, double value);
+    /* Optional, for a step that keeps a column's values in order: the input that gives this output. */
+    double (*invert)(const void *state, double output);
     /* For a JOINT step: lists the inputs that an output is made from, and returns how many. */
     size_t (*sources)(const void *state, size_t output, uint32_t *inputs);
 } step;

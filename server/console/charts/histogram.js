@@ -1,4 +1,4 @@
-import { counted, day, digitsBetween, precise, rounded, timeOf } from '../lib/format.js';
+import { counted, dateFormat, digitsBetween, precise, rounded, timeOf } from '../lib/format.js';
 import { chart, faded } from './chart.js';
 /** @import { Histogram } from '../lib/types.js' */
 
@@ -7,7 +7,7 @@ export function histogram(name, { edges, counts }, small = false) {
   const places = edges.map((edge) => (typeof edge === 'string' ? timeOf(edge) : edge));
   const data = counts.map((y, bin) => ({ x: (places[bin] + places[bin + 1]) / 2, y }));
   const callback = (/** @type {string | number} */ place) =>
-    (typeof edges[0] === 'string' ? day : precise)(Number(place));
+    (typeof edges[0] === 'string' ? dateFormat(places) : precise)(Number(place));
   const edge = (/** @type {number} */ index) => rounded(edges[index], digitsBetween(edges[0], edges.at(-1)));
   const element = chart(`Histogram of ${name}`, (palette) => ({
     type: 'bar',

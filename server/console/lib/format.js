@@ -102,14 +102,26 @@ export function moment(timestamp) {
   return moments.format(new Date(timestamp));
 }
 
-/** One of a table's dates, which have no zone, in milliseconds. @param {string} date */
+/** One of a table's dates, which is in UTC unless it has an offset, in milliseconds. @param {string} date */
 export function timeOf(date) {
   return Date.parse(date.replace(/T[\d:.]+$/, '$&Z'));
 }
 
 /** @param {number} time In milliseconds. */
-export function day(time) {
+function day(time) {
   return new Date(time).toJSON()?.slice(0, 10) ?? NOTHING;
+}
+
+/** A day, with its time unless that is midnight. @param {number} time In milliseconds. */
+export function instant(time) {
+  const text = new Date(Math.round(time / 1000) * 1000).toJSON() ?? NOTHING;
+  return text.replace(/T(.*)\.000Z/, ' $1').replace(/( 00:00)?:00$/, '');
+}
+
+/** For an axis of these times: days, unless they span so few that its ticks would all read alike. @param {number[]} times */
+export function dateFormat(times) {
+  const MS_A_WEEK = 7 * 86_400_000;
+  return times[times.length - 1] - times[0] < MS_A_WEEK ? instant : day;
 }
 
 /** @param {number} seconds */

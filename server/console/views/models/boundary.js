@@ -3,7 +3,7 @@ import { SERIES_COLOURS, dots, faded, line, plot, points } from '../../charts/ch
 import { jitter } from '../../charts/jitter.js';
 import { ApiError, get } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { counted, day, digitsBetween, exact, number, rounded, timeOf } from '../../lib/format.js';
+import { counted, dateFormat, digitsBetween, exact, number, rounded, timeOf } from '../../lib/format.js';
 import { choice, panel } from '../../ui/panel.js';
 import { rowsChoice } from './judged.js';
 /** @import { Palette, Point } from '../../charts/chart.js' */
@@ -41,8 +41,8 @@ function ruler({ name, type, values }) {
         : type === 'date'
           ? timeOf(String(value))
           : Number(value);
-  const label = type === 'date' ? day : undefined;
   const places = values.map(place);
+  const label = type === 'date' ? dateFormat(places) : undefined;
   const margin = (places[1] - places[0]) / 2 || 0.5;
   return {
     place,

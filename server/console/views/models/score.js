@@ -26,7 +26,11 @@ function download(scored) {
 /** @param {{predictions: unknown[], warnings: Warning[]}} reply @param {Call} call */
 function outcome({ predictions, warnings: caveats }, call) {
   return [
-    h('p', {}, `${counted(predictions.length, 'row')} scored${caveats.length ? '' : ', with no warnings'}.`),
+    h(
+      'p',
+      {},
+      `${counted(predictions.filter((value) => value !== null).length, 'row')} scored${caveats.length ? '' : ', with no warnings'}.`,
+    ),
     warnings(caveats),
     download(call),
   ];

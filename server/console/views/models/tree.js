@@ -1,7 +1,7 @@
 // One of a model's trees, drawn from left to right so that a deep one scrolls as a page does.
 import { get } from '../../lib/api.js';
 import { h, styled, svg } from '../../lib/dom.js';
-import { counted, day, exact, number, percent, rounded, shortened } from '../../lib/format.js';
+import { counted, exact, instant, number, percent, rounded, shortened } from '../../lib/format.js';
 import { SERIES_COLOURS } from '../../charts/chart.js';
 import { amount, choice, panel } from '../../ui/panel.js';
 /** @import { Label, Model } from '../../lib/types.js' */
@@ -16,6 +16,7 @@ import { amount, choice, panel } from '../../ui/panel.js';
  * @property {Label} [class]
  * @property {string} [feature]
  * @property {number | null} [threshold]
+ * @property {number | null} [input_threshold] Null if a step made the column.
  * @property {string[]} [left_levels]
  * @property {string[]} [right_levels]
  * @property {string} [missing]
@@ -37,11 +38,18 @@ function signed(value) {
 }
 
 /** What is true of the rows that go left. @param {TreeNode} node @param {Set<string>} dates */
-function question({ feature = '', threshold, left_levels, right_levels }, dates) {
+function question(
+  { feature = '', threshold, input_threshold = threshold, left_levels, right_levels },
+  dates,
+) {
   if (left_levels) return [feature, `in {${left_levels.join(', ')}}`];
   if (right_levels) return [feature, `not in {${right_levels.join(', ')}}`];
   if (threshold == null) return [feature, 'is present'];
-  return [feature, `≤ ${dates.has(feature) ? day(1000 * threshold) : rounded(threshold, THRESHOLD_DIGITS)}`];
+  if (input_threshold == null) return [`${feature}*`, `≤ ${rounded(threshold, THRESHOLD_DIGITS)}`];
+  return [
+    feature,
+    `≤ ${dates.has(feature) ? instant(1000 * input_threshold) : rounded(input_threshold, THRESHOLD_DIGITS)}`,
+  ];
 }
 
 /** The splits that are too long for their boxes. @param {TreeNode[]} nodes @param {Set<string>} dates */
@@ -156,6 +164,8 @@ function diagram(tree, model, dates) {
       { class: 'scroll', tabindex: 0, role: 'group', 'aria-label': 'Tree diagram' },
       svg('svg', { class: 'diagram', width, height, viewBox: `-1 -1 ${width} ${height}` }, parts),
     ),
+    tree.nodes.some((node) => node.input_threshold === null) &&
+      h('p', { class: 'muted' }, '* A column that a step made, in the units that it gave it.'),
     h(
       'ol',
       { class: 'splits' },
