@@ -73,8 +73,8 @@ def forests_without_chance(cases: Cases) -> None:
 
 
 def forests_on_average(cases: Cases) -> None:
-    many: dict[str, Any] = {"n_estimators": 600, "bootstrap": True, "oob_score": True, "random_state": 0}
-    why = "the draws differ, and 600 members average most of that away"
+    many: dict[str, Any] = {"n_estimators": 4000, "bootstrap": True, "oob_score": True, "random_state": 0}
+    why = "the draws differ, and 4,000 members average most of that away"
     for name, target in [("RandomForestRegressor", "y"), ("RandomForestClassifier", "three"),
                          ("ExtraTreesRegressor", "y"), ("ExtraTreesClassifier", "two")]:
         params = many | {"min_samples_leaf": 5}
