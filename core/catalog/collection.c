@@ -28,6 +28,12 @@ static status get_record(ctx *cx, const void *place, size_t record, buffer *byte
     return versions_get(cx, p->versions, p->key, record, bytes);
 }
 
+status collection_records(ctx *cx, const collection *c, int64_t key, arena *keep, record_io *out) {
+    record_location location = {&c->versions, key};
+    *out = (record_io){.get = get_record, .context = TRY_COPY(cx, keep, record_location, &location, 1)};
+    return OK;
+}
+
 static void release_entry(void *e) {
     entry_release(e);
 }
@@ -45,8 +51,14 @@ status collection_peek(ctx *cx, collection *c, const char *ref, arena *holder, c
 static status load(ctx *cx, collection *c, const version_info *info, entry **out) {
     TRY(entry_create(cx, out));
     (*out)->info = *info;
-    record_io io = {.get = get_record, .shelf = &(record_location){&c->versions, info->key}};
-    status result = c->kind->load(cx, &io, &(*out)->memory, &(*out)->value);
+    SCRATCH(tmp, cx);
+    int64_t *keys;
+    size_t count;
+    TRY(versions_list_parts(cx, &c->versions, info->key, tmp, &keys, &count));
+    record_io *parts = TRY_NEW(cx, tmp, record_io, count);
+    for (size_t i = 0; i < count; i++)
+        TRY(collection_records(cx, c, keys[i], tmp, &parts[i]));
+    status result = c->kind->load(cx, parts, count, &(*out)->memory, &(*out)->value);
     TRY(json_check_whole(cx));
     if (result == E_DAMAGED || result == E_INVALID)
         return fail(cx, E_STORAGE, "The stored %s %s cannot be used. %s", c->kind->noun, info->id,

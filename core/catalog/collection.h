@@ -9,7 +9,8 @@ typedef struct {
     const char *noun;
     bool promotes;
     status (*save)(ctx *, const void *value, const record_io *);
-    status (*load)(ctx *, const record_io *, arena *keep, const void **value);
+    /* A version has several parts, oldest first, if it extends another. */
+    status (*load)(ctx *, const record_io *parts, size_t count, arena *keep, const void **value);
 } collection_kind;
 
 /* Entries' values are `model` and `table`. */
@@ -21,7 +22,7 @@ typedef struct pin {
     struct pin *next;
 } pin;
 
-enum { LOAD_LOCKS = 16 };
+enum { LOAD_LOCKS = 16, EXTEND_LOCKS = 16 };
 
 /* Starts zeroed. */
 typedef struct {
@@ -31,14 +32,18 @@ typedef struct {
     pthread_mutex_t lock; /* orders changes to names, and guards the next two */
     pin *pins;
     int drafts_in_store;
-    atomic_bool untidy;                     /* something hidden could not be erased */
-    pthread_mutex_t load_locks[LOAD_LOCKS]; /* so that a rush of requests loads a version once */
+    atomic_bool untidy;                         /* something hidden could not be erased */
+    pthread_mutex_t load_locks[LOAD_LOCKS];     /* so that a rush of requests loads a version once */
+    pthread_mutex_t extend_locks[EXTEND_LOCKS]; /* by name, so that each append builds on the one before */
 } collection;
 
 void collection_start(collection *, const collection_kind *, database *);
 void collection_stop(collection *);
 
 status collection_resolve(ctx *, collection *, const char *text, version_info *out);
+
+/* For reading the records that a version holds itself. */
+status collection_records(ctx *, const collection *, int64_t key, arena *keep, record_io *out);
 
 /* Loads it if need be. It stays valid until `holder` is freed. */
 status collection_open(ctx *, collection *, const char *text, arena *holder, const entry **out);

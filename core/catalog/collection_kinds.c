@@ -1,17 +1,18 @@
 /* How models and datasets are saved as records and loaded again. */
 #include "core/catalog/collection.h"
+#include "core/data/table_parts.h"
 #include "core/pipeline/model.h"
 
 static status save_model(ctx *cx, const void *value, const record_io *io) {
     BUFFER(bytes, cx);
     TRY(model_save(cx, value, &bytes));
-    return io->put(cx, io->shelf, 0, buffer_span(&bytes));
+    return io->put(cx, io->context, 0, buffer_span(&bytes));
 }
 
-static status load_model(ctx *cx, const record_io *io, arena *keep, const void **value) {
+static status load_model(ctx *cx, const record_io *io, size_t count, arena *keep, const void **value) {
     BUFFER(bytes, cx);
     model *loaded;
-    TRY(io->get(cx, io->shelf, 0, &bytes));
+    TRY(io->get(cx, io->context, 0, &bytes));
     TRY(model_load(cx, buffer_span(&bytes), keep, &loaded));
     *value = loaded;
     return OK;
@@ -21,10 +22,10 @@ static status save_dataset(ctx *cx, const void *value, const record_io *io) {
     return table_save(cx, value, io);
 }
 
-static status load_dataset(ctx *cx, const record_io *io, arena *keep, const void **value) {
+static status load_dataset(ctx *cx, const record_io *parts, size_t count, arena *keep, const void **value) {
     table *loaded = TRY_NEW(cx, keep, table, 1);
     *value = loaded;
-    return table_load(cx, io, keep, loaded);
+    return table_load_parts(cx, parts, count, keep, loaded);
 }
 
 const collection_kind model_collection = {

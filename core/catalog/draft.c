@@ -1,5 +1,7 @@
 #include "core/catalog/draft.h"
 
+#include <xxhash.h>
+
 #include "core/base/json/json.h"
 
 static void count_draft(draft *d, bool in_store) {
@@ -48,10 +50,48 @@ static status put_record(ctx *cx, const void *place, size_t number, span bytes) 
     return versions_put(cx, &d->collection->versions, d->unpublished_key, number, bytes);
 }
 
-status draft_write(ctx *cx, draft *d) {
+status draft_write_with(ctx *cx, draft *d, status (*save)(ctx *, const void *value, const record_io *),
+                        const void *value) {
     collection_sweep_if_untidy(d->collection, cx->budget);
     count_draft(d, true);
-    return d->collection->kind->save(cx, d->entry->value, &(record_io){.put = put_record, .shelf = d});
+    return save(cx, value, &(record_io){.put = put_record, .context = d});
+}
+
+status draft_write(ctx *cx, draft *d) {
+    return draft_write_with(cx, d, d->collection->kind->save, d->entry->value);
+}
+
+status draft_extend(ctx *cx, draft *d, const char *ref) {
+    collection *c = d->collection;
+    TRY(reference_parse(cx, &c->versions, ref, &d->base_ref));
+    d->extend_lock = &c->extend_locks[XXH3_64bits(d->base_ref.name, strlen(d->base_ref.name)) % EXTEND_LOCKS];
+    pthread_mutex_lock(d->extend_lock);
+    return versions_resolve(cx, &c->versions, &d->base_ref, &d->base);
+}
+
+static status require_base(ctx *cx, const draft *d) {
+    version_info now = {0};
+    status found = d->base.key ? versions_resolve(cx, &d->collection->versions, &d->base_ref, &now) : OK;
+    TRY(found == E_NOT_FOUND ? OK : found);
+    if (now.key == d->base.key)
+        return OK;
+    return fail(cx, E_CONFLICT,
+                "%s was replaced or deleted meanwhile, so nothing was added. Send the request again.",
+                d->base.id);
+}
+
+status draft_read_base(ctx *cx, draft *d,
+                       status (*read)(ctx *, const record_io *, void *argument, arena *keep),
+                       void *argument) {
+    record_io io;
+    TRY(collection_records(cx, d->collection, d->base.key, &d->memory, &io));
+    status result = read(cx, &io, argument, &d->memory);
+    TRY(json_check_whole(cx));
+    if (result != E_DAMAGED && result != E_INVALID)
+        return result;
+    TRY(require_base(cx, d)); /* a version that is being deleted looks damaged */
+    return fail(cx, E_STORAGE, "The stored %s %s cannot be used. %s", d->collection->kind->noun, d->base.id,
+                cx->error.message);
 }
 
 /* The older versions that `keep_last` has no room for, once one more is published. */
@@ -73,6 +113,8 @@ static status store_publication(ctx *cx, transaction *t, draft *d, const publica
         TRY(versions_put_short(cx, t, key, held->number, held->bytes));
     TRY(versions_publish(cx, &d->collection->versions, t, key, p->name, p->promote, p->summary,
                          &d->entry->info));
+    if (d->base.key)
+        TRY(versions_set_base(cx, t, key, d->base.key));
     TRY(removal_withdraw(cx, t, d->surplus));
     return p->also ? p->also(cx, t, &d->entry->info, p->argument) : OK;
 }
@@ -92,15 +134,18 @@ static void show(collection *c, draft *d) {
     d->in_store = false;
     cache_forget(&c->cache, info->name, NULL);
     removal_forget(c, d->surplus);
-    cache_link(&c->cache, d->entry, info->promoted || !c->kind->promotes ? REF_BARE : REF_LATEST,
-               cache_changes(&c->cache));
+    if (!d->base.key) /* an extension has only its own part in memory */
+        cache_link(&c->cache, d->entry, info->promoted || !c->kind->promotes ? REF_BARE : REF_LATEST,
+                   cache_changes(&c->cache));
 }
 
 status drafts_publish(ctx *cx, draft *drafts, const publication *ps, size_t count) {
     collection *c = drafts->collection;
     LOCK(&c->lock);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        TRY(require_base(cx, &drafts[i]));
         TRY(find_surplus(cx, c, &ps[i], &drafts[i].memory, &drafts[i].surplus));
+    }
     TRY(RETRY_IF_FULL(store_publications(cx, c, drafts, ps, count)));
     for (size_t i = 0; i < count; i++)
         show(c, &drafts[i]);
@@ -108,6 +153,8 @@ status drafts_publish(ctx *cx, draft *drafts, const publication *ps, size_t coun
 }
 
 void draft_end(draft *d) {
+    if (d->extend_lock)
+        pthread_mutex_unlock(d->extend_lock);
     if (d->in_store) {
         count_draft(d, false);
         removal_erase(d->collection, d->memory.budget,

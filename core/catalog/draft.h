@@ -16,6 +16,10 @@ typedef struct {
     int64_t unpublished_key;
     bool in_store; /* being written, or written but not published */
     removal surplus;
+    /* Set by draft_extend. */
+    reference base_ref;
+    version_info base;
+    pthread_mutex_t *extend_lock;
     arena memory;
 } draft;
 
@@ -31,6 +35,19 @@ typedef struct {
 
 status draft_start(ctx *, collection *, draft *out);
 status draft_write(ctx *, draft *);
+
+/* Makes the draft an extension of the version that `ref` names, its base: it will store only what it adds.
+ * Other extensions of that name wait until the draft ends. Publishing fails if `ref` has come to mean
+ * something else. */
+status draft_extend(ctx *, draft *, const char *ref);
+
+/* Has `read` take what it needs of the base's own records into the draft's memory. */
+status draft_read_base(ctx *, draft *, status (*read)(ctx *, const record_io *, void *argument, arena *keep),
+                       void *argument);
+
+/* draft_write for something other than `entry->value`, such as what an extension adds. */
+status draft_write_with(ctx *, draft *, status (*save)(ctx *, const void *value, const record_io *),
+                        const void *value);
 
 /* Shows drafts of one collection, all or none, durably. Sets each `entry->info`. */
 status drafts_publish(ctx *, draft *, const publication *, size_t count);

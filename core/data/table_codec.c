@@ -166,12 +166,13 @@ static void plan_tiles(transfer *move) {
 static status move_record(ctx *cx, const transfer *move, size_t record, const archive_kind *kind,
                           void *thing) {
     BUFFER(bytes, cx);
+    record += move->io->first_record;
     if (move->loading) {
-        TRY(move->io->get(cx, move->io->shelf, record, &bytes));
+        TRY(move->io->get(cx, move->io->context, record, &bytes));
         return archive_load(cx, kind, buffer_span(&bytes), move->keep, thing);
     }
     TRY(archive_save(cx, kind, thing, &bytes));
-    return move->io->put(cx, move->io->shelf, record, buffer_span(&bytes));
+    return move->io->put(cx, move->io->context, record, buffer_span(&bytes));
 }
 
 static status move_tile(ctx *cx, void *argument, size_t index) {
@@ -209,16 +210,22 @@ status table_save(ctx *cx, const table *t, const record_io *io) {
     return move_tiles(cx, &move);
 }
 
-static status allocate_columns(ctx *cx, transfer *move, arena *tmp) {
+status table_save_header(ctx *cx, const table *t, const record_io *io) {
+    SCRATCH(tmp, cx);
+    transfer move = {.table = (table *)t, .io = io, .entries = TRY_NEW(cx, tmp, size_t, t->count)};
+    return move_record(cx, &move, 0, &header_record, &move);
+}
+
+static status allocate_columns(ctx *cx, transfer *move, const table *whole, size_t first_row, arena *tmp) {
     table *t = move->table;
     move->levels = TRY_NEW(cx, tmp, span *, t->count);
     double *values;
     size_t stride;
-    TRY(table_allocate_values(cx, t->rows, t->count, move->keep, &values, &stride));
+    TRY(table_allocate_values(cx, whole ? 0 : t->rows, t->count, move->keep, &values, &stride));
     for (size_t j = 0; j < t->count; j++) {
         sparse_matrix *m = &t->columns[j].sparse;
         if (t->columns[j].type != COLUMN_SPARSE) {
-            t->columns[j].values = values + j * stride;
+            t->columns[j].values = whole ? whole->columns[j].values + first_row : values + j * stride;
             move->levels[j] = TRY_RAW(cx, tmp, span, move->entries[j]);
             continue;
         }
@@ -252,12 +259,36 @@ static status finish_column(ctx *cx, void *argument, size_t j) {
                  : fail(cx, E_DAMAGED, "The stored data is damaged: column \"%.80s\" is not valid.", c->name);
 }
 
-status table_load(ctx *cx, const record_io *io, arena *keep, table *out) {
-    SCRATCH(tmp, cx);
+static status load_header(ctx *cx, const record_io *io, arena *keep, table *out, transfer *move) {
     *out = (table){0};
-    transfer move = {.table = out, .io = io, .loading = true, .keep = keep};
-    TRY(move_record(cx, &move, 0, &header_record, &move));
-    TRY(allocate_columns(cx, &move, tmp));
+    *move = (transfer){.table = out, .io = io, .loading = true, .keep = keep};
+    return move_record(cx, move, 0, &header_record, move);
+}
+
+status table_load_header(ctx *cx, const record_io *io, arena *keep, table *out) {
+    return load_header(cx, io, keep, out, &(transfer){0});
+}
+
+static bool is_part_of(const table *part, const table *whole, size_t first_row) {
+    bool fits = part->count == whole->count && part->rows <= whole->rows - first_row;
+    for (size_t j = 0; fits && j < part->count; j++)
+        fits = part->columns[j].type == whole->columns[j].type &&
+               part->columns[j].sparse.width <= whole->columns[j].sparse.width;
+    return fits;
+}
+
+status table_load_into(ctx *cx, const record_io *io, const table *whole, size_t first_row, arena *keep,
+                       table *out) {
+    SCRATCH(tmp, cx);
+    transfer move;
+    TRY(load_header(cx, io, keep, out, &move));
+    if (whole && !is_part_of(out, whole, first_row))
+        return fail(cx, E_DAMAGED, "The stored data is damaged: its appended rows do not match the others.");
+    TRY(allocate_columns(cx, &move, whole, first_row, tmp));
     TRY(move_tiles(cx, &move));
     return parallel_for(cx, out->count, finish_column, &move);
+}
+
+status table_load(ctx *cx, const record_io *io, arena *keep, table *out) {
+    return table_load_into(cx, io, NULL, 0, keep, out);
 }

@@ -18,6 +18,7 @@ typedef struct {
     /* The rest is not from the query. */
     const table *like; /* the columns to read, with their types and the form of their file */
     bool predicting;   /* other columns are ignored, and no row is left out on a guess */
+    bool appending;    /* a sparse column may be wider than that of `like` */
     bool marks_faults; /* a row that cannot be read is marked in the source's `faults`, and not refused */
     const spool *body; /* optional: what holds the text. Pages are let go once they have been read */
 } read_options;

@@ -31,10 +31,10 @@ static status refuse_extra_columns(ctx *cx, const reading *r) {
     for (size_t j = 0; j < source->width; j++)
         if (!(source->unnamed && source->unnamed[j]) &&
             dictionary_match(&r->options->like->names, source->names.texts[j]) == NOT_FOUND)
-            return fail_at(cx, "like",
-                           "The rows have a column \"%.80s\", which the dataset in like= lacks. Remove it, "
-                           "or drop like=.",
-                           dictionary_text(&source->names, j));
+            return fail_at(cx, "like", "The rows have a column \"%.80s\", which the dataset%s.",
+                           dictionary_text(&source->names, j),
+                           r->options->appending ? " lacks. Remove it"
+                                                 : " in like= lacks. Remove it, or drop like=");
     return OK;
 }
 

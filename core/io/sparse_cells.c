@@ -178,9 +178,12 @@ status sparse_read(ctx *cx, const row_source *source, size_t position, const col
     number_from_first(r.indices, count, out);
     if (!like)
         return OK;
-    column written = *out;
+    column written = *out, wanted = *like;
+    if (source->options->appending)
+        wanted.sparse.width =
+            MAX(like->sparse.width, written.sparse.width + first_index(&written) - first_index(like));
     out->notation = like->notation;
-    return sparse_align(cx, &written, like, keep, &out->sparse);
+    return sparse_align(cx, &written, &wanted, keep, &out->sparse);
 }
 
 status sparse_align(ctx *cx, const column *given, const column *like, arena *keep, sparse_matrix *out) {

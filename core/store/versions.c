@@ -198,24 +198,33 @@ status versions_withdraw(ctx *cx, transaction *t, const version_info *info) {
                      SQL_VALUES(sql_text(info->name), sql_integer(info->version)));
 }
 
-/* A version that has a name is left alone: the commit that published it may have succeeded and yet reported
- * failure. */
-static status erase_some(ctx *cx, const version_store *s, int64_t key, bool *done) {
+#define UNUSED_VERSION                                                                                       \
+    "name IS NULL AND NOT EXISTS (SELECT 1 FROM versions AS later WHERE later.base = versions.key)"
+
+/* Sets `*key` to what is left to erase: the same version, then its base, or 0. A version that has a name is
+ * left alone, because the commit that published it may have succeeded and yet reported failure. */
+static status erase_some(ctx *cx, const version_store *s, int64_t *key) {
+    int64_t next = *key;
     TRY_TRANSACTION(t, cx, s->db, DEFERRED);
     TRY(sql_write(
         cx, &t,
         "DELETE FROM chunks WHERE rowid IN (SELECT chunks.rowid FROM chunks JOIN versions ON owner = key "
-        "WHERE key = ? AND name IS NULL LIMIT ?)",
-        SQL_VALUES(sql_integer(key), sql_integer(ERASED_AT_ONCE))));
-    if ((*done = sqlite3_changes(s->db->writer) < ERASED_AT_ONCE))
-        TRY(sql_write(cx, &t, "DELETE FROM versions WHERE key = ? AND name IS NULL",
-                      SQL_VALUES(sql_integer(key))));
-    return transaction_commit(cx, &t);
+        "WHERE key = ? AND " UNUSED_VERSION " LIMIT ?)",
+        SQL_VALUES(sql_integer(*key), sql_integer(ERASED_AT_ONCE))));
+    if (sqlite3_changes(s->db->writer) < ERASED_AT_ONCE) {
+        next = 0;
+        TRY(sql_query(cx, s->db->writer,
+                      "DELETE FROM versions WHERE key = ? AND " UNUSED_VERSION " RETURNING base",
+                      SQL_VALUES(sql_integer(*key)), sql_take_integer, &next));
+    }
+    TRY(transaction_commit(cx, &t));
+    *key = next;
+    return OK;
 }
 
 status versions_erase(ctx *cx, const version_store *s, int64_t key) {
-    for (bool done = false; !done;)
-        TRY(WITH_RESERVE(s->db, erase_some(cx, s, key, &done)));
+    while (key)
+        TRY(WITH_RESERVE(s->db, erase_some(cx, s, &key)));
     return OK;
 }
 
@@ -245,7 +254,7 @@ status versions_shrink(ctx *cx, const version_store *s) {
 
 status versions_find_hidden(ctx *cx, const version_store *s, int64_t below, int64_t *key) {
     *key = 0;
-    return sql_read(cx, s->db, "SELECT max(key) FROM versions WHERE name IS NULL AND key < ?",
+    return sql_read(cx, s->db, "SELECT max(key) FROM versions WHERE " UNUSED_VERSION " AND key < ?",
                     SQL_VALUES(sql_integer(below)), sql_take_integer, key);
 }
 

@@ -42,6 +42,14 @@ status versions_publish(ctx *, const version_store *, transaction *, int64_t key
                         bool promote, const cJSON *summary, version_info *out);
 status versions_promote(ctx *, transaction *, const version_info *);
 
+/* Records that the key's version extends that of `base`, whose records then last at least as long as its own.
+ */
+status versions_set_base(ctx *, transaction *, int64_t key, int64_t base);
+
+/* The keys of a version's bases, oldest first, and then its own. */
+status versions_list_parts(ctx *, const version_store *, int64_t key, arena *keep, int64_t **keys,
+                           size_t *count);
+
 /* Makes `ref`'s version the next of its name. */
 status versions_skip_to(ctx *, const version_store *, const reference *ref);
 
@@ -52,7 +60,7 @@ status versions_withdraw(ctx *, transaction *, const version_info *);
 status versions_erase(ctx *, const version_store *, int64_t key);
 status versions_shrink(ctx *, const version_store *);
 
-/* The highest key under `below` that is being written or has been withdrawn, or 0. */
+/* The highest key under `below` that is being written or has been withdrawn, and is no base; or 0. */
 status versions_find_hidden(ctx *, const version_store *, int64_t below, int64_t *key);
 
 status versions_resolve(ctx *, const version_store *, const reference *, version_info *out);

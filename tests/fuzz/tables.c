@@ -34,15 +34,15 @@ static void check_dense(const column *c, size_t rows) {
     }
 }
 
-static status put_record(ctx *cx, const void *shelf, size_t record, span bytes) {
+static status put_record(ctx *cx, const void *context, size_t record, span bytes) {
     if (record >= MOST_RECORDS)
-        return fail(cx, E_TOO_LARGE, "The fuzzer's shelf is full.");
-    ((span *)shelf)[record] = (span){TRY_COPY(cx, fuzz_memory, char, bytes.data, bytes.size), bytes.size};
+        return fail(cx, E_TOO_LARGE, "The fuzzer has no room for more records.");
+    ((span *)context)[record] = (span){TRY_COPY(cx, fuzz_memory, char, bytes.data, bytes.size), bytes.size};
     return OK;
 }
 
-static status get_record(ctx *cx, const void *shelf, size_t record, buffer *bytes) {
-    const span *stored = (const span *)shelf + record;
+static status get_record(ctx *cx, const void *context, size_t record, buffer *bytes) {
+    const span *stored = (const span *)context + record;
     buffer_add(bytes, stored->data, stored->size);
     return buffer_status(cx, bytes);
 }
@@ -54,8 +54,8 @@ static void write_csv(const table *t, buffer *out) {
 }
 
 static void check_storing(const table *t) {
-    static span shelf[MOST_RECORDS];
-    record_io io = {put_record, get_record, shelf};
+    static span records[MOST_RECORDS];
+    record_io io = {put_record, get_record, records};
     if (!succeeds(fuzz_cx, table_save(fuzz_cx, t, &io)))
         return;
     SCRATCH(tmp, roomy_cx);

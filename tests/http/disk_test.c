@@ -111,6 +111,24 @@ TEST(deleting_frees_a_disk_that_is_really_full) {
     ck_assert_int_eq(try_upload(d, "big", table), 201);
 }
 
+TEST(an_append_that_fills_the_disk_changes_nothing) {
+    fitd *d = fitd_make(NULL);
+    if (!mount_disk(d, 8 * MIB))
+        return;
+    launch(d);
+    span table = noise_table(2 * MIB);
+    double rows = number_at(upload(d, "name=big", table), "rows"), parts = 1;
+    response r;
+    while ((r = send_request(d, "POST", "/v1/datasets/big/append?keep_last=1", table, NULL)).code == 201)
+        ck_assert(++parts < 1000);
+    ck_assert_msg(r.code == 507 && parts > 1, "%s", r.body.data);
+    ASSERT_CLOSE(number_at(get(d, "/v1/datasets/big/rows?limit=1"), "total"), parts * rows, 0);
+    fill_disk(d);
+    ask(d, 204, "DELETE", "/v1/datasets/big?all=true", NULL);
+    ck_assert_int_eq(try_upload(d, "big", table), 201);
+    assert_recovered(d);
+}
+
 TEST(a_disk_with_no_room_even_for_the_reserve_still_serves) {
     fitd *d = fitd_make(NULL);
     if (!mount_disk(d, 8 * MIB))

@@ -62,14 +62,15 @@ static fitd *with_first_schema(const fitd *source) {
     fitd *d = fitd_make(NULL);
     d->folder = temporary_folder();
     for (const char *const *name = LIST("catalog", "datasets"); *name; name++)
-        edit_database(d, *name,
-                      format("PRAGMA page_size = %s; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; %s;"
-                             "PRAGMA user_version = 1; ATTACH '%s/%s.db' AS new;"
-                             "INSERT INTO names SELECT * FROM new.names;"
-                             "INSERT INTO versions SELECT * FROM new.versions;"
-                             "INSERT INTO chunks SELECT * FROM new.chunks",
-                             query_database(source->folder, *name, "PRAGMA page_size"),
-                             read_file("migrations/0001_both_shelf.sql").data, source->folder, *name));
+        edit_database(
+            d, *name,
+            format("PRAGMA page_size = %s; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; %s;"
+                   "PRAGMA user_version = 1; ATTACH '%s/%s.db' AS new;"
+                   "INSERT INTO names SELECT * FROM new.names;"
+                   "INSERT INTO versions SELECT key, name, version, created_at, summary FROM new.versions;"
+                   "INSERT INTO chunks SELECT * FROM new.chunks",
+                   query_database(source->folder, *name, "PRAGMA page_size"),
+                   read_file("migrations/0001_both_shelf.sql").data, source->folder, *name));
     return d;
 }
 

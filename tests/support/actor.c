@@ -73,13 +73,13 @@ static size_t rows_for(const actor *a, long slope) {
     return slope % 8 ? 20 + (size_t)slope % 500 : a->most_rows;
 }
 
-static void add_version(actor *a, ledger *l, long version, long slope) {
+static void add_version(actor *a, ledger *l, long version, long slope, size_t rows) {
     if (version <= l->newest || l->count == COUNT_OF(l->held)) {
         line_complain(&a->line, "Version %ld shows after %ld, beside %zu others.", version, l->newest,
                       l->count);
         return;
     }
-    l->held[l->count++] = (held_version){l->newest = version, slope};
+    l->held[l->count++] = (held_version){l->newest = version, slope, rows};
     if (l != &a->models)
         return;
     a->promoted = a->promoted ? a->promoted : version;
@@ -106,24 +106,38 @@ static held_version *pick(actor *a, ledger *l) {
     return &l->held[rng_below(&a->random, l->count)];
 }
 
-static long upload_line(actor *a) {
-    long slope = 1 + (long)rng_below(&a->random, SLOPES - 1);
+/* Sends the line's rows after the first `earlier`. */
+static long send_line(actor *a, const char *route, long slope, size_t earlier) {
+    size_t rows = earlier + rows_for(a, slope + (long)earlier);
     BUFFER(csv, test_cx);
     buffer_format(&csv, "x,y%ld\n", slope);
-    for (size_t x = 1; x <= rows_for(a, slope); x++) {
+    for (size_t x = earlier + 1; x <= rows; x++) {
         buffer_number(&csv, (double)x + 0.5);
         buffer_char(&csv, ',');
         buffer_number(&csv, ((double)x + 0.5) * (double)slope);
         buffer_char(&csv, '\n');
     }
     doubt_surplus(&a->datasets, 0);
-    long code = line_ask(&a->line, "POST", buffer_string(&csv), "/v1/datasets?name=d%zu&keep_last=%d",
-                         a->number, KEPT_VERSIONS);
+    long code =
+        line_ask(&a->line, "POST", buffer_string(&csv), "/v1/datasets%skeep_last=%d", route, KEPT_VERSIONS);
     if (code != NO_REPLY)
         settle(&a->datasets, code == 201);
     if (got(&a->line, code, 201, "An upload"))
-        add_version(a, &a->datasets, whole(a->line.reply, "version"), slope);
+        add_version(a, &a->datasets, whole(a->line.reply, "version"), slope, rows);
     return code;
+}
+
+static long upload_line(actor *a) {
+    char route[64];
+    text_format(route, sizeof route, "?name=d%zu&", a->number);
+    return send_line(a, route, 1 + (long)rng_below(&a->random, SLOPES - 1), 0);
+}
+
+static long extend_line(actor *a) {
+    held_version base = *pick(a, &a->datasets);
+    char route[64];
+    text_format(route, sizeof route, "/d%zu@%ld/append?", a->number, base.version);
+    return base.rows > a->most_rows ? upload_line(a) : send_line(a, route, base.slope, base.rows);
 }
 
 static long await_job(actor *a, bool cancelled) {
@@ -138,7 +152,7 @@ static long await_job(actor *a, bool cancelled) {
         line_complain(&a->line, "Job %ld is %s: %s", a->job, ending, json_text(a->line.reply, "error"));
     settle(&a->models, !cancelled);
     if (!cancelled)
-        add_version(a, &a->models, whole(result, "version"), whole(result, "target"));
+        add_version(a, &a->models, whole(result, "version"), whole(result, "target"), 0);
     a->job = 0;
     return code;
 }
@@ -200,7 +214,7 @@ static long check_model(actor *a, held_version *v) {
 }
 
 static long check_dataset(actor *a, const held_version *v) {
-    size_t rows = rows_for(a, v->slope);
+    size_t rows = v->rows;
     long code = line_ask(&a->line, "GET", NULL, "/v1/datasets/d%zu@%ld/columns/y%ld", a->number, v->version,
                          v->slope);
     if (got(&a->line, code, 200, "Reading a dataset") &&
@@ -211,9 +225,11 @@ static long check_dataset(actor *a, const held_version *v) {
 }
 
 static long act(actor *a) {
-    size_t choice = rng_below(&a->random, 12);
-    if (choice < 3 || !a->datasets.count)
+    size_t choice = rng_below(&a->random, 13);
+    if (choice < 2 || !a->datasets.count)
         return upload_line(a);
+    if (choice == 2 || choice == 12)
+        return extend_line(a);
     if (choice < 7 || !a->models.count)
         return train_line(a, choice == 3);
     if (choice < 9)
@@ -253,7 +269,8 @@ static void reconcile(actor *a, ledger *l, const cJSON *items) {
     if (whole(newest, "version") > l->newest)
         add_version(a, l, whole(newest, "version"),
                     l == &a->models ? whole(newest, "target")
-                                    : whole(cJSON_GetArrayItem(json_get(newest, "columns"), 1), "name"));
+                                    : whole(cJSON_GetArrayItem(json_get(newest, "columns"), 1), "name"),
+                    (size_t)whole(newest, "rows"));
     if ((size_t)cJSON_GetArraySize(items) != l->count)
         line_complain(&a->line, "%d versions show, not %zu.", cJSON_GetArraySize(items), l->count);
 }

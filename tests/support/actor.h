@@ -20,6 +20,7 @@ void line_close(caller_line *);
 
 typedef struct {
     long version, slope;
+    size_t rows;       /* of a dataset */
     double prediction; /* of a model, when it was first asked; 0 until then */
     bool doubtful;     /* a request that would delete it got no reply */
 } held_version;
@@ -42,7 +43,8 @@ typedef struct {
     atomic_long slopes[REMEMBERED_SLOPES]; /* of its recent models, for other threads */
 } actor;
 
-/* One upload, training, cancel, promotion, deletion or prediction. False if the daemon did not answer. */
+/* One upload, append, training, cancel, promotion, deletion or prediction. False if the daemon did not
+ * answer. */
 bool actor_act(actor *);
 
 /* It asserts, so it is for the test's own thread. */

@@ -48,9 +48,11 @@ size_t count_orphans(const char *folder) {
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(DATABASES); i++)
         count += strtoul(
-            query_database(folder, DATABASES[i],
-                           "SELECT (SELECT count(*) FROM versions WHERE name IS NULL) + (SELECT count(*) "
-                           "FROM chunks WHERE owner NOT IN (SELECT key FROM versions))"),
+            query_database(
+                folder, DATABASES[i],
+                "SELECT (SELECT count(*) FROM versions WHERE name IS NULL AND key NOT IN (SELECT base "
+                "FROM versions WHERE base)) + (SELECT count(*) "
+                "FROM chunks WHERE owner NOT IN (SELECT key FROM versions))"),
             NULL, 10);
     return count;
 }

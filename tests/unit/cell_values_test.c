@@ -93,13 +93,13 @@ TEST(dates_agree_with_libc) {
 
 enum { MOST_RECORDS = 32 };
 
-static status put_record(ctx *cx, const void *shelf, size_t record, span bytes) {
-    ((span *)shelf)[record] = (span){TRY_COPY(cx, test_memory, char, bytes.data, bytes.size), bytes.size};
+static status put_record(ctx *cx, const void *context, size_t record, span bytes) {
+    ((span *)context)[record] = (span){TRY_COPY(cx, test_memory, char, bytes.data, bytes.size), bytes.size};
     return OK;
 }
 
-static status get_record(ctx *cx, const void *shelf, size_t record, buffer *bytes) {
-    buffer_add(bytes, ((const span *)shelf)[record].data, ((const span *)shelf)[record].size);
+static status get_record(ctx *cx, const void *context, size_t record, buffer *bytes) {
+    buffer_add(bytes, ((const span *)context)[record].data, ((const span *)context)[record].size);
     return buffer_status(cx, bytes);
 }
 
