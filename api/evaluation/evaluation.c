@@ -1,6 +1,7 @@
 /* How good a model is: metrics, confusion matrices and curves. */
 #include "api/evaluation/judged_rows.h"
 #include "api/predict/threshold.h"
+#include "core/explain/cost.h"
 #include "core/metrics/baseline.h"
 #include "core/metrics/confusion.h"
 #include "core/metrics/costs.h"
@@ -25,15 +26,25 @@ static status rescore(exchange *ex, const judgement *j, rows_query q) {
     outcomes o;
     metric_set set;
     double *guess;
-    TRY(judgement_outcomes(ex, j, q, &o));
+    evaluation_set judged;
+    TRY(judgement_rows(ex, j, q, &judged));
+    TRY(evaluation_check_cost(cx, judged.pipeline, judged.rows.count, "Judge on a smaller dataset."));
+    TRY(evaluation_set_score(cx, &judged, &ex->memory, &o));
+    json_set_count(j->document, "rows", o.count);
     TRY(metrics_compute(cx, &o, &set));
+    TRY(metrics_add(cx, &o, judged.purpose, &set));
     TRY(guess_read(cx, o.format, j->document, &ex->memory, &guess));
     bool as_test = q.dataset || q.unseen;
     const char *part = as_test ? "test" : "train";
     json_set(j->document, part, metrics_to_json(&set));
     json_set(json_get(j->document, "undefined"), part,
              metrics_explain(cx, &o, &set, as_test ? "this dataset" : "the training rows"));
-    return baseline_describe(cx, &o, &set, guess, j->document);
+    TRY(baseline_describe(cx, &o, &set, guess, j->document));
+    cJSON *weighted = json_get(j->document, "weighted");
+    if (!weighted)
+        return OK;
+    TRY(outcomes_weigh(cx, &o, judged.rows, judged.weights, judged.data->rows, &ex->memory));
+    return metrics_describe_weighted(cx, &o, judged.purpose, weighted, part);
 }
 
 static status model_metrics(exchange *ex) {

@@ -12,7 +12,8 @@ enum { MAX_REPEATS = 100, USUAL_ROWS = 10000, FEWEST_ROWS = 200 };
 static const size_t USUAL_CELLS_READ = 2000000000;
 
 const param_spec importance_params[] = {
-    {TEXT(importance_options, scoring), .doc = "The metric to watch: by default accuracy, or r2."},
+    {TEXT(importance_options, scoring),
+     .doc = "The metric to watch: by default accuracy, r2, or the loss that the model is for."},
     {TEXT(importance_options, features),
      .doc = "The columns to shuffle, with commas between. By default all."},
     {WHOLE(importance_options, n_repeats, 5), .range = BETWEEN(1, MAX_REPEATS),
@@ -25,7 +26,7 @@ const param_spec importance_params[] = {
 
 typedef struct {
     const pipeline *pipeline;
-    metric scoring;
+    scorer scoring;
     size_t count, repeats;
     uint32_t *inputs; /* the `count` to shuffle */
     table sample;     /* the evaluated rows, bound to the model */
@@ -34,12 +35,6 @@ typedef struct {
     double score;
     double *drops; /* count x repeats */
 } study;
-
-static status choose_metric(ctx *cx, const char *name, study *s) {
-    bool classes = output_is_class(&s->pipeline->format);
-    s->scoring = classes ? METRIC_ACCURACY : METRIC_R2;
-    return name ? metric_find(cx, name, classes, &s->scoring) : OK;
-}
 
 static status choose_inputs(ctx *cx, const char *list, arena *keep, study *s) {
     const table *schema = &s->pipeline->inputs.schema;
@@ -102,10 +97,11 @@ static status score_table(ctx *cx, const study *s, const table *bound, double *s
     double *outputs = TRY_RAW(cx, tmp, double, o.count * output_width(o.format));
     TRY(pipeline_predict(cx, s->pipeline, bound, rows_all(o.count), outputs));
     o.outputs = outputs;
-    TRY(metric_compute(cx, &o, s->scoring, score));
+    TRY(scorer_compute(cx, &o, s->scoring, score));
     if (bound == &s->sample && !isfinite(*score))
         return fail_at(cx, "scoring", "Choose another \"scoring\": %s is undefined on these rows. %s",
-                       metric_specs[s->scoring].name, undefined_text(metric_reason(&o, s->scoring)));
+                       metric_specs[s->scoring.metric].name,
+                       undefined_text(metric_reason(&o, s->scoring.metric)));
     return OK;
 }
 
@@ -120,7 +116,7 @@ static status shuffle_once(ctx *cx, void *argument, size_t index) {
     TRY(rows_pick(cx, order, c->values, tmp, &values));
     c->values = values;
     TRY(score_table(cx, s, &shuffled, &score));
-    s->drops[index] = metric_specs[s->scoring].lower_is_better ? score - s->score : s->score - score;
+    s->drops[index] = metric_specs[s->scoring.metric].lower_is_better ? score - s->score : s->score - score;
     return OK;
 }
 
@@ -145,7 +141,7 @@ static status describe_study(ctx *cx, const study *s, cJSON *into) {
     }
     TRY(sort_reals(cx, keys, order, s->count));
     json_set_count(into, "rows", s->sample.rows);
-    json_set_text(into, "scoring", metric_specs[s->scoring].name);
+    json_set_text(into, "scoring", metric_specs[s->scoring.metric].name);
     json_set_number(into, "score", s->score);
     json_set_count(into, "n_repeats", s->repeats);
     cJSON *list = json_set(into, "importances", cJSON_CreateArray());
@@ -157,7 +153,7 @@ static status describe_study(ctx *cx, const study *s, cJSON *into) {
 status importance_describe(ctx *cx, evaluation_set t, const importance_options *o, cJSON *into) {
     SCRATCH(tmp, cx);
     study s = {.pipeline = t.pipeline, .repeats = o->n_repeats};
-    TRY(choose_metric(cx, o->scoring, &s));
+    TRY(scorer_find(cx, o->scoring, t.purpose, &s.scoring));
     TRY(choose_inputs(cx, o->features, tmp, &s));
     size_t cells_a_row = MAX(s.count * s.repeats * t.pipeline->inputs.schema.count, 1);
     size_t usual_rows = clamp_size(USUAL_CELLS_READ / cells_a_row, FEWEST_ROWS, USUAL_ROWS);

@@ -6,6 +6,7 @@
 #include "core/base/json/params.h"
 #include "core/data/labels.h"
 #include "core/learn/folds.h"
+#include "core/metrics/scorers.h"
 #include "core/model/predictor.h"
 
 /* Training rows. When `fit` sees them, every weight is positive, class weights are applied, and a
@@ -62,6 +63,9 @@ typedef struct {
     status (*check)(ctx *, const void *params);
     /* Optional: the tags, where they depend on the parameters. */
     unsigned (*tags_for)(const void *params);
+    /* Optional: what the model is for, and so is judged by unless a request says otherwise; else
+     * usual_scorer. */
+    scorer (*purpose)(const void *params);
 
     /* Fills in `out->model`, which is a zeroed struct of the form, and adds to `out->record`. They may point
      * only into `keep`: the parameters and samples do not outlive the call. */

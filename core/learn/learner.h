@@ -14,6 +14,11 @@ typedef struct {
 /* `given` is the "params" object, or NULL. It must outlive the config. */
 status learner_configure(ctx *, const estimator *, const cJSON *given, arena *keep, learner_config *out);
 
+static inline scorer learner_purpose(const learner_config *config) {
+    const estimator *e = config->estimator;
+    return e->purpose ? e->purpose(config->params) : usual_scorer(e->kind == CLASSIFIER);
+}
+
 /* Unlike an estimator's `fit`, this accepts rows of zero weight and classes with no rows. */
 status learner_fit(ctx *, const learner_config *, const samples *, arena *keep, predictor *out);
 

@@ -1,6 +1,7 @@
 #include "core/metrics/baseline.h"
 
 #include "core/math/kernels.h"
+#include "core/metrics/errors.h"
 
 status guess_fit(ctx *cx, const outcomes *o, arena *keep, double **out) {
     size_t width = output_width(o->format);
@@ -36,8 +37,24 @@ status guess_read(ctx *cx, const output_format *format, const cJSON *report, are
 }
 
 /* A gain counts unless it is both slight and within what luck gives on this many rows. */
+static bool is_clearly_lower(double loss, double baseline, double rows) {
+    return loss < baseline * (1 - MIN(0.02, 2 / rows)) || !isfinite(baseline);
+}
+
+/* A quantile model does not aim at the mean, so it is held against the best constant for its own loss. */
+static status compare_pinball(ctx *cx, const outcomes *o, const metric_set *achieved) {
+    double loss = achieved->values[METRIC_PINBALL], constant;
+    TRY(constant_pinball(cx, o, achieved->requested.setting, &constant));
+    if (!is_clearly_lower(loss, constant, (double)o->count))
+        ctx_warn(cx, "no_better_than_baseline",
+                 "The predictions are no better than the baseline of always guessing the target's quantile: "
+                 "pinball loss %.4g against %.4g. Try other features or a weaker penalty.",
+                 loss, constant);
+    return OK;
+}
+
 static void compare_errors(ctx *cx, double rows, const double *model, const double *guess) {
-    if (model[METRIC_MSE] < guess[METRIC_MSE] * (1 - MIN(0.02, 2 / rows)) || !isfinite(guess[METRIC_MSE]))
+    if (is_clearly_lower(model[METRIC_MSE], guess[METRIC_MSE], rows))
         return;
     ctx_warn(cx, "no_better_than_baseline",
              "The predictions are no better than the baseline of always guessing the mean: RMSE %.4g against "
@@ -66,6 +83,8 @@ status baseline_describe(ctx *cx, const outcomes *o, const metric_set *achieved,
     TRY(metrics_of_guess(cx, o, guess, &baseline));
     json_set(report, "baseline", metrics_to_json(&baseline));
     json_set(report, "guess", guess_to_json(o->format, guess));
+    if (achieved->requested.metric == METRIC_PINBALL && o->count > 0)
+        return compare_pinball(cx, o, achieved);
     if (baseline.for_classes)
         compare_accuracy(cx, (double)o->count, achieved->values, baseline.values);
     else
@@ -76,7 +95,7 @@ status baseline_describe(ctx *cx, const outcomes *o, const metric_set *achieved,
 cJSON *metrics_explain(ctx *cx, const outcomes *o, const metric_set *set, const char *rows_name) {
     cJSON *reasons = cJSON_CreateObject();
     for (metric m = 0; o->count > 0 && m < METRIC_COUNT; m++) {
-        if (metric_specs[m].for_classes != set->for_classes || isfinite(set->values[m]))
+        if (!metric_is_shown(set, m) || isfinite(set->values[m]))
             continue;
         undefined_reason reason = metric_reason(o, m);
         json_set_text(reasons, metric_specs[m].name, undefined_text(reason));

@@ -5,12 +5,12 @@
 
 /* The diagonal and the sums of the matrix, which are all that any metric needs. */
 typedef struct {
-    size_t classes, total;
-    size_t *right, *actual, *predicted;
+    size_t classes;
+    double total, *right, *actual, *predicted; /* rows, or their weight */
 } confusion;
 
 typedef struct {
-    double precision, recall, f1, specificity;
+    double precision, recall, f1, specificity, jaccard;
 } class_scores;
 
 /* `threshold` is as for output_class. */

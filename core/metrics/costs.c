@@ -4,12 +4,12 @@
 #include "core/metrics/confusion.h"
 #include "core/metrics/ranking.h"
 
-static double total_cost(mistake_costs each, size_t false_positives, size_t false_negatives) {
-    return each.cost_fp * (double)false_positives + each.cost_fn * (double)false_negatives;
+static double total_cost(mistake_costs each, double false_positives, double false_negatives) {
+    return each.cost_fp * false_positives + each.cost_fn * false_negatives;
 }
 
 static double cost_at(const ranking *r, mistake_costs each, size_t point) {
-    return total_cost(each, r->false_positives[point], r->positives - r->true_positives[point]);
+    return total_cost(each, r->false_positives[point], (double)(r->positives - r->true_positives[point]));
 }
 
 static status set_default_cost(ctx *cx, const outcomes *o, mistake_costs each, cJSON *into) {

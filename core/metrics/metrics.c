@@ -5,81 +5,9 @@
 #include "core/base/json/json.h"
 #include "core/base/pool.h"
 #include "core/math/kernels.h"
-#include "core/metrics/areas.h"
 #include "core/metrics/confusion.h"
-
-const metric_spec metric_specs[METRIC_COUNT] = {
-    [METRIC_R2] = {"r2"},
-    [METRIC_MSE] = {"mse", .lower_is_better = true},
-    [METRIC_RMSE] = {"rmse", .lower_is_better = true},
-    [METRIC_MAE] = {"mae", .lower_is_better = true},
-    [METRIC_ACCURACY] = {"accuracy", .for_classes = true},
-    [METRIC_BALANCED_ACCURACY] = {"balanced_accuracy", .for_classes = true},
-    [METRIC_PRECISION] = {"precision", .for_classes = true},
-    [METRIC_RECALL] = {"recall", .for_classes = true},
-    [METRIC_F1] = {"f1", .for_classes = true},
-    [METRIC_MCC] = {"mcc", .for_classes = true},
-    [METRIC_ROC_AUC] = {"roc_auc", .for_classes = true},
-    [METRIC_AVERAGE_PRECISION] = {"average_precision", .for_classes = true},
-    [METRIC_LOG_LOSS] = {"log_loss", .for_classes = true, .lower_is_better = true},
-    [METRIC_PRECISION_MACRO] = {"precision_macro", .for_classes = true, .on_request = true},
-    [METRIC_RECALL_MACRO] = {"recall_macro", .for_classes = true, .on_request = true},
-    [METRIC_F1_MACRO] = {"f1_macro", .for_classes = true, .on_request = true},
-    [METRIC_PRECISION_WEIGHTED] = {"precision_weighted", .for_classes = true, .on_request = true},
-    [METRIC_F1_WEIGHTED] = {"f1_weighted", .for_classes = true, .on_request = true},
-};
-
-/* scikit-learn's scorers that are one of those under another name. */
-static const struct {
-    const char *name;
-    metric metric;
-} scorers[] = {
-    {"neg_mean_squared_error", METRIC_MSE},  {"neg_root_mean_squared_error", METRIC_RMSE},
-    {"neg_mean_absolute_error", METRIC_MAE}, {"precision_micro", METRIC_ACCURACY},
-    {"recall_micro", METRIC_ACCURACY},       {"f1_micro", METRIC_ACCURACY},
-    {"recall_weighted", METRIC_ACCURACY},    {"matthews_corrcoef", METRIC_MCC},
-    {"roc_auc_ovr", METRIC_ROC_AUC},         {"neg_log_loss", METRIC_LOG_LOSS},
-};
-
-static const char *own_name(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(scorers); i++)
-        if (text_same_name(scorers[i].name, name))
-            return metric_specs[scorers[i].metric].name;
-    return name;
-}
-
-status metric_find(ctx *cx, const char *name, bool for_classes, metric *out) {
-    BUFFER(choices, cx);
-    suggestion nearest = {.typed = name};
-    for (metric m = 0; m < METRIC_COUNT; m++) {
-        if (metric_specs[m].for_classes != for_classes)
-            continue;
-        *out = m;
-        if (text_same_name(metric_specs[m].name, own_name(name)))
-            return OK;
-        suggestion_offer(&nearest, metric_specs[m].name);
-        buffer_format(&choices, "%s%s", choices.size ? ", " : "", metric_specs[m].name);
-    }
-    return fail_at(cx, "scoring", "\"%.80s\" is not a metric for a %s.%s The choices are: %s.", name,
-                   for_classes ? "classifier" : "regressor", suggestion_hint(&nearest),
-                   buffer_string(&choices));
-}
-
-/* Row i's prediction is outputs[i * step]. */
-static void regression_metrics(const outcomes *o, const double *outputs, size_t step, double *values) {
-    value_summary actual = kernels()->summarize(o->actual, NULL, o->count);
-    double count = (double)o->count, mean = actual.sum / count, squared = 0, absolute = 0, spread = 0;
-    for (size_t i = 0; i < o->count; i++) {
-        double error = outputs[i * step] - o->actual[i], deviation = o->actual[i] - mean;
-        squared += error * error;
-        absolute += fabs(error);
-        spread += deviation * deviation;
-    }
-    values[METRIC_R2] = actual.min < actual.max && isfinite(spread) ? 1 - squared / spread : NAN;
-    values[METRIC_MSE] = squared / count;
-    values[METRIC_RMSE] = sqrt(squared / count);
-    values[METRIC_MAE] = absolute / count;
-}
+#include "core/metrics/errors.h"
+#include "core/metrics/weighted_areas.h"
 
 /* As in scikit-learn, a macro average covers the classes that occur or are predicted, and a class
  * that is never found counts against it as zero. */
@@ -91,12 +19,15 @@ static void decision_metrics(const confusion *c, const output_format *format, do
         sum.precision += fmax(scores.precision, 0);
         sum.recall += fmax(scores.recall, 0);
         sum.f1 += fmax(scores.f1, 0);
-        weighted.precision += (double)c->actual[k] * fmax(scores.precision, 0);
-        weighted.f1 += (double)c->actual[k] * fmax(scores.f1, 0);
+        sum.jaccard += fmax(scores.jaccard, 0);
+        weighted.jaccard += c->actual[k] * fmax(scores.jaccard, 0);
+        weighted.precision += c->actual[k] * fmax(scores.precision, 0);
+        weighted.f1 += c->actual[k] * fmax(scores.f1, 0);
         occurring += c->actual[k] > 0;
         involved += c->actual[k] + c->predicted[k] > 0;
     }
-    class_scores macro = {sum.precision / involved, sum.recall / involved, sum.f1 / involved};
+    class_scores macro = {sum.precision / involved, sum.recall / involved, sum.f1 / involved,
+                          .jaccard = sum.jaccard / involved};
     class_scores headline = output_is_binary(format) ? confusion_class(c, format->positive) : macro;
     values[METRIC_ACCURACY] = confusion_accuracy(c);
     values[METRIC_BALANCED_ACCURACY] = sum.recall / occurring;
@@ -107,17 +38,29 @@ static void decision_metrics(const confusion *c, const output_format *format, do
     values[METRIC_PRECISION_MACRO] = macro.precision;
     values[METRIC_RECALL_MACRO] = macro.recall;
     values[METRIC_F1_MACRO] = macro.f1;
-    values[METRIC_PRECISION_WEIGHTED] = weighted.precision / (double)c->total;
-    values[METRIC_F1_WEIGHTED] = weighted.f1 / (double)c->total;
+    values[METRIC_PRECISION_WEIGHTED] = weighted.precision / c->total;
+    values[METRIC_F1_WEIGHTED] = weighted.f1 / c->total;
+    values[METRIC_JACCARD] = headline.jaccard;
+    values[METRIC_JACCARD_MACRO] = macro.jaccard;
+    values[METRIC_JACCARD_MICRO] = values[METRIC_ACCURACY] / (2 - values[METRIC_ACCURACY]);
+    values[METRIC_JACCARD_WEIGHTED] = weighted.jaccard / c->total;
+    if (output_is_binary(format) && headline.specificity < 1)
+        values[METRIC_POSITIVE_LIKELIHOOD_RATIO] = headline.recall / (1 - headline.specificity);
+    if (output_is_binary(format) && headline.specificity > 0)
+        values[METRIC_NEGATIVE_LIKELIHOOD_RATIO] = (1 - headline.recall) / headline.specificity;
 }
 
 static double clip_probability(double chance) {
     return MIN(MAX(chance, DBL_EPSILON), 1 - DBL_EPSILON);
 }
 
+static bool has_probabilities(const outcomes *o) {
+    return o->outputs && o->format->probabilities && !o->all_labels;
+}
+
 static double log_loss(const outcomes *o) {
     enum { BLOCK = 512 };
-    if (!o->outputs || !o->format->probabilities || o->all_labels)
+    if (!has_probabilities(o))
         return NAN;
     size_t width = output_width(o->format);
     double total = 0, block[BLOCK];
@@ -126,18 +69,83 @@ static double log_loss(const outcomes *o) {
         for (size_t i = 0; i < count; i++)
             block[i] = clip_probability(o->outputs[(first + i) * width + (uint32_t)o->actual[first + i]]);
         kernels()->log(block, count);
-        total -= kernels()->summarize(block, NULL, count).sum;
+        total -= o->weights ? kernels()->dot(block, o->weights + first, count)
+                            : kernels()->summarize(block, NULL, count).sum;
     }
-    return total / (double)o->count;
+    return total / outcomes_total_weight(o);
 }
 
-/* Metrics that come out of the same pass. */
-typedef enum { FAMILY_AREAS, FAMILY_DECISIONS, FAMILY_LOSS, FAMILY_COUNT } family;
+/* With two classes it is the squared error of one's probability, and with more the sum over all. */
+static double brier_score(const outcomes *o) {
+    if (!has_probabilities(o))
+        return NAN;
+    size_t width = output_width(o->format);
+    double total = 0;
+    for (size_t i = 0; i < o->count; i++)
+        for (size_t k = 0; k < width; k++)
+            total += outcome_weight(o, i) * pow(o->outputs[i * width + k] - (o->actual[i] == (double)k), 2);
+    return total / outcomes_total_weight(o) / (width == 2 ? 2 : 1);
+}
 
-static family family_of(metric m) {
-    if (m == METRIC_ROC_AUC || m == METRIC_AVERAGE_PRECISION)
-        return FAMILY_AREAS;
-    return m == METRIC_LOG_LOSS ? FAMILY_LOSS : FAMILY_DECISIONS;
+/* The share of the log loss or Brier score of always giving the classes' shares that the model does away
+ * with. */
+static double explained_loss(const outcomes *o, const confusion *sizes, metric m) {
+    double blind = 0;
+    for (size_t k = 0; k < sizes->classes; k++) {
+        double share = sizes->actual[k] / sizes->total;
+        blind += m == METRIC_D2_BRIER ? share * (1 - share) / (sizes->classes == 2 ? 2 : 1)
+                 : share > 0          ? -share * log(share)
+                                      : 0;
+    }
+    return blind > 0 ? 1 - (m == METRIC_D2_BRIER ? brier_score(o) : log_loss(o)) / blind : NAN;
+}
+
+/* How often the true class is among the two highest outputs. As in scikit-learn, the later of equals is
+ * higher. */
+static double top_two_accuracy(const outcomes *o) {
+    size_t width = output_width(o->format);
+    double hits = 0;
+    for (size_t i = 0; i < o->count; i++) {
+        const double *row = o->outputs + i * width;
+        size_t label = (size_t)o->actual[i], higher = 0;
+        for (size_t k = 0; label < width && k < width; k++)
+            higher += row[k] > row[label] || (row[k] == row[label] && k > label);
+        hits += label < width && higher < 2 ? outcome_weight(o, i) : 0;
+    }
+    return hits / outcomes_total_weight(o);
+}
+
+static status find_areas(ctx *cx, const outcomes *o, arena *keep, areas *out) {
+    return o->weights ? weighted_areas_compute(cx, o, keep, out) : areas_compute(cx, o, keep, out);
+}
+
+static status roc_area_by_rows(ctx *cx, const outcomes *o, const confusion *sizes, double *out) {
+    SCRATCH(tmp, cx);
+    areas a;
+    TRY(find_areas(cx, o, tmp, &a));
+    double sum = 0, rows = 0;
+    for (size_t i = 0; i < a.count; i++) {
+        double size = sizes->actual[judged_class(o->format, i)];
+        sum += size > 0 ? size * a.roc[i] : 0;
+        rows += size;
+    }
+    *out = rows > 0 ? sum / rows : NAN;
+    return OK;
+}
+
+/* One of those that are only on request, and need scores or probabilities. */
+static status requested_from_outputs(ctx *cx, const outcomes *o, metric m, double *values) {
+    SCRATCH(tmp, cx);
+    confusion sizes;
+    TRY(confusion_of_guess(cx, o, 0, tmp, &sizes));
+    if (m == METRIC_ROC_AUC_OVR_WEIGHTED)
+        return roc_area_by_rows(cx, o, &sizes, &values[m]);
+    if (m == METRIC_ROC_AUC_OVO || m == METRIC_ROC_AUC_OVO_WEIGHTED)
+        return pairwise_roc_areas(cx, o, &values[METRIC_ROC_AUC_OVO], &values[METRIC_ROC_AUC_OVO_WEIGHTED]);
+    values[m] = m == METRIC_TOP_K_ACCURACY ? top_two_accuracy(o)
+                : m == METRIC_BRIER        ? brier_score(o)
+                                           : explained_loss(o, &sizes, m);
+    return OK;
 }
 
 typedef struct {
@@ -150,21 +158,27 @@ static void average_areas(const areas *a, double *values) {
     values[METRIC_AVERAGE_PRECISION] = mean_of_defined(a->precision, a->count);
 }
 
-static status compute_family(ctx *cx, void *argument, size_t which) {
-    const class_work *work = argument;
+/* A classifier's usual metrics take one pass for each input. The slowest goes first. */
+static const metric_input passes[] = {FROM_SCORES, FROM_DECISIONS, FROM_PROBABILITIES};
+
+static status compute_from(ctx *cx, const class_work *work, metric_input input) {
     SCRATCH(tmp, cx);
-    if (which == FAMILY_DECISIONS) {
+    if (input == FROM_DECISIONS) {
         confusion c;
         TRY(confusion_count(cx, work->o, NAN, tmp, &c));
         decision_metrics(&c, work->o->format, work->values);
-    } else if (which == FAMILY_LOSS) {
+    } else if (input == FROM_PROBABILITIES) {
         work->values[METRIC_LOG_LOSS] = log_loss(work->o);
     } else if (work->o->outputs) {
         areas a;
-        TRY(areas_compute(cx, work->o, tmp, &a));
+        TRY(find_areas(cx, work->o, tmp, &a));
         average_areas(&a, work->values);
     }
     return OK;
+}
+
+static status run_pass(ctx *cx, void *work, size_t pass) {
+    return compute_from(cx, work, passes[pass]);
 }
 
 static metric_set all_undefined(const outcomes *o) {
@@ -177,18 +191,34 @@ static metric_set all_undefined(const outcomes *o) {
 status metrics_compute(ctx *cx, const outcomes *o, metric_set *out) {
     *out = all_undefined(o);
     if (o->count > 0 && out->for_classes)
-        return parallel_for(cx, FAMILY_COUNT, compute_family, &(class_work){o, out->values});
+        return parallel_for(cx, COUNT_OF(passes), run_pass, &(class_work){o, out->values});
     if (o->count > 0)
-        regression_metrics(o, o->outputs, 1, out->values);
+        usual_errors(o, o->outputs, 1, out->values);
     return OK;
 }
 
-status metric_compute(ctx *cx, const outcomes *o, metric m, double *out) {
+status scorer_compute(ctx *cx, const outcomes *o, scorer s, double *out) {
     metric_set set = all_undefined(o);
-    TRY(o->count > 0 && set.for_classes ? compute_family(cx, &(class_work){o, set.values}, family_of(m))
-                                        : metrics_compute(cx, o, &set));
-    *out = set.values[m];
+    metric_input input = metric_specs[s.metric].input;
+    bool usual = !metric_is_on_request(s.metric);
+    *out = NAN;
+    if (o->count == 0 || metric_is_for_classes(s.metric) != set.for_classes)
+        return OK;
+    if (input == FROM_VALUES && !usual)
+        return requested_error(cx, o, s, out);
+    if (input == FROM_VALUES)
+        usual_errors(o, o->outputs, 1, set.values);
+    else if (usual || input == FROM_DECISIONS)
+        TRY(compute_from(cx, &(class_work){o, set.values}, input));
+    else if (o->outputs)
+        TRY(requested_from_outputs(cx, o, s.metric, set.values));
+    *out = set.values[s.metric];
     return OK;
+}
+
+status metrics_add(ctx *cx, const outcomes *o, scorer s, metric_set *set) {
+    set->requested = s;
+    return metric_is_on_request(s.metric) ? scorer_compute(cx, o, s, &set->values[s.metric]) : OK;
 }
 
 /* Every row ties, so all follows from how often each class occurs. */
@@ -200,15 +230,15 @@ static status class_guess_metrics(ctx *cx, const outcomes *o, const double *gues
     size_t judged = judged_count(o->format);
     areas a = {judged, TRY_RAW(cx, tmp, double, judged), TRY_RAW(cx, tmp, double, judged)};
     for (size_t i = 0; i < judged; i++) {
-        size_t members = c.actual[judged_class(o->format, i)];
+        double members = c.actual[judged_class(o->format, i)];
         a.roc[i] = members > 0 && members < c.total ? 0.5 : NAN;
-        a.precision[i] = members > 0 ? (double)members / (double)c.total : NAN;
+        a.precision[i] = members > 0 ? members / c.total : NAN;
     }
     average_areas(&a, values);
     double loss = 0;
     for (size_t k = 0; k < output_width(o->format); k++)
-        loss -= (double)c.actual[k] * log(clip_probability(guess[k]));
-    values[METRIC_LOG_LOSS] = o->all_labels ? NAN : loss / (double)c.total;
+        loss -= c.actual[k] * log(clip_probability(guess[k]));
+    values[METRIC_LOG_LOSS] = o->all_labels ? NAN : loss / c.total;
     return OK;
 }
 
@@ -217,30 +247,58 @@ status metrics_of_guess(ctx *cx, const outcomes *o, const double *guess, metric_
     if (o->count > 0 && out->for_classes)
         return class_guess_metrics(cx, o, guess, out->values);
     if (o->count > 0)
-        regression_metrics(o, guess, 0, out->values);
+        usual_errors(o, guess, 0, out->values);
     return OK;
 }
 
 undefined_reason metric_reason(const outcomes *o, metric m) {
     value_summary actual = kernels()->summarize(o->actual, NULL, o->count);
     bool constant = actual.min == actual.max;
-    if (!metric_specs[m].for_classes)
-        return m == METRIC_R2 && constant ? CONSTANT_TARGET : OVERFLOWED;
-    if (m == METRIC_LOG_LOSS)
-        return o->all_labels ? UNKNOWN_LABEL : NO_PROBABILITIES;
-    if (family_of(m) == FAMILY_AREAS && !o->outputs)
+    metric_input input = metric_specs[m].input;
+    if (m == METRIC_MSLE || m == METRIC_RMSLE || m == METRIC_POISSON_DEVIANCE || m == METRIC_GAMMA_DEVIANCE ||
+        m == METRIC_TWEEDIE_DEVIANCE)
+        return OUT_OF_DOMAIN;
+    if (input == FROM_VALUES)
+        return constant && !metric_specs[m].lower_is_better ? CONSTANT_TARGET : OVERFLOWED;
+    if (input == FROM_PROBABILITIES)
+        return o->all_labels ? UNKNOWN_LABEL : has_probabilities(o) ? ONE_ACTUAL_CLASS : NO_PROBABILITIES;
+    if (input == FROM_SCORES && !o->outputs)
         return NO_SCORES;
+    if (metric_specs[m].two_classes)
+        return NO_RATIO;
     if (m == METRIC_MCC)
         return constant ? ONE_ACTUAL_CLASS : ONE_PREDICTED_CLASS;
-    if (m == METRIC_ROC_AUC && constant)
+    if (input == FROM_SCORES && m != METRIC_AVERAGE_PRECISION && constant)
         return ONE_ACTUAL_CLASS;
     return m == METRIC_PRECISION ? NEVER_PREDICTED : NEVER_OCCURS;
 }
 
 cJSON *metrics_to_json(const metric_set *set) {
     cJSON *json = cJSON_CreateObject();
-    for (size_t m = 0; m < METRIC_COUNT; m++)
-        if (metric_specs[m].for_classes == set->for_classes && !metric_specs[m].on_request)
+    for (metric m = 0; m < METRIC_COUNT; m++)
+        if (metric_is_shown(set, m))
             json_set_number(json, metric_specs[m].name, set->values[m]);
     return json;
+}
+
+status outcomes_weigh(ctx *cx, outcomes *o, row_set rows, const double *weights, size_t table_rows,
+                      arena *keep) {
+    if (!weights)
+        return OK;
+    double *picked;
+    TRY(rows_ascending(cx, rows, table_rows, keep, &rows));
+    TRY(rows_pick(cx, rows, weights, keep, &picked));
+    o->weights = picked;
+    return OK;
+}
+
+status metrics_describe_weighted(ctx *cx, const outcomes *o, scorer purpose, cJSON *into, const char *key) {
+    json_set(into, key, cJSON_CreateNull());
+    if (o->count == 0 || !o->weights)
+        return OK;
+    metric_set set;
+    TRY(metrics_compute(cx, o, &set));
+    TRY(metrics_add(cx, o, purpose, &set));
+    json_set(into, key, metrics_to_json(&set));
+    return OK;
 }

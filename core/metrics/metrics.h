@@ -1,59 +1,50 @@
-/* The headline metrics, as scikit-learn defines them. Every row counts the same. */
+/* The metrics, as scikit-learn defines them. Rows count by the outcomes' weights, if those have any. */
 #pragma once
 
 #include "core/metrics/outcomes.h"
+#include "core/metrics/scorers.h"
 #include "core/metrics/undefined.h"
-
-typedef enum {
-    METRIC_R2,
-    METRIC_MSE,
-    METRIC_RMSE,
-    METRIC_MAE,
-    METRIC_ACCURACY,
-    METRIC_BALANCED_ACCURACY,
-    METRIC_PRECISION,
-    METRIC_RECALL,
-    METRIC_F1,
-    METRIC_MCC,
-    METRIC_ROC_AUC,
-    METRIC_AVERAGE_PRECISION,
-    METRIC_LOG_LOSS,
-    METRIC_PRECISION_MACRO,
-    METRIC_RECALL_MACRO,
-    METRIC_F1_MACRO,
-    METRIC_PRECISION_WEIGHTED,
-    METRIC_F1_WEIGHTED,
-    METRIC_COUNT,
-} metric;
-
-typedef struct {
-    const char *name;
-    bool for_classes, lower_is_better;
-    bool on_request; /* shown only where it is the "scoring" */
-} metric_spec;
-
-extern const metric_spec metric_specs[METRIC_COUNT];
-
-/* The metric that a request names as "scoring", by its own name or its scorer's; it must suit the task. */
-status metric_find(ctx *, const char *name, bool for_classes, metric *out);
 
 /* An undefined metric is NaN. One that names no average is about the positive class of two, and else a macro
  * average. */
 typedef struct {
     bool for_classes;
     double values[METRIC_COUNT];
+    scorer requested; /* the one that metrics_add last added, if any */
 } metric_set;
 
+/* Whether reports show the metric: one of the task's usual ones, or the one that was requested. */
+static inline bool metric_is_shown(const metric_set *set, metric m) {
+    return metric_is_for_classes(m) == set->for_classes &&
+           (!metric_is_on_request(m) || m == set->requested.metric);
+}
+
+/* The task's usual metrics. */
 status metrics_compute(ctx *, const outcomes *, metric_set *out);
 
-/* One metric, without the work that only the others need. */
-status metric_compute(ctx *, const outcomes *, metric, double *out);
+/* Adds the scorer's metric to the usual ones of the same outcomes. */
+status metrics_add(ctx *, const outcomes *, scorer, metric_set *);
 
-/* The metrics of giving the same output_width outputs, `guess`, for every row. */
+/* One metric, without the work that only the others need. */
+status scorer_compute(ctx *, const outcomes *, scorer, double *out);
+
+static inline status metric_compute(ctx *cx, const outcomes *o, metric m, double *out) {
+    return scorer_compute(cx, o, scorer_of(m), out);
+}
+
+/* The usual metrics of giving the same output_width outputs, `guess`, for every row. */
 status metrics_of_guess(ctx *, const outcomes *, const double *guess, metric_set *out);
 
 /* Why a metric of these outcomes came out as NaN. */
 undefined_reason metric_reason(const outcomes *, metric);
 
-/* Without those that are only on request. */
+/* Those that are shown. */
 cJSON *metrics_to_json(const metric_set *);
+
+/* Sets into[key] to the usual metrics and `purpose`, or to null if the outcomes have no rows or no weights.
+ */
+status metrics_describe_weighted(ctx *, const outcomes *, scorer purpose, cJSON *into, const char *key);
+
+/* Gives outcomes that are those of `rows`, in ascending order, their weights. `weights` is NULL, or has one
+ * for each of the table's `table_rows`. */
+status outcomes_weigh(ctx *, outcomes *, row_set rows, const double *weights, size_t table_rows, arena *keep);

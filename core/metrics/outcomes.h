@@ -45,7 +45,20 @@ typedef struct {
     const double *predicted;
     /* Optional: the classes, followed by the labels in `actual` that the model never saw. */
     const labels *all_labels;
+    /* Optional: each row's weight, above zero. Metrics use them; curves count every row once. */
+    const double *weights;
 } outcomes;
+
+static inline double outcome_weight(const outcomes *o, size_t i) {
+    return o->weights ? o->weights[i] : 1;
+}
+
+static inline double outcomes_total_weight(const outcomes *o) {
+    double total = o->weights ? 0 : (double)o->count;
+    for (size_t i = 0; o->weights && i < o->count; i++)
+        total += o->weights[i];
+    return total;
+}
 
 static inline const labels *outcomes_labels(const outcomes *o) {
     return o->all_labels ? o->all_labels : &o->format->classes;

@@ -11,6 +11,8 @@ const char *undefined_text(undefined_reason reason) {
         [ONE_PREDICTED_CLASS] = "Every row is predicted to be of the same class.",
         [CONSTANT_TARGET] = "Every row has the same target, so there is no variance to explain.",
         [OVERFLOWED] = "The values are too large, or too close together, to square.",
+        [OUT_OF_DOMAIN] = "A target or a prediction is too low for the logarithm in this metric.",
+        [NO_RATIO] = "A likelihood ratio needs rows of just two classes, and a divisor above zero.",
     };
     return texts[reason];
 }

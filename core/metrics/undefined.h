@@ -13,6 +13,8 @@ typedef enum {
     ONE_PREDICTED_CLASS,
     CONSTANT_TARGET,
     OVERFLOWED,
+    OUT_OF_DOMAIN,
+    NO_RATIO,
 } undefined_reason;
 
 const char *undefined_text(undefined_reason);

@@ -46,8 +46,17 @@ static status read_classes(ctx *cx, const column *target, arena *keep, evaluatio
     return OK;
 }
 
-status evaluation_set_of_table(ctx *cx, const model *m, const table *data, arena *keep, evaluation_set *out) {
-    *out = (evaluation_set){.pipeline = &m->pipeline, .data = data};
+/* A model whose request names no estimator of this release has the usual purpose. */
+static scorer purpose_of(const ctx *cx, const model *m, arena *keep) {
+    ctx quiet = *cx;
+    quiet.warnings = NULL;
+    recipe trained;
+    bool known = recipe_parse(&quiet, m->request, keep, &trained) == OK && trained.learner.estimator;
+    return known ? learner_purpose(&trained.learner) : usual_scorer(output_is_class(&m->pipeline.format));
+}
+
+static status read_targets(ctx *cx, const model *m, const table *data, arena *keep, evaluation_set *out) {
+    *out = (evaluation_set){.pipeline = &m->pipeline, .data = data, .purpose = purpose_of(cx, m, keep)};
     const char *name = json_text(m->summary, "target");
     const column *target;
     TRY(table_find(cx, data, name ? name : "", "dataset", &target));
@@ -62,6 +71,15 @@ status evaluation_set_of_table(ctx *cx, const model *m, const table *data, arena
                        target->name);
     out->y = target->values;
     return OK;
+}
+
+static status read_weights(ctx *cx, const model *m, arena *keep, evaluation_set *t) {
+    return weights_find(cx, t->data, json_text(m->summary, "weights"), keep, &t->rows, &t->weights);
+}
+
+status evaluation_set_of_table(ctx *cx, const model *m, const table *data, arena *keep, evaluation_set *out) {
+    TRY(read_targets(cx, m, data, keep, out));
+    return read_weights(cx, m, keep, out);
 }
 
 static const char *test_dataset_of(const model *m) {
@@ -109,16 +127,16 @@ static status repeat_split(ctx *cx, const model *m, const evaluation_set *all, a
 
 static status find_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep,
                         evaluation_set *out) {
-    TRY(evaluation_set_of_table(cx, m, data, keep, out));
+    TRY(read_targets(cx, m, data, keep, out));
     if (held_out && test_dataset_of(m))
-        return OK;
+        return read_weights(cx, m, keep, out);
     split parts;
     if (m->split.rows && m->split.rows != data->rows)
         return E_INVALID;
     TRY(m->split.rows ? split_record_read(cx, &m->split, keep, &parts)
                       : repeat_split(cx, m, out, keep, &parts));
     out->rows = held_out ? parts.test : parts.train;
-    return OK;
+    return read_weights(cx, m, keep, out);
 }
 
 status evaluation_set_of_part(ctx *cx, const model *m, const table *data, bool held_out, arena *keep,
@@ -145,24 +163,11 @@ status evaluation_set_drop(ctx *cx, evaluation_set *t, const bool *dropped, aren
     return OK;
 }
 
-static status drop_weightless_rows(ctx *cx, const model *m, arena *keep, evaluation_set *t) {
-    const char *name = json_text(m->summary, "weights");
-    const column *weights;
-    if (!name)
-        return OK;
-    TRY(table_find(cx, t->data, name, "", &weights));
-    bool *weightless = TRY_RAW(cx, keep, bool, t->rows.count);
-    for (size_t i = 0; i < t->rows.count; i++)
-        weightless[i] = weights->values[row_at(t->rows, i)] == 0;
-    return evaluation_set_drop(cx, t, weightless, keep);
-}
-
 status evaluation_set_find_seen(ctx *cx, const evaluation_set *t, const model *m, const table *training_table,
                                 arena *keep, seen_rows *out) {
     SCRATCH(tmp, cx);
     evaluation_set learnt;
     TRY(evaluation_set_of_part(cx, m, training_table, false, tmp, &learnt));
-    TRY(drop_weightless_rows(cx, m, tmp, &learnt));
     return seen_rows_find(cx, &m->pipeline.inputs, (test_set){learnt.data, learnt.y, learnt.rows},
                           (test_set){t->data, t->y, t->rows}, keep, out);
 }

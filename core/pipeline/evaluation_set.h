@@ -10,9 +10,11 @@ typedef struct {
     row_set rows;
     const double *y;          /* for every row of `data`, numbered as the model numbers its classes */
     const labels *all_labels; /* as in outcomes */
+    const double *weights;    /* like `y`; NULL unless the model has weights and `data` has their column */
+    scorer purpose;           /* what the model is for */
 } evaluation_set;
 
-/* Every row of `data` that has a target. */
+/* Every row of `data` that has a target, but for those of weight 0. */
 status evaluation_set_of_table(ctx *, const model *, const table *data, arena *keep, evaluation_set *out);
 
 /* The dataset that holds the model's held-out or training rows; NULL if the model names none. */

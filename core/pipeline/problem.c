@@ -141,18 +141,40 @@ static status encode_classes(ctx *cx, arena *keep, problem *p) {
     return OK;
 }
 
-static status check_weights(ctx *cx, const column *weights, const problem *p) {
+/* Checks the weights of `rows`, and leaves out those that have none. */
+static status weights_read(ctx *cx, const column *weights, arena *keep, row_set *rows) {
     if (weights->type != COLUMN_NUMBER)
         return fail_at(cx, "weights", "Weights must be numbers, but \"%.80s\" is a %s column.", weights->name,
                        column_type_names[weights->type]);
-    for (size_t i = 0; i < p->rows.count; i++) {
-        double weight = weights->values[row_at(p->rows, i)];
+    for (size_t i = 0; i < rows->count; i++) {
+        double weight = weights->values[row_at(*rows, i)];
         if (!(weight >= 0))
             return fail_at(
                 cx, "weights", "Every weight must be zero or more, but in row %zu \"%.80s\" is %s.",
-                row_at(p->rows, i) + 1, weights->name, isnan(weight) ? "missing" : NUMBER_TEXT(weight));
+                row_at(*rows, i) + 1, weights->name, isnan(weight) ? "missing" : NUMBER_TEXT(weight));
     }
-    return OK;
+    TRY(rows_with_weight(cx, *rows, weights->values, keep, rows));
+    return rows->count
+               ? OK
+               : fail_at(cx, "weights", "No row has a weight above zero in \"%.80s\", so none counts.",
+                         weights->name);
+}
+
+status weights_find(ctx *cx, const table *data, const char *name, arena *keep, row_set *rows,
+                    const double **out) {
+    uint32_t j = name ? dictionary_match(&data->names, span_of(name)) : NOT_FOUND;
+    *out = NULL;
+    if (j == NOT_FOUND)
+        return OK;
+    row_set counted = *rows;
+    status read = weights_read(cx, &data->columns[j], keep, &counted);
+    if (read == E_INVALID) {
+        ctx_warn(cx, "weights_ignored", "Every row of the scored dataset counts once. %s", cx->error.message);
+        return OK;
+    }
+    *out = data->columns[j].values;
+    *rows = counted;
+    return read;
 }
 
 status problem_build(ctx *cx, const problem_options *o, const table *data, const estimator *chosen,
@@ -164,13 +186,15 @@ status problem_build(ctx *cx, const problem_options *o, const table *data, const
     out->y = out->target->values;
     if (out->task == CLASSIFIER)
         TRY(encode_classes(cx, keep, out));
-    TRY(labels_choose_positive(cx, &out->classes, o->positive.json, out->y, out->rows, &out->positive));
+    row_set counted = out->rows;
     if (o->weights) {
         const column *weights;
         TRY(table_find(cx, data, o->weights, "weights", &weights));
-        TRY(check_weights(cx, weights, out));
+        TRY(weights_read(cx, weights, keep, &counted));
         out->weights = weights->values;
+        out->weights_name = weights->name;
     }
+    TRY(labels_choose_positive(cx, &out->classes, o->positive.json, out->y, counted, &out->positive));
     return features_choose(cx, o, keep, out);
 }
 
@@ -242,6 +266,7 @@ status problem_test_set(ctx *cx, const problem *p, const table *data, arena *kee
     TRY(find_in_test_set(cx, data, p->target, &other.target));
     TRY(find_rows_with_target(cx, keep, &other));
     *out = (test_set){data, other.target->values, other.rows};
+    TRY(weights_find(cx, data, p->weights_name, keep, &out->rows, &out->weights));
     if (p->task == CLASSIFIER)
         return code_test_classes(cx, p, other.target, keep, out);
     if (other.target->type != p->target->type)

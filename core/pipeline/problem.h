@@ -25,6 +25,7 @@ typedef struct {
     const double *weights; /* likewise; NULL when there are none */
     row_set rows;          /* the ones that have a target */
     fold_keys keys;        /* from the split, for every row of `data` */
+    const char *weights_name;
 } problem;
 
 /* `chosen` is the estimator asked for, or NULL to infer the task from the target. */
@@ -42,12 +43,18 @@ static inline fold_source problem_fold_source(const problem *p, row_set rows) {
 /* The problem's target as another table has it. */
 typedef struct {
     const table *data;
-    const double *y; /* for every row of `data`, as in the problem */
-    row_set rows;    /* the ones that have a target */
+    const double *y;       /* for every row of `data`, as in the problem */
+    row_set rows;          /* the ones that have a target */
+    const double *weights; /* like `y`; NULL if `data` has none. No row of weight 0 is among `rows` */
 } test_set;
 
 /* Checks that `data` has the problem's columns, and no class that the problem lacks. */
 status problem_test_set(ctx *, const problem *, const table *data, arena *keep, test_set *out);
+
+/* The weights of a table that is to be scored: NULL unless it has the column `name`, which may itself be
+ * NULL. Leaves the rows of weight 0 out of `rows`. Faulty weights are warned of and ignored. */
+status weights_find(ctx *, const table *data, const char *name, arena *keep, row_set *rows,
+                    const double **out);
 
 /* Warns of the rows that it leaves out. */
 status rows_with_target(ctx *, const column *target, size_t rows, arena *keep, row_set *out);

@@ -37,9 +37,22 @@ static status choose_split(ctx *cx, arena *keep, training *t) {
     return split_rows(cx, &t->split_options, p->data, p->rows, p->target, keep, &t->split);
 }
 
+/* After the split is drawn, so that it stays scikit-learn's. */
+static status drop_weightless_rows(ctx *cx, const problem *p, arena *keep, split *s) {
+    bool held_out = s->test.count > 0;
+    TRY(rows_with_weight(cx, s->train, p->weights, keep, &s->train));
+    TRY(rows_with_weight(cx, s->test, p->weights, keep, &s->test));
+    if (s->train.count == 0)
+        return fail_at(cx, "weights",
+                       "No training row has a weight above zero, so there is nothing to learn from.");
+    if (held_out && s->test.count == 0)
+        ctx_warn(cx, "empty_test_set", "Every held-out row has a weight of 0, so there are no test metrics.");
+    return OK;
+}
+
 static status choose_test_set(ctx *cx, const table *separate, arena *keep, training *t) {
     const problem *p = &t->problem;
-    t->test = (test_set){p->data, p->y, t->split.test};
+    t->test = (test_set){p->data, p->y, t->split.test, p->weights};
     if (!t->split_options.test_dataset)
         return OK;
     if (!separate)
@@ -59,6 +72,7 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     TRY(chain_check(cx, out->recipe.steps, &out->recipe.learner, &out->problem.features));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
     TRY(under_field(cx, "split", problem_follow_split(cx, &out->split_options, keep, &out->problem)));
+    TRY(drop_weightless_rows(cx, &out->problem, keep, &out->split));
     return choose_test_set(cx, data.test, keep, out);
 }
 
@@ -67,11 +81,22 @@ enum { TRAIN, TEST, PARTS };
 typedef struct {
     outcomes outcomes[PARTS];
     metric_set metrics[PARTS];
+    scorer purpose;
 } scoring;
 
 static status compute_metrics(ctx *cx, void *argument, size_t part) {
     scoring *s = argument;
-    return metrics_compute(cx, &s->outcomes[part], &s->metrics[part]);
+    TRY(metrics_compute(cx, &s->outcomes[part], &s->metrics[part]));
+    return metrics_add(cx, &s->outcomes[part], s->purpose, &s->metrics[part]);
+}
+
+static status describe_weighted(ctx *cx, const training *t, const scoring *s, cJSON *into) {
+    SCRATCH(tmp, cx);
+    outcomes train = s->outcomes[TRAIN], test = s->outcomes[TEST];
+    TRY(outcomes_weigh(cx, &train, t->split.train, t->problem.weights, t->problem.data->rows, tmp));
+    TRY(outcomes_weigh(cx, &test, t->test.rows, t->test.weights, t->test.data->rows, tmp));
+    TRY(metrics_describe_weighted(cx, &train, s->purpose, into, "train"));
+    return metrics_describe_weighted(cx, &test, s->purpose, into, "test");
 }
 
 /* Warns of what makes the test metrics better than new rows will be. */
@@ -87,7 +112,7 @@ static status review_held_out(ctx *cx, const training *t, row_set train, const m
 /* Keeps the held-out outcomes in the model, and makes its "metrics". */
 static status score(ctx *cx, const training *t, row_set train, arena *keep, model *m, cJSON *metrics) {
     SCRATCH(tmp, cx);
-    scoring s;
+    scoring s = {.purpose = learner_purpose(&t->recipe.learner)};
     row_set parts[PARTS] = {train, t->test.rows};
     bool separate = t->split_options.test_dataset;
     TRY(pipeline_score(cx, &m->pipeline, t->problem.data, t->problem.y, parts, separate ? 1 : PARTS, tmp,
@@ -102,6 +127,8 @@ static status score(ctx *cx, const training *t, row_set train, arena *keep, mode
     m->held_out.outputs = TRY_COPY(cx, keep, double, test->outputs, test->count * output_width(test->format));
     json_set(metrics, "train", metrics_to_json(&s.metrics[TRAIN]));
     json_set(metrics, "test", test->count ? metrics_to_json(&s.metrics[TEST]) : cJSON_CreateNull());
+    if (t->problem.weights)
+        TRY(describe_weighted(cx, t, &s, json_set(metrics, "weighted", cJSON_CreateObject())));
     TRY(review_held_out(cx, t, train, m));
     return baseline_review(cx, s.outcomes, s.metrics, metrics);
 }

@@ -68,7 +68,7 @@ static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio
         contender_describe(e, t, row);
     }
     cJSON *selection = json_set(into, "selection", cJSON_CreateObject());
-    json_set_text(selection, "scoring", metric_specs[e->scoring].name);
+    json_set_text(selection, "scoring", metric_specs[e->scoring.metric].name);
     json_set(selection, "cv", folds_to_json(e->folds));
     return OK;
 }
@@ -78,7 +78,7 @@ static status compare(ctx *cx, const training *t, const portfolio *entries, cJSO
     folds f;
     TRY(plan_folds(cx, t, entries->row_cost, tmp, &f));
     /* Both are defined on any fold, and log loss cannot be won by ignoring a rare class. */
-    metric scoring = t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE;
+    scorer scoring = scorer_of(t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE);
     experiment e = {&t->problem,    &f,      TRY_NEW(cx, tmp, contender, entries->count),
                                                      entries->count, scoring, .test_only = true};
     for (size_t i = 0; i < e.count; i++)

@@ -16,12 +16,12 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
     return validation_prepare(cx, inner, &options, ALL_ROWS, data, keep, *plan);
 }
 
-static cJSON *fold_to_json(const experiment *e, const fold_score *score) {
+static cJSON *fold_to_json(const fold_score *score) {
     cJSON *json = cJSON_CreateObject();
     json_set_count(json, "train_rows", score->rows[ON_TRAIN]);
     json_set_count(json, "test_rows", score->rows[ON_TEST]);
-    json_set(json, "train", experiment_metrics_to_json(e, &score->metrics[ON_TRAIN]));
-    json_set(json, "test", experiment_metrics_to_json(e, &score->metrics[ON_TEST]));
+    json_set(json, "train", metrics_to_json(&score->metrics[ON_TRAIN]));
+    json_set(json, "test", metrics_to_json(&score->metrics[ON_TEST]));
     return json;
 }
 
@@ -35,7 +35,7 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     TRY(experiment_run(cx, &e, tmp));
     cJSON *list = json_set(result, "folds", cJSON_CreateArray());
     for (size_t fold = 0; fold < v->folds.count; fold++)
-        json_append(list, fold_to_json(&e, &only.scores[fold]));
+        json_append(list, fold_to_json(&only.scores[fold]));
     contender_describe(&e, &only, result);
     const cJSON *warning;
     cJSON_ArrayForEach(warning, json_get(result, "warnings"))

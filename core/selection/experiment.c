@@ -100,7 +100,9 @@ static status score_fold(ctx *cx, const experiment *e, const contender *t, ready
     TRY(pipeline_score(cx, &fitted, p->data, p->y, f->parts + first, SIDES - first, tmp, results + first));
     for (size_t side = first; side < SIDES; side++) {
         out->rows[side] = f->parts[side].count;
+        TRY(outcomes_weigh(cx, &results[side], f->parts[side], p->weights, p->data->rows, tmp));
         TRY(metrics_compute(cx, &results[side], &out->metrics[side]));
+        TRY(metrics_add(cx, &results[side], e->scoring, &out->metrics[side]));
     }
     return OK;
 }
@@ -214,28 +216,30 @@ static metric_summary contender_summary(const experiment *e, const contender *t,
 }
 
 double contender_score(const experiment *e, const contender *t) {
-    return contender_summary(e, t, ON_TEST, e->scoring).mean;
+    return contender_summary(e, t, ON_TEST, e->scoring.metric).mean;
 }
 
 double target_variance(const problem *p, row_set rows) {
-    double mean = 0, variance = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        mean += p->y[row_at(rows, i)] / (double)rows.count;
-    for (size_t i = 0; i < rows.count; i++)
-        variance += pow(p->y[row_at(rows, i)] - mean, 2) / (double)rows.count;
-    return variance;
+    double total = 0, mean = 0, squares = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = row_at(rows, i);
+        double weight = p->weights ? p->weights[row] : 1, offset = p->y[row] - mean;
+        total += weight;
+        mean += offset * (weight / total);
+        squares += weight * offset * (p->y[row] - mean);
+    }
+    return squares / total;
 }
 
-static double tie_margin(const experiment *e, metric m) {
-    if (metric_specs[m].for_classes || !metric_specs[m].lower_is_better)
-        return TIE;
-    double variance = target_variance(e->problem, e->folds->rows);
-    return TIE * (m == METRIC_MSE ? variance : sqrt(variance));
+static double tie_margin(const experiment *e) {
+    scorer s = e->scoring;
+    double power = s.metric == METRIC_TWEEDIE_DEVIANCE ? 2 - s.setting : metric_specs[s.metric].unit_power;
+    return power == 0 ? TIE : TIE * pow(target_variance(e->problem, e->folds->rows), power / 2);
 }
 
 const contender *experiment_best(const experiment *e) {
-    metric m = e->scoring;
-    double sign = metric_specs[m].lower_is_better ? -1 : 1, best = -INFINITY, margin = tie_margin(e, m);
+    metric m = e->scoring.metric;
+    double sign = metric_specs[m].lower_is_better ? -1 : 1, best = -INFINITY, margin = tie_margin(e);
     size_t folds = 1;
     for (const contender *t = e->contenders; t < e->contenders + e->count; t++) {
         metric_summary s = contender_summary(e, t, ON_TEST, m);
@@ -271,25 +275,19 @@ static cJSON *gather_warnings(const experiment *e, const contender *t) {
     return gathered;
 }
 
-cJSON *experiment_metrics_to_json(const experiment *e, const metric_set *set) {
-    cJSON *json = metrics_to_json(set);
-    if (metric_specs[e->scoring].on_request)
-        json_set_number(json, metric_specs[e->scoring].name, set->values[e->scoring]);
-    return json;
-}
-
 void contender_describe(const experiment *e, const contender *t, cJSON *into) {
     cJSON *means = json_set(into, "mean", cJSON_CreateObject());
     cJSON *deviations = json_set(into, "std", cJSON_CreateObject());
     for (size_t side = e->test_only ? ON_TEST : ON_TRAIN; side < SIDES; side++) {
-        metric_set mean = {.for_classes = e->problem->task == CLASSIFIER}, std = mean;
+        metric_set mean = {.for_classes = e->problem->task == CLASSIFIER, .requested = e->scoring},
+                   std = mean;
         for (metric m = 0; m < METRIC_COUNT; m++) {
             metric_summary s = contender_summary(e, t, side, m);
             mean.values[m] = s.mean;
             std.values[m] = s.std;
         }
-        json_set(means, side_names[side], experiment_metrics_to_json(e, &mean));
-        json_set(deviations, side_names[side], experiment_metrics_to_json(e, &std));
+        json_set(means, side_names[side], metrics_to_json(&mean));
+        json_set(deviations, side_names[side], metrics_to_json(&std));
     }
     double seconds = 0;
     for (size_t fold = 0; fold < e->folds->count; fold++)
@@ -302,7 +300,8 @@ void contender_describe(const experiment *e, const contender *t, cJSON *into) {
 void contender_warn_undefined(ctx *cx, const experiment *e, const contender *t) {
     for (metric m = 0; m < METRIC_COUNT; m++) {
         size_t defined = contender_summary(e, t, ON_TEST, m).folds;
-        if (defined > 0 && defined < e->folds->count)
+        bool shown = !metric_is_on_request(m) || m == e->scoring.metric;
+        if (shown && defined > 0 && defined < e->folds->count)
             ctx_warn(
                 cx, "metric_undefined",
                 "\"%s\" is undefined on the test rows of %zu of %zu folds, so its mean is that of the rest.",

@@ -1,4 +1,5 @@
-/* Fitting and scoring several recipes on the same folds, all in one parallel loop. */
+/* Fitting and scoring several recipes on the same folds, all in one parallel loop. Every score uses the
+ * problem's weights. */
 #pragma once
 
 #include "core/metrics/metrics.h"
@@ -30,7 +31,7 @@ typedef struct {
     const folds *folds;
     contender *contenders;
     size_t count;
-    metric scoring;      /* what contenders are compared by */
+    scorer scoring;      /* what contenders are compared by */
     const split *splits; /* optional: one for each fold, in place of the folds' own */
     bool test_only;      /* leave the training rows unscored */
 } experiment;
@@ -48,13 +49,11 @@ double contender_score(const experiment *, const contender *);
  * than another loses to it. */
 const contender *experiment_best(const experiment *);
 
-/* metrics_to_json, with `scoring` even if that is only on request. */
-cJSON *experiment_metrics_to_json(const experiment *, const metric_set *);
-
 /* Sets mean and std, each {train, test} of metrics, and fit_seconds, error and warnings. */
 void contender_describe(const experiment *, const contender *, cJSON *into);
 
 /* Warns of the metrics that the contender's means have to take from only some of the folds. */
 void contender_warn_undefined(ctx *, const experiment *, const contender *);
 
+/* By the problem's weights, of which none among `rows` may be 0. */
 double target_variance(const problem *, row_set rows);

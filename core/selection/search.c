@@ -20,15 +20,42 @@ typedef struct {
     candidate_list candidates;
 } search;
 
+/* Candidates share one scale: what they are all for or, if they differ, the usual one for the task. */
+static status choose_scoring(ctx *cx, const char *name, search *s) {
+    validation *v = &s->validation;
+    scorer shared = learner_purpose(&v->training.recipe.learner);
+    const candidate *end = s->candidates.items + s->candidates.count;
+    size_t settings = 0;
+    bool alike = true;
+    scorer named = v->scoring;
+    for (const candidate *c = s->candidates.items; c < end; c++) {
+        scorer own = c->error ? shared : learner_purpose(&c->recipe.learner);
+        alike &= own.metric == shared.metric && own.setting == shared.setting;
+        if (name && own.metric == named.metric && (settings == 0 || own.setting != named.setting)) {
+            named = own;
+            settings++;
+        }
+    }
+    if (settings > 1)
+        return fail_at(cx, "scoring",
+                       "The candidates aim at different quantiles or powers, so their %s scores cannot be "
+                       "compared. Search for each separately.",
+                       metric_specs[named.metric].name);
+    return validation_choose_scoring(cx, name,
+                                     name    ? named
+                                     : alike ? shared
+                                             : usual_scorer(v->training.problem.task == CLASSIFIER),
+                                     v);
+}
+
 static status check_scoring(ctx *cx, const search *s) {
     const validation *v = &s->validation;
     bool probabilities = false;
     for (size_t i = 0; i < s->candidates.count; i++)
         probabilities |= (s->candidates.items[i].recipe.learner.tags & HAS_PROBABILITIES) != 0;
-    if (v->scoring == METRIC_LOG_LOSS && !probabilities)
-        return fail_at(cx, "scoring",
-                       "log_loss needs probabilities, which this %s does not give. Try roc_auc.",
-                       v->training.recipe.learner.estimator->name);
+    if (metric_specs[v->scoring.metric].input == FROM_PROBABILITIES && !probabilities)
+        return fail_at(cx, "scoring", "%s needs probabilities, which this %s does not give. Try roc_auc.",
+                       metric_specs[v->scoring.metric].name, v->training.recipe.learner.estimator->name);
     return OK;
 }
 
@@ -49,6 +76,7 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
     recipe_request_apply(inner, valid->request);
     TRY(validation_prepare(cx, inner, &options.validation, TRAINING_ROWS, data, keep, &s->validation));
     TRY(experiment_check_size(cx, s->candidates.count, &s->validation.folds, "grid"));
+    TRY(choose_scoring(cx, options.validation.scoring, s));
     return check_scoring(cx, s);
 }
 
@@ -62,7 +90,7 @@ static cJSON *candidate_to_json(const search *s, const experiment *e, size_t ind
 }
 
 static void describe_candidates(ctx *cx, const search *s, const experiment *e, size_t best, cJSON *into) {
-    json_set_text(into, "scoring", metric_specs[e->scoring].name);
+    json_set_text(into, "scoring", metric_specs[e->scoring.metric].name);
     cJSON *list = json_set(into, "candidates", cJSON_CreateArray());
     size_t failed = 0;
     for (size_t i = 0; i < e->count; i++) {
@@ -104,7 +132,7 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     if (!best)
         return fail_at(cx, "scoring",
                        "\"%s\" is undefined on every fold's test rows. Use fewer folds, or another metric.",
-                       metric_specs[v->scoring].name);
+                       metric_specs[v->scoring.metric].name);
     cJSON *result = validation_start_result("search", v, out);
     describe_candidates(cx, s, &e, (size_t)(best - e.contenders), result);
     ctx refitting = ctx_stage(cx, share, 1);

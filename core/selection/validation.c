@@ -10,7 +10,8 @@ const param_spec validation_params[] = {
             "shuffled with seed 0, or forward in time."},
     {TEXT(validation_options, scoring),
      .doc = "A metric, or a scorer's name such as f1_macro, to report beside the usual ones. It picks a "
-            "search's winner; by default r2 or accuracy does."},
+            "search's winner; by default r2 or accuracy does, or the loss that a quantile, Poisson or gamma "
+            "model is for."},
     {0},
 };
 
@@ -44,11 +45,17 @@ static status check_cv_columns(ctx *cx, const cv_options *cv, const table *data,
     return cv->time ? split_read_times(cx, data, cv->time, rows_all(0), keep, &times) : OK;
 }
 
-static status choose_scoring(ctx *cx, const char *name, validation *v) {
-    bool for_classes = v->training.problem.task == CLASSIFIER;
-    bool lone_rows = v->folds.rows.count < 2 * v->folds.count; /* on which r2 is undefined */
-    v->scoring = for_classes ? METRIC_ACCURACY : lone_rows ? METRIC_MSE : METRIC_R2;
-    return name ? metric_find(cx, name, for_classes, &v->scoring) : OK;
+status validation_choose_scoring(ctx *cx, const char *name, scorer purpose, validation *v) {
+    bool lone_rows = v->folds.rows.count < 2 * (v->folds.count + (v->folds.keys.times != NULL));
+    if (purpose.metric == METRIC_R2 && lone_rows) /* r2 is undefined on one row */
+        purpose.metric = METRIC_MSE;
+    TRY(scorer_find(cx, name, purpose, &v->scoring));
+    const metric_spec *spec = &metric_specs[v->scoring.metric];
+    size_t classes = labels_count(&v->training.problem.classes);
+    if (spec->two_classes && classes > 2)
+        return fail_at(cx, "scoring", "%s is for two classes, and the target has %zu. Try balanced_accuracy.",
+                       spec->name, classes);
+    return OK;
 }
 
 status validation_prepare(ctx *cx, cJSON *request, const validation_options *options, validation_rows rows,
@@ -61,7 +68,9 @@ status validation_prepare(ctx *cx, cJSON *request, const validation_options *opt
     const training *t = &out->training;
     row_set folded = rows == ALL_ROWS ? t->problem.rows : t->split.train;
     TRY(cv_folds(cx, &cv, &t->problem, &t->split_options, folded, keep, &out->folds));
-    return choose_scoring(cx, options->scoring, out);
+    scorer purpose = t->recipe.learner.estimator ? learner_purpose(&t->recipe.learner)
+                                                 : usual_scorer(t->problem.task == CLASSIFIER);
+    return validation_choose_scoring(cx, options->scoring, purpose, out);
 }
 
 cJSON *validation_start_result(const char *kind, const validation *v, job_output *out) {

@@ -16,7 +16,7 @@ extern const param_spec validation_params[];
 typedef struct {
     training training;
     folds folds;
-    metric scoring;
+    scorer scoring;
 } validation;
 
 typedef enum { ALL_ROWS, TRAINING_ROWS } validation_rows;
@@ -24,6 +24,9 @@ typedef enum { ALL_ROWS, TRAINING_ROWS } validation_rows;
 /* `request` comes from training_request_copy; its "split" is brought into line with "cv". */
 status validation_prepare(ctx *, cJSON *request, const validation_options *, validation_rows, training_data,
                           arena *keep, validation *out);
+
+/* Sets `scoring`: the one called `name` or, if that is NULL, what the models are for. */
+status validation_choose_scoring(ctx *, const char *name, scorer purpose, validation *);
 
 /* Starts the result, with the target, the estimator and the folds. */
 cJSON *validation_start_result(const char *kind, const validation *, job_output *out);

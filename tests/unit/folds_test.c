@@ -180,3 +180,14 @@ TEST(sgd_sets_aside_the_latest_rows) {
     ASSERT_CLOSE(number_at(document_of(m), "fitted.coef.0"), 0, 0);
     ck_assert_double_gt(number_at(document_of(m), "fitted.coef.1"), 0.5);
 }
+
+TEST(boosting_that_stopped_on_the_latest_rows_then_learns_from_them) {
+    const char *request =
+        "{'target': 'y', 'estimator': 'HistGradientBoostingRegressor', 'split': {'time': 'day'}, 'params': ";
+    const model *stopped = fit(trend(false), format("%s{'early_stopping': true, 'tol': 1}}", request));
+    double rounds = number_at(document_of(stopped), "fitted.n_iter");
+    ck_assert_double_lt(rounds, 100);
+    const model *plain = fit(trend(false), format("%s{'max_iter': %g}}", request, rounds));
+    ASSERT_CLOSE(number_at(stopped->summary, "metrics.test.mse"),
+                 number_at(plain->summary, "metrics.test.mse"), 1e-9);
+}

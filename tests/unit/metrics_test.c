@@ -93,6 +93,8 @@ LOOP_TEST(a_guess_scores_as_its_outputs_would, 2) {
     MUST(metrics_of_guess(test_cx, &o, guess, &quick));
     MUST(metrics_compute(test_cx, &o, &slow));
     for (metric m = 0; m < METRIC_COUNT; m++) {
+        if (metric_is_on_request(m) && metric_specs[m].input != FROM_DECISIONS)
+            continue; /* neither of the two computes these */
         double alone;
         MUST(metric_compute(test_cx, &o, m, &alone));
         ASSERT_CLOSE(quick.values[m], slow.values[m], 1e-12);

@@ -204,6 +204,35 @@ static status run_rounds(ctx *cx, boosting *b, size_t rounds) {
     }
 }
 
+static status boost(ctx *cx, const boosting_params *p, boosting *b, size_t rounds, forest *m) {
+    TRY(start_scores(cx, p, b, m));
+    TRY(binned_table_make(cx, &b->samples, b->stopper.training_rows, p->max_bins, b->tmp, &b->table));
+    return run_rounds(cx, b, rounds);
+}
+
+/* Leaves only the stopper's scores: the trees are thrown away. */
+static status find_rounds(ctx *cx, const boosting_params *p, boosting *b, forest *m, size_t *rounds) {
+    SCRATCH(discarded, cx);
+    boosting trial = *b;
+    trial.keep = trial.tmp = discarded;
+    TRY(boost(cx, p, &trial, p->max_iter, m));
+    b->stopper = trial.stopper;
+    *rounds = m->trees.count / trial.loss.scores;
+    return OK;
+}
+
+/* The latest rows say most about those to come. So where they are the ones held out, a first fit only finds
+ * the number of rounds, and a second learns from every row. */
+static status boost_twice(ctx *cx, const boosting_params *p, const samples *all, boosting *first, forest *m) {
+    size_t rounds = 0;
+    ctx counting = ctx_stage(cx, 0, 0.5), refitting = ctx_stage(cx, 0.5, 1);
+    TRY(ctx_adopt(cx, &counting, find_rounds(&counting, p, first, m, &rounds)));
+    boosting second = *first;
+    second.samples = *all;
+    second.stopper = (early_stopper){.training_rows = all->x.rows.count};
+    return ctx_adopt(cx, &refitting, boost(&refitting, p, &second, rounds, m));
+}
+
 static status fit(ctx *cx, const void *params, const samples *s, arena *keep, predictor *out) {
     const boosting_params *p = params;
     forest *m = out->model;
@@ -211,9 +240,8 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
     boosting b = {.samples = *s, .keep = keep, .tmp = tmp, .trees = &m->trees};
     TRY(read_limits(cx, p, s, tmp, &b.limits));
     TRY(stopper_start(cx, &p->stopping, p->max_iter, &b.samples, tmp, &b.stopper));
-    TRY(start_scores(cx, p, &b, m));
-    TRY(binned_table_make(cx, &b.samples, b.stopper.training_rows, p->max_bins, tmp, &b.table));
-    TRY(run_rounds(cx, &b, p->max_iter));
+    bool holds_out_latest = s->keys.times && b.stopper.validation_scores;
+    TRY(holds_out_latest ? boost_twice(cx, p, s, &b, m) : boost(cx, p, &b, p->max_iter, m));
     m->combine = (combination){COMBINE_SUM, m->trees.count, s->classes};
     size_t judged = b.stopper.count, validated = b.stopper.validation_scores ? judged : 0;
     const double *train = TRY_COPY(cx, keep, double, b.stopper.train_scores, judged);
@@ -233,12 +261,22 @@ static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
     return json_set_reals(cx, fitted, "baseline_prediction", m->baseline, m->baseline ? scores : 0);
 }
 
+static scorer purpose(const void *params) {
+    const boosting_params *p = params;
+    if (p->loss == LOSS_QUANTILE)
+        return (scorer){METRIC_PINBALL, p->quantile.number};
+    return scorer_of(p->loss == LOSS_POISSON ? METRIC_POISSON_DEVIANCE
+                     : p->loss == LOSS_GAMMA ? METRIC_GAMMA_DEVIANCE
+                                             : METRIC_R2);
+}
+
 #define BOOSTING_TAGS (TAKES_MISSING | TAKES_CATEGORIES | RANDOMISED)
 #define BOOSTING_DIFFERENCES                                                                                 \
     "A category may have any number of levels. Past 255, those with under 10 rows count as gaps, and a "     \
     "split on the rest must beat chance. Of equally good splits it takes the first, and it makes none that " \
     "gains nothing; scikit-learn follows its rounding errors there, and later trees then differ too. Early " \
-    "stopping holds out other rows, and its metrics ignore weights. `interaction_cst` is refused."
+    "stopping holds out other rows; if those are the latest, it then fits that many rounds to all the "      \
+    "rows. `interaction_cst` is refused."
 #define BOOSTING                                                                                             \
     .form = &forest_form, .params_size = sizeof(boosting_params), .fit = fit, .describe = describe
 
@@ -262,5 +300,6 @@ const estimator hist_gradient_boosting_regressor_estimator = {
     .tags = BOOSTING_TAGS,
     .params = regressor_specs,
     .check = check_regressor,
+    .purpose = purpose,
     BOOSTING,
 };

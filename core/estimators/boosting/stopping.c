@@ -107,9 +107,12 @@ static status score_by_metric(ctx *cx, const boosting_loss *loss, metric m, size
     size_t count = MIN(end - first, most);
     double *raw = TRY_RAW(cx, tmp, double, count * loss->scores), *actual = TRY_RAW(cx, tmp, double, count);
     double *outputs = TRY_RAW(cx, tmp, double, count * MAX(s->classes, 1));
+    double *weights = s->given_weights ? TRY_RAW(cx, tmp, double, count) : NULL;
     for (size_t i = 0; i < count; i++) {
         size_t row = first + i * (end - first) / count;
         actual[i] = s->y[row];
+        if (weights)
+            weights[i] = s->given_weights[row];
         for (size_t k = 0; k < loss->scores; k++)
             raw[k * count + i] = loss->raw[k * s->x.rows.count + row];
     }
@@ -117,8 +120,8 @@ static status score_by_metric(ctx *cx, const boosting_loss *loss, metric m, size
     output_format format = {.positive = s->classes == 2, .probabilities = s->classes > 0};
     if (s->classes)
         format.classes = *s->labels;
-    TRY(metric_compute(
-        cx, &(outcomes){.format = &format, .count = count, .actual = actual, .outputs = outputs}, m, out));
+    outcomes o = {&format, count, actual, outputs, .weights = weights};
+    TRY(scorer_compute(cx, &o, m == METRIC_PINBALL ? (scorer){m, loss->quantile} : scorer_of(m), out));
     *out = metric_specs[m].lower_is_better ? -*out : *out;
     return OK;
 }

@@ -100,6 +100,11 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
     return linear_model_finish(cx, out);
 }
 
+static scorer purpose(const void *params) {
+    const quantile_params *p = params;
+    return (scorer){METRIC_PINBALL, p->quantile};
+}
+
 const estimator quantile_regressor_estimator = {
     .name = "QuantileRegressor",
     .summary = "A linear model of a quantile of the target, with an L1 penalty.",
@@ -111,6 +116,7 @@ const estimator quantile_regressor_estimator = {
     .form = &linear_form,
     .params = specs,
     .params_size = sizeof(quantile_params),
+    .purpose = purpose,
     .fit = fit,
     .describe = linear_describe_iterative,
 };

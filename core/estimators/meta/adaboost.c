@@ -248,6 +248,11 @@ const estimator adaboost_classifier_estimator = {
     .fit = fit,
 };
 
+static scorer purpose(const void *params) {
+    const adaboost_params *p = params;
+    return p->estimator.estimator ? learner_purpose(&p->estimator) : usual_scorer(false);
+}
+
 const estimator adaboost_regressor_estimator = {
     .name = "AdaBoostRegressor",
     .summary = "The weighted median of regressors that each concentrate on the errors of the last.",
@@ -259,6 +264,7 @@ const estimator adaboost_regressor_estimator = {
     .params = regressor_specs,
     .check = check_regressor,
     .tags_for = regressor_tags,
+    .purpose = purpose,
     .params_size = sizeof(adaboost_params),
     .fit = fit,
 };

@@ -78,6 +78,11 @@ const estimator bagging_classifier_estimator = {
     BAGGING,
 };
 
+static scorer purpose(const void *params) {
+    const bagging_params *p = params;
+    return p->estimator.estimator ? learner_purpose(&p->estimator) : usual_scorer(false);
+}
+
 const estimator bagging_regressor_estimator = {
     .name = "BaggingRegressor",
     .summary = "The mean of regressors fitted to draws of the rows and features.",
@@ -85,5 +90,6 @@ const estimator bagging_regressor_estimator = {
     .tags = CART_TAGS,
     .check = check_regressor,
     .tags_for = regressor_tags,
+    .purpose = purpose,
     BAGGING,
 };
