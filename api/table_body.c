@@ -4,6 +4,7 @@
 
 #include "api/header_values.h"
 #include "api/inflate.h"
+#include "api/routes.h"
 #include "core/base/json/json.h"
 
 enum { MAX_PARTS = 64, LONGEST_PART_HEAD = 16384 };
@@ -89,6 +90,7 @@ status table_body_prepare(exchange *ex, read_options *options) {
     if (body_is_multipart(ex))
         TRY(take_file(ex, &type));
     options->body = ex->body_spool;
+    options->most_unpacked = api_body_limit(ex);
     span charset = header_parameter(type, "charset");
     return options->encoding || !charset.size
                ? OK

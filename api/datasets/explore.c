@@ -1,5 +1,6 @@
 /* Looking at a dataset's columns. */
 #include "api/listing.h"
+#include "core/base/pool.h"
 #include "core/data/bins.h"
 #include "core/data/correlation.h"
 #include "core/data/summary.h"
@@ -31,6 +32,61 @@ const endpoint dataset_column_endpoint = {
     .summary = "A column's counts, and its statistics and histogram or its commonest levels.",
     .handle = dataset_column,
     QUERY(column_query, column_params),
+};
+
+typedef struct {
+    size_t limit, cursor, bins, levels;
+} summary_query;
+
+static const param_spec summary_params[] = {
+    {WHOLE(summary_query, limit, 100), .range = BETWEEN(1, 1000), .doc = "The most columns to give."},
+    {WHOLE(summary_query, cursor, 0), .doc = "The previous page's \"next\"."},
+    {WHOLE(summary_query, bins, 10), .range = BETWEEN(1, 1000), .doc = "How many bins each histogram has."},
+    {WHOLE(summary_query, levels, 20), .range = BETWEEN(0, 1000),
+     .doc = "The most levels to list in each \"value_counts\"."},
+    {0},
+};
+
+typedef struct {
+    const column *columns;
+    size_t rows;
+    summary_options options;
+    arena *keep;
+    span *texts;
+} summary_page;
+
+static status summarise_column(ctx *cx, void *argument, size_t j) {
+    const summary_page *shown = argument;
+    BUFFER(text, cx);
+    TRY(column_write_summary(cx, &shown->columns[j], shown->rows, shown->options, &text));
+    shown->texts[j].size = text.size;
+    return buffer_keep(cx, &text, shown->keep, (void **)&shown->texts[j].data);
+}
+
+static status dataset_summary(exchange *ex) {
+    const summary_query *q = ex->query;
+    SCRATCH(tmp, &ex->cx);
+    const entry *dataset;
+    TRY(open_dataset(ex, &dataset));
+    const table *data = dataset->value;
+    size_t first = MIN(q->cursor, data->count), count = MIN(q->limit, data->count - first);
+    summary_page shown = {
+        data->columns + first, data->rows, {q->bins, q->levels}, tmp, TRY_RAW(&ex->cx, tmp, span, count)};
+    TRY(parallel_for(&ex->cx, count, summarise_column, &shown));
+    buffer_format(&ex->reply, "{\"rows\":%zu,\"total\":%zu,\"columns\":[", data->rows, data->count);
+    for (size_t j = 0; j < count; j++) {
+        buffer_text(&ex->reply, j ? "," : "");
+        buffer_add(&ex->reply, shown.texts[j].data, shown.texts[j].size);
+    }
+    buffer_char(&ex->reply, ']');
+    reply_next_cursor(ex, first + count < data->count ? (int64_t)(first + count) : 0);
+    return OK;
+}
+
+const endpoint dataset_summary_endpoint = {
+    .summary = "Every column's counts and statistics, a page of columns at a time.",
+    .handle = dataset_summary,
+    QUERY(summary_query, summary_params),
 };
 
 typedef struct {

@@ -21,15 +21,21 @@ static const param_spec predict_params[] = {
 };
 
 typedef struct {
-    param_value rows, columns;
+    param_value rows, columns, instances, dataframe_records, dataframe_split;
     const char *dataset;
 } predict_body;
 
 static const param_spec body_params[] = {
     {MIXED(predict_body, rows, FORM_LIST),
      .doc = "Objects, matched by name; or arrays, in the order of the model's features."},
-    {MIXED(predict_body, columns, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
+    {MIXED(predict_body, columns, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT | FORM_WHOLE,
      .doc = "Names for the values in array rows."},
+    {MIXED(predict_body, instances, FORM_LIST),
+     .doc = "The same as rows, as TensorFlow Serving's clients send them."},
+    {MIXED(predict_body, dataframe_records, FORM_LIST),
+     .doc = "The same as rows, as MLflow's clients send them."},
+    {MIXED(predict_body, dataframe_split, FORM_OBJECT),
+     .doc = "Rows as \"columns\" and \"data\", as MLflow's clients send them."},
     {TEXT(predict_body, dataset), .doc = "Predict for a stored dataset instead."},
     {0},
 };

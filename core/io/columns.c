@@ -24,6 +24,16 @@ static bool lacks_convention(const reading *r, const column_builder *b, verdict 
            r->source->form.shape.delimiter != ',';
 }
 
+/* pandas writes a time in JSON as milliseconds since 1970. One that would fall between 1966 and 1973 may be
+ * seconds instead, and one far from today microseconds, so those are not read. */
+static verdict read_milliseconds(const column_builder *b, span text, double *value, time_zone *zone) {
+    if (!number_read(text, value) || fabs(*value) < 1e11 || *value >= 1e14 || *value <= -1e13)
+        return UNREADABLE;
+    *value /= 1000;
+    *zone = b->like && zone_is_written(b->like->zone) ? b->like->zone : (time_zone){OFFSETS_ABSENT};
+    return READ_PLAINLY;
+}
+
 static verdict read_in_notation(const reading *r, const column_builder *b, cell c, notation way,
                                 double *value, time_zone *zone) {
     span text = trim_blanks(cell_text(c));
@@ -34,6 +44,8 @@ static verdict read_in_notation(const reading *r, const column_builder *b, cell 
     verdict read = is_date_notation(way)
                        ? read_date_in(b->like ? b->like->zone : (time_zone){0}, text, way, value, zone)
                        : read_number(text, literal ? NOTATION_POINT : way, value);
+    if (!read && c.kind == CELL_LITERAL && is_date_notation(way) && !type_is_guessed(b))
+        read = read_milliseconds(b, text, value, zone);
     if (!read && !is_date_notation(way) && (b->amounts || !type_is_guessed(b)))
         read = read_amount(text, way, value);
     if (!read) {
@@ -221,8 +233,8 @@ static status read_part(ctx *cx, void *argument, size_t part) {
         size_t j = start + k < count ? start + k : start + k - count;
         if (!is_stale(r, part, j))
             continue;
-        if (!cells)
-            TRY(r->source->scan(cx, r->source, part, tmp, &cells));
+        if (!cells || r->source->typed)
+            TRY(source_scan_column(cx, r->source, part, r->builders[j].position, tmp, &cells));
         TRY(read_stripe(cx, r, part, j, cells));
     }
     if (cells && r->source->release)

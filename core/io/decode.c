@@ -16,12 +16,14 @@ static const struct {
     size_t offset;
     const char *advice;
 } OTHER_FILES[] = {
-    {MAGIC("PK\3\4"), 0, "a ZIP archive or a workbook (.xlsx, .ods). Unpack it, or save the sheet as CSV"},
-    {MAGIC("\xd0\xcf\x11\xe0"), 0, "an Excel workbook (.xls) or another Office file. Save the sheet as CSV"},
+    {MAGIC("PK\3\4"), 0, "a ZIP archive or a workbook. Leave out format=, or unpack it"},
+    {MAGIC("\xd0\xcf\x11\xe0"), 0,
+     "an old (.xls) or encrypted workbook, or another Office file. Save it as .xlsx with no password, or as "
+     "CSV"},
     {MAGIC("%PDF-"), 0, "a PDF document. Export the table from its source as CSV"},
-    {MAGIC("PAR1\x15"), 0, "a Parquet file. Convert it to CSV, as with pandas' read_parquet and to_csv"},
-    {MAGIC("PAR1\0"), 0, "a Parquet file. Convert it to CSV, as with pandas' read_parquet and to_csv"},
-    {MAGIC("ARROW1\0"), 0, "an Arrow or Feather file. Convert it to CSV"},
+    {MAGIC("PAR1\x15"), 0, "a Parquet file. Leave out format="},
+    {MAGIC("PARE\x15"), 0, "an encrypted Parquet file. Write it without encryption"},
+    {MAGIC("ARROW1\0"), 0, "an Arrow or Feather file. Convert it to Parquet or CSV"},
     {MAGIC("SQLite format 3"), 0, "an SQLite database. Export a table as CSV"},
     {MAGIC("\x89HDF"), 0, "an HDF5 file. Convert it to CSV"},
     {MAGIC("\x93NUMPY"), 0, "a NumPy array. Write it as CSV with numpy.savetxt"},

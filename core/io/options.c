@@ -32,8 +32,11 @@ static status parse_date_order(ctx *cx, const param_value *value, arena *keep, v
 
 const param_spec read_params[] = {
     {CHOICE(read_options, format, FORMAT_AUTO),
-     .words = WORDS("auto", "csv", "tsv", "json", "jsonl", "libsvm"),
-     .doc = "The body's format. By default it is told from the text."},
+     .words = WORDS("auto", "csv", "tsv", "json", "jsonl", "libsvm", "arff", "parquet", "xlsx"),
+     .doc = "The body's format. By default it is told from the bytes."},
+    {TEXT(read_options, sheet),
+     .doc =
+         "A workbook's sheet, by its name or its place from 1. By default the first visible one with data."},
     {TEXT(read_options, encoding),
      .doc = "The text's encoding as iconv names it, such as windows-1252. By default the charset of "
             "Content-Type, or UTF-8."},

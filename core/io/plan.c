@@ -8,10 +8,6 @@ static unsigned ways_of_type(const read_options *options, column_type type) {
     return WAY(type == COLUMN_CATEGORY ? AS_TEXT : AS_SPARSE);
 }
 
-static const char *na_in_effect(const read_options *options) {
-    return options->na ? options->na : remembered_form(options)->na;
-}
-
 static status match_names(ctx *cx, const reading *r, arena *tmp) {
     const table *like = r->options->like;
     column_finder finder = {r->source, r->options->predicting ? "rows" : "like", tmp};

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "core/io/arff.h"
 #include "core/io/csv/csv.h"
 #include "core/io/csv/csv_cursor.h"
 #include "core/io/csv/totals.h"
@@ -9,6 +10,8 @@
 #include "core/io/json/json_cursor.h"
 #include "core/io/json/json_rows.h"
 #include "core/io/libsvm.h"
+#include "core/io/parquet/parquet.h"
+#include "core/io/xlsx/xlsx.h"
 
 /* A header may start with a bracket too, as in "[id],name". */
 static bool starts_as_json(json_cursor c) {
@@ -42,27 +45,42 @@ static int guess_format(json_cursor c, const read_options *options) {
     const table *like = options->like;
     if (options->delimiter)
         return FORMAT_CSV;
+    if (is_arff((span){c.at, (size_t)(c.end - c.at)}))
+        return FORMAT_ARFF;
     if (starts_as_json(c))
         return FORMAT_JSON;
     bool sparse = like ? like->columns[like->count - 1].type == COLUMN_SPARSE : starts_as_libsvm(c);
     return sparse ? FORMAT_LIBSVM : FORMAT_CSV;
 }
 
-status source_open(ctx *cx, span bytes, const read_options *options, const dictionary *wanted, arena *keep,
-                   row_source *out, cJSON **others) {
-    span text;
-    *out = (row_source){.options = options};
-    *others = NULL;
-    TRY(decode_text(cx, bytes, options, keep, &text, &out->form.encoding));
-    out->text = text;
-    json_cursor start = json_cursor_over(cx, text, keep);
+static status open_text(ctx *cx, span bytes, const dictionary *wanted, arena *keep, row_source *out,
+                        cJSON **others) {
+    TRY(decode_text(cx, bytes, out->options, keep, &out->text, &out->form.encoding));
+    json_cursor start = json_cursor_over(cx, out->text, keep);
     if (!json_peek(&start))
         return fail(cx, E_MALFORMED, "The body is empty. Send a table, as in curl --data-binary @table.csv.");
-    int format = options->format ? options->format : guess_format(start, options);
+    int format = out->options->format ? out->options->format : guess_format(start, out->options);
     if (format == FORMAT_JSON || format == FORMAT_JSONL)
-        TRY(json_rows_open(cx, text, wanted, keep, out, others));
-    else
-        TRY(format == FORMAT_LIBSVM ? libsvm_open(cx, text, keep, out) : csv_open(cx, text, keep, out));
+        return json_rows_open(cx, out->text, wanted, keep, out, others);
+    return (format == FORMAT_LIBSVM ? libsvm_open
+            : format == FORMAT_ARFF ? arff_open
+                                    : csv_open)(cx, out->text, keep, out);
+}
+
+status source_open(ctx *cx, span bytes, const read_options *options, const dictionary *wanted, arena *keep,
+                   row_source *out, cJSON **others) {
+    *out = (row_source){.options = options};
+    *others = NULL;
+    int format = options->format     ? options->format
+                 : is_parquet(bytes) ? FORMAT_PARQUET
+                 : is_zip(bytes)     ? FORMAT_XLSX
+                                     : FORMAT_AUTO;
+    if (options->sheet && format != FORMAT_XLSX)
+        return fail_at(cx, "sheet",
+                       "Only an .xlsx workbook has sheets, and the body is not one. Drop sheet=.");
+    TRY(format == FORMAT_PARQUET ? parquet_open(cx, bytes, wanted, keep, out)
+        : format == FORMAT_XLSX  ? xlsx_open(cx, bytes, keep, out)
+                                 : open_text(cx, bytes, wanted, keep, out, others));
     if (options->marks_faults)
         out->faults = TRY_NEW(cx, keep, row_fault, out->rows);
     return OK;
@@ -75,12 +93,16 @@ static status read_once(ctx *cx, span bytes, const read_options *options, arena 
     row_source source;
     cJSON *others;
     TRY(source_open(cx, bytes, options, NULL, tmp, &source, &others));
+    if (source.typed && (!source.rows || !source.width))
+        return fail(cx, E_INVALID, "The file has no rows, or no columns. Send a table.");
     if (!source.rows || !source.width)
         return fail(cx, E_INVALID,
                     "The JSON holds no rows. Send a list of records, as in [{\"a\": 1, \"b\": \"x\"}].");
     TRY(columns_read(cx, &source, keep, out));
     if (source.form.shape.delimiter)
         TRY(csv_remember_gaps(cx, &source, keep, out));
+    if (source.typed && source.typed->values)
+        arena_absorb(keep, tmp); /* the table has the source's own columns */
     bool totals = false;
     if (source.form.shape.delimiter && !param_is_set(options->footer) && !options->predicting)
         totals_review(cx, &source, out, &totals);

@@ -138,9 +138,10 @@ static status pick_part(ctx *cx, void *argument, size_t part) {
     const picking *p = argument;
     const row_source *source = p->source;
     SCRATCH(tmp, cx);
-    const cell *cells;
-    TRY(source->scan(cx, source, part, tmp, &cells));
-    for (size_t row = source->part_starts[part]; row < source->part_starts[part + 1];
+    const cell *cells = NULL;
+    for (size_t k = 0; k < p->names->count; k++)
+        TRY(source_scan_column(cx, source, part, p->positions[k], tmp, &cells));
+    for (size_t row = source->part_starts[part]; cells && row < source->part_starts[part + 1];
          row++, cells += source->width) {
         for (size_t k = 0; k < p->names->count; k++) {
             cell *c = &p->picked[k * source->rows + row];
@@ -163,4 +164,79 @@ status source_pick(ctx *cx, const row_source *source, const dictionary *names, c
         TRY(source_find_column(cx, &finder, names->texts[k], &p.positions[k]));
     *out = p.picked = TRY_RAW(cx, keep, cell, size_product(source->rows, names->count));
     return parallel_for(cx, source->parts, pick_part, &p);
+}
+
+status source_cut_rows(ctx *cx, row_source *out, size_t rows, arena *keep) {
+    enum { PART_CELLS = 1 << 16, FEWEST_ROWS = 32 };
+    size_t step = MAX(PART_CELLS / MAX(out->width, 1), FEWEST_ROWS);
+    out->rows = rows;
+    out->parts = divide_up(rows, step);
+    size_t *starts = TRY_RAW(cx, keep, size_t, out->parts + 1);
+    for (size_t part = 0; part <= out->parts; part++)
+        starts[part] = MIN(part * step, rows);
+    out->part_starts = starts;
+    out->unit = "row";
+    out->position_of = source_row_number;
+    return OK;
+}
+
+status source_scan_column(ctx *cx, const row_source *source, size_t part, size_t position, arena *keep,
+                          const cell **cells) {
+    const column *c = source->typed ? &source->typed[position] : NULL;
+    if (!c || !c->values)
+        return *cells ? OK : source->scan(cx, source, part, keep, cells);
+    size_t first = source->part_starts[part], rows = source->part_starts[part + 1] - first;
+    cell *all = *cells ? (cell *)*cells : TRY_RAW(cx, keep, cell, rows * source->width);
+    char *scratch = TRY_RAW(cx, keep, char, rows * CELL_TEXT_SIZE);
+    for (size_t i = 0; i < rows; i++) {
+        span text = column_text(c, c->values[first + i], scratch + i * CELL_TEXT_SIZE);
+        all[i * source->width + position] = (cell){text.data, (uint32_t)text.size,
+                                                   !text.size                 ? CELL_NULL
+                                                   : c->type == COLUMN_NUMBER ? CELL_LITERAL
+                                                                              : CELL_STRING};
+    }
+    *cells = all;
+    return OK;
+}
+
+static status scan_all_columns(ctx *cx, const row_source *source, size_t part, arena *keep,
+                               const cell **cells) {
+    *cells = NULL;
+    for (size_t j = 0; j < source->width; j++)
+        TRY(source_scan_column(cx, source, part, j, keep, cells));
+    return OK;
+}
+
+status source_of_columns(ctx *cx, row_source *out, const column *columns, size_t rows, arena *keep) {
+    out->typed = columns;
+    out->scan = scan_all_columns;
+    return source_cut_rows(cx, out, rows, keep);
+}
+
+/* What any file may unpack to, however small it is. */
+static const size_t UNPACKED_ALLOWANCE = 128 * MIB;
+
+size_t unpacked_limit(const read_options *options, size_t file_size, size_t expansion) {
+    return MIN(UNPACKED_ALLOWANCE + file_size * expansion,
+               options->most_unpacked ? options->most_unpacked : SIZE_MAX);
+}
+
+status refuse_unpacked_size(ctx *cx, const char *file, size_t limit) {
+    return fail(
+        cx, E_TOO_LARGE,
+        "The %s unpacks to more than %zu bytes, which is the limit for its size or --max-upload. Send less, "
+        "or send the table as CSV.",
+        file, limit);
+}
+
+status check_cell_count(ctx *cx, const char *file, size_t rows, size_t columns, size_t file_size) {
+    enum { CELLS_PER_BYTE = 200 };
+    size_t limit = UNPACKED_ALLOWANCE / sizeof(double) + file_size * CELLS_PER_BYTE;
+    if (size_product(rows, MAX(columns, 1)) <= limit)
+        return OK;
+    return fail(cx, E_TOO_LARGE,
+                "The %s spans at least %zu rows of %zu columns, and the limit for a file of its size is %zu "
+                "cells. Remove "
+                "stray cells, or send the table as CSV or, if it is sparse, as libsvm.",
+                file, rows, columns, limit);
 }

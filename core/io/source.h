@@ -92,3 +92,24 @@ status source_pick(ctx *, const row_source *, const dictionary *names, const cha
 
 /* Composed (NFC) and without the spaces around it, no-break ones included. Borrows if it can. */
 status tidy_text(ctx *, span text, arena *keep, span *out);
+
+/* Sets `rows`, and cuts them into parts of a like number of cells. Rows are then known by their numbers. */
+status source_cut_rows(ctx *, row_source *, size_t rows, arena *keep);
+
+/* Makes a source that is already named out of complete columns. */
+status source_of_columns(ctx *, row_source *, const column *, size_t rows, arena *keep);
+
+/* Makes the part's cells at `position` valid in `*cells`, which starts NULL. That scans the part once; but of
+ * complete columns, only those asked for are turned into text. */
+status source_scan_column(ctx *, const row_source *, size_t part, size_t position, arena *keep,
+                          const cell **cells);
+
+/* The most that a compressed file may unpack to: a fixed allowance and `expansion` times its own size, within
+ * the limit on a body. */
+size_t unpacked_limit(const read_options *, size_t file_size, size_t expansion);
+
+/* `file` is what it is called in the message, such as "workbook". */
+status refuse_unpacked_size(ctx *, const char *file, size_t limit);
+
+/* For formats in which a cell can take no room at all. Refuses a table far larger than its file. */
+status check_cell_count(ctx *, const char *file, size_t rows, size_t columns, size_t file_size);

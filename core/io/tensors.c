@@ -1,5 +1,7 @@
 #include "core/io/tensors.h"
 
+#include "core/io/cells/unaligned.h"
+
 #include <float.h>
 
 #include "core/io/columns.h"
@@ -17,13 +19,6 @@ const char *const tensor_type_names[] = {"BOOL", "UINT8", "UINT16", "UINT32", "U
 
 /* For BYTES, the size of an element's length. */
 static const uint8_t element_sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 4};
-
-#define LOAD(type, at)                                                                                       \
-    ({                                                                                                       \
-        type loaded_;                                                                                        \
-        memcpy(&loaded_, at, sizeof loaded_);                                                                \
-        loaded_;                                                                                             \
-    })
 
 static status refuse_size(ctx *cx, const tensor *t) {
     return fail(cx, E_MALFORMED,
@@ -55,13 +50,6 @@ status tensor_unpack(ctx *cx, span bytes, arena *keep, tensor *t) {
 }
 
 /* IEEE 754 binary16. */
-static double from_half(uint16_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                                 : ldexp(exponent ? fraction + 1024 : fraction, MAX(exponent, 1) - 25);
-    return bits >> 15 ? -size : size;
-}
-
 /* bfloat16 is the top half of a float. */
 static double from_top_half(uint16_t bits) {
     return LOAD(float, &(uint32_t){(uint32_t)bits << 16});

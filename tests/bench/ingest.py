@@ -1,8 +1,11 @@
-"""From text to typed columns that survive a power cut, against polars with an Arrow file and fsync."""
+"""From a file to typed columns that survive a power cut, against polars with an Arrow file and fsync.
+
+polars reads a workbook with openpyxl."""
 import gzip
+import io
 import os
 from functools import partial
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 import polars
@@ -30,6 +33,12 @@ def with_ids(rows: int) -> polars.DataFrame:
     return numbers(rows, 5).with_columns(id="customer " + ids)
 
 
+def written(write: Callable[..., Any], **options: Any) -> bytes:
+    file = io.BytesIO()
+    write(file, **options)
+    return file.getvalue()
+
+
 FILES: dict[str, Callable[[], bytes]] = {
     "numbers, 1000000x20": lambda: numbers(1_000_000, 20).write_csv().encode(),
     "narrow, 5000000x2": lambda: numbers(5_000_000, 2).write_csv().encode(),
@@ -40,16 +49,29 @@ FILES: dict[str, Callable[[], bytes]] = {
     "dates, 1000000x4": lambda: dated(1_000_000).write_csv().encode(),
     "gzip, 300000x20": lambda: gzip.compress(numbers(300_000, 20).write_csv().encode(), 1),
     "JSON Lines, 300000x20": lambda: numbers(300_000, 20).write_ndjson().encode(),
+    "Parquet, Snappy, 1000000x20": lambda: written(numbers(1_000_000, 20).to_pandas().to_parquet),
+    "Parquet, zstd, 1000000x20": lambda: written(numbers(1_000_000, 20).write_parquet),
+    "Parquet, levels, 1000000x13": lambda: written(levels().to_pandas().to_parquet),
+    "Parquet, distinct text, 1000000x6": lambda: written(with_ids(1_000_000).write_parquet),
+    "workbook, 30000x10": lambda: written(numbers(30_000, 10).to_pandas().to_excel, index=False),
 }
+
+
+def read_with_polars(name: str, body: bytes) -> polars.DataFrame:
+    if "Parquet" in name:
+        return polars.read_parquet(body)
+    if "workbook" in name:
+        return polars.read_excel(io.BytesIO(body), engine="openpyxl")
+    read = polars.read_ndjson if "JSON" in name else partial(polars.read_csv, try_parse_dates="dates" in name)
+    return read(body, infer_schema_length=10000)
 
 
 def race(name: str) -> Result:
     body = FILES[name]()
-    read = polars.read_ndjson if "JSON" in name else partial(polars.read_csv, try_parse_dates="dates" in name)
     with scratch() as folder, Daemon() as fitd:
         def with_polars(_: int) -> None:
             with open(folder / "table.arrow", "wb") as file:
-                read(body, infer_schema_length=10000).write_ipc(file)
+                read_with_polars(name, body).write_ipc(file)
                 file.flush()
                 os.fsync(file.fileno())
 

@@ -1,5 +1,7 @@
 #include "tests/support/reading.h"
 
+#include "core/base/random.h"
+
 read_options *options_of(const char *query) {
     read_options *options = NEW(read_options, 1);
     cJSON *given = parse("{}");
@@ -17,19 +19,47 @@ read_options *options_of(const char *query) {
 }
 
 const table *must_read(const char *query, const char *text) {
+    return must_read_bytes(query, span_of(text));
+}
+
+const table *must_read_bytes(const char *query, span file) {
     table *t = NEW(table, 1);
-    MUST(table_read(test_cx, span_of(text), options_of(query), test_memory, t));
+    MUST(table_read(test_cx, file, options_of(query), test_memory, t));
     return t;
 }
 
 const table *must_read_request(const table *like, const char *text) {
+    return must_read_request_bytes(like, span_of(text));
+}
+
+const table *must_read_request_bytes(const table *like, span file) {
     read_options options = {.like = like, .predicting = true};
     row_source source;
     cJSON *others;
     table *t = NEW(table, 1);
-    MUST(source_open(test_cx, span_of(text), &options, &like->names, test_memory, &source, &others));
+    MUST(source_open(test_cx, file, &options, &like->names, test_memory, &source, &others));
     MUST(columns_read(test_cx, &source, test_memory, t));
     return t;
+}
+
+size_t count_refusals_of_damage(span file, size_t copies) {
+    rng r = {file.size};
+    size_t refusals = 0;
+    for (size_t i = 0; i < copies; i++) {
+        ctx cx = {.budget = test_cx->budget};
+        SCRATCH(tmp, &cx);
+        char *copy = copy_bytes(arena_allocate(&cx, tmp, file.size, false), file.data, file.size);
+        for (size_t changes = 1 + rng_below(&r, 3); changes; changes--)
+            copy[rng_below(&r, file.size)] =
+                (char)(i % 2 ? (int)rng_below(&r, 256) : file.data[rng_below(&r, file.size)]);
+        status read = table_read(&cx, (span){copy, file.size}, &(read_options){0}, tmp, &(table){0});
+        bool explained = (read == E_INVALID || read == E_MALFORMED || read == E_TOO_LARGE) &&
+                         strlen(cx.error.message) > 10;
+        if (read != OK && !explained)
+            ck_abort_msg("copy %zu gave %s: %s", i, status_name(read), cx.error.message);
+        refusals += read != OK;
+    }
+    return refusals;
 }
 
 static void write_cell(buffer *out, const column *c, size_t row) {

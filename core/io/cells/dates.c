@@ -203,3 +203,13 @@ verdict read_date_in(time_zone usual, span text, notation way, double *value, ti
     *seen = zone_join(*seen, zone);
     return read;
 }
+
+span write_time_of_day(double seconds, char scratch[static CELL_TEXT_SIZE]) {
+    text_format(scratch, CELL_TEXT_SIZE, "%02.0f:%02.0f:%012.9f", floor(seconds / HOUR),
+                floor(fmod(seconds, HOUR) / MINUTE), fmod(seconds, MINUTE));
+    span text = span_of(scratch);
+    while (text.data[text.size - 1] == '0')
+        text.size--;
+    text.size -= text.data[text.size - 1] == '.';
+    return text;
+}

@@ -77,6 +77,9 @@ static inline verdict read_value(span text, notation way, double *value) {
     return is_date_notation(way) ? read_date(text, way, value) : read_number(text, way, value);
 }
 
+/* 14:30:05, or 14:30:05.25. Hours may pass 24. */
+span write_time_of_day(double seconds, char scratch[static CELL_TEXT_SIZE]);
+
 /* NA, n/a, NaN, null and their like. */
 bool is_missing_marker(span text);
 

@@ -126,6 +126,9 @@ static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, 
             continue;
         if (row.count != source->width)
             TRY(fit_width(cx, source, &row, content, source->part_starts[part] + i, cells));
+        /* A workbook's numbers are bare, and always have a decimal point. */
+        for (size_t j = 0; source->options->format == FORMAT_XLSX && j < source->width; j++)
+            cells[j].kind = cells[j].quoted || !cells[j].size ? CELL_TEXT : CELL_LITERAL;
         if (file->layout.quoted.count)
             quoted_columns_blank_gaps(&file->layout.quoted, cells);
         cells += source->width;

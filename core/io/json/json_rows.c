@@ -4,7 +4,7 @@
 
 #include "core/base/json/json.h"
 #include "core/io/cells/values.h"
-#include "core/io/json/json_cursor.h"
+#include "core/io/json/json_columns.h"
 
 enum { PART_BYTES = 1 << 17, PART_CELLS = 1 << 16, FEWEST_ROWS = 32, MOST_KEPT_BYTES = 1 << 22 };
 
@@ -247,38 +247,73 @@ static status index_rows(parser *p, bool listed, row_source *out) {
     return finish_index(p, &index, out);
 }
 
-static status read_envelope(parser *p, row_source *out, cJSON **others) {
+/* Our own key for the list of rows, then TensorFlow Serving's and MLflow's. */
+static bool is_rows_key(span key) {
+    return span_is(key, "rows") || span_is(key, "instances") || span_is(key, "dataframe_records");
+}
+
+/* MLflow's "dataframe_split" holds what pandas writes with orient="split": "columns", "index" and "data". */
+static status read_envelope(parser *p, bool inner, row_source *out, cJSON **others) {
     json_accept(&p->c, '{');
     for (bool more = !json_accept(&p->c, '}'); more;) {
         span key;
         TRY(json_read_key(&p->c, &key));
-        bool rows = span_is(key, "rows");
+        bool rows = is_rows_key(key) || span_is(key, "data");
         if (rows && out->scan)
-            return fail(p->c.cx, E_MALFORMED, "The JSON has the key \"rows\" twice; keep one.");
+            return fail(p->c.cx, E_MALFORMED,
+                        "The JSON gives its rows twice, the second time as \"%.*s\"; keep one.",
+                        SPAN_EXCERPT(key));
         if (rows && !json_accept(&p->c, '['))
-            return fail_at(p->c.cx, "rows", "\"rows\" must be a list of rows, each an object or an array.");
-        TRY(rows ? index_rows(p, true, out) : json_read_member(&p->c, key, others));
+            return fail_at(p->c.cx, "rows", "\"%.*s\" must be a list of rows, each an object or an array.",
+                           SPAN_EXCERPT(key));
+        if (rows)
+            TRY(index_rows(p, true, out));
+        else if (!inner && span_is(key, "dataframe_split") && json_peek(&p->c) == '{')
+            TRY(read_envelope(p, true, out, others));
+        else
+            TRY(span_is(key, "index") ? json_read_cell(&p->c, &(cell){0})
+                                      : json_read_member(&p->c, key, others));
         TRY(json_end_item(&p->c, '}', &more));
     }
     return OK;
 }
 
-/* An object at the top is a record if it has no list of "rows", and has some key that is looked for. */
-static status starts_with_record(const parser *p, bool *record) {
+/* Whether the member whose value comes next holds the rows. "data" is also a likely name for a column. */
+static bool holds_rows(span key, json_cursor c, bool after_columns) {
+    if (span_is(key, "dataframe_split"))
+        return json_peek(&c) == '{';
+    return json_accept(&c, '[') &&
+           (is_rows_key(key) || (span_is(key, "data") && (after_columns || json_peek(&c) == '[')));
+}
+
+static bool names_sparse_column(const table *like, span key) {
+    uint32_t id = like ? dictionary_match(&like->names, key) : NOT_FOUND;
+    return id != NOT_FOUND && like->columns[id].type == COLUMN_SPARSE;
+}
+
+typedef enum { OBJECT_ENVELOPE, OBJECT_RECORD, OBJECT_COLUMNS } object_role;
+
+/* An object at the top is an envelope if it holds the rows, or has no key that is looked for. Otherwise it is
+ * the first record or, if it stands alone and has no single values, the table's columns. */
+static status find_role(const parser *p, object_role *role) {
+    const table *like = p->file->like;
     json_cursor c = p->c;
     json_accept(&c, '{');
-    *record = p->file->open_keys;
-    for (bool more = !json_accept(&c, '}'); more;) {
+    bool looked_for = p->file->open_keys, after_columns = false, more = !json_accept(&c, '}'),
+         all_nested = more;
+    for (*role = OBJECT_ENVELOPE; more;) {
         span key;
+        cell value;
         TRY(json_read_key(&c, &key));
-        if (span_is(key, "rows") && json_peek(&c) == '[') {
-            *record = false;
-            break;
-        }
-        *record = *record || dictionary_match(&p->file->keys, key) != NOT_FOUND;
-        TRY(json_read_cell(&c, &(cell){0}));
+        if (holds_rows(key, c, after_columns))
+            return OK;
+        looked_for = looked_for || dictionary_match(&p->file->keys, key) != NOT_FOUND;
+        TRY(json_read_cell(&c, &value));
+        after_columns |= span_is(key, "columns") && value.kind == CELL_NESTED;
+        all_nested = all_nested && value.kind == CELL_NESTED && !names_sparse_column(like, key);
         TRY(json_end_item(&c, '}', &more));
     }
+    *role = !looked_for ? OBJECT_ENVELOPE : all_nested && !json_peek(&c) ? OBJECT_COLUMNS : OBJECT_RECORD;
     return OK;
 }
 
@@ -295,11 +330,14 @@ static status read_body(parser *p, bool lines, row_source *out, cJSON **others) 
     char first = json_peek(&p->c);
     if (first != '[' && first != '{')
         return json_unexpected(&p->c, "a list of rows");
+    object_role role = OBJECT_ENVELOPE;
     if (!lines && first == '{')
-        TRY(starts_with_record(p, &lines));
-    if (lines || (first == '[' && starts_with_array_line(p->c)))
+        TRY(find_role(p, &role));
+    if (role == OBJECT_COLUMNS)
+        return json_columns_open(&p->c, out);
+    if (lines || role == OBJECT_RECORD || (first == '[' && starts_with_array_line(p->c)))
         return index_rows(p, false, out);
-    TRY(json_accept(&p->c, '[') ? index_rows(p, true, out) : read_envelope(p, out, others));
+    TRY(json_accept(&p->c, '[') ? index_rows(p, true, out) : read_envelope(p, false, out, others));
     return json_peek(&p->c) ? json_unexpected(&p->c, "the end") : OK;
 }
 
@@ -308,9 +346,12 @@ static status name_from_list(ctx *cx, const cJSON *columns, arena *keep, row_sou
     span *names = TRY_RAW(cx, keep, span, (size_t)cJSON_GetArraySize(columns));
     const cJSON *name;
     cJSON_ArrayForEach(name, columns) {
-        if (!cJSON_IsString(name))
+        const char *text = name->valuestring;
+        if (cJSON_IsNumber(name)) /* as pandas names the columns of an array */
+            TRY(arena_format(cx, keep, &text, "%s", NUMBER_TEXT(name->valuedouble)));
+        else if (!cJSON_IsString(name))
             return fail_at(cx, "columns", "\"columns\" must be a list of names.");
-        names[count++] = span_of(name->valuestring);
+        names[count++] = span_of(text);
     }
     if (count != out->width)
         return fail_at(cx, "columns", "Each row has %zu values, but \"columns\" names %zu.", out->width,
@@ -362,7 +403,7 @@ status json_rows_open(ctx *cx, span text, const dictionary *wanted, arena *keep,
     parser p = {json_cursor_over(cx, text, keep), file};
     *others = NULL;
     TRY(read_body(&p, options->format == FORMAT_JSONL, out, others));
-    if (!out->scan)
+    if (out->scan != scan) /* there are no rows, or they came as columns */
         return OK;
     if (file->shape == ROWS_LISTED && file->takes_ragged)
         out->width = file->width = width_by_names(json_get(*others, "columns"), options);

@@ -2,7 +2,8 @@
 
 #include "core/io/source.h"
 
-/* A list of rows, JSON Lines, or {"rows": [...], "columns": [...]}. Rows are all objects or all arrays.
+/* A list of rows, JSON Lines, or {"rows": [...], "columns": [...]} and its like from pandas and other model
+ * servers. Rows are all objects or all arrays. A table written by columns goes on to json_columns.h.
  * Fills in a source whose `options` are set; with no rows member, its `scan` stays NULL.
  *
  * With `wanted`, only those keys are read, and arrays follow "columns" or else the columns of `like`.
