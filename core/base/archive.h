@@ -46,10 +46,12 @@ status archive_dictionary(archive *, dictionary *);
 /* Any integer or enum field, from 0 to `largest`. */
 #define archive_whole(ar, field, largest)                                                                    \
     ({                                                                                                       \
-        size_t whole_ = (size_t) * (field);                                                                  \
-        status whole_status_ = archive_size(ar, &whole_, largest);                                           \
-        if ((ar)->loading && whole_status_ == OK)                                                            \
-            *(field) = (__typeof__(*(field)))whole_;                                                         \
+        archive *whole_archive_ = (ar);                                                                      \
+        __typeof__(*(field)) *whole_field_ = (field);                                                        \
+        size_t whole_ = (size_t)(*whole_field_);                                                             \
+        status whole_status_ = archive_size(whole_archive_, &whole_, largest);                               \
+        if (whole_archive_->loading && whole_status_ == OK)                                                  \
+            *whole_field_ = (__typeof__(*whole_field_))whole_;                                               \
         whole_status_;                                                                                       \
     })
 

@@ -260,6 +260,19 @@ cJSON *labels_to_json(const labels *l) {
     return list;
 }
 
+status labels_recode(ctx *cx, const labels *from, const labels *to, row_set rows, double *codes,
+                     const char **lacking) {
+    SCRATCH(tmp, cx);
+    uint32_t *places = TRY_RAW(cx, tmp, uint32_t, labels_count(from));
+    *lacking = NULL;
+    for (size_t k = 0; !*lacking && k < labels_count(from); k++)
+        if ((places[k] = labels_find(to, from->names.texts[k])) == NOT_FOUND)
+            *lacking = dictionary_text(&from->names, k);
+    for (size_t i = 0; !*lacking && i < rows.count; i++)
+        codes[row_at(rows, i)] = places[(size_t)codes[row_at(rows, i)]];
+    return OK;
+}
+
 status labels_copy(ctx *cx, const labels *l, arena *keep, labels *out) {
     *out = (labels){.numeric = l->numeric};
     return dictionary_add_all(cx, &out->names, keep, l->names.texts, labels_count(l), NULL);

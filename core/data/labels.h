@@ -29,6 +29,11 @@ status labels_encode(ctx *, const column *c, row_set rows, size_t most, arena *k
 uint32_t labels_find(const labels *, span text);
 uint32_t labels_find_json(const labels *, const cJSON *value);
 
+/* Changes the `codes` of `rows` from places in `from` to places in `to`. If `to` lacks a label, it changes
+ * nothing and gives that label's text in `lacking`, which is otherwise NULL. */
+status labels_recode(ctx *, const labels *from, const labels *to, row_set rows, double *codes,
+                     const char **lacking);
+
 /* Of two classes, the positive one: the one that `given` names or, if that is NULL or null, the larger
  * number, "yes" or "true", or else the rarer among the `codes` of `rows`. */
 status labels_choose_positive(ctx *, const labels *, const cJSON *given, const double *codes, row_set rows,

@@ -44,6 +44,7 @@ bool cholesky_factor(cholesky *c, size_t size, double *matrix, double *scale, do
     return factor_block(matrix, size, size);
 }
 
+/* Rows that are eliminated at once. More make faster matrix products, but fewer tasks to share out. */
 enum { PANEL = 192 };
 
 /* One step of the blocked factorisation: the panel of rows from `first`, and the columns after it. */

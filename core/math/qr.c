@@ -41,22 +41,22 @@ status qr_merge(ctx *cx, size_t size, double *r, double *other) {
     return OK;
 }
 
-static size_t block_rows(const row_source *m) {
+static size_t block_rows(const streamed_matrix *m) {
     return m->columns > WIDE ? WIDE_BLOCK_ROWS : QR_BLOCK_ROWS;
 }
 
 static status absorb_block(ctx *cx, const void *argument, size_t block, double *rows, double *r) {
-    const row_source *m = argument;
+    const streamed_matrix *m = argument;
     size_t first = block * block_rows(m), count = MIN(block_rows(m), m->rows - first);
     m->read(m->argument, first, count, rows);
     return absorb(cx, m->columns, r, m->columns, rows, count, count);
 }
 
 static status absorb_part(ctx *cx, const void *source, double *r, double *other) {
-    return qr_merge(cx, ((const row_source *)source)->columns, r, other);
+    return qr_merge(cx, ((const streamed_matrix *)source)->columns, r, other);
 }
 
-status qr_of_rows(ctx *cx, const row_source *m, double *r) {
+status qr_of_rows(ctx *cx, const streamed_matrix *m, double *r) {
     size_t blocks = divide_up(m->rows, block_rows(m));
     /* The parts' factors stay small beside the matrix. */
     size_t parts = clamp_size(MIN(blocks, divide_up(m->rows, 4 * m->columns)), 1, MOST_PARTS);

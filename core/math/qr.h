@@ -12,10 +12,10 @@ typedef struct {
     /* Writes up to QR_BLOCK_ROWS rows, with the columns `count` apart. */
     void (*read)(const void *argument, size_t first, size_t count, double *out);
     const void *argument;
-} row_source;
+} streamed_matrix;
 
 /* The square, upper triangular R of the matrix's QR factorisation. */
-status qr_of_rows(ctx *, const row_source *, double *r);
+status qr_of_rows(ctx *, const streamed_matrix *, double *r);
 
 /* Makes `r` the factor of itself stacked on the triangle `other`, which is destroyed. */
 status qr_merge(ctx *, size_t size, double *r, double *other);

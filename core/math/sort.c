@@ -8,6 +8,7 @@
 #include "core/base/memory/arena.h"
 #include "core/base/random.h"
 
+/* Insertion sorts up to FEW keys faster than another level would. A digit's counts fit in the L1 cache. */
 enum { FEW = 24, MAX_DIGIT_BITS = 11 };
 
 typedef uint64_t __attribute__((may_alias)) sort_key;

@@ -120,12 +120,9 @@ status outside_classes(ctx *cx, const column *c, size_t count, const cJSON *list
         return OK;
     TRY(cJSON_IsArray(listed) ? read_listed(cx, listed, keep, out)
                               : add_second_class(cx, &found, positive, keep, out));
-    uint32_t *numbers = TRY_RAW(cx, keep, uint32_t, labels_count(&found));
-    for (size_t k = 0; k < labels_count(&found); k++)
-        if ((numbers[k] = labels_find(out, found.names.texts[k])) == NOT_FOUND)
-            return fail_at(cx, "classes", "The label \"%.80s\" occurs, so add it to \"classes\".",
-                           dictionary_text(&found.names, k));
-    for (size_t i = 0; i < count; i++)
-        codes[i] = numbers[(uint32_t)codes[i]];
+    const char *lacking;
+    TRY(labels_recode(cx, &found, out, rows_all(count), codes, &lacking));
+    if (lacking)
+        return fail_at(cx, "classes", "The label \"%.80s\" occurs, so add it to \"classes\".", lacking);
     return OK;
 }

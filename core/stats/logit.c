@@ -11,13 +11,15 @@
 #include "core/math/kernels.h"
 #include "core/stats/term_fit.h"
 
-enum { MOST_ITERATIONS = 200, MOST_HALVINGS = 40, CHUNK = 16 * TERM_BLOCK };
+enum { MOST_ITERATIONS = 200, MOST_HALVINGS = 40, ROWS_PER_TASK = 16 * TERM_BLOCK };
 
-/* Newton decrements: below the first the loss has stopped falling, and below the second so has the error. */
-static const double FLAT = 1e-8, CONVERGED = 1e-18;
+/* Thresholds for the Newton decrement. Below the first the loss has stopped falling, and below the second the
+ * coefficients have stopped changing. */
+static const double FLAT_DECREMENT = 1e-8, CONVERGED_DECREMENT = 1e-18;
 
-/* Once the loss is flat, a row beyond this margin that a step still moves outwards is running away. */
-static const double CERTAIN = 12, MOVING = 1e-3;
+/* Once the loss is flat, a row counts as separated if its margin is above the first of these and a step still
+ * widens it by the second. */
+static const double CERTAIN_MARGIN = 12, MARGIN_GROWTH = 1e-3;
 
 typedef struct {
     const term_list *terms;
@@ -74,15 +76,15 @@ static status loss_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     for (size_t i = 0; i < count; i++)
         values[i] += 1;
     kernels()->log(values, count);
-    l->losses[first / CHUNK] = wrong + kernels()->summarize(values, NULL, count).sum;
+    l->losses[first / ROWS_PER_TASK] = wrong + kernels()->summarize(values, NULL, count).sum;
     return OK;
 }
 
 static status find_step(ctx *cx, logit *l, double *decrement) {
-    TRY(parallel_ranges(cx, l->rows, CHUNK, weigh_chunk, l));
+    TRY(parallel_ranges(cx, l->rows, ROWS_PER_TASK, weigh_chunk, l));
     TRY(term_fit_solve(cx, &l->fit, (fit_rows){l->response, l->scales}, NULL));
     *decrement = kernels()->dot(l->fit.rotated, l->fit.rotated, l->fit.rank);
-    return parallel_ranges(cx, l->rows, CHUNK, move_chunk, l);
+    return parallel_ranges(cx, l->rows, ROWS_PER_TASK, move_chunk, l);
 }
 
 static status take_step(ctx *cx, logit *l) {
@@ -90,8 +92,8 @@ static status take_step(ctx *cx, logit *l) {
     for (int halvings = 0; halvings < MOST_HALVINGS && !(loss <= l->loss + 1e-12 * (1 + l->loss));
          halvings++) {
         l->length = ldexp(1, -halvings);
-        TRY(parallel_ranges(cx, l->rows, CHUNK, loss_chunk, l));
-        loss = kernels()->summarize(l->losses, NULL, divide_up(l->rows, CHUNK)).sum;
+        TRY(parallel_ranges(cx, l->rows, ROWS_PER_TASK, loss_chunk, l));
+        loss = kernels()->summarize(l->losses, NULL, divide_up(l->rows, ROWS_PER_TASK)).sum;
     }
     if (!isfinite(loss + kernels()->dot(l->moves, l->signs, l->rows)))
         return fail(cx, E_NUMERIC,
@@ -102,8 +104,8 @@ static status take_step(ctx *cx, logit *l) {
     return OK;
 }
 
-static bool is_running_away(const logit *l, size_t i) {
-    return isfinite(l->margins[i]) && l->margins[i] > CERTAIN && l->moves[i] > MOVING;
+static bool is_separated(const logit *l, size_t i) {
+    return isfinite(l->margins[i]) && l->margins[i] > CERTAIN_MARGIN && l->moves[i] > MARGIN_GROWTH;
 }
 
 /* Starts again from zero without the rows whose `scales` are 0. */
@@ -118,11 +120,11 @@ static void start_over(logit *l) {
 }
 
 /* Rows that run away are separated only if some term is undetermined without them; else they are outliers. */
-static status set_aside_runaways(ctx *cx, logit *l, arena *keep, bool *found) {
+static status set_aside_separated_rows(ctx *cx, logit *l, arena *keep, bool *found) {
     size_t runaways = 0;
     for (size_t i = 0; i < l->rows; i++) {
-        runaways += is_running_away(l, i);
-        l->scales[i] = isfinite(l->margins[i]) && !is_running_away(l, i);
+        runaways += is_separated(l, i);
+        l->scales[i] = isfinite(l->margins[i]) && !is_separated(l, i);
     }
     *found = false;
     if (runaways == 0)
@@ -143,9 +145,9 @@ static status set_aside_runaways(ctx *cx, logit *l, arena *keep, bool *found) {
 
 static bool is_settled(const logit *l, double decrement, double previous) {
     for (size_t i = 0; i < l->rows; i++)
-        if (fabs(l->moves[i]) > MOVING * (1 + fabs(l->margins[i])))
+        if (fabs(l->moves[i]) > MARGIN_GROWTH * (1 + fabs(l->margins[i])))
             return false;
-    return decrement < CONVERGED || (previous < FLAT && decrement > previous / 2);
+    return decrement < CONVERGED_DECREMENT || (previous < FLAT_DECREMENT && decrement > previous / 2);
 }
 
 static status maximise(ctx *cx, logit *l, arena *keep, bool *converged) {
@@ -156,8 +158,8 @@ static status maximise(ctx *cx, logit *l, arena *keep, bool *converged) {
         double previous = decrement;
         bool restarted = false;
         TRY(ctx_adopt(cx, &quiet, find_step(&quiet, l, &decrement)));
-        if (decrement < FLAT)
-            TRY(ctx_adopt(cx, &quiet, set_aside_runaways(&quiet, l, keep, &restarted)));
+        if (decrement < FLAT_DECREMENT)
+            TRY(ctx_adopt(cx, &quiet, set_aside_separated_rows(&quiet, l, keep, &restarted)));
         if (restarted) {
             decrement = INFINITY;
             continue;
@@ -244,7 +246,7 @@ status logit_table(ctx *cx, const term_list *t, const double *signs, cJSON *into
     logit l = {.terms = t, .signs = signs, .rows = rows, .loss = M_LN2 * (double)rows};
     TRY(term_fit_restart(cx, &whole, tmp, &l.fit));
     l.coef = TRY_NEW(cx, tmp, double, t->count);
-    l.losses = TRY_RAW(cx, tmp, double, divide_up(rows, CHUNK));
+    l.losses = TRY_RAW(cx, tmp, double, divide_up(rows, ROWS_PER_TASK));
     l.margins = TRY_NEW(cx, tmp, double, 4 * rows);
     l.moves = l.margins + rows;
     l.scales = l.moves + rows;

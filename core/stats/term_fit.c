@@ -53,7 +53,7 @@ static void read_rows(const void *argument, size_t first, size_t count, double *
 
 static status reduce(ctx *cx, term_fit *f, fit_rows rows) {
     size_t size = f->stride = f->rank + 1;
-    TRY(qr_of_rows(cx, &(row_source){f->terms->rows.count, size, read_rows, &(weighted_terms){f, rows}},
+    TRY(qr_of_rows(cx, &(streamed_matrix){f->terms->rows.count, size, read_rows, &(weighted_terms){f, rows}},
                    f->factor));
     f->rotated = f->factor + f->rank * size;
     for (size_t i = 0; i < size * size; i++)

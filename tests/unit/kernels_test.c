@@ -1,5 +1,7 @@
 /* Each build of the vector kernels against plain loops, at every short length and an odd offset. */
 #include "core/math/kernels.h"
+#include "core/math/linalg.h"
+#include "core/math/qr.h"
 #include "core/math/sort.h"
 #include "tests/support/fitting.h"
 
@@ -104,6 +106,48 @@ TEST(sorting_is_ascending_and_stable) {
                      (i && (values[i - 1] > values[i] ||
                             (values[i - 1] == values[i] && order[i - 1] >= order[i])));
         ck_assert_uint_eq(wrong, 0);
+    }
+}
+
+/* Columns of the product of two random matrices, so that `rank` of them are independent. */
+static double *matrix_of_rank(size_t rows, size_t columns, size_t rank) {
+    rng r = {7};
+    double *left = draws(&r, rows * rank), *right = draws(&r, rank * columns);
+    double *matrix = NEW(double, rows *columns);
+    for (size_t j = 0; j < columns; j++)
+        for (size_t k = 0; k < rank; k++)
+            kernels()->add_scaled(matrix + j * rows, right[j * rank + k], left + k * rows, rows);
+    return matrix;
+}
+
+TEST(pivoted_factorisations_find_the_rank_and_can_be_cancelled) {
+    enum { SIZE = 150, RANK = 100 };
+    double *x = matrix_of_rank(SIZE, SIZE, RANK), *gram = NEW(double, SIZE *SIZE), norms[SIZE],
+           solution[SIZE];
+    for (size_t j = 0; j < SIZE; j++) {
+        for (size_t i = 0; i <= j; i++)
+            gram[j * SIZE + i] = kernels()->dot(x + i * SIZE, x + j * SIZE, SIZE);
+        norms[j] = sqrt(gram[j * (SIZE + 1)]);
+    }
+    control stop = {0};
+    test_cx->control = &stop;
+    for (status expected = OK;; expected = E_CANCELLED, stop.cancelled = true) {
+        size_t rank, bytes = sizeof(double[SIZE][SIZE]);
+        pivoted_cholesky c = {SIZE, SIZE, memcpy(test_allocate(bytes), gram, bytes), NEW(uint32_t, SIZE)};
+        least_squares_system s = {SIZE,
+                                  SIZE,
+                                  memcpy(test_allocate(bytes), x, bytes),
+                                  memcpy(NEW(double, SIZE), x, sizeof norms),
+                                  norms,
+                                  NEW(double, SIZE)};
+        ck_assert_int_eq(cholesky_factor_pivoted(test_cx, &c, 1e-6), expected);
+        ck_assert_int_eq(solve_least_norm(test_cx, &s, solution, &rank), expected);
+        if (expected != OK)
+            break;
+        ck_assert(c.rank == RANK && rank == RANK);
+        /* The target is column 0, so the shortest solution is the projection of (1, 0, 0...). */
+        ASSERT_CLOSE(kernels()->dot(solution, solution, SIZE), solution[0], 1e-10);
+        ck_assert(solution[0] > 0.1 && solution[0] < 0.99);
     }
 }
 

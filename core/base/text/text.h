@@ -12,8 +12,14 @@ typedef struct {
     size_t size;
 } span;
 
-/* For printf's "%.*s": at most the first 80 bytes, so that a huge cell cannot crowd out the remedy. */
-#define SPAN_EXCERPT(s) (int)MIN((s).size, 80), (s).data
+enum { SPAN_EXCERPT_SIZE = 80 };
+
+static inline const char *span_excerpt(span s, char out[static SPAN_EXCERPT_SIZE + 1]) {
+    return s.size ? memcpy(out, s.data, MIN(s.size, SPAN_EXCERPT_SIZE)) : out;
+}
+
+/* For printf's "%.*s": only the start of the text, so that a huge cell cannot crowd out the remedy. */
+#define SPAN_EXCERPT(s) SPAN_EXCERPT_SIZE, span_excerpt(s, (char[SPAN_EXCERPT_SIZE + 1]){0})
 
 static inline span span_of(const char *text) {
     return (span){text, strlen(text)};

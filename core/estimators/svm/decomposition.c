@@ -11,10 +11,10 @@
 #include "core/estimators/svm/kernel_matrix.h"
 
 /* Points this narrow have kernel values that are as quick to compute as to fetch from main memory. */
-enum { NARROW = 40 };
+enum { NARROW_COLUMNS = 40 };
 
 /* Among points this wide, most become support vectors at some time. */
-enum { WIDE = 128 };
+enum { WIDE_COLUMNS = 128 };
 static const size_t PROCESSOR_CACHE = 32 * MIB;
 
 /* How far the violation falls in a block, and in a smaller problem, before the rest are looked at. */
@@ -58,7 +58,7 @@ static violation measure(const solver *s, const dual_problem *p) {
 }
 
 static bool is_narrow(const point_set *points) {
-    return points->width <= NARROW && !points->sparse.starts;
+    return points->width <= NARROW_COLUMNS && !points->sparse.starts;
 }
 
 static size_t matrix_bytes(const dual_problem *p) {
@@ -73,7 +73,7 @@ static status open_workspace(ctx *cx, const solver *s, const dual_problem *p, ar
         return OK;
     TRY(row_cache_open(cx, p->count, WORKING_SET, settings->cache_bytes / settings->sharers, keep,
                        &w->matrix.cache));
-    bool needs_most_rows = settings->points->width >= WIDE && w->matrix.cache.slots == p->count;
+    bool needs_most_rows = settings->points->width >= WIDE_COLUMNS && w->matrix.cache.slots == p->count;
     return needs_most_rows ? kernel_matrix_complete(cx, &w->matrix, p->ids) : OK;
 }
 
@@ -124,7 +124,7 @@ static status run_round(ctx *cx, solver *s, dual_problem *p, workspace *w, doubl
 
 /* Lists the unsettled coefficients from the front and the settled ones from the back, and counts the
  * first. A settled coefficient is in no violating pair. */
-static size_t sort_out_settled(const dual_problem *p, const violation *v, uint32_t *positions) {
+static size_t partition_settled(const dual_problem *p, const violation *v, uint32_t *positions) {
     size_t front = 0, back = p->count;
     for (uint32_t i = 0; i < p->count; i++) {
         bool settled = (p->gradient[i] + rise_term(p, i) > v->greatest_fall) &
@@ -180,7 +180,7 @@ static status solve_to(ctx *cx, solver *s, dual_problem *p, double tolerance) {
         if (s->stopped || !(v.gap > enough))
             return OK;
         report_progress(cx, s, v.gap);
-        size_t unsettled = may_shrink(s->settings, p) ? sort_out_settled(p, &v, positions) : p->count;
+        size_t unsettled = may_shrink(s->settings, p) ? partition_settled(p, &v, positions) : p->count;
         if ((double)unsettled <= SHRINK_SHARE * (double)p->count) {
             arena_free(rounds);
             w.marks = NULL;

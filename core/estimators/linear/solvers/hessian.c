@@ -141,7 +141,7 @@ status hessian_update_by_qr(ctx *cx, hessian *h, const double *curvature) {
     SCRATCH(tmp, cx);
     const linear_data *d = h->o->data;
     ctx quiet = ctx_stage(cx, 0, 0);
-    row_source rows = {d->rows, d->size, read_curved_rows, &(curved_rows){d, curvature}};
+    streamed_matrix rows = {d->rows, d->size, read_curved_rows, &(curved_rows){d, curvature}};
     TRY(ctx_adopt(cx, &quiet, qr_of_rows(&quiet, &rows, h->matrices)));
     double *penalty_rows = TRY_NEW(cx, tmp, double, d->size * d->size);
     for (size_t j = 0; j < d->size; j++) {

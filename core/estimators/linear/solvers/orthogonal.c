@@ -25,7 +25,7 @@ static status reduce_tall(ctx *cx, const squares_problem *p, double *equations, 
     bool found = false;
     if (p->data.rows * size >= FEW_ENTRIES && size > 2)
         TRY(reduce_dependent_columns(cx, &p->data, equations, out->values, &found));
-    return found ? OK : qr_of_rows(cx, &(row_source){p->data.rows, size, read_weighted, p}, out->values);
+    return found ? OK : qr_of_rows(cx, &(streamed_matrix){p->data.rows, size, read_weighted, p}, out->values);
 }
 
 static status reduce_wide(ctx *cx, const squares_problem *p, arena *keep, reduced *out) {
