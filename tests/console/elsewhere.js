@@ -40,9 +40,6 @@ for (const browser of ['chromium', 'firefox'])
           await page.locator(`.tabs [aria-current]:text-is("${tab}")`).waitFor();
           await settled();
           assert.deepEqual(await page.getByRole('alert').allTextContents(), [], tab);
-          const pictures = process.env.SCREENSHOTS;
-          if (pictures)
-            await page.screenshot({ path: join(pictures, browser, `${tab}.png`), caret: 'initial' });
         }
       }
       const { root, strays, stop } = await startProxy(url);

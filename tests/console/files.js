@@ -19,6 +19,7 @@ consoleTest(
   'every dropped file is stored under a name of its own, or its refusal is shown',
   { refusals: [400, 422] },
   async ({ page, api, open, link, heading, drop, shows }) => {
+    await api('datasets?sample=wave', '');
     await open('datasets');
     let release = await holdUpload(page);
     await drop({ '销售2024.csv': GOOD, 'ragged.csv': RAGGED });
@@ -29,8 +30,9 @@ consoleTest(
     await page.locator('.files li', { hasText: 'ragged.csv' }).getByRole('alert').waitFor();
     assert.deepEqual(
       (await api('datasets')).items.map(({ version }) => version),
-      [1, 1],
+      [1, 1, 1],
     );
+    assert.equal(await page.locator('tbody tr').count(), 3);
 
     release = await holdUpload(page);
     await drop({ 'late.csv': RAGGED });

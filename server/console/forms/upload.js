@@ -63,21 +63,25 @@ export function foldedOptions(summary, fields) {
 }
 
 /** Opens what the upload made.
- * @param {{path: string[], verb: string, invitation: string, detail: string, fields: Field[], onEdit?: () => void, file?: File}} parts
+ * @param {{path: string[], verb: string, invitation: string, detail: string, fields: Field[], onEdit?: () => void,
+ *   onStored?: (made: any) => void, file?: File}} parts
  * @param {Child[]} content */
-export function uploadWith({ path, fields, ...parts }, ...content) {
+export function uploadWith({ path, fields, onStored, ...parts }, ...content) {
   return fileForm(
     {
       ...parts,
       call: (file) => post(path, { file, query: { name: nameFor(file), ...readAll(fields) } }),
-      show: noteUpload,
+      show(made, upload) {
+        onStored?.(made);
+        return noteUpload(made, upload);
+      },
       then: ({ id }) => go([path[0], id]),
     },
     ...content,
   );
 }
 
-/** @param {{path: string[], verb: string, invitation: string, detail: string}} parts */
+/** @param {{path: string[], verb: string, invitation: string, detail: string, onStored: (made: any) => void}} parts */
 export async function uploadForm(parts) {
   const saved = draft('upload');
   const fields = await optionFields(`/v1/${parts.path.join('/')}`, ['sample'], saved.read());

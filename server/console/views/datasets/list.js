@@ -56,9 +56,11 @@ function datasetTable(items) {
 export async function datasetList() {
   const call = get(['datasets']);
   const { items, next } = await send(call);
+  const list = datasetTable(items);
   const upload = await uploadForm({
     path: ['datasets'],
     verb: 'Upload',
+    onStored: (made) => list.update([made, ...list.items()]),
     invitation: 'Drop files here, or choose them',
     detail: 'CSV, TSV, JSON, JSON Lines or libsvm',
   });
@@ -72,7 +74,6 @@ export async function datasetList() {
       },
       pair(sources),
     );
-  const list = datasetTable(items);
   loadRemainder(list, call, next);
   return page(
     { title: 'Datasets' },

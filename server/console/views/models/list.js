@@ -41,13 +41,14 @@ function modelTable(items) {
 export async function modelList() {
   const call = get(['models']);
   const { items, next } = await send(call);
+  const list = modelTable(items);
   const importer = await uploadForm({
     path: ['models', 'import'],
     verb: 'Import',
+    onStored: (made) => list.update([made, ...list.items()]),
     invitation: 'Drop an exported model here, or choose one',
     detail: 'From this fitd or another',
   });
-  const list = modelTable(items);
   loadRemainder(list, call, next);
   return page(
     { title: 'Models', actions: linkButton('Train a model', href(['train']), 'primary') },
