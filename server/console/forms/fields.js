@@ -1,5 +1,5 @@
 // Form fields. Each is marked with its path in the request, so that an error can be put beside it.
-import { h, uniqueId } from '../lib/dom.js';
+import { fill, h, uniqueId } from '../lib/dom.js';
 import { exact } from '../lib/format.js';
 import { select } from '../ui/panel.js';
 import { parseParameter } from './typed.js';
@@ -22,12 +22,15 @@ export function labelled(path, label, control, help) {
   );
 }
 
-/** @param {HTMLInputElement} input @param {string[]} suggestions */
+/** The list is filled when the input gets the focus, since it may be long or may change.
+ * @param {HTMLInputElement} input @param {() => string[]} suggestions */
 export function suggest(input, suggestions) {
-  const list = h(
-    'datalist',
-    { id: uniqueId() },
-    suggestions.map((value) => h('option', { value })),
+  const list = h('datalist', { id: uniqueId() });
+  input.addEventListener('focus', () =>
+    fill(
+      list,
+      suggestions().map((value) => h('option', { value })),
+    ),
   );
   input.setAttribute('list', list.id);
   return list;
@@ -72,7 +75,7 @@ export function parameterField(parameter, { prefix = '', label = parameter.name,
       });
   const element = labelled(prefix + name, label, control, description);
   if (control instanceof HTMLInputElement && suggestions.length)
-    element.append(suggest(control, suggestions));
+    element.append(suggest(control, () => suggestions));
   return { name, element, read: () => parseParameter(control.value.trim(), parameter) };
 }
 

@@ -24,10 +24,8 @@ function gridRow(keys, [name, tried] = ['', []]) {
     placeholder: '0.01, 0.1, 1, 10',
   });
   const valuesField = labelled(`grid.${name}`, 'Values to try', values);
-  let suggestions = suggest(key, []);
-  key.addEventListener('focus', () => suggestions.replaceWith((suggestions = suggest(key, keys()))));
   key.addEventListener('input', () => (valuesField.dataset.field = `grid.${key.value.trim()}`));
-  return { key, values, parts: [labelled('grid.', 'Parameter', key), valuesField, suggestions] };
+  return { key, values, parts: [labelled('grid.', 'Parameter', key), valuesField, suggest(key, keys)] };
 }
 
 /** @param {() => string[]} keys @param {Record<string, unknown>} initial */

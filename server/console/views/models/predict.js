@@ -51,7 +51,7 @@ function inputField(input, texts) {
       ? 'As in {"3": 0.5}'
       : [min, max].map((end) => rounded(end, digitsBetween(min, max))).join(' to ');
   const element = labelled(name, name, control, help);
-  if (levels) element.append(suggest(control, levels.slice(0, MOST_SUGGESTIONS)));
+  if (levels) element.append(suggest(control, () => levels.slice(0, MOST_SUGGESTIONS)));
   return { name, element, read: () => control.value };
 }
 
