@@ -322,7 +322,9 @@ static status iterate(ctx *cx, interior *s, const stopping_rule *rule, double *v
         double gap =
             kernels()->dot(s->over, s->headroom, s->terms) + kernels()->dot(s->under, s->footroom, s->terms);
         double running = running_value(s), share = gap / error_scale(s, running);
-        bool last = report->iterations >= limit || !(share > HOPELESS && running <= DIVERGED * s->at_zero);
+        /* Conjugate gradients are slow at so small a gap, and too inexact to gain from a smaller one. */
+        double least_share = s->hessian.shape == HESSIAN_WHOLE ? HOPELESS : 10 * PRECISION;
+        bool last = report->iterations >= limit || !(share > least_share && running <= DIVERGED * s->at_zero);
         ctx_progress(cx, log(share) / log(precision));
         if (last || share <= precision)
             TRY(check_optimum(cx, s, allowed, value, &report->converged));
