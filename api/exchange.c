@@ -90,6 +90,7 @@ static unsigned http_code(status code) {
     case E_NOT_ALLOWED:
         return 405;
     case E_CONFLICT:
+    case E_INCOMPATIBLE:
         return 409;
     case E_TOO_LARGE:
     case E_MEMORY:

@@ -163,7 +163,7 @@ status publish_once(exchange *ex, draft *drafts, publication *publications, size
     return OK;
 }
 
-status claim_next_job(exchange *ex, const receipt **proof, int64_t *id) {
+status claim_next_change(exchange *ex, const receipt **proof, int64_t *id) {
     *id = 0;
     *proof = ex->claim ? &ex->claim->receipt : NULL;
     if (!ex->claim)

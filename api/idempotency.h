@@ -21,5 +21,6 @@ status claim_handle(exchange *);
 /* drafts_publish, for a handler. It sets each `also`. */
 status publish_once(exchange *, draft *, publication *, size_t count);
 
-/* `*id` is the job that this request has already queued, or 0. `*proof` is for jobs_submit. */
-status claim_next_job(exchange *, const receipt **proof, int64_t *id);
+/* For a change that is known by a number: a job, or the version that a rollback returns to. `*id` is that
+ * number if an earlier attempt made the change, and else 0. `*proof` is to be stored with the change. */
+status claim_next_change(exchange *, const receipt **proof, int64_t *id);

@@ -15,8 +15,8 @@ const param_spec delete_params[] = {
 
 const param_spec retention_params[] = {
     {WHOLE(retention_query, keep_last, 0),
-     .doc = "Then delete all but this many of the newest versions, sparing any that is promoted or that a "
-            "job needs. 0 keeps all."},
+     .doc = "Then delete all but this many of the newest versions, sparing the promoted one, the one that "
+            "a rollback returns to, and any that a job needs. 0 keeps all."},
     {0},
 };
 

@@ -42,11 +42,11 @@ static status answer_submission(exchange *ex) {
 static status queue_once(exchange *ex, const job_kind *kind, cJSON **request, int64_t *id) {
     const submit_query *q = ex->query;
     const receipt *proof;
-    TRY(claim_next_job(ex, &proof, id));
+    TRY(claim_next_change(ex, &proof, id));
     if (*id)
         return OK;
     status submitted = jobs_submit(&ex->cx, &exchange_engine(ex)->jobs, kind, json_move(request),
-                                   q->retention.keep_last, exchange_owner(ex), proof, id);
+                                   q->retention.keep_last, exchange_owner(ex), ex->caller->owner, proof, id);
     /* Work that cannot fit is refused with the same code whether that shows now or while it runs. */
     return (submitted == E_MEMORY && ex->cx.error.never_fits) || submitted == E_TOO_LARGE ? E_INVALID
                                                                                           : submitted;

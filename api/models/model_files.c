@@ -1,6 +1,8 @@
 /* Exporting and importing models. The file is the stored form, so it needs nothing else to work. */
 #include "api/idempotency.h"
 #include "api/listing.h"
+#include "api/models/models.h"
+#include "core/pipeline/compatibility.h"
 #include "core/pipeline/model_import.h"
 
 static status export_model(exchange *ex) {
@@ -20,14 +22,15 @@ const endpoint export_model_endpoint = {.summary = "The model as one self-contai
 
 typedef struct {
     const char *name;
-    bool promote;
+    param_value promote;
+    bool force;
     retention_query retention;
 } import_query;
 
 static const param_spec import_params[] = {
     {TEXT(import_query, name), .doc = "The model's name. Without one, fitd makes one up."},
-    {FLAG(import_query, promote, false),
-     .doc = "Point the bare name at the new version. The first always is."},
+    {PROMOTE_PARAM(import_query)},
+    {FLAG(import_query, force, false), .doc = "With promote=true, the same as promote=force."},
     {GROUP(import_query, retention, retention_params)},
     {0},
 };
@@ -49,12 +52,11 @@ static status import_model(exchange *ex) {
     JSON_OWNED *description = cJSON_CreateObject();
     TRY(model_describe(cx, m, description));
     TRY(draft_write(cx, &stored));
-    TRY(publish_once(
-        ex, &stored,
-        &(publication){q->name, m->summary, .promote = q->promote, .keep_last = q->retention.keep_last}, 1));
-    JSON_OWNED *document = version_to_json(&models->versions, &stored.entry->info);
-    json_merge(document, json_move(&description));
-    return reply_json(ex, document);
+    bool promote = promote_is_checked(q->promote) || promote_is_forced(q->promote);
+    promotion record = {"import", ex->caller->owner, promote && (q->force || promote_is_forced(q->promote))};
+    TRY(publish_once(ex, &stored,
+                     &(publication){q->name, m->summary, promote, record, q->retention.keep_last}, 1));
+    return reply_with_description(ex, &stored.entry->info, json_move(&description));
 }
 
 const endpoint import_model_endpoint = {

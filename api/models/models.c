@@ -1,4 +1,6 @@
-/* Training, listing, promoting and deleting models. */
+/* Training, listing and deleting models. */
+#include "api/models/models.h"
+
 #include "api/jobs/jobs.h"
 #include "core/estimators/registry.h"
 
@@ -28,10 +30,19 @@ const endpoint list_models_endpoint = {
     QUERY(list_query, list_params),
 };
 
-static status reply_with_model(exchange *ex, const version_info *info, const model *m) {
+status reply_with_description(exchange *ex, const version_info *info, cJSON *description) {
     JSON_OWNED *document = version_to_json(&exchange_engine(ex)->models.versions, info);
-    TRY(model_describe(&ex->cx, m, document));
+    JSON_OWNED *warnings = warnings_take(&ex->warnings);
+    json_merge(document, description);
+    while (warnings && warnings->child)
+        json_append(json_get(document, "warnings"), cJSON_DetachItemFromArray(warnings, 0));
     return reply_json(ex, document);
+}
+
+status reply_with_model(exchange *ex, const version_info *info, const model *m) {
+    JSON_OWNED *description = cJSON_CreateObject();
+    TRY(model_describe(&ex->cx, m, description));
+    return reply_with_description(ex, info, json_move(&description));
 }
 
 static status get_model(exchange *ex) {
@@ -45,20 +56,6 @@ static status get_model(exchange *ex) {
 
 const endpoint get_model_endpoint = {
     .summary = "A model's settings, metrics and fitted attributes.", .handle = get_model, .is_brief = true};
-
-static status promote_model(exchange *ex) {
-    collection *models = &exchange_engine(ex)->models;
-    version_info info;
-    const entry *loaded;
-    /* Loaded first: a version that cannot be used is not promoted, and no prediction waits for it. */
-    TRY(open_model(ex, &loaded));
-    TRY(collection_promote(&ex->cx, models, loaded->info.id, &info));
-    ex->changed = loaded->info.id;
-    return reply_with_model(ex, &info, loaded->value);
-}
-
-const endpoint promote_model_endpoint = {
-    .summary = "Point the bare name at this version.", .handle = promote_model, .is_brief = true};
 
 static status delete_model(exchange *ex) {
     return delete_named(ex, &exchange_engine(ex)->models);

@@ -11,6 +11,7 @@ const char *status_name(status code) {
         [E_NOT_ALLOWED] = "not_allowed",
         [E_UNSUPPORTED] = "unsupported",
         [E_CONFLICT] = "conflict",
+        [E_INCOMPATIBLE] = "incompatible",
         [E_TOO_LARGE] = "too_large",
         [E_MEMORY] = "out_of_memory",
         [E_BUSY] = "busy",

@@ -13,10 +13,11 @@ typedef enum MUST_BE_CHECKED status {
     E_NOT_ALLOWED, /* the thing exists, but not this operation on it */
     E_UNSUPPORTED, /* input in a coding that is not understood */
     E_CONFLICT,
-    E_TOO_LARGE, /* past a stated limit */
-    E_MEMORY,    /* past the memory budget */
-    E_BUSY,      /* worth trying again soon */
-    E_NUMERIC,   /* a fit overflowed or diverged */
+    E_INCOMPATIBLE, /* a promotion that would change what a call means */
+    E_TOO_LARGE,    /* past a stated limit */
+    E_MEMORY,       /* past the memory budget */
+    E_BUSY,         /* worth trying again soon */
+    E_NUMERIC,      /* a fit overflowed or diverged */
     E_CANCELLED,
     E_DAMAGED, /* stored or imported bytes fail their checks */
     E_DISK_FULL,

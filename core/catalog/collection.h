@@ -54,8 +54,6 @@ status collection_peek(ctx *, collection *, const char *ref, arena *holder, cons
 /* For a database that another process has changed: drops from the cache whatever may no longer be true. */
 status collection_refresh(ctx *, collection *);
 
-status collection_promote(ctx *, collection *, const char *ref, version_info *out);
-
 /* Needs a numbered reference, or `all` for every version of a name. */
 status collection_delete(ctx *, collection *, const char *text, bool all);
 

@@ -1,20 +1,5 @@
-/* Promoting and deleting versions. */
+/* Deleting versions. */
 #include "core/catalog/removal.h"
-
-static status store_promotion(ctx *cx, collection *c, const version_info *info) {
-    TRY_TRANSACTION(t, cx, c->versions.db, DURABLE);
-    TRY(versions_promote(cx, &t, info));
-    return transaction_commit(cx, &t);
-}
-
-status collection_promote(ctx *cx, collection *c, const char *ref, version_info *out) {
-    LOCK(&c->lock);
-    TRY(collection_resolve(cx, c, ref, out));
-    TRY(WITH_RESERVE(c->versions.db, store_promotion(cx, c, out)));
-    cache_forget(&c->cache, out->name, NULL);
-    out->promoted = true;
-    return OK;
-}
 
 static status choose_deleted(ctx *cx, collection *c, const reference *ref, bool all, arena *keep,
                              removal *out) {

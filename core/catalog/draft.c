@@ -94,14 +94,21 @@ status draft_read_base(ctx *cx, draft *d,
                 cx->error.message);
 }
 
-/* The older versions that `keep_last` has no room for, once one more is published. */
+/* The older versions that `keep_last` has no room for, once one more is published. It spares the live version
+ * and the one that a rollback would return to, which after a promotion is today's live one. */
 static status find_surplus(ctx *cx, const collection *c, const publication *p, arena *keep, removal *out) {
-    size_t count = 0;
-    if (p->name && p->keep_last)
-        TRY(versions_list(cx, &c->versions, p->name, keep, &out->versions, &count));
-    for (size_t i = p->keep_last - 1; i < count; i++)
-        if ((p->promote || !out->versions[i].promoted) && !collection_is_pinned(c, &out->versions[i]))
-            out->versions[out->count++] = out->versions[i];
+    if (!p->name || !p->keep_last)
+        return OK;
+    size_t count;
+    int64_t previous = 0;
+    TRY(versions_list(cx, &c->versions, p->name, keep, &out->versions, &count));
+    if (c->kind->promotes && !p->promote)
+        TRY(promotions_previous(cx, c->versions.db, p->name, &previous));
+    for (size_t i = p->keep_last - 1; i < count; i++) {
+        const version_info *v = &out->versions[i];
+        if (!v->promoted && v->version != previous && !collection_is_pinned(c, v))
+            out->versions[out->count++] = *v;
+    }
     return OK;
 }
 
@@ -115,6 +122,8 @@ static status store_publication(ctx *cx, transaction *t, draft *d, const publica
                          &d->entry->info));
     if (d->base.key)
         TRY(versions_set_base(cx, t, key, d->base.key));
+    if (d->entry->info.promoted)
+        TRY(promotions_record(cx, t, &d->entry->info, p->promotion));
     TRY(removal_withdraw(cx, t, d->surplus));
     return p->also ? p->also(cx, t, &d->entry->info, p->argument) : OK;
 }
@@ -144,6 +153,8 @@ status drafts_publish(ctx *cx, draft *drafts, const publication *ps, size_t coun
     LOCK(&c->lock);
     for (size_t i = 0; i < count; i++) {
         TRY(require_base(cx, &drafts[i]));
+        if (ps[i].promote && !ps[i].promotion.forced)
+            TRY(promotion_check(cx, c, ps[i].name, ps[i].summary));
         TRY(find_surplus(cx, c, &ps[i], &drafts[i].memory, &drafts[i].surplus));
     }
     TRY(RETRY_IF_FULL(store_publications(cx, c, drafts, ps, count)));

@@ -1,6 +1,7 @@
 /* Adding versions to a collection. */
 #pragma once
 
+#include "core/catalog/promotion.h"
 #include "core/catalog/removal.h"
 
 /* A new version on its way in: draft_start, build `entry->value` in `entry->memory`, draft_write,
@@ -27,6 +28,8 @@ typedef struct {
     const char *name; /* NULL to make one up */
     const cJSON *summary;
     bool promote;
+    promotion
+        promotion;    /* for the history, if the version goes live: on request, or as the first of its name */
     size_t keep_last; /* 0 keeps every version */
     /* Optional: more to write in the same transaction. It is called again if that is retried. */
     status (*also)(ctx *, transaction *, const version_info *, void *argument);

@@ -72,7 +72,9 @@ static status load_file(ctx *cx, const model_file *file, collection *models, are
     TRY(model_import(cx, buffer_span(&bytes), &stored.entry->memory, &m));
     stored.entry->value = m;
     TRY(versions_skip_to(cx, &models->versions, &file->ref));
-    TRY(drafts_publish(cx, &stored, &(publication){file->ref.name, m->summary, .promote = true}, 1));
+    /* Unchecked: only the highest version ever goes live, and the folder cannot say what was live before. */
+    publication p = {file->ref.name, m->summary, .promote = true, .promotion = {"folder", .forced = true}};
+    TRY(drafts_publish(cx, &stored, &p, 1));
     return collection_open(cx, models, stored.entry->info.id, holder, &(const entry *){0});
 }
 

@@ -8,9 +8,9 @@
 
 enum {
     FIRST_BATCH = 2, /* columns; each later batch is as large as all before it */
-    /* A sample has this many times the root of the rows, so that two samples hold about 24^2 x share
+    /* A sample has this many times the root of the rows, so that two samples hold about 12^2 x share
      * matching pairs at any size. More finds a smaller share, and slows every training. */
-    SAMPLE_FACTOR = 24,
+    SAMPLE_FACTOR = 12,
 };
 
 /* Equal rows are put down to chance if made-up rows find at least this share of the matches. */

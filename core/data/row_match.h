@@ -20,5 +20,5 @@ typedef struct {
     bool by_chance; /* the columns have so few values that unrelated rows are equal nearly as often */
 } overlap_estimate;
 
-/* Compares random samples, whose size grows with the root of the rows. It finds a share of 1% or more. */
+/* Compares random samples, whose size grows with the root of the rows. It seldom misses a share of 3%. */
 status rows_estimate_overlap(ctx *, table_rows wanted, table_rows among, overlap_estimate *out);

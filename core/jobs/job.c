@@ -83,6 +83,8 @@ status job_prepare(ctx *cx, job *j) {
     ctx planning = *cx;
     planning.warnings = &j->warnings;
     training_data data = {tables[DATA], tables[TEST_DATA]};
+    TRY(promotion_read_live(cx, j->queue->models, json_text(j->request, "name"), &j->plan_memory,
+                            &data.live));
     status prepared =
         ctx_adopt(cx, &planning, j->kind->prepare(&planning, j->request, data, &j->plan_memory, &j->plan));
     TRY(json_check_whole(cx));
@@ -140,9 +142,11 @@ static status record_with_model(ctx *cx, transaction *t, const version_info *inf
 }
 
 static status deliver_model(ctx *cx, const job *j, const job_output *output, draft *stored) {
+    const cJSON *promote = json_get(j->request, "promote"); /* true, false or "force" */
     publication p = {.name = json_text(j->request, "name"),
                      .summary = output->model->summary,
-                     .promote = cJSON_IsTrue(json_get(j->request, "promote")),
+                     .promote = cJSON_IsTrue(promote) || cJSON_IsString(promote),
+                     .promotion = {"training", j->owner_name, .forced = cJSON_IsString(promote)},
                      .keep_last = j->record.keep_last,
                      .also = record_with_model,
                      .argument = &(delivery){j, output}};

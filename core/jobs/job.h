@@ -21,6 +21,7 @@ typedef struct job {
     job_record record;
     const job_kind *kind;
     cJSON *request;
+    char owner_name[MAX_OWNER]; /* for the history of promotions */
     pin pins[SOURCES];
     pool_work work;
     control control;

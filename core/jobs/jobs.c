@@ -75,14 +75,16 @@ static uint64_t take_owner(cJSON *request) {
 }
 
 status jobs_submit(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, size_t keep_last,
-                   uint64_t owner, const receipt *proof, int64_t *id) {
+                   uint64_t owner, const char *owner_name, const receipt *proof, int64_t *id) {
     CLEANUP(job_free) job *j = NULL;
     TRY(job_create(cx, q, kind, request, &j));
     TRY(check_room(cx, q));
     TRY(check(cx, j));
     BUFFER(text, cx);
     TRY(write_with_owner(cx, request, owner, &text));
-    job_record record = {.kind = kind->name, .request = buffer_string(&text), .keep_last = keep_last};
+    job_record record = {
+        .kind = kind->name, .request = buffer_string(&text), .owner = owner_name, .keep_last = keep_last};
+    text_format(j->owner_name, sizeof j->owner_name, "%s", owner_name);
     LOCK(&q->ending_lock); /* or a cancel could find the job on disk but not in the queue */
     TRY(check_room(cx, q));
     TRY(RETRY_IF_FULL(store_job(cx, q, &record, proof)));
@@ -108,6 +110,7 @@ static status resume(ctx *cx, job_queue *q, const job_record *record) {
     TRY(job_create(cx, q, kind, request, &j));
     TRY(job_pin_datasets(cx, j));
     j->record = (job_record){.id = record->id, .keep_last = record->keep_last};
+    text_format(j->owner_name, sizeof j->owner_name, "%s", record->owner);
     j->ticket.alone = record->starts >= SUSPECT_STARTS;
     schedule_add(&j, take_owner(request));
     return OK;

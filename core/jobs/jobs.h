@@ -47,7 +47,7 @@ void jobs_free(job_queue *);
  * Jobs with the same `owner` have one share of the workers between them.
  * Unless the job has ended, which syncs it, call store_sync before acknowledging it. */
 status jobs_submit(ctx *, job_queue *, const job_kind *, cJSON *request, size_t keep_last, uint64_t owner,
-                   const receipt *proof, int64_t *id);
+                   const char *owner_name, const receipt *proof, int64_t *id);
 
 /* A job that has already been cancelled stays so; one that ended otherwise is a conflict. */
 status jobs_cancel(ctx *, job_queue *, int64_t id);

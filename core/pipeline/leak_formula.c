@@ -8,9 +8,10 @@
 
 enum {
     MOST_TERMS = 24,
-    MOST_COLUMNS =
-        512, /* searched, from the left; with the next two, it bounds the time that training loses */
-    MOST_PAIRED = 128, /* up to this many columns, selection starts from the best of all pairs */
+    MOST_TERMS_IF_WIDE =
+        8,              /* with more columns than MOST_TERMS, where each term costs a pass over them all */
+    MOST_COLUMNS = 512, /* searched, from the left; more would slow wide tables' training */
+    MOST_PAIRED = 128,  /* up to this many columns, selection starts from the best of all pairs */
     MOST_CUT_COLUMNS = 64,
     FEWEST_CUT_ROWS = 100, /* with fewer, some pair of honest columns often separates the classes */
 };
@@ -122,7 +123,7 @@ static void project_out(const standardised *s, size_t taken) {
 
 /* Takes columns until the target is explained exactly, and gives none unless it is at least nearly so. */
 static void select_terms(const standardised *s, column_list candidates, column_list *terms) {
-    size_t most = MIN(s->rows / 2, s->columns <= MOST_PAIRED ? MOST_TERMS : MOST_TERMS / 4);
+    size_t most = MIN(s->rows / 2, s->columns <= MOST_TERMS ? MOST_TERMS : MOST_TERMS_IF_WIDE);
     double left = 1;
     while (terms->count < most && left > EXACT * EXACT) {
         size_t next =
@@ -239,7 +240,10 @@ static bool is_crowded(const double *sorted, size_t from, size_t edge, size_t en
         return false;
     double spread = sorted[from + 3 * below / 4] - sorted[from + below / 4] + sorted[edge + 3 * above / 4] -
                     sorted[edge + above / 4];
-    return sorted[edge + near - 1] - sorted[edge - near] < 0.3 * spread;
+    double nearest = sorted[edge + near - 1] - sorted[edge - near];
+    double wider =
+        sorted[edge + 3 * near - 1] - sorted[edge - 3 * near]; /* thrice `nearest` if rows are even */
+    return nearest < 0.3 * spread && nearest < 0.52 * wider;
 }
 
 /* Whether each class has one stretch of the pair's values to itself, and they meet as at a cut. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/pool.h"
+#include "core/data/take.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 #include "core/pipeline/leak_formula.h"
@@ -23,6 +24,7 @@ enum {
 };
 
 static const double LEAST_CORRELATION = 0.998;
+static const double EXACT_FIT = 1e-6;     /* the share of a number target's variance that may be left */
 static const double MOST_MISTAKES = 0.02; /* as a share of those made without the column */
 /* The distance between neighbouring classes' means, in standard deviations. Cutting one hump in two
  * gives under 4, and a noisy copy of the label far more; natural clusters lie in between. */
@@ -255,7 +257,7 @@ static status screen_some(ctx *cx, void *argument, size_t first, size_t end) {
     return OK;
 }
 
-static status review_formulas(ctx *cx, const problem *p, row_set rows) {
+static status review_formulas(ctx *cx, const problem *p, row_set rows, bool *named) {
     SCRATCH(tmp, cx);
     row_set screen, test;
     leak_formula found;
@@ -263,6 +265,7 @@ static status review_formulas(ctx *cx, const problem *p, row_set rows) {
     TRY(choose_rows(cx, p, rows, FORMULA_TEST_ROWS, tmp, &test));
     TRY((p->task == CLASSIFIER ? leak_formula_of_classes : leak_formula_of_number)(cx, p, screen, test,
                                                                                    &found));
+    *named = found.kind != NULL;
     if (found.kind)
         ctx_warn(cx, "target_leak",
                  "\"%.80s\" is %s of these %zu columns, which together give it away: %s. If one will not be "
@@ -271,10 +274,7 @@ static status review_formulas(ctx *cx, const problem *p, row_set rows) {
     return OK;
 }
 
-status leakage_review(ctx *cx, const problem *p, row_set rows) {
-    /* A model of one column is meant to get everything from it. */
-    if (rows.count < FEWEST_ROWS || p->features.count < 2)
-        return OK;
+static status review_single_columns(ctx *cx, const problem *p, row_set rows, bool *any) {
     SCRATCH(tmp, cx);
     column_screen screen = {.columns = p->features.columns,
                             .suspect = TRY_NEW(cx, tmp, bool, p->features.count)};
@@ -298,5 +298,76 @@ status leakage_review(ctx *cx, const problem *p, row_set rows) {
                 "predict, it is a leak: list it in \"exclude\".",
                 c->name, p->target->name);
     }
-    return named ? OK : review_formulas(cx, p, rows);
+    *any = named > 0;
+    return OK;
+}
+
+static double mean_squared_gap(const double *a, const double *b, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (a[i] - b[i]) * (a[i] - b[i]);
+    return sum / (double)count;
+}
+
+/* Names each input whose values, moved on by one row, change the predictions by more than `noticeable`. */
+static status name_used_inputs(ctx *cx, const pipeline *fitted, const table *sample, double noticeable,
+                               name_list *out) {
+    SCRATCH(tmp, cx);
+    size_t rows = sample->rows;
+    double *before = TRY_RAW(cx, tmp, double, 3 * rows), *after = before + rows, *moved = after + rows;
+    TRY(pipeline_predict(cx, fitted, sample, rows_all(rows), before));
+    for (column *c = sample->columns; c < sample->columns + MIN(sample->count, MOST_TESTED); c++) {
+        const double *values = c->values;
+        if (c->type == COLUMN_SPARSE)
+            continue;
+        for (size_t i = 0; i < rows; i++)
+            moved[i] = values[(i + 1) % rows];
+        c->values = moved;
+        /* Values that no real row combines may be more than a step can take, which also shows a use. */
+        status predicted = pipeline_predict(cx, fitted, sample, rows_all(rows), after);
+        TRY(predicted == E_NUMERIC || predicted == E_INVALID ? OK : predicted);
+        c->values = values;
+        if (predicted != OK || mean_squared_gap(before, after, rows) > noticeable)
+            name_list_add(out, c->name);
+    }
+    return OK;
+}
+
+/* Finds what no simple formula shows, such as a price plus a fee that depends on a category. Classifiers are
+ * left alone, since honest ones are often right about every held-out row. */
+static status review_exact_fit(ctx *cx, const problem *p, row_set rows, const pipeline *fitted,
+                               const outcomes *o) {
+    if (p->task == CLASSIFIER || o->count < FEWEST_ROWS)
+        return OK;
+    size_t count = MIN(o->count, TEST_ROWS);
+    double allowed = EXACT_FIT * extent_of(o->actual, count).variance;
+    if (!(mean_squared_gap(o->actual, o->outputs, count) < allowed &&
+          mean_squared_gap(o->actual, o->outputs, o->count) < allowed))
+        return OK;
+    SCRATCH(tmp, cx);
+    table bound, sample;
+    name_list used = {0};
+    TRY(choose_rows(cx, p, rows, FORMULA_SCREEN_ROWS, tmp, &rows));
+    TRY(inputs_bind(cx, &fitted->inputs, p->data, tmp, &bound));
+    TRY(table_view(cx, &bound, rows, tmp, &sample));
+    TRY(name_used_inputs(cx, fitted, &sample, 10 * allowed, &used));
+    if (used.count)
+        ctx_warn(
+            cx, "target_leak",
+            "The held-out predictions are exact, so \"%.80s\" seems to be computed from %s. If one will not "
+            "be known when you predict, it is a leak: list it in \"exclude\".",
+            p->target->name, name_list_text(&used));
+    return OK;
+}
+
+status leakage_review(ctx *cx, const problem *p, row_set rows, const pipeline *fitted,
+                      const outcomes *held_out) {
+    /* A model of one column is meant to get everything from it. */
+    if (rows.count < FEWEST_ROWS || p->features.count < 2)
+        return OK;
+    bool named;
+    TRY(review_single_columns(cx, p, rows, &named));
+    if (!named)
+        TRY(review_formulas(cx, p, rows, &named));
+    return named ? OK : review_exact_fit(cx, p, rows, fitted, held_out);
 }

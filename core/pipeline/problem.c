@@ -15,7 +15,7 @@ const param_spec problem_params[] = {
      .doc = "By default it follows from the estimator, or else from the target."},
     {MIXED(problem_options, positive, FORM_TEXT | FORM_REAL | FORM_FLAG | FORM_NULL),
      .doc = "Of two classes, the one that precision, recall and thresholds are about. By default the larger "
-            "number, \"yes\" or \"true\", or else the rarer class."},
+            "number, \"yes\" or \"true\", or else the rarer class. A new version keeps the live one's."},
     {0},
 };
 

@@ -8,7 +8,7 @@ enum { FEWEST_TO_JUDGE = 20 }; /* rows, below which a score says little */
 /* Where fewer training rows than this equal one another, an equal row is taken for the same row. */
 static const double RARE_REPEATS = 0.05;
 /* "Clearly lower": by this much accuracy or R^2, and by this many standard errors. */
-static const double CLEAR_DROP = 0.02, CLEAR_ERRORS = 2.5;
+static const double CLEAR_DROP = 0.03, CLEAR_ERRORS = 3;
 
 /* Two tables' columns, side by side. */
 typedef struct {

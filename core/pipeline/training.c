@@ -4,6 +4,7 @@
 #include "core/base/pool.h"
 #include "core/estimators/registry.h"
 #include "core/metrics/baseline.h"
+#include "core/pipeline/compatibility.h"
 #include "core/pipeline/leakage.h"
 #include "core/pipeline/seen_rows.h"
 #include "core/steps/chain_fit.h"
@@ -20,8 +21,7 @@ const param_spec training_params[] = {
     {MIXED(training_options, split, FORM_OBJECT | FORM_NULL), .members = split_params,
      .doc = "Which rows to hold out. By default a quarter, with seed 0, stratified for a classifier where "
             "that is possible."},
-    {FLAG(training_options, promote, false),
-     .doc = "Point the bare name at the new version. The first always is."},
+    {PROMOTE_PARAM(training_options)},
     {0},
 };
 
@@ -69,6 +69,10 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     o->problem.group = out->split_options.group;
     o->problem.hash = out->split_options.hash;
     TRY(problem_build(cx, &o->problem, data.data, out->recipe.learner.estimator, keep, &out->problem));
+    if (!param_is_set(o->problem.positive))
+        compatibility_keep_positive(data.live, &out->problem);
+    if (promote_is_checked(o->promote))
+        TRY(compatibility_check_problem(cx, data.live, &out->problem));
     TRY(chain_check(cx, out->recipe.steps, &out->recipe.learner, &out->problem.features));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
     TRY(under_field(cx, "split", problem_follow_split(cx, &out->split_options, keep, &out->problem)));
@@ -102,7 +106,7 @@ static status describe_weighted(ctx *cx, const training *t, const scoring *s, cJ
 /* Warns of what makes the test metrics better than new rows will be. */
 static status review_held_out(ctx *cx, const training *t, row_set train, const model *m) {
     const problem *p = &t->problem;
-    TRY(leakage_review(cx, p, t->split.train));
+    TRY(leakage_review(cx, p, t->split.train, &m->pipeline, &m->held_out));
     if (t->split_options.test_dataset)
         return seen_rows_review_test_dataset(cx, &m->pipeline.inputs, (test_set){p->data, p->y, train},
                                              t->test);

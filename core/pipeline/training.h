@@ -7,16 +7,16 @@
 typedef struct {
     const char *name, *dataset, *estimator;
     problem_options problem;
-    param_value params, steps, split;
-    bool promote;
+    param_value params, steps, split, promote;
 } training_options;
 
 extern const param_spec training_params[];
 
-/* The datasets that a request names. */
+/* The stored things that a request names. */
 typedef struct {
     const table *data; /* "dataset" */
     const table *test; /* "split.test_dataset"; NULL without one */
+    const cJSON *live; /* the document of the version that "name" means now; NULL if there is none */
 } training_data;
 
 /* A request that has passed every check that needs no fitting. It borrows the request and the data. */

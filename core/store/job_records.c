@@ -16,12 +16,13 @@ const char *const job_status_names[] = {"queued", "running", "succeeded", "faile
 
 status job_record_insert(ctx *cx, transaction *t, job_record *job) {
     char now[TIMESTAMP_SIZE];
-    TRY(sql_query(cx, t->db->writer,
-                  "INSERT INTO jobs (kind, status, keep_last, created_at, request) VALUES (?, 'queued', ?, "
-                  "?, ?) RETURNING id",
-                  SQL_VALUES(sql_text(job->kind), sql_integer((int64_t)job->keep_last),
-                             sql_text(clock_timestamp(now)), sql_text(job->request)),
-                  sql_take_integer, &job->id));
+    TRY(sql_query(
+        cx, t->db->writer,
+        "INSERT INTO jobs (kind, status, keep_last, created_at, request, owner) VALUES (?, 'queued', ?, "
+        "?, ?, ?) RETURNING id",
+        SQL_VALUES(sql_text(job->kind), sql_integer((int64_t)job->keep_last), sql_text(clock_timestamp(now)),
+                   sql_text(job->request), sql_text(job->owner)),
+        sql_take_integer, &job->id));
     if (job->id <= JOBS_REMEMBERED)
         return OK;
     return sql_write(cx, t, "DELETE FROM jobs WHERE id <= ? AND finished_at IS NOT NULL",
@@ -76,15 +77,17 @@ static status append_record(ctx *cx, sqlite3_stmt *row, void *argument) {
                       .starts = (size_t)sqlite3_column_int64(row, 2)};
     TRY(arena_format(cx, list->keep, &job.kind, "%s", sql_column_text(row, 3)));
     TRY(arena_format(cx, list->keep, &job.request, "%s", sql_column_text(row, 4)));
+    TRY(arena_format(cx, list->keep, &job.owner, "%s", sql_column_text(row, 5)));
     buffer_add(list->records, &job, sizeof job);
     return OK;
 }
 
 status job_records_unfinished(ctx *cx, database *db, arena *keep, job_record **out, size_t *count) {
     BUFFER(records, cx);
-    TRY(sql_read(
-        cx, db, "SELECT id, keep_last, starts, kind, request FROM jobs WHERE finished_at IS NULL ORDER BY id",
-        NULL, append_record, &(record_list){&records, keep}));
+    TRY(sql_read(cx, db,
+                 "SELECT id, keep_last, starts, kind, request, coalesce(owner, '') FROM jobs "
+                 "WHERE finished_at IS NULL ORDER BY id",
+                 NULL, append_record, &(record_list){&records, keep}));
     *count = records.size / sizeof **out;
     void *items;
     TRY(buffer_keep(cx, &records, keep, &items));

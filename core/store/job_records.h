@@ -4,6 +4,8 @@
 #include "core/base/json/json.h"
 #include "core/store/store.h"
 
+enum { MAX_OWNER = 88 };
+
 typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED } job_status;
 
 /* NULL-terminated, in the order of job_status. */
@@ -12,6 +14,7 @@ extern const char *const job_status_names[];
 typedef struct {
     int64_t id;
     const char *kind, *request;
+    const char *owner; /* of the token that submitted it, or empty */
     size_t keep_last, starts;
 } job_record;
 

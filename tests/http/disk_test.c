@@ -93,6 +93,9 @@ TEST(deleting_frees_a_disk_that_is_really_full) {
     ask(d, 507, "POST", "/v1/models", IRIS_TRAINING);
     assert_predicts_in_bulk(d);
     ask(d, 200, "POST", "/v1/models/iris@2/promote", NULL);
+    fill_disk(d);
+    ask(d, 200, "POST", "/v1/models/iris/rollback", NULL);
+    ck_assert_uint_eq(count_at(get(d, "/v1/models/iris/history"), "items"), 3);
     ask(d, 200, "POST", format("%s/cancel", job), NULL);
     for (int killed = 1; killed >= 0; killed--) {
         (killed ? fitd_kill : fitd_stop)(d);

@@ -60,6 +60,8 @@ LOOP_TEST(old_data_folders_give_the_same_replies, count_files(RELEASES)) {
     ck_assert_msg(fitd_launch(d), "%s does not open: %.2000s", r.archive, fitd_log(d));
     for (cJSON *record = r.records->child; record; record = record->next)
         replay(d, &r, record);
+    const cJSON *newest = at(get(d, "/v1/models?limit=1"), "items.0");
+    ck_assert_uint_ge(count_at(get(d, format("/v1/models/%s/history", text_at(newest, "name"))), "items"), 1);
 }
 
 LOOP_TEST(old_exported_files_predict_the_same, count_files(RELEASES)) {

@@ -39,6 +39,13 @@ TEST(a_replica_follows_promotions_and_deletions) {
     ask(writer, 200, "POST", "/v1/models/iris@2/promote", "");
     copy_catalog(writer, replica);
     EVENTUALLY(text_equal(answering_model(replica, "iris"), "iris@2"));
+    for (const char *const *id = LIST("iris@1", "iris@2"); *id; id++) {
+        ask(writer, 200, "POST", "/v1/models/iris/rollback", "");
+        copy_catalog(writer, replica);
+        EVENTUALLY(text_equal(answering_model(replica, "iris"), *id));
+    }
+    ck_assert_str_eq(json_string(get(replica, "/v1/models/iris/history")),
+                     json_string(get(writer, "/v1/models/iris/history")));
     ask(writer, 204, "DELETE", "/v1/models/iris@1", NULL);
     copy_catalog(writer, replica);
     EVENTUALLY(status_of(replica, "GET", "/v1/models/iris@1/schema") == 404);
@@ -77,6 +84,8 @@ TEST(a_folder_of_exports_is_served_with_no_data_folder) {
     ck_assert_uint_eq(count_at(get(d, "/v1/models"), "items"), 3);
     get(d, "/v1/models/a/confusion");
     ask(d, 405, "POST", "/v1/models/b@9/promote", "");
+    ask(d, 405, "POST", "/v1/models/b/rollback", "");
+    ASSERT_JSON(at(get(d, "/v1/models/b/history"), "items.0.model"), "'b@10'");
     ck_assert_int_ne(access(d->folder, F_OK), 0);
 
     d = fitd_start(LIST("--models", folder_with(file, LIST("iris@3.fitd")), "--model-name", "flowers"));

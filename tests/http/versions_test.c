@@ -88,7 +88,7 @@ TEST(no_prediction_fails_while_versions_come_and_go) {
         pthread_join(load[i].thread, NULL);
         ck_assert_uint_eq(load[i].failed, 0);
     }
-    ck_assert_str_eq(ids_in(get(d, "/v1/models")), " iris@29");
+    ck_assert_str_eq(ids_in(get(d, "/v1/models")), " iris@29 iris@27");
 }
 
 static response import(fitd *d, span file) {

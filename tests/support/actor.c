@@ -86,9 +86,9 @@ static void add_version(actor *a, ledger *l, long version, long slope, size_t ro
     atomic_store(&a->slopes[version % REMEMBERED_SLOPES], version * SLOPES + slope);
 }
 
-static void doubt_surplus(ledger *l, long spared) {
+static void doubt_surplus(ledger *l, long live, long previous) {
     for (size_t i = 0; i + KEPT_VERSIONS <= l->count; i++)
-        l->held[i].doubtful = l->held[i].version != spared;
+        l->held[i].doubtful = l->held[i].version != live && l->held[i].version != previous;
 }
 
 static void settle(ledger *l, bool gone) {
@@ -117,7 +117,7 @@ static long send_line(actor *a, const char *route, long slope, size_t earlier) {
         buffer_number(&csv, ((double)x + 0.5) * (double)slope);
         buffer_char(&csv, '\n');
     }
-    doubt_surplus(&a->datasets, 0);
+    doubt_surplus(&a->datasets, 0, 0);
     long code =
         line_ask(&a->line, "POST", buffer_string(&csv), "/v1/datasets%skeep_last=%d", route, KEPT_VERSIONS);
     if (code != NO_REPLY)
@@ -164,7 +164,7 @@ static long train_line(actor *a, bool cancel) {
         request, sizeof request,
         "{\"name\":\"m%zu\",\"dataset\":\"d%zu@%ld\",\"target\":\"y%ld\",\"estimator\":\"LinearRegression\"}",
         a->number, a->number, data->version, data->slope);
-    doubt_surplus(&a->models, a->promoted);
+    doubt_surplus(&a->models, a->promoted, a->previous);
     long code = line_ask(&a->line, "POST", request, "/v1/models?keep_last=%d", KEPT_VERSIONS);
     if (code == 503)
         settle(&a->models, false);
@@ -179,11 +179,32 @@ static long train_line(actor *a, bool cancel) {
     return await_job(a, code == 200);
 }
 
+static void note_promotion(actor *a) {
+    a->previous = a->promoting == a->promoted ? a->previous : a->promoted;
+    a->promoted = a->promoting;
+}
+
+/* Forced, since each of its models has a target of its own. */
 static long promote(actor *a) {
     a->promoting = pick(a, &a->models)->version;
-    long code = line_ask(&a->line, "POST", NULL, "/v1/models/m%zu@%ld/promote", a->number, a->promoting);
+    long code =
+        line_ask(&a->line, "POST", NULL, "/v1/models/m%zu@%ld/promote?force=true", a->number, a->promoting);
     if (got(&a->line, code, 200, "Promoting"))
-        a->promoted = a->promoting;
+        note_promotion(a);
+    if (code != NO_REPLY)
+        a->promoting = 0;
+    return code;
+}
+
+static long roll_back(actor *a) {
+    for (size_t i = 0; i < a->models.count; i++)
+        a->promoting = a->models.held[i].version == a->previous ? a->previous : a->promoting;
+    long code = line_ask(&a->line, "POST", NULL, "/v1/models/m%zu/rollback", a->number);
+    if (got(&a->line, code, a->promoting ? 200 : 409, "Rolling back") && a->promoting) {
+        if (whole(a->line.reply, "version") != a->promoting)
+            line_complain(&a->line, "A rollback did not return to version %ld.", a->promoting);
+        note_promotion(a);
+    }
     if (code != NO_REPLY)
         a->promoting = 0;
     return code;
@@ -225,7 +246,7 @@ static long check_dataset(actor *a, const held_version *v) {
 }
 
 static long act(actor *a) {
-    size_t choice = rng_below(&a->random, 13);
+    size_t choice = rng_below(&a->random, 14);
     if (choice < 2 || !a->datasets.count)
         return upload_line(a);
     if (choice == 2 || choice == 12)
@@ -234,6 +255,8 @@ static long act(actor *a) {
         return train_line(a, choice == 3);
     if (choice < 9)
         return delete_one(a, choice == 7 ? &a->datasets : &a->models);
+    if (choice == 13)
+        return roll_back(a);
     if (choice == 9)
         return promote(a);
     return choice == 10 ? check_model(a, pick(a, &a->models)) : check_dataset(a, pick(a, &a->datasets));
@@ -284,10 +307,16 @@ void actor_audit(actor *a) {
     const cJSON *models = json_get(a->line.reply, "items");
     reconcile(a, &a->models, models);
     if (cJSON_IsTrue(json_get(find_listed(models, a->promoting), "promoted")))
-        a->promoted = a->promoting;
+        note_promotion(a);
     a->promoting = 0;
     if (a->promoted && !cJSON_IsTrue(json_get(find_listed(models, a->promoted), "promoted")))
         line_complain(&a->line, "Version %ld is no longer promoted.", a->promoted);
+    line_ask(&a->line, "GET", NULL, "/v1/models/m%zu/history?limit=2", a->number);
+    for (int age = 0; age < 2; age++) {
+        const char *id = json_text(cJSON_GetArrayItem(json_get(a->line.reply, "items"), age), "model");
+        if ((id ? strtol(strchr(id, '@') + 1, NULL, 10) : 0) != (age ? a->previous : a->promoted))
+            line_complain(&a->line, "The history does not end with %ld and %ld.", a->previous, a->promoted);
+    }
     bool answered = true;
     for (size_t i = 0; i < a->datasets.count; i++)
         answered &= check_dataset(a, &a->datasets.held[i]) == 200;

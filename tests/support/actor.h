@@ -26,7 +26,7 @@ typedef struct {
 } held_version;
 
 typedef struct {
-    held_version held[KEPT_VERSIONS + 2]; /* oldest first */
+    held_version held[KEPT_VERSIONS + 3]; /* oldest first */
     size_t count;
     long newest; /* the highest version ever seen */
 } ledger;
@@ -37,14 +37,14 @@ typedef struct {
     rng random;
     size_t most_rows;
     ledger datasets, models;
-    long promoted, promoting;
-    long job; /* accepted, and not seen to end */
+    long promoted, promoting, previous; /* the live version, one that got no reply, and the way back */
+    long job;                           /* accepted, and not seen to end */
     bool job_cancelled;
     atomic_long slopes[REMEMBERED_SLOPES]; /* of its recent models, for other threads */
 } actor;
 
-/* One upload, append, training, cancel, promotion, deletion or prediction. False if the daemon did not
- * answer. */
+/* One upload, append, training, cancel, promotion, rollback, deletion or prediction. False if the daemon did
+ * not answer. */
 bool actor_act(actor *);
 
 /* It asserts, so it is for the test's own thread. */

@@ -39,7 +39,8 @@ static int64_t submit_hog(size_t mib) {
     static const param_spec params[] = {{WHOLE(options, mib, 0)}, {0}};
     static const job_kind hog = {"hog", .params = params, .prepare = prepare_hog, .run = run_hog};
     int64_t id;
-    MUST(jobs_submit(test_cx, &core.jobs, &hog, cJSON_Parse(quoted("{'mib':%zu}", mib)), 0, 0, NULL, &id));
+    MUST(
+        jobs_submit(test_cx, &core.jobs, &hog, cJSON_Parse(quoted("{'mib':%zu}", mib)), 0, 0, "", NULL, &id));
     return id;
 }
 

@@ -164,6 +164,21 @@ LOOP_TEST(a_target_made_from_several_columns_names_just_those, 2 * COUNT_OF(form
                       "%s", warning);
 }
 
+TEST(an_exact_fit_names_the_columns_that_it_uses) {
+    BUFFER(csv, test_cx);
+    buffer_text(&csv, "price,other,plan,y\n");
+    rng r = {2};
+    for (size_t row = 0; row < 200; row++) {
+        size_t price = rng_below(&r, 50), other = rng_below(&r, 50), plan = rng_below(&r, 3);
+        buffer_format(&csv, "%zu,%zu,p%zu,%zu\n", price, other, plan, price + 9 * plan * plan);
+    }
+    const model *m =
+        fit(table_from_csv(buffer_string(&csv)), "{'target':'y','estimator':'LinearRegression'}");
+    const char *warning = warning_of(document_of(m), "target_leak");
+    ck_assert_msg(warning && strstr(warning, "price") && strstr(warning, "plan") && !strstr(warning, "other"),
+                  "%s", warning);
+}
+
 /* Two round clusters on a diagonal, from overlapping to far apart, which no single column parts. */
 LOOP_TEST(clusters_that_a_sum_parts_are_no_leak, 8) {
     BUFFER(csv, test_cx);

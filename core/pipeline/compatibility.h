@@ -1,0 +1,31 @@
+/* Whether calls that were written for the live version of a model mean the same to its successor.
+ * `live` is the live version's document, or NULL if there is none. */
+#pragma once
+
+#include "core/pipeline/problem.h"
+
+/* A request's "promote": true, false or "force". */
+#define PROMOTE_PARAM(owner)                                                                                 \
+    MIXED(owner, promote, FORM_FLAG | FORM_WORD),                                                            \
+        .words = WORDS("force"), .fallback = {FORM_FLAG, .number = false},                                   \
+        .doc =                                                                                               \
+            "Point the bare name at the new version, unless that would change what a call means. \"force\" " \
+            "does so regardless. The first version is always promoted."
+
+static inline bool promote_is_forced(param_value promote) {
+    return promote.form == FORM_WORD;
+}
+
+static inline bool promote_is_checked(param_value promote) {
+    return promote.form == FORM_FLAG && promote.number != 0;
+}
+
+/* E_INCOMPATIBLE if a call that works today would silently mean something else to the model whose summary is
+ * `next`. Changes that make a call fail, or that it can ignore, are warned of. */
+status compatibility_check(ctx *, const cJSON *live, const cJSON *next);
+
+/* The same for the model that a problem will give. */
+status compatibility_check_problem(ctx *, const cJSON *live, const problem *);
+
+/* Gives the problem the live version's positive class, if that is one of its two. */
+void compatibility_keep_positive(const cJSON *live, problem *);
