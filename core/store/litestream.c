@@ -1,9 +1,9 @@
 /* Sharing a database with Litestream, so that its backup misses no commit.
  *
  * Litestream checkpoints in three steps: it copies the WAL to the backup, runs the checkpoint, and adds one
- * to the counter in its table _litestream_seq. Releases up to 0.5.14 do not hold the write lock meanwhile. A
- * commit that falls between the first two steps is moved into the database file, the WAL starts over, and the
- * commit never reaches the backup, which then cannot be restored.
+ * to the counter in its table _litestream_seq. Older releases like 0.5.10 do not hold the write lock
+ * meanwhile. A commit that falls between the first two steps is moved into the database file, the WAL starts
+ * over, and the commit never reaches the backup, which then cannot be restored.
  *
  * No checkpoint can go past an open read transaction. So each write is preceded by one, called the pin. Only
  * a checkpoint that has already begun can lose a commit, since a later one copies it first. The pin is

@@ -17,11 +17,13 @@ static void copy_catalog(const fitd *writer, const fitd *replica) {
                      0);
 }
 
+static void close_connection(void *connection) {
+    sqlite3_close(connection);
+}
+
 static fitd *start_followed_writer(void) {
     fitd *writer = with_iris(fitd_start(NULL));
-    static sqlite3 *litestream; /* open until the test ends */
-    litestream = attach_as_litestream(writer, "catalog");
-    ck_assert_ptr_nonnull(litestream);
+    MUST(arena_defer(test_cx, test_memory, close_connection, attach_as_litestream(writer, "catalog")));
     return writer;
 }
 
