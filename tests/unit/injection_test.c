@@ -234,6 +234,13 @@ static const scenario scenarios[] = {
     {{"DELETE /v1/datasets/spare?all=true"},
      "GET /v1/datasets/spare/rows",
      {{"POST /v1/datasets?name=spare", TABLE}}},
+    {{"POST /v1/datasets/spare/append?keep_last=1", TABLE},
+     "GET /v1/datasets/spare/rows",
+     {{"POST /v1/datasets?name=spare&keep_last=1", TABLE}}},
+    {{"GET /v1/datasets/grown/rows"}},
+    {{"DELETE /v1/datasets/grown?all=true"},
+     "GET /v1/datasets/grown/rows",
+     {{"POST /v1/datasets?name=grown", TABLE}, {"POST /v1/datasets/grown/append?keep_last=1", TABLE}}},
     {{"POST /v1/models/base/predict?keep=kind", "{'rows':[{'x':null,'kind':'c'}]}"}},
     {{"POST /v2/models/base/infer", "{'inputs':[{'name':'x','datatype':'FP64','shape':[1],'data':[1]},"
                                     "{'name':'kind','datatype':'BYTES','shape':[1],'data':['a']}]}"}},
@@ -317,6 +324,8 @@ static size_t try_scenario(const scenario *s, size_t most) {
 }
 
 static void stock(void) {
+    must_handle((call){"POST /v1/datasets?name=grown", TABLE});
+    must_handle((call){"POST /v1/datasets/grown/append?keep_last=1", TABLE});
     must_handle((call){"POST /v1/datasets?name=base", TABLE});
     must_handle((call){"POST /v1/datasets?name=spare", TABLE});
     must_handle((call){"POST /v1/models?wait=600", "{'name':'base'," RECIPE "}"});
