@@ -44,6 +44,8 @@ static verdict read_in_notation(const reading *r, const column_builder *b, cell 
     verdict read = is_date_notation(way)
                        ? read_date_in(b->like ? b->like->zone : (time_zone){0}, text, way, value, zone)
                        : read_number(text, literal ? NOTATION_POINT : way, value);
+    if (!read && !is_date_notation(way) && is_accounting_zero(cell_text(c)))
+        read = read_number(span_of("0"), way, value);
     if (!read && c.kind == CELL_LITERAL && is_date_notation(way) && !type_is_guessed(b))
         read = read_milliseconds(b, text, value, zone);
     if (!read && !is_date_notation(way) && (b->amounts || !type_is_guessed(b)))

@@ -1,10 +1,12 @@
 /* Parquet files as pyarrow, pandas and polars write them (tests/fixtures/make_tables.py), and damaged ones.
  */
 #include <lz4.h>
+#include <stdlib.h>
 
 #include "core/base/random.h"
 #include "core/io/parquet/codecs.h"
 #include "core/io/parquet/encodings.h"
+#include "core/io/parquet/values.h"
 #include "tests/support/reading.h"
 
 static const char *const SALES[] = {"plain",     "gzip-pages", "zstd-v2-groups",
@@ -100,6 +102,25 @@ TEST(bit_packed_values_agree_with_reading_a_bit_at_a_time) {
             values[bit / width] ^= (uint32_t)((uint8_t)bytes[bit / 8] >> bit % 8 & 1) << bit % width;
         for (size_t i = 0; i < count; i++)
             wrong += values[i] != 0 || reader.broken;
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+
+TEST(decimals_of_any_length_are_rounded_as_strtod_rounds_their_digits) {
+    rng r = {2};
+    size_t wrong = 0;
+    for (int i = 0; i < 20000; i++) {
+        char bytes[MAX_DECIMAL_BYTES], scratch[VALUE_TEXT_SIZE], text[2 * VALUE_TEXT_SIZE];
+        span stored = {bytes, 1 + rng_below(&r, i % 4 ? 17 : MAX_DECIMAL_BYTES)};
+        for (size_t k = 0; k < stored.size; k++)
+            bytes[k] = (char)rng_below(&r, 256);
+        parquet_column c = {
+            .stored = STORED_BYTES, .meaning = MEANS_SIGNED, .scale = 1 + (unsigned)rng_below(&r, 22)};
+        span digits = value_to_text(&c, stored, scratch);
+        text_format(text, sizeof text, "%.*se-%u", (int)digits.size, digits.data, c.scale);
+        double value;
+        wrong += !values_to_numbers(&c, (stored_values){1, .spans = &stored}, &value) ||
+                 value != strtod(text, NULL);
     }
     ck_assert_uint_eq(wrong, 0);
 }

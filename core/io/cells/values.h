@@ -56,6 +56,11 @@ static inline bool is_number(span text) {
     return read_number(text, NOTATION_POINT, &(double){0}) || read_number(text, NOTATION_COMMA, &(double){0});
 }
 
+/* Zero in Excel's accounting format with no currency. Only its padding tells it from a dash for "unknown". */
+static inline bool is_accounting_zero(span untrimmed) {
+    return span_is(untrimmed, " -   ");
+}
+
 /* A number with a currency or a percent sign, which is dropped. */
 verdict read_amount(span text, notation, double *value);
 

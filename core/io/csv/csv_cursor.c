@@ -1,6 +1,7 @@
 #include "core/io/csv/csv_cursor.h"
 
 #include "core/io/cells/bytes.h"
+#include "core/io/cells/values.h"
 #include "core/io/csv/formula_guard.h"
 
 enum { BLOCK = 64 };
@@ -88,7 +89,8 @@ static inline __attribute__((always_inline)) csv_fault read_odd_cell(ctx *cx, cs
         return CSV_SOUND;
     if (text.size > MAX_CELL_BYTES)
         return CSV_LONG_CELL;
-    text = csv_unguard(text);
+    span whole = {from, (size_t)(c->at - from)};
+    text = is_accounting_zero(whole) && c->delimiter != '|' ? whole : csv_unguard(text);
     *out = (cell){text.data, (uint32_t)text.size, CELL_TEXT, quoted};
     return !doubled || undouble_quotes(cx, out, keep) ? CSV_SOUND : CSV_NO_MEMORY;
 }

@@ -115,6 +115,8 @@ status csv_head_read(ctx *cx, span text, char delimiter, size_t most, arena *kee
 cell_content head_cell_content(const head_row *r, size_t j) {
     if (j >= r->row.count || !r->cells[j].size || is_missing_marker(cell_text(r->cells[j])))
         return HOLDS_NOTHING;
+    if (is_accounting_zero(cell_text(r->cells[j])))
+        return HOLDS_VALUE;
     double value;
     for (notation way = NOTATION_POINT; way <= NOTATION_MONTH_FIRST; way++)
         if (read_value(cell_text(r->cells[j]), way, &value))

@@ -8,7 +8,7 @@ static inline bool csv_needs_guard(span text) {
     while (text.size && text.data[0] == '\'')
         text = span_from(text, 1);
     span start = span_trim(text);
-    return (start.size && memchr("=+-@\r\n", start.data[0], 6)) || span_starts(text, "\t");
+    return (start.size && start.data[0] && strchr("=+-@\r\n", start.data[0])) || span_starts(text, "\t");
 }
 
 static inline span csv_unguard(span text) {

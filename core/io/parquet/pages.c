@@ -295,8 +295,7 @@ static status read_pages(decoder *d) {
     const size_t *starts = chunk->file->group_starts + chunk->group;
     byte_reader r = {span_from(chunk->file->pages, d->column->chunks[chunk->group].offset)};
     for (size_t done = 0, rows = starts[1] - starts[0]; done < rows && !chunk->needs_text;) {
-        SCRATCH(page_memory, d->cx);
-        d->page_memory = page_memory;
+        arena_free(d->page_memory);
         TRY(ctx_poll(d->cx));
         TRY(read_page(d, &r, rows, &done));
     }
@@ -306,8 +305,9 @@ static status read_pages(decoder *d) {
 status parquet_read_chunk(ctx *cx, chunk_reading *chunk) {
     static const double booleans[] = {0, 1};
     SCRATCH(tmp, cx);
+    SCRATCH(page_memory, cx);
     BUFFER(texts, cx);
-    decoder d = {cx, chunk, chunk->column, &texts, .chunk_memory = tmp};
+    decoder d = {cx, chunk, chunk->column, &texts, page_memory, tmp};
     if (chunk->column->meaning == MEANS_BOOLEAN) {
         buffer_add(&texts, (span[]){span_of("false"), span_of("true")}, 2 * sizeof(span));
         d.entries = booleans;

@@ -110,8 +110,7 @@ static status finish_category(ctx *cx, const table_reading *t, const chunk_readi
     return OK;
 }
 
-static status read_column(ctx *cx, void *argument, size_t j) {
-    table_reading *t = argument;
+static status read_column(ctx *cx, table_reading *t, size_t j) {
     const parquet_column *stored = &t->file.columns[j];
     column *c = &t->columns[j];
     SCRATCH(tmp, cx);
@@ -135,6 +134,14 @@ static status read_column(ctx *cx, void *argument, size_t j) {
     c->type = stored->meaning >= MEANS_DATE ? COLUMN_DATE : COLUMN_NUMBER;
     c->zone = c->type == COLUMN_DATE ? stored->zone : (time_zone){0};
     return finish_numbers(cx, t, stored->name, c);
+}
+
+/* Goes through the columns twice. Text takes longest, so it starts in the first round. */
+static status read_column_in_turn(ctx *cx, void *argument, size_t turn) {
+    table_reading *t = argument;
+    size_t j = turn % t->file.count;
+    bool first_round = turn < t->file.count;
+    return (t->file.columns[j].meaning >= MEANS_TEXT) == first_round ? read_column(cx, t, j) : OK;
 }
 
 /* pandas stores an index that has no name as __index_level_0__. It is left unnamed, as in its CSV files. */
@@ -176,7 +183,7 @@ status parquet_open(ctx *cx, span bytes, const dictionary *wanted, arena *keep, 
     t.columns = TRY_NEW(cx, keep, column, t.file.count);
     for (size_t j = 0; j < t.file.count; j++)
         t.columns[j].values = values + j * stride;
-    TRY(parallel_for(cx, t.file.count, read_column, &t));
+    TRY(parallel_for(cx, 2 * t.file.count, read_column_in_turn, &t));
     TRY(name_columns(cx, &t, tmp, out));
     return source_of_columns(cx, out, t.columns, t.file.rows, keep);
 }

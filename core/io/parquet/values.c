@@ -58,35 +58,54 @@ static span write_integer(const parquet_column *c, span value, char scratch[stat
     return span_of(scratch);
 }
 
-/* False if it needs more than 64 bits. */
-static bool load_big_endian(span bytes, int64_t *out) {
-    *out = bytes.size && (int8_t)bytes.data[0] < 0 ? -1 : 0;
-    for (size_t i = 0; i < bytes.size; i++) {
-        if (__builtin_mul_overflow(*out, 256, out))
-            return false;
-        *out |= (uint8_t)bytes.data[i];
+/* False if it needs more than 128 bits. */
+static inline bool load_digits(const parquet_column *c, span value, __int128 *out) {
+    if (c->stored < STORED_BYTES) {
+        int64_t integer = load_integer(c, value.data);
+        *out = c->meaning == MEANS_UNSIGNED ? (__int128)(uint64_t)integer : integer;
+        return true;
     }
+    unsigned __int128 bits = value.size && (int8_t)value.data[0] < 0 ? ~(unsigned __int128)0 : 0;
+    for (size_t i = 0; i < value.size; i++) {
+        __int128 top = (__int128)bits >> 119; /* the byte about to be lost, and the next sign bit */
+        if (top != 0 && top != -1)
+            return false;
+        bits = bits << 8 | (uint8_t)value.data[i];
+    }
+    *out = (__int128)bits;
     return true;
 }
 
-/* Dividing two exact doubles rounds correctly. Longer decimals go by way of their text, which does too. */
+/* digits / 10^scale is digits / 5^scale / 2^scale. With the digits moved to the top of 128 bits, one integer
+ * division gives more bits than a double holds, and its remainder settles ties. */
+static double divide_long(__int128 digits, unsigned scale) {
+    unsigned __int128 size = digits < 0 ? -(unsigned __int128)digits : (unsigned __int128)digits;
+    uint64_t fives = (uint64_t)ten_to(scale) >> scale;
+    int up = size >> 64 ? __builtin_clzll((uint64_t)(size >> 64)) : 64 + __builtin_clzll((uint64_t)size);
+    unsigned __int128 quotient = (size << up) / fives;
+    quotient |= quotient * fives != size << up;
+    return ldexp(digits < 0 ? -(double)quotient : (double)quotient, -up - (int)scale);
+}
+
+/* Each way rounds as reading the decimal's text would. The last, for the longest, does just that. */
 static bool read_decimals(const parquet_column *c, stored_values v, double *out) {
     double divisor = (double)ten_to(MIN(c->scale, EXACT_POWERS));
-    int64_t lowest = c->meaning == MEANS_UNSIGNED ? 0 : -LARGEST_EXACT;
     for (size_t i = 0; i < v.count; i++) {
         span value = stored_value(c, v, i);
-        int64_t digits = c->stored < STORED_BYTES ? load_integer(c, value.data) : 0;
-        bool fits = c->stored < STORED_BYTES || load_big_endian(value, &digits);
-        if (fits && digits >= lowest && digits <= LARGEST_EXACT && c->scale <= EXACT_POWERS) {
-            out[i] = c->scale ? (double)digits / divisor : (double)digits;
-            continue;
-        }
-        if (!c->scale)
+        __int128 digits;
+        bool fits = load_digits(c, value, &digits) && c->scale <= EXACT_POWERS;
+        if (fits && digits >= -LARGEST_EXACT && digits <= LARGEST_EXACT) {
+            out[i] = c->scale ? (double)(int64_t)digits / divisor : (double)(int64_t)digits;
+        } else if (!c->scale) {
             return false;
-        char scratch[VALUE_TEXT_SIZE];
-        span text = write_integer(c, value, scratch);
-        text_format(scratch + (text.data - scratch) + text.size, EXPONENT_ROOM, "e-%u", c->scale);
-        number_read(span_of(text.data), &out[i]);
+        } else if (fits) {
+            out[i] = divide_long(digits, c->scale);
+        } else {
+            char scratch[VALUE_TEXT_SIZE];
+            span text = write_integer(c, value, scratch);
+            text_format(scratch + (text.data - scratch) + text.size, EXPONENT_ROOM, "e-%u", c->scale);
+            number_read(span_of(text.data), &out[i]);
+        }
     }
     return true;
 }

@@ -23,7 +23,7 @@ typedef struct {
     size_t sheet_count, string_count, format_count;
 } workbook;
 
-status workbook_open(ctx *, span bytes, size_t limit, arena *keep, workbook *out);
+status workbook_open(ctx *, span bytes, size_t limit, arena *keep, workbook *);
 
 /* Gathers a string, which may come in several runs and have phonetic guides that are no part of it. */
 typedef struct {
