@@ -14,16 +14,17 @@ static bool is_year(const head_row *r, size_t j) {
 
 /* Years in order, over columns that hold something else. */
 static size_t count_years(const csv_head *head, size_t i) {
-    enum { WIDEST_STEP = 50, LEAST_OF_A_SERIES = 4 };
+    enum { WIDEST_STEP = 50, LEAST_OF_A_SERIES = 3 };
     const head_row *r = &head->rows[i];
     size_t years = 0, rises = 0, cells_below = 0, years_below = 0;
-    double previous = 0;
+    double first = 0, previous = 0;
     for (size_t j = 0; j < r->extent; j++) {
         if (head_cell_content(r, j) != HOLDS_VALUE)
             continue;
         double year = number_at(r, j);
         if (!is_year(r, j) || (years && (year == previous || fabs(year - previous) > WIDEST_STEP)))
             return 0;
+        first = years ? first : year;
         rises += years++ && year > previous;
         previous = year;
         for (const head_row *below = r + 1; below < head->rows + head->count; below++) {
@@ -32,8 +33,9 @@ static size_t count_years(const csv_head *head, size_t i) {
         }
     }
     bool ordered = rises == 0 || rises + 1 == years;
-    bool stand_out =
-        years >= LEAST_OF_A_SERIES ? 2 * years_below <= cells_below : !years_below && cells_below;
+    /* Counts fall among the years now and then. That is allowed for once the row is beyond chance. */
+    bool series = years >= LEAST_OF_A_SERIES || (years == 2 && fabs(previous - first) == 1);
+    bool stand_out = series ? 2 * years_below <= cells_below : !years_below && cells_below;
     return ordered && stand_out ? years : 0;
 }
 

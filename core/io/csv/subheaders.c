@@ -15,10 +15,25 @@ static bool repeats_levels(const csv_head *head, size_t first, size_t j) {
     return true;
 }
 
+static bool is_import_id(span text) {
+    return span_starts(text, "{\"ImportId\"");
+}
+
 /* What SurveyMonkey and Qualtrics write under their headers. */
 static bool is_survey_mark(span text) {
-    return span_is(text, "Response") || span_is(text, "Open-Ended Response") ||
-           span_starts(text, "{\"ImportId\"");
+    return span_is(text, "Response") || span_is(text, "Open-Ended Response") || is_import_id(text);
+}
+
+static bool is_question(span text) {
+    return text.size > 1 && text.data[text.size - 1] == '?';
+}
+
+/* A question over answers, and not one of a column of questions. */
+static bool is_lone_question(const csv_head *head, size_t data, size_t j, span text) {
+    for (const head_row *r = head->rows + data; r < head->rows + head->count; r++)
+        if (j < r->extent && is_question(cell_text(r->cells[j])))
+            return false;
+    return is_question(text);
 }
 
 /* How a row's cells compare with the data below them. */
@@ -52,7 +67,7 @@ static contrast contrast_with_data(const csv_head *head, const head_row *r, size
             found.usual_levels += recurs;
             found.strange_levels += !recurs && repeats_levels(head, data, j);
         }
-        found.survey_marks += !recurs && is_survey_mark(text);
+        found.survey_marks += !recurs && (is_survey_mark(text) || is_lone_question(head, data, j, text));
     }
     return found;
 }
@@ -74,6 +89,9 @@ static subheader_kind classify_subheader(const csv_head *head, const head_row *r
 /* How many rows from i on continue the header above them. */
 static size_t count_subheaders(const csv_head *head, size_t i, subheader_kind *kind) {
     const head_row *r = &head->rows[i];
+    *kind = SUBHEADER_LABELS;
+    if (i + 1 < head->count && is_import_id(cell_text(r[1].cells[0])))
+        return 2;
     /* Two rows that are alike are more likely data whose values are all unknown. */
     if (classify_subheader(head, r, i + 2) && (*kind = classify_subheader(head, r + 1, i + 2)) &&
         r->filled > 1 &&
@@ -97,7 +115,7 @@ bool is_spanning_header(const csv_head *head, size_t i) {
     if (!spans || head_count_values(upper))
         return false;
     contrast c = contrast_with_data(head, lower, i + 2);
-    return c.survey_marks || (!head_count_values(lower) && c.over_values);
+    return c.survey_marks || (!head_count_values(lower) && (c.over_values || c.lacks_id));
 }
 
 status join_spanning_names(ctx *cx, const head_row *lower, span *names, size_t count, arena *keep) {
