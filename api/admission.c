@@ -10,8 +10,8 @@ static const double MEMORY_PATIENCE = 2 * LIVE_SECONDS;
 /* How long a small prediction waits for memory before a job is sent back to make room. */
 static const double WAIT_BEFORE_DISPLACING = 1;
 
-/* Bounds the work that is wasted on a request which keeps losing the race for memory. */
-enum { MAX_RETRIES = 32 };
+/* Each retry waits this much longer than the one before, so that losing the race for memory wastes little. */
+static const double RETRY_STEP = 0.01;
 
 static bool is_prediction(const exchange *ex) {
     return ex->route->scope == SCOPE_PREDICT && ex->route->endpoint->is_quick;
@@ -86,15 +86,28 @@ static int owner_load(const admission *a, const exchange *ex) {
 /* A request that is out of patience has one last try, which words its refusal. */
 static bool memory_allows(const admission *a, const exchange *ex) {
     return !ex->admission.wants_memory || is_out_of_patience(ex) ||
-           (!a->retrying && engine_has_room(exchange_engine(ex), &ex->account));
+           (!a->retrying && clock_seconds() >= ex->admission.retry_at &&
+            engine_has_room(exchange_engine(ex), &ex->account));
+}
+
+/* A new upload does not pass one of about its size that is waiting for memory, or that one might never get
+ * any. */
+static bool queues_behind(const exchange *ex, const exchange *starved) {
+    return starved && !ex->admission.wants_memory && ex->route == starved->route &&
+           ex->body.size > starved->body.size / 2;
 }
 
 static exchange *choose(const admission *a) {
     exchange *best = NULL;
+    const exchange *starved = NULL;
     int least = 0;
     for (exchange *ex = a->waiting; ex; ex = ex->admission.next) {
-        int load = is_cancelled(ex) ? 0 : owner_load(a, ex);
-        if (load < 0 || (best && load >= least) || !(is_cancelled(ex) || memory_allows(a, ex)))
+        if (is_cancelled(ex))
+            return ex;
+        if (!starved && ex->admission.wants_memory && ex->admission.class == CLASS_CHANGE)
+            starved = ex;
+        int load = owner_load(a, ex);
+        if (load < 0 || (best && load >= least) || queues_behind(ex, starved) || !memory_allows(a, ex))
             continue;
         if (load == 0)
             return ex;
@@ -161,9 +174,10 @@ bool admission_should_retry(exchange *ex, status result) {
     if (result != E_MEMORY || ex->cx.error.never_fits || !atomic_load(&ex->account.needed) ||
         atomic_load(&ex->account.json_losses) || is_cancelled(ex))
         return false;
-    if (own->retries++ == 0)
+    if (own->retries == 0)
         own->short_since = clock_seconds();
-    return own->retries <= MAX_RETRIES && !is_out_of_patience(ex);
+    own->retry_at = clock_seconds() + RETRY_STEP * own->retries++;
+    return !is_out_of_patience(ex);
 }
 
 status admission_refusal(ctx *cx, status result) {

@@ -26,6 +26,7 @@ typedef struct {
     request_class class;
     uint64_t owner;
     double short_since; /* when memory was first short, by clock_seconds; 0 until then */
+    double retry_at;
     unsigned retries;
     bool has_slot, wants_memory;
     struct exchange *next;

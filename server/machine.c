@@ -1,7 +1,6 @@
 #include "server/machine.h"
 
 #include <limits.h>
-#include <malloc.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -54,13 +53,7 @@ size_t machine_memory(void) {
                         fmin(unified_limit("memory.max"), read_limit("/memory", "memory.limit_in_bytes")));
 }
 
-size_t machine_prepare(void) {
-    /* Scratch blocks come and go constantly. Left to itself, glibc hands each back to the kernel
-     * and faults it in again. */
-    mallopt(M_MMAP_THRESHOLD, 8 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 16 * MIB);
-    /* Or each request's first large block would make it stop to merge the small ones just freed. */
-    mallopt(M_MXFAST, 0);
+size_t machine_raise_file_limit(void) {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = MIN(files.rlim_max, 65536);

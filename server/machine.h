@@ -6,5 +6,5 @@
 size_t machine_processors(void);
 size_t machine_memory(void);
 
-/* Raises the limit on open files, and tunes the allocator for a daemon. Returns that limit. */
-size_t machine_prepare(void);
+/* Raises the limit on open files, and returns it. */
+size_t machine_raise_file_limit(void);

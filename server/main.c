@@ -8,6 +8,7 @@
 #include "api/version.h"
 #include "core/base/log.h"
 #include "core/base/memory/pages.h"
+#include "core/base/memory/resident.h"
 #include "core/math/linalg.h"
 #include "core/math/simd.h"
 #include "core/store/backup.h"
@@ -75,7 +76,7 @@ static status serve_until_stopped(ctx *cx, const config *settings, engine *core,
 /* Comes before the data folder is opened, so that a mistake in these settings leaves nothing behind. */
 static status prepare_http(ctx *cx, const config *settings, access_policy *access, arena *keep,
                            http_options *out) {
-    size_t open_files = machine_prepare();
+    size_t open_files = machine_raise_file_limit();
     *out = (http_options){.access = access,
                           .threads = MIN(machine_processors(), MAX_HTTP_THREADS),
                           .max_connections = MIN(settings->max_connections, open_files / 3),
@@ -106,6 +107,7 @@ static status serve(ctx *cx, const config *settings) {
     log_set_level((log_level)settings->log_level);
     log_set_format((log_format)settings->log_format);
     simd_in_use = MIN(simd_in_use, (simd_level)settings->simd);
+    resident_start(settings->memory, machine_processors());
     catch_signals();
     TRY(linalg_start(cx));
     SCRATCH(tmp, cx);

@@ -3,13 +3,20 @@
 
 #include "api/idempotency.h"
 
+enum { COLUMN_JSON_BYTES = 512 };
+
 status dataset_publication(exchange *ex, const draft *d, const char *name, size_t keep_last,
                            publication *out) {
     const table *data = d->entry->value;
     cJSON *summary = cJSON_CreateObject();
     TRY(json_keep(&ex->cx, &ex->memory, summary));
     json_set_count(summary, "rows", data->rows);
+    /* JSON is never refused, so the room for a wide table's is asked for first. */
+    size_t room = data->count * COLUMN_JSON_BYTES;
+    if (!budget_take(ex->cx.budget, room))
+        return fail_out_of_memory(&ex->cx, room);
     json_set(summary, "columns", table_describe_columns(data));
+    budget_give(ex->cx.budget, room);
     json_set(summary, "warnings", warnings_take(&ex->warnings));
     *out = (publication){.name = name, .summary = summary, .keep_last = keep_last};
     return OK;
@@ -27,8 +34,15 @@ status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_las
     publication p;
     TRY(dataset_publication(ex, d, name, keep_last, &p));
     TRY(draft_write(&ex->cx, d));
+    /* The reply gets its memory first: once the dataset is published, a shortage cannot be retried. */
+    BUFFER(summary, &ex->cx);
+    TRY(json_write_whole(&ex->cx, p.summary, &summary));
+    if (!buffer_room(&ex->reply, summary.size + KIB))
+        return buffer_status(&ex->cx, &ex->reply);
     TRY(publish_once(ex, d, &p, 1));
-    return reply_with_dataset(ex, d, &p);
+    JSON_OWNED *document = version_to_json(&d->collection->versions, &d->entry->info);
+    json_write_joined(&ex->reply, document, buffer_span(&summary));
+    return OK;
 }
 
 static status list_datasets(exchange *ex) {

@@ -50,7 +50,8 @@ status fail_out_of_memory(ctx *cx, size_t bytes) {
                "This needs %.4g MiB more, which does not fit the memory budget (%.0f of %.0f MiB in use). "
                "Use fewer rows or columns, or start fitd with a larger --memory.",
                (double)bytes / MIB, (double)budget_in_use(cx->budget) / MIB, (double)cx->budget->limit / MIB);
-    cx->error.never_fits |= bytes > cx->budget->limit;
+    cx->error.never_fits |=
+        bytes > cx->budget->limit || budget_never_fits(cx->budget, account_held(account_current()) + bytes);
     return E_MEMORY;
 }
 

@@ -20,7 +20,8 @@ static const double USAGE_SECONDS = 1;
 /* What one thread adds to its owner's usage during a turn, roughly. */
 static const double TURN_USAGE = 0.05;
 
-/* For each owner: trials at once, and places beyond its due that jobs may keep after a trial. */
+/* For each owner: trials at once of jobs that are alike, and places beyond its due that jobs may keep after a
+ * trial. */
 enum { MAX_TRIALS = 4, SPARE_PLACES = 1 };
 
 static bool is_started(const ticket *t) {
@@ -122,12 +123,21 @@ static ticket *next_for_place(const fair_share *f) {
     return best && (f->placed < f->workers || best->owner->placed < places_due(f)) ? best : NULL;
 }
 
+static bool is_like_one_on_trial(const fair_share *f, const ticket *t) {
+    for (const ticket *other = f->tickets; other; other = other->next)
+        if (other->stage == TICKET_ON_TRIAL && other->likeness == t->likeness)
+            return true;
+    return false;
+}
+
 static bool deserves_trial(const fair_share *f, const ticket *t) {
     double waited = f->now - t->queued_at;
     unsigned trials = t->owner->started - t->owner->placed;
     if (is_started(t) || t->alone || t->is_long || waited < TRIAL_DELAY)
         return false;
-    return t->seems_long ? trials == 0 && waited < LATEST_DOUBTFUL_TRIAL : trials < MAX_TRIALS;
+    if (t->seems_long)
+        return trials == 0 && waited < LATEST_DOUBTFUL_TRIAL;
+    return trials < MAX_TRIALS || !is_like_one_on_trial(f, t);
 }
 
 /* The newest goes first, so that a backlog of any length does not delay it. */

@@ -1,7 +1,14 @@
 /* Mixed work from many connections, at a steady pace. `make test-soak` is the long run. */
 #include "tests/support/actor.h"
 
-enum { CONNECTIONS = 256, ACTORS = 8, SAMPLES = 40, PREDICTION_PAUSE = 500000, CHANGE_PAUSE = 250000 };
+enum {
+    CONNECTIONS = 256,
+    ACTORS = 8,
+    SAMPLES = 40,
+    EVALUATIONS = 4,
+    PREDICTION_PAUSE = 500000,
+    CHANGE_PAUSE = 250000
+};
 
 typedef struct {
     actor *actors;
@@ -23,6 +30,26 @@ static void *soak(void *argument) {
         usleep((useconds_t)rng_below(&s->random, acts ? CHANGE_PAUSE : PREDICTION_PAUSE));
     }
     return NULL;
+}
+
+/* Other users' heavy work: jobs that never end, jobs that cannot fit, and slow evaluations whose
+ * clients hang up. */
+static void prepare_heavy_work(fitd *d) {
+    upload(d, "name=heavy", noise_table(200 * KIB));
+    train(d, "{'name':'heavy','dataset':'heavy','target':'y','estimator':'SVR'}");
+    start_endless_job(d);
+    for (size_t i = 0; i < 3; i++)
+        ask(d, 202, "POST", "/v1/analyses",
+            "{'kind':'search','dataset':'noise','target':'y','estimator':'SGDRegressor',"
+            "'params':{'max_iter':1e9,'tol':null},'grid':{'alpha':[0.1,0.2]}}");
+}
+
+static void add_heavy_work(fitd *d, int evaluations[static EVALUATIONS]) {
+    for (size_t i = 0; i < EVALUATIONS; i++)
+        evaluations[i] = begin_raw(
+            d, "GET /v1/models/heavy/boundary?x=a&y=b&resolution=300 HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    ask(d, 202, "POST", "/v1/models",
+        "{'dataset':'heavy','target':'y','estimator':'ExtraTreesRegressor','params':{'n_estimators':2000}}");
 }
 
 static actor *actors_with_models(fitd *d) {
@@ -76,6 +103,7 @@ TEST(mixed_work_from_many_connections_stays_right_and_flat) {
     fitd *d = fitd_start(LIST("--memory", "48M"));
     size_t idle_descriptors = process_descriptors(d);
     actor *actors = actors_with_models(d);
+    prepare_heavy_work(d);
     soaker *soakers = NEW(soaker, CONNECTIONS);
     atomic_bool over = false;
     for (size_t i = 0; i < CONNECTIONS; i++) {
@@ -84,15 +112,21 @@ TEST(mixed_work_from_many_connections_stays_right_and_flat) {
     }
     double seconds = (double)test_size("SOAK_SECONDS", 1);
     usage quarters[4];
-    for (size_t i = 0; i < COUNT_OF(quarters); i++)
+    for (size_t i = 0; i < COUNT_OF(quarters); i++) {
+        int evaluations[EVALUATIONS];
+        add_heavy_work(d, evaluations);
         quarters[i] = watch(d, seconds / 4);
+        for (size_t k = 0; k < EVALUATIONS; k++)
+            close(evaluations[k]);
+    }
     atomic_store(&over, true);
     finish(soakers, actors);
+    report("SOAK_SECONDS", "%.1f MiB resident at the peak", (double)process_bytes(d, "VmHWM") / MIB);
 
     /* A short run is still warming up. */
     size_t slack = seconds < 60 ? 64 * MIB : quarters[1].resident / 5;
     ck_assert(SANITIZED || quarters[3].resident < quarters[1].resident + slack);
-    ck_assert_uint_le(quarters[3].descriptors, idle_descriptors + CONNECTIONS + ACTORS + 4);
+    ck_assert_uint_le(quarters[3].descriptors, idle_descriptors + CONNECTIONS + ACTORS + 4 * EVALUATIONS + 4);
     EVENTUALLY(process_descriptors(d) <= idle_descriptors + 4); /* a reader opens its log on first use */
     EVENTUALLY(count_orphans(d->folder) == 0);
     assert_integrity(d->folder);

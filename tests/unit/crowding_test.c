@@ -26,8 +26,8 @@ static status run_hog(ctx *cx, const void *request, arena *model_memory, job_out
     atomic_fetch_add(&runs, 1);
     bool fits = arena_allocate(cx, model_memory, (size_t)json_number(request, "mib") * MIB, false);
     atomic_fetch_add(&asked, 1);
-    while (atomic_load(&asked) < 2)
-        usleep(100);
+    for (; atomic_load(&asked) < 2; usleep(100))
+        TRY(ctx_poll(cx));
     out->result = cJSON_CreateObject();
     return fits ? OK : E_MEMORY;
 }
@@ -66,6 +66,59 @@ TEST(a_job_that_can_never_fit_fails_at_once) {
     EVENTUALLY(count_of(JOB_SUCCEEDED) == 1 && count_of(JOB_FAILED) == 1);
     ck_assert_int_eq(runs, 2);
     engine_stop(&core);
+}
+
+static void cache_model(const char *id, size_t bytes, bool served) {
+    memory_account account = {.is_serving = served};
+    USE_ACCOUNT(&account);
+    entry *e;
+    ctx cx = {.budget = &core.budget};
+    MUST(entry_create(&cx, &e));
+    text_format(e->info.id, sizeof e->info.id, "%s", id);
+    ck_assert_ptr_nonnull(arena_allocate(&cx, &e->memory, bytes, false));
+    cache_link(&core.models.cache, e, REF_NUMBERED, cache_changes(&core.models.cache));
+    entry_release(e);
+    ck_assert_int_eq(account.held, 0);
+}
+
+static bool is_cached(const char *id) {
+    entry *e = cache_find(&core.models.cache, id);
+    entry_release(e);
+    return e != NULL;
+}
+
+TEST(a_job_evicts_idle_models_only_and_only_if_that_helps) {
+    start_engine(100 * MIB);
+    cache_model("live@1", 40 * MIB, true);
+    cache_model("idle@1", 40 * MIB, false);
+    memory_account of_job = {.is_job = true}, of_prediction = {.evicts_live = true};
+    account_switch(&of_job);
+    ck_assert(!budget_take(&core.budget, 70 * MIB) && is_cached("idle@1"));
+    ck_assert(budget_take(&core.budget, 50 * MIB) && !is_cached("idle@1") && is_cached("live@1"));
+    account_switch(&of_prediction);
+    ck_assert(budget_take(&core.budget, 30 * MIB) && !is_cached("live@1"));
+    account_switch(NULL);
+    engine_stop(&core);
+}
+
+TEST(a_job_gives_its_memory_up_for_serving_and_runs_again) {
+    start_engine(100 * MIB);
+    submit_hog(90);
+    EVENTUALLY(asked == 1);
+    jobs_free_memory(&core.jobs);
+    EVENTUALLY(count_of(JOB_SUCCEEDED) == 1);
+    ck_assert_int_eq(runs, 2);
+    engine_stop(&core);
+}
+
+TEST(a_lost_json_node_fails_only_its_own_work) {
+    memory_account unlucky = {0}, other = {0};
+    account_switch(&unlucky);
+    atomic_fetch_add(&account_current()->json_losses, 1); /* as json_allocate does */
+    MUST_FAIL(json_check_whole(test_cx), E_MEMORY, "memory");
+    account_switch(&other);
+    MUST(json_check_whole(test_cx));
+    account_switch(NULL);
 }
 
 static sem_t gate;

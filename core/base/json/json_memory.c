@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "core/base/memory/resident.h"
+
 enum { REPORTED_AT_ONCE = 32768, MALLOC_OVERHEAD = 8, TRIMMED_AFTER = 16 << 20 };
 
 _Alignas(64) atomic_long json_bytes_held;
@@ -23,6 +25,7 @@ static void count(long bytes) {
     if (labs(unreported) >= REPORTED_AT_ONCE) {
         trim_after_fall(atomic_fetch_add(&json_bytes_held, unreported) + unreported);
         account_add(unreported);
+        resident_make_room(NULL, (size_t)MAX(unreported, 0));
         unreported = 0;
     }
 }

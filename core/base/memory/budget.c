@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/memory/pages.h"
+#include "core/base/memory/resident.h"
 
 /* The small blocks of requests may go past the limit by a reserve, so that a job which fills the budget
  * cannot starve a prediction. The reserve is a part of the limit, up to a fixed size. */
@@ -68,6 +69,7 @@ bool budget_take(budget *b, size_t bytes) {
     memory_account *a = account_current();
     if (bytes <= b->limit && !injected_failure(b) && find_room(b, a, bytes)) {
         account_add((long)bytes);
+        resident_make_room(b, bytes);
         return true;
     }
     atomic_store(&a->needed, account_held(a) + MIN(bytes, SIZE_MAX / 2));

@@ -179,6 +179,11 @@ static status index_row(parser *p, row_index *index) {
     if (p->row == 0 || (full && rows >= FEWEST_ROWS))
         TRY(start_part(p, index));
     size_t size = p->file->width * sizeof(cell);
+    /* Rows that leave most keys out would grow without bound here, evicting caches as they went. */
+    if (index->keeps_cells && index->cells.size > MIB + p->file->text.size * sizeof(cell)) {
+        buffer_free(&index->cells);
+        index->keeps_cells = false;
+    }
     cell *row = index->keeps_cells ? (cell *)buffer_room(&index->cells, size) : NULL;
     if (index->keeps_cells && !row)
         return buffer_status(p->c.cx, &index->cells);
