@@ -3,9 +3,9 @@
 #include "api/routes.h"
 #include "core/base/clock.h"
 
-/* How long a request waits for memory before it gets 503. It is long enough for a model to stop being live.
+/* How long a request waits for memory before it gets 503. It is long enough for a model to stop being hot.
  */
-static const double MEMORY_PATIENCE = 2 * LIVE_SECONDS;
+static const double MEMORY_PATIENCE = 2 * HOT_SECONDS;
 
 /* How long a small prediction waits for memory before a job is sent back to make room. */
 static const double WAIT_BEFORE_DISPLACING = 1;
@@ -138,8 +138,8 @@ void admission_enter(exchange *ex, void (*run)(void *)) {
     admission_entry *own = &ex->admission;
     own->class = ex->after_wait ? CLASS_LOOKUP : classify(ex);
     own->owner = exchange_owner(ex);
-    /* A large prediction may be a doomed one, so it evicts live models only when it has tried without. */
-    ex->account.evicts_live = is_prediction(ex) && (own->class == CLASS_LOOKUP || own->wants_memory);
+    /* A large prediction may be a doomed one, so it evicts hot models only when it has tried without. */
+    ex->account.evicts_hot = is_prediction(ex) && (own->class == CLASS_LOOKUP || own->wants_memory);
     ex->work = (pool_work){.run = run, .argument = ex};
     if (own->class == CLASS_LOOKUP && !own->wants_memory) {
         pool_submit(exchange_engine(ex)->lookup_pool, &ex->work);

@@ -143,23 +143,23 @@ static status write_version_receipt(ctx *cx, transaction *t, const version_info 
 }
 
 /* Sets `*published` if an earlier attempt did it, and else arranges for the receipt. */
-static status claim_publication(exchange *ex, draft *d, publication *p, int64_t *published) {
+static status claim_publication(exchange *ex, staged_version *d, publication *p, int64_t *published) {
     BUFFER(id, &ex->cx);
     ex->claim->receipt.part++;
     p->also = write_version_receipt;
     p->argument = TRY_COPY(&ex->cx, &ex->memory, receipt, &ex->claim->receipt, 1);
-    TRY(receipt_read(&ex->cx, d->collection->versions.db, p->argument, published, &id));
-    return *published ? collection_resolve(&ex->cx, d->collection, buffer_string(&id), &d->entry->info) : OK;
+    TRY(receipt_read(&ex->cx, d->repository->versions.db, p->argument, published, &id));
+    return *published ? repository_resolve(&ex->cx, d->repository, buffer_string(&id), &d->entry->info) : OK;
 }
 
-status publish_once(exchange *ex, draft *drafts, publication *publications, size_t count) {
+status publish_once(exchange *ex, staged_version *staged, publication *publications, size_t count) {
     int64_t published = 0;
     char *changed = TRY_NEW(&ex->cx, &ex->memory, char, ID_SIZE);
     for (size_t i = 0; ex->claim && i < count; i++)
-        TRY(claim_publication(ex, &drafts[i], &publications[i], &published));
+        TRY(claim_publication(ex, &staged[i], &publications[i], &published));
     if (!published)
-        TRY(drafts_publish(&ex->cx, drafts, publications, count));
-    ex->changed = memcpy(changed, drafts->entry->info.id, ID_SIZE);
+        TRY(staging_publish(&ex->cx, staged, publications, count));
+    ex->changed = memcpy(changed, staged->entry->info.id, ID_SIZE);
     return OK;
 }
 

@@ -18,8 +18,8 @@ void claim_release(exchange *);
 /* Runs the route's handler, unless the reply is already stored. */
 status claim_handle(exchange *);
 
-/* drafts_publish, for a handler. It sets each `also`. */
-status publish_once(exchange *, draft *, publication *, size_t count);
+/* staging_publish, for a handler. It sets each `also`. */
+status publish_once(exchange *, staged_version *, publication *, size_t count);
 
 /* For a change that is known by a number: a job, or the version that a rollback returns to. `*id` is that
  * number if an earlier attempt made the change, and else 0. `*proof` is to be stored with the change. */

@@ -32,7 +32,7 @@ void reply_next_cursor(exchange *ex, int64_t next) {
         buffer_text(&ex->reply, ",\"next\":null}");
 }
 
-status reply_with_page(exchange *ex, collection *c) {
+status reply_with_page(exchange *ex, repository *c) {
     int64_t next;
     buffer_text(&ex->reply, "{\"items\":[");
     TRY(versions_write_page(&ex->cx, &c->versions, requested_page(ex), &ex->reply, &next));
@@ -41,14 +41,14 @@ status reply_with_page(exchange *ex, collection *c) {
     return OK;
 }
 
-status delete_named(exchange *ex, collection *c) {
+status delete_named(exchange *ex, repository *c) {
     const delete_query *q = ex->query;
-    return collection_delete(&ex->cx, c, ex->arguments[0], q->all);
+    return repository_delete(&ex->cx, c, ex->arguments[0], q->all);
 }
 
-static status open_subject(exchange *ex, collection *c, const entry **out) {
+static status open_subject(exchange *ex, repository *c, const entry **out) {
     if (!ex->subject)
-        TRY(collection_open(&ex->cx, c, ex->arguments[0], &ex->memory, &ex->subject));
+        TRY(repository_open(&ex->cx, c, ex->arguments[0], &ex->memory, &ex->subject));
     *out = ex->subject;
     return OK;
 }

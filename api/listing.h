@@ -23,8 +23,8 @@ page requested_page(const exchange *);
 /* Ends {"items": [...] with its "next" cursor. */
 void reply_next_cursor(exchange *, int64_t next);
 
-status reply_with_page(exchange *, collection *);
-status delete_named(exchange *, collection *);
+status reply_with_page(exchange *, repository *);
+status delete_named(exchange *, repository *);
 
 /* The model or dataset that the path names. It stays valid until the reply has been sent. */
 status open_model(exchange *, const entry **out);

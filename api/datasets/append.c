@@ -47,16 +47,16 @@ static status read_rows(exchange *ex, arena *keep, growth *g) {
 static status append(exchange *ex) {
     ctx *cx = &ex->cx;
     const append_query *q = ex->query;
-    collection *datasets = &exchange_engine(ex)->datasets;
-    TRY_DRAFT(stored, cx, datasets);
+    repository *datasets = &exchange_engine(ex)->datasets;
+    TRY_STAGE(stored, cx, datasets);
     growth g;
-    TRY(draft_extend(cx, &stored, ex->arguments[0]));
-    TRY(draft_read_base(cx, &stored, load_header, &g.earlier));
+    TRY(staging_extend(cx, &stored, ex->arguments[0]));
+    TRY(staging_read_base(cx, &stored, load_header, &g.earlier));
     TRY(read_rows(ex, &stored.memory, &g));
     stored.entry->value = &g.whole;
     publication p;
     TRY(dataset_publication(ex, &stored, stored.base.name, q->retention.keep_last, &p));
-    TRY(draft_write_with(cx, &stored, save_part, &g));
+    TRY(staging_write_with(cx, &stored, save_part, &g));
     TRY(publish_once(ex, &stored, &p, 1));
     /* A repeat after a crash has counted its rows twice in `p`, so the reply is what was stored. */
     if (!stored.in_store)

@@ -5,7 +5,7 @@
 
 enum { COLUMN_JSON_BYTES = 512 };
 
-status dataset_publication(exchange *ex, const draft *d, const char *name, size_t keep_last,
+status dataset_publication(exchange *ex, const staged_version *d, const char *name, size_t keep_last,
                            publication *out) {
     const table *data = d->entry->value;
     cJSON *summary = cJSON_CreateObject();
@@ -22,25 +22,25 @@ status dataset_publication(exchange *ex, const draft *d, const char *name, size_
     return OK;
 }
 
-status reply_with_dataset(exchange *ex, const draft *d, const publication *p) {
-    JSON_OWNED *document = version_to_json(&d->collection->versions, &d->entry->info);
+status reply_with_dataset(exchange *ex, const staged_version *d, const publication *p) {
+    JSON_OWNED *document = version_to_json(&d->repository->versions, &d->entry->info);
     BUFFER(summary, &ex->cx);
     json_write(&summary, p->summary);
     json_write_joined(&ex->reply, document, buffer_span(&summary));
     return buffer_status(&ex->cx, &summary);
 }
 
-status publish_dataset(exchange *ex, draft *d, const char *name, size_t keep_last) {
+status publish_dataset(exchange *ex, staged_version *d, const char *name, size_t keep_last) {
     publication p;
     TRY(dataset_publication(ex, d, name, keep_last, &p));
-    TRY(draft_write(&ex->cx, d));
+    TRY(staging_write(&ex->cx, d));
     /* The reply gets its memory first: once the dataset is published, a shortage cannot be retried. */
     BUFFER(summary, &ex->cx);
     TRY(json_write_whole(&ex->cx, p.summary, &summary));
     if (!buffer_room(&ex->reply, summary.size + KIB))
         return buffer_status(&ex->cx, &ex->reply);
     TRY(publish_once(ex, d, &p, 1));
-    JSON_OWNED *document = version_to_json(&d->collection->versions, &d->entry->info);
+    JSON_OWNED *document = version_to_json(&d->repository->versions, &d->entry->info);
     json_write_joined(&ex->reply, document, buffer_span(&summary));
     return OK;
 }
@@ -55,9 +55,9 @@ const endpoint list_datasets_endpoint = {.summary = "List datasets, newest first
                                          QUERY(list_query, list_params)};
 
 static status get_dataset(exchange *ex) {
-    collection *datasets = &exchange_engine(ex)->datasets;
+    repository *datasets = &exchange_engine(ex)->datasets;
     version_info info;
-    TRY(collection_resolve(&ex->cx, datasets, ex->arguments[0], &info));
+    TRY(repository_resolve(&ex->cx, datasets, ex->arguments[0], &info));
     return versions_write_document(&ex->cx, &datasets->versions, info.key, &ex->reply);
 }
 

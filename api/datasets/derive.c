@@ -16,7 +16,7 @@ static status open_request(exchange *ex, const param_spec *params, void *options
     return params_parse(&ex->cx, params, body, &ex->memory, options);
 }
 
-static status draft_table(ctx *cx, draft *d, table **out) {
+static status new_staged_table(ctx *cx, staged_version *d, table **out) {
     *out = TRY_NEW(cx, &d->entry->memory, table, 1);
     d->entry->value = *out;
     return OK;
@@ -44,7 +44,7 @@ typedef struct {
 static status open_test_dataset(exchange *ex, const char *ref, const table *train, side *test) {
     const entry *other;
     const column *found;
-    TRY(collection_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &other));
+    TRY(repository_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &other));
     test->data = other->value;
     test->rows = rows_all(test->data->rows);
     for (size_t j = 0; j < train->count; j++)
@@ -74,19 +74,19 @@ static status name_sides(exchange *ex, const char *stem, side *train, side *test
     return name_check(&ex->cx, train->name);
 }
 
-static status write_side(exchange *ex, side s, draft *d, publication *out) {
+static status write_side(exchange *ex, side s, staged_version *d, publication *out) {
     const retention_query *q = ex->query;
     table *copy;
-    TRY(draft_start(&ex->cx, &exchange_engine(ex)->datasets, d));
-    TRY(draft_table(&ex->cx, d, &copy));
+    TRY(staging_start(&ex->cx, &exchange_engine(ex)->datasets, d));
+    TRY(new_staged_table(&ex->cx, d, &copy));
     TRY(table_copy(&ex->cx, s.data, s.rows, &d->entry->memory, copy));
     TRY(dataset_publication(ex, d, s.name, q->keep_last, out));
-    return draft_write(&ex->cx, d);
+    return staging_write(&ex->cx, d);
 }
 
-static void end_both(draft (*sides)[2]) {
-    draft_end(&(*sides)[0]);
-    draft_end(&(*sides)[1]);
+static void end_both(staged_version (*sides)[2]) {
+    staging_end(&(*sides)[0]);
+    staging_end(&(*sides)[1]);
 }
 
 static status split_dataset(exchange *ex) {
@@ -96,15 +96,15 @@ static status split_dataset(exchange *ex) {
     TRY(open_request(ex, split_request_params, &request, &dataset));
     TRY(choose_sides(ex, &request.split, dataset->value, &train, &test));
     TRY(name_sides(ex, request.name ? request.name : dataset->info.name, &train, &test));
-    CLEANUP(end_both) draft drafts[2] = {0};
+    CLEANUP(end_both) staged_version staged[2] = {0};
     publication publications[2];
-    TRY(write_side(ex, train, &drafts[0], &publications[0]));
-    TRY(write_side(ex, test, &drafts[1], &publications[1]));
-    TRY(publish_once(ex, drafts, publications, 2));
+    TRY(write_side(ex, train, &staged[0], &publications[0]));
+    TRY(write_side(ex, test, &staged[1], &publications[1]));
+    TRY(publish_once(ex, staged, publications, 2));
     buffer_text(&ex->reply, "{\"train\":");
-    TRY(reply_with_dataset(ex, &drafts[0], &publications[0]));
+    TRY(reply_with_dataset(ex, &staged[0], &publications[0]));
     buffer_text(&ex->reply, ",\"test\":");
-    TRY(reply_with_dataset(ex, &drafts[1], &publications[1]));
+    TRY(reply_with_dataset(ex, &staged[1], &publications[1]));
     buffer_char(&ex->reply, '}');
     return OK;
 }
@@ -137,8 +137,8 @@ static status transform_dataset(exchange *ex) {
     table *made;
     TRY(open_request(ex, transform_request_params, &request, &dataset));
     TRY(name_check(cx, request.name));
-    TRY_DRAFT(stored, cx, &exchange_engine(ex)->datasets);
-    TRY(draft_table(cx, &stored, &made));
+    TRY_STAGE(stored, cx, &exchange_engine(ex)->datasets);
+    TRY(new_staged_table(cx, &stored, &made));
     TRY(transform_table(cx, &request.transform, dataset->value, &stored.entry->memory, made));
     return publish_dataset(ex, &stored, request.name, q->keep_last);
 }

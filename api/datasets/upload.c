@@ -52,14 +52,14 @@ static status read_table(exchange *ex, arena *keep, table *out) {
     if (q->like) {
         const entry *other;
         TRY(under_field(&ex->cx, "like",
-                        collection_open(&ex->cx, &exchange_engine(ex)->datasets, q->like, holder, &other)));
+                        repository_open(&ex->cx, &exchange_engine(ex)->datasets, q->like, holder, &other)));
         options.like = other->value;
     }
     TRY(table_read(&ex->cx, bytes, &options, keep, out));
     return q->strict ? refuse_warnings(ex) : OK;
 }
 
-static status publish_promptly(exchange *ex, draft *stored) {
+static status publish_promptly(exchange *ex, staged_version *stored) {
     const upload_query *q = ex->query;
     engine *core = exchange_engine(ex);
     store_postpone_checkpoints(core->store.datasets);
@@ -73,7 +73,7 @@ static status upload(exchange *ex) {
     ctx *cx = &ex->cx;
     const upload_query *q = ex->query;
     TRY(name_check(cx, q->name));
-    TRY_DRAFT(stored, cx, &exchange_engine(ex)->datasets);
+    TRY_STAGE(stored, cx, &exchange_engine(ex)->datasets);
     table *data = TRY_NEW(cx, &stored.entry->memory, table, 1);
     stored.entry->value = data;
     TRY(read_table(ex, &stored.entry->memory, data));

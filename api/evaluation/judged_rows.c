@@ -39,7 +39,7 @@ static status check_choice(exchange *ex, const judgement *j, rows_query q) {
 }
 
 static status open_by_reference(exchange *ex, const char *ref, const entry **out) {
-    return ref ? collection_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, out)
+    return ref ? repository_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, out)
                : E_NOT_FOUND;
 }
 

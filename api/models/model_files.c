@@ -38,9 +38,9 @@ static const param_spec import_params[] = {
 static status import_model(exchange *ex) {
     ctx *cx = &ex->cx;
     const import_query *q = ex->query;
-    collection *models = &exchange_engine(ex)->models;
+    repository *models = &exchange_engine(ex)->models;
     TRY(name_check(cx, q->name));
-    TRY_DRAFT(stored, cx, models);
+    TRY_STAGE(stored, cx, models);
     model *m;
     status read = model_import(cx, ex->body, &stored.entry->memory, &m);
     if (read == E_DAMAGED)
@@ -51,7 +51,7 @@ static status import_model(exchange *ex) {
     /* Described first: a model that cannot be is not stored. */
     JSON_OWNED *description = cJSON_CreateObject();
     TRY(model_describe(cx, m, description));
-    TRY(draft_write(cx, &stored));
+    TRY(staging_write(cx, &stored));
     bool promote = promote_is_checked(q->promote) || promote_is_forced(q->promote);
     promotion record = {"import", ex->caller->owner, promote && (q->force || promote_is_forced(q->promote))};
     TRY(publish_once(ex, &stored,

@@ -46,11 +46,11 @@ status reply_with_model(exchange *ex, const version_info *info, const model *m) 
 }
 
 static status get_model(exchange *ex) {
-    collection *models = &exchange_engine(ex)->models;
+    repository *models = &exchange_engine(ex)->models;
     version_info info;
     const entry *loaded;
-    TRY(collection_resolve(&ex->cx, models, ex->arguments[0], &info));
-    TRY(collection_open(&ex->cx, models, info.id, &ex->memory, &loaded));
+    TRY(repository_resolve(&ex->cx, models, ex->arguments[0], &info));
+    TRY(repository_open(&ex->cx, models, info.id, &ex->memory, &loaded));
     return reply_with_model(ex, &info, loaded->value);
 }
 

@@ -42,7 +42,7 @@ const endpoint promote_model_endpoint = {
 };
 
 static status find_live(exchange *ex, version_info *out) {
-    TRY(collection_resolve(&ex->cx, &exchange_engine(ex)->models, ex->arguments[0], out));
+    TRY(repository_resolve(&ex->cx, &exchange_engine(ex)->models, ex->arguments[0], out));
     if (text_equal(out->name, ex->arguments[0]))
         return OK;
     return fail(&ex->cx, E_INVALID,
@@ -51,7 +51,7 @@ static status find_live(exchange *ex, version_info *out) {
 
 /* A second rollback would undo the first, so a retry that finds the first one's receipt only replies. */
 static status roll_back_model(exchange *ex) {
-    collection *models = &exchange_engine(ex)->models;
+    repository *models = &exchange_engine(ex)->models;
     promotion_request request = {{"rollback"}};
     version_info live, previous;
     reference done = {.kind = REF_NUMBERED};
@@ -61,7 +61,7 @@ static status roll_back_model(exchange *ex) {
     memcpy(done.name, live.name, sizeof done.name);
     TRY(done.version ? versions_resolve(&ex->cx, &models->versions, &done, &previous)
                      : promotion_find_previous(&ex->cx, models, live.name, &previous));
-    TRY(collection_open(&ex->cx, models, previous.id, &ex->memory, &loaded));
+    TRY(repository_open(&ex->cx, models, previous.id, &ex->memory, &loaded));
     return done.version ? reply_with_model(ex, &previous, loaded->value) : make_live(ex, loaded, request);
 }
 

@@ -95,7 +95,7 @@ static status read_source(exchange *ex, const row_source *source, const dictiona
 static status read_dataset(exchange *ex, const char *ref, prediction *p) {
     const entry *dataset;
     TRY(exchange_require(ex, SCOPE_READ));
-    TRY(collection_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &dataset));
+    TRY(repository_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &dataset));
     p->given = *(const table *)dataset->value;
     if (p->options.nulls_bad_rows)
         p->faults = TRY_NEW(&ex->cx, &ex->memory, row_fault, p->given.rows);

@@ -9,7 +9,8 @@ enum { QUICK_BINARY = 256 * 1024, QUICK_NANOSECONDS = 500000 };
 bool prediction_is_quick(exchange *ex, const char *model_ref, size_t text_size) {
     ex->is_brief = ex->body.size <= QUICK_TEXT;
     if (text_size > QUICK_TEXT || ex->body.size > QUICK_BINARY ||
-        collection_peek(&ex->cx, &exchange_engine(ex)->models, model_ref, &ex->memory, &ex->subject) != OK ||
+        repository_open_cached(&ex->cx, &exchange_engine(ex)->models, model_ref, &ex->memory, &ex->subject) !=
+            OK ||
         !ex->subject)
         return false;
     const pipeline *p = &((const model *)ex->subject->value)->pipeline;

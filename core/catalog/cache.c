@@ -16,7 +16,8 @@ status entry_create(ctx *cx, entry **out) {
     return OK;
 }
 
-/* A cached entry counts in the account of each of its holders, and not of whoever happens to free it. */
+/* A cached entry's bytes are added to the memory account of each holder. Freeing it must not take them off
+ * the last holder's account a second time. */
 void entry_release(entry *e) {
     if (!e)
         return;
@@ -61,7 +62,7 @@ entry *cache_find(cache *c, const char *text) {
     return found->entry;
 }
 
-/* The rest need the cache's lock. */
+/* The static functions from here on need the cache's lock. */
 
 static void unlink_alias(cache *c, const char *text) {
     size_t bucket = bucket_of(text);
@@ -123,7 +124,7 @@ bool cache_link(cache *c, entry *e, int kind, unsigned changes) {
     return true;
 }
 
-void cache_forget(cache *c, const char *name, const char *deleted_id) {
+void cache_invalidate(cache *c, const char *name, const char *deleted_id) {
     char latest[ID_SIZE];
     text_format(latest, sizeof latest, "%s@latest", name);
     LOCK(&c->lock);
@@ -135,8 +136,9 @@ void cache_forget(cache *c, const char *name, const char *deleted_id) {
         remove_entry(c, deleted);
 }
 
-/* Growing the buffer may evict, which needs the lock, so that is done between attempts. */
-void cache_survey(cache *c, buffer *infos) {
+/* Growing the buffer may evict an entry, which takes the lock. So it grows first, and tries again if it is
+ * still too small. */
+void cache_list(cache *c, buffer *infos) {
     for (size_t needed = 0; buffer_room(infos, needed);) {
         LOCK(&c->lock);
         size_t room = needed;
@@ -152,45 +154,45 @@ void cache_survey(cache *c, buffer *infos) {
     }
 }
 
-static bool is_live(const entry *e, double now) {
-    return now - atomic_load(&e->last_served) < LIVE_SECONDS;
+static bool is_hot(const entry *e, double now) {
+    return now - atomic_load(&e->last_served) < HOT_SECONDS;
 }
 
-/* How many bytes of live entries may be evicted. */
-static size_t live_surplus(const cache *c, size_t live_floor, double now) {
-    size_t live = 0;
+/* How many bytes of hot entries may be evicted. */
+static size_t hot_surplus(const cache *c, size_t hot_floor, double now) {
+    size_t hot = 0;
     for (const entry *e = c->entries; e; e = e->next)
-        live += is_live(e, now) ? e->bytes : 0;
-    return live - MIN(live, live_floor);
+        hot += is_hot(e, now) ? e->bytes : 0;
+    return hot - MIN(hot, hot_floor);
 }
 
 static bool may_evict(const entry *e, size_t surplus, double now) {
-    return atomic_load(&e->holders) == 1 && (!is_live(e, now) || e->bytes <= surplus);
+    return atomic_load(&e->holders) == 1 && (!is_hot(e, now) || e->bytes <= surplus);
 }
 
-size_t cache_evictable(cache *c, size_t live_floor) {
+size_t cache_evictable(cache *c, size_t hot_floor) {
     LOCK(&c->lock);
     double now = clock_seconds();
-    size_t surplus = live_surplus(c, live_floor, now), total = 0;
+    size_t surplus = hot_surplus(c, hot_floor, now), total = 0;
     for (const entry *e = c->entries; e; e = e->next) {
         if (!may_evict(e, surplus, now))
             continue;
         total += e->bytes;
-        surplus -= is_live(e, now) ? MIN(surplus, e->bytes) : 0;
+        surplus -= is_hot(e, now) ? MIN(surplus, e->bytes) : 0;
     }
     return total;
 }
 
 static bool goes_before(const entry *a, const entry *b, double now) {
-    if (is_live(a, now) != is_live(b, now))
-        return is_live(b, now);
+    if (is_hot(a, now) != is_hot(b, now))
+        return is_hot(b, now);
     return atomic_load(&a->last_used) < atomic_load(&b->last_used);
 }
 
-bool cache_evict_above(cache *c, size_t live_floor) {
+bool cache_evict_above(cache *c, size_t hot_floor) {
     LOCK(&c->lock);
     double now = clock_seconds();
-    size_t surplus = live_surplus(c, live_floor, now);
+    size_t surplus = hot_surplus(c, hot_floor, now);
     entry *first = NULL;
     for (entry *e = c->entries; e; e = e->next)
         if (may_evict(e, surplus, now) && (!first || goes_before(e, first, now)))

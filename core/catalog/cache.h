@@ -3,8 +3,8 @@
 
 #include "core/store/versions.h"
 
-/* A model is live for this long after a prediction has used it. */
-enum { LIVE_SECONDS = 5 };
+/* A model is hot for this long after a prediction has used it. Hot models are evicted last. */
+enum { HOT_SECONDS = 5 };
 
 enum { CACHE_BUCKETS = 256, REFERENCE_KINDS = 3 };
 
@@ -14,7 +14,7 @@ typedef struct cache_alias {
     struct cache_alias *next;
 } cache_alias;
 
-/* One loaded version. It counts its holders, so deleting it in mid-use is safe. */
+/* One loaded version. It is reference-counted, so it can be deleted while a request uses it. */
 typedef struct entry {
     const void *value;
     version_info info;
@@ -28,7 +28,7 @@ typedef struct entry {
 
 /* Starts zeroed. */
 typedef struct {
-    pthread_mutex_t lock; /* for changes */
+    pthread_mutex_t lock; /* taken to add or remove entries and aliases */
     entry *entries;
     atomic_uint changes;
     struct {
@@ -41,7 +41,7 @@ typedef struct {
 status entry_create(ctx *, entry **out);
 void entry_release(entry *);
 
-/* The caller then holds it. NULL if that reference is not cached. */
+/* NULL if that reference is not cached. Otherwise the caller must release the entry. */
 entry *cache_find(cache *, const char *reference_text);
 
 /* Read this before asking the store what a reference means, and pass it to cache_link. */
@@ -49,22 +49,22 @@ static inline unsigned cache_changes(cache *c) {
     return atomic_load(&c->changes);
 }
 
-/* Caches the entry under its id and under `kind` of reference. False, with nothing done, if a
- * cache_forget since `changes` may have made that untrue. */
+/* Caches the entry under its id and under `kind` of reference. Returns false and does nothing if the
+ * cache has been invalidated since `changes` was read, because the reference may now mean another version. */
 bool cache_link(cache *, entry *, int kind, unsigned changes);
 
 /* Call after changing a name in the store. `deleted_id`, unless NULL, is a version that is gone. */
-void cache_forget(cache *, const char *name, const char *deleted_id);
+void cache_invalidate(cache *, const char *name, const char *deleted_id);
 
-/* Appends the version_info of every entry. Lookups that are under way then check again before linking. */
-void cache_survey(cache *, buffer *infos);
+/* Appends the version_info of every entry. Any cache_link that is under way then returns false. */
+void cache_list(cache *, buffer *infos);
 
 /* Drops the entry that has been unused longest. False if every one is in use. */
 bool cache_evict(cache *);
 
-/* The size of the entries that nobody is using, apart from live ones that `live_floor` protects: a live entry
- * may go only if at least that many bytes of live entries would be left. */
-size_t cache_evictable(cache *, size_t live_floor);
+/* How many bytes eviction could free. An entry can be evicted if nobody is using it and, if it is hot, at
+ * least `hot_floor` bytes of hot entries would be left. */
+size_t cache_evictable(cache *, size_t hot_floor);
 
-/* Drops one of those, a live one last. False if there is none. */
-bool cache_evict_above(cache *, size_t live_floor);
+/* Evicts one such entry, preferring those that are not hot. False if there is none. */
+bool cache_evict_above(cache *, size_t hot_floor);

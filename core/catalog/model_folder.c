@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/file.h"
-#include "core/catalog/draft.h"
+#include "core/catalog/staging.h"
 #include "core/pipeline/model_import.h"
 
 static const char SUFFIX[] = ".fitd";
@@ -64,21 +64,21 @@ static status list_files(ctx *cx, const version_store *s, const char *folder, co
 }
 
 /* Only the name and the summary are stored. The cache cannot evict the model while it is held. */
-static status load_file(ctx *cx, const model_file *file, collection *models, arena *holder) {
+static status load_file(ctx *cx, const model_file *file, repository *models, arena *holder) {
     BUFFER(bytes, cx);
     TRY(file_read(cx, file->path, SIZE_MAX, &bytes));
-    TRY_DRAFT(stored, cx, models);
+    TRY_STAGE(stored, cx, models);
     model *m;
     TRY(model_import(cx, buffer_span(&bytes), &stored.entry->memory, &m));
     stored.entry->value = m;
     TRY(versions_skip_to(cx, &models->versions, &file->ref));
     /* Unchecked: only the highest version ever goes live, and the folder cannot say what was live before. */
     publication p = {file->ref.name, m->summary, .promote = true, .promotion = {"folder", .forced = true}};
-    TRY(drafts_publish(cx, &stored, &p, 1));
-    return collection_open(cx, models, stored.entry->info.id, holder, &(const entry *){0});
+    TRY(staging_publish(cx, &stored, &p, 1));
+    return repository_open(cx, models, stored.entry->info.id, holder, &(const entry *){0});
 }
 
-status model_folder_load(ctx *cx, const char *folder, const char *name, collection *models, arena *holder) {
+status model_folder_load(ctx *cx, const char *folder, const char *name, repository *models, arena *holder) {
     SCRATCH(tmp, cx);
     BUFFER(list, cx);
     TRY(list_files(cx, &models->versions, folder, name, tmp, &list));

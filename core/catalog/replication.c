@@ -19,26 +19,26 @@ static status watch(ctx *cx, replication *r) {
     heartbeat seen;
     TRY(heartbeat_read(cx, r->models->versions.db, &seen));
     if (seen.changes != r->changes_seen)
-        TRY(collection_refresh(cx, r->models));
+        TRY(repository_refresh(cx, r->models));
     r->changes_seen = seen.changes;
     LOCK(&r->lock);
     r->last_beat_ms = seen.at_ms;
     return OK;
 }
 
-static void note_trouble(replication *r, status result, const failure *error) {
+static void record_error(replication *r, status result, const failure *error) {
     LOCK(&r->lock);
-    if (result != OK && (r->trouble.code == OK || !text_equal(r->trouble.message, error->message)))
+    if (result != OK && (r->last_error.code == OK || !text_equal(r->last_error.message, error->message)))
         log_line(LOG_WARNING, "%s: %s", r->follows ? "Not following" : "No heartbeat", error->message);
-    r->trouble = *error;
-    r->trouble.code = result;
+    r->last_error = *error;
+    r->last_error.code = result;
 }
 
 static void step(void *argument) {
     replication *r = argument;
     ctx cx = {.budget = r->budget};
     status result = r->follows ? watch(&cx, r) : beat(&cx, r);
-    note_trouble(r, result, &cx.error);
+    record_error(r, result, &cx.error);
     atomic_store(&r->busy, false);
 }
 
@@ -64,8 +64,8 @@ status replication_check_fresh(ctx *cx, replication *r) {
     double lag = (double)(heartbeat_clock() - r->last_beat_ms) / 1000;
     if (lag <= r->max_lag)
         return OK;
-    if (r->trouble.code != OK)
-        return fail(cx, E_BUSY, "%s", r->trouble.message);
+    if (r->last_error.code != OK)
+        return fail(cx, E_BUSY, "%s", r->last_error.message);
     if (r->last_beat_ms == 0)
         return fail(cx, E_BUSY, "This replica has seen no heartbeat from the writer yet.");
     return fail(cx, E_BUSY,

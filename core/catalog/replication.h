@@ -1,16 +1,17 @@
-/* The two ends of scaling out: a writer's heartbeat, and a replica's watch on its copy. */
+/* Replication: the writer records a heartbeat, and a replica watches its copy of the database for heartbeats
+ * and changes. */
 #pragma once
 
 #include "core/base/pool.h"
-#include "core/catalog/collection.h"
+#include "core/catalog/repository.h"
 
 /* The caller sets the first fields and zeroes the rest. */
 typedef struct {
-    collection *models;
+    repository *models;
     budget *budget;
     database *datasets; /* NULL if there are none */
-    bool follows;
-    double max_lag; /* seconds */
+    bool follows;       /* true on a replica */
+    double max_lag;     /* seconds */
 
     pool *thread; /* its own, since a heartbeat may wait for the store but must not wait for uploads */
     pool_work work;
@@ -19,7 +20,7 @@ typedef struct {
     int64_t changes_seen;
     pthread_mutex_t lock; /* guards the rest */
     int64_t last_beat_ms;
-    failure trouble; /* of the last attempt; its code is OK if there was none */
+    failure last_error; /* its code is OK if the last attempt succeeded */
 } replication;
 
 status replication_start(ctx *, replication *);

@@ -4,30 +4,29 @@
 
 enum { LOOKUP_THREADS = 4 };
 
-/* Live models are safe from other work while they take no more than this part of the budget. */
-enum { LIVE_DIVISOR = 2 };
+/* Hot models (cache.h) are safe from other work while they take no more than this part of the budget. */
+enum { HOT_DIVISOR = 2 };
 
-static size_t live_floor(const engine *e, bool evicts_live) {
-    return evicts_live ? 0 : e->budget.limit / LIVE_DIVISOR;
+static size_t hot_floor(const engine *e, bool evicts_hot) {
+    return evicts_hot ? 0 : e->budget.limit / HOT_DIVISOR;
 }
 
 /* Entries' sizes leave out their JSON, so all JSON is counted as if it could go too. */
-static size_t evictable(engine *e, bool evicts_live) {
+static size_t evictable(engine *e, bool evicts_hot) {
     return cache_evictable(&e->datasets.cache, 0) +
-           cache_evictable(&e->models.cache, live_floor(e, evicts_live)) + budget_uncharged(&e->budget);
+           cache_evictable(&e->models.cache, hot_floor(e, evicts_hot)) + budget_uncharged(&e->budget);
 }
 
 /* Datasets go first: they are the larger, and no prediction waits for one. */
-static bool reclaim(void *owner, size_t shortfall, bool evicts_live) {
+static bool reclaim(void *owner, size_t shortfall, bool evicts_hot) {
     engine *e = owner;
-    return evictable(e, evicts_live) >= shortfall &&
-           (cache_evict(&e->datasets.cache) ||
-            cache_evict_above(&e->models.cache, live_floor(e, evicts_live)));
+    return evictable(e, evicts_hot) >= shortfall &&
+           (cache_evict(&e->datasets.cache) || cache_evict_above(&e->models.cache, hot_floor(e, evicts_hot)));
 }
 
 bool engine_has_room(engine *e, const memory_account *a) {
     size_t needed = atomic_load(&a->needed), more = needed - MIN(needed, account_held(a));
-    return budget_in_use(&e->budget) + more <= e->budget.limit + evictable(e, a->evicts_live);
+    return budget_in_use(&e->budget) + more <= e->budget.limit + evictable(e, a->evicts_hot);
 }
 
 static status take_up_role(ctx *cx, engine *e) {
@@ -44,8 +43,8 @@ static status take_up_role(ctx *cx, engine *e) {
     TRY(replication_start(cx, &e->replication));
     if (o->role == STORE_REPLICA)
         return OK;
-    collection_sweep(&e->models, &e->budget);
-    collection_sweep(&e->datasets, &e->budget);
+    repository_sweep(&e->models, &e->budget);
+    repository_sweep(&e->datasets, &e->budget);
     return jobs_start(cx, &e->jobs);
 }
 
@@ -68,8 +67,8 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
         (budget){.limit = options.memory, .uncharged = &json_bytes_held, .reclaim = reclaim, .owner = e};
     e->held = arena_make(&e->budget);
     TRY(store_open(cx, options.folder, options.role, &e->store));
-    collection_start(&e->models, &model_collection, e->store.catalog);
-    collection_start(&e->datasets, &dataset_collection, e->store.datasets);
+    repository_start(&e->models, &model_repository, e->store.catalog);
+    repository_start(&e->datasets, &dataset_repository, e->store.datasets);
     TRY(start_pools(cx, e));
     e->jobs.budget = &e->budget;
     e->jobs.pool = e->job_pool;
@@ -101,7 +100,7 @@ void engine_stop(engine *e) {
     pool_stop(e->job_pool);
     jobs_free(&e->jobs);
     arena_free(&e->held);
-    collection_stop(&e->models);
-    collection_stop(&e->datasets);
+    repository_stop(&e->models);
+    repository_stop(&e->datasets);
     store_close(&e->store);
 }

@@ -17,7 +17,7 @@ typedef struct {
     engine_options options;
     budget budget;
     store store;
-    collection models, datasets;
+    repository models, datasets;
     pool *job_pool;        /* jobs, at low priority */
     pool *request_pool;    /* changes and large predictions, so that none waits behind training */
     pool *evaluation_pool; /* evaluations and other long reads, at low priority */

@@ -27,7 +27,7 @@ void job_drop_plan(job *j) {
 
 static void unpin(job *j) {
     for (size_t i = 0; i < SOURCES; i++)
-        collection_unpin(j->queue->datasets, &j->pins[i]);
+        repository_unpin(j->queue->datasets, &j->pins[i]);
 }
 
 void job_free(job **owned) {
@@ -59,7 +59,7 @@ static status pin_dataset(ctx *cx, job *j, cJSON *holder, const char *key, size_
     if (!ref)
         return OK;
     cx->error.field[0] = '\0';
-    TRY(under_field(cx, key, collection_pin(cx, j->queue->datasets, ref, &j->pins[source])));
+    TRY(under_field(cx, key, repository_pin(cx, j->queue->datasets, ref, &j->pins[source])));
     json_set_text(holder, key, j->pins[source].info.id);
     return OK;
 }
@@ -77,7 +77,7 @@ status job_prepare(ctx *cx, job *j) {
         const entry *dataset;
         if (!j->pins[i].info.key)
             continue;
-        TRY(collection_open(cx, j->queue->datasets, j->pins[i].info.id, &j->plan_memory, &dataset));
+        TRY(repository_open(cx, j->queue->datasets, j->pins[i].info.id, &j->plan_memory, &dataset));
         tables[i] = dataset->value;
     }
     ctx planning = *cx;
@@ -141,7 +141,7 @@ static status record_with_model(ctx *cx, transaction *t, const version_info *inf
                              (job_ending){JOB_SUCCEEDED, buffer_string(&text), info->id});
 }
 
-static status deliver_model(ctx *cx, const job *j, const job_output *output, draft *stored) {
+static status deliver_model(ctx *cx, const job *j, const job_output *output, staged_version *stored) {
     const cJSON *promote = json_get(j->request, "promote"); /* true, false or "force" */
     publication p = {.name = json_text(j->request, "name"),
                      .summary = output->model->summary,
@@ -150,13 +150,13 @@ static status deliver_model(ctx *cx, const job *j, const job_output *output, dra
                      .keep_last = j->record.keep_last,
                      .also = record_with_model,
                      .argument = &(delivery){j, output}};
-    return drafts_publish(cx, stored, &p, 1);
+    return staging_publish(cx, stored, &p, 1);
 }
 
-static status deliver(ctx *cx, job *j, const job_output *output, draft *stored) {
+static status deliver(ctx *cx, job *j, const job_output *output, staged_version *stored) {
     stored->entry->value = output->model;
     if (output->model)
-        TRY(draft_write(cx, stored));
+        TRY(staging_write(cx, stored));
     atomic_store(&j->account.patience, 0); /* it must not wait while it holds the lock */
     LOCK(&j->queue->ending_lock);
     TRY(ctx_poll(cx));
@@ -172,7 +172,7 @@ static void free_output(job_output *output) {
 status job_perform(ctx *cx, job *j) {
     if (!j->plan)
         TRY(job_prepare(cx, j));
-    TRY_DRAFT(stored, cx, j->queue->models);
+    TRY_STAGE(stored, cx, j->queue->models);
     CLEANUP(free_output) job_output output = {0};
     ctx computing = *cx;
     computing.may_pause = true;

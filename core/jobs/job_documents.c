@@ -30,7 +30,7 @@ status job_read_brief(ctx *cx, job_queue *q, int64_t id, cJSON **out) {
 static status describe_fitted(ctx *cx, job_queue *q, const char *model_id, cJSON *model_document) {
     SCRATCH(holder, cx);
     const entry *loaded;
-    status opened = collection_open(cx, q->models, model_id, holder, &loaded);
+    status opened = repository_open(cx, q->models, model_id, holder, &loaded);
     cJSON *fitted =
         json_set(model_document, "fitted", opened == OK ? cJSON_CreateObject() : cJSON_CreateNull());
     if (opened != OK)

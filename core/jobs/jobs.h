@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/pool.h"
-#include "core/catalog/draft.h"
+#include "core/catalog/staging.h"
 #include "core/jobs/fair_share.h"
 #include "core/jobs/job_kinds.h"
 #include "core/jobs/waiters.h"
@@ -21,7 +21,7 @@ typedef struct {
     budget *budget;
     pool *pool;
     database *catalog;
-    collection *models, *datasets;
+    repository *models, *datasets;
 
     pthread_mutex_t lock;        /* guards `jobs`, `policy`, the counts and each job's state */
     pthread_mutex_t ending_lock; /* lets a job end only one way, and keeps it alive meanwhile */

@@ -11,7 +11,7 @@
 static const struct timespec TURN = {.tv_nsec = 50000000};
 
 /* How long the oldest running job waits for memory. It is long enough for a model to stop being live. */
-static const double MEMORY_PATIENCE = LIVE_SECONDS + 2;
+static const double MEMORY_PATIENCE = HOT_SECONDS + 2;
 
 /* After this much of that wait, a younger job is sent back to make room. */
 static const double WAIT_BEFORE_DISPLACING = 1;

@@ -190,7 +190,7 @@ status versions_skip_to(ctx *cx, const version_store *s, const reference *ref) {
     return transaction_commit(cx, &t);
 }
 
-status versions_withdraw(ctx *cx, transaction *t, const version_info *info) {
+status versions_hide(ctx *cx, transaction *t, const version_info *info) {
     TRY(sql_write(cx, t, "UPDATE versions SET name = NULL, summary = NULL WHERE key = ?",
                   SQL_VALUES(sql_integer(info->key))));
     return sql_write(cx, t,

@@ -56,11 +56,11 @@ status versions_skip_to(ctx *, const version_store *, const reference *ref);
 /* Hides a version for good. versions_erase then frees its pages, and versions_shrink gives them back to the
  * disk.
  */
-status versions_withdraw(ctx *, transaction *, const version_info *);
+status versions_hide(ctx *, transaction *, const version_info *);
 status versions_erase(ctx *, const version_store *, int64_t key);
 status versions_shrink(ctx *, const version_store *);
 
-/* The highest key under `below` that is being written or has been withdrawn, and is no base; or 0. */
+/* The highest key under `below` that is being written or has been hidden, and is no base; or 0. */
 status versions_find_hidden(ctx *, const version_store *, int64_t below, int64_t *key);
 
 status versions_resolve(ctx *, const version_store *, const reference *, version_info *out);

@@ -91,7 +91,7 @@ TEST(a_job_evicts_idle_models_only_and_only_if_that_helps) {
     start_engine(100 * MIB);
     cache_model("live@1", 40 * MIB, true);
     cache_model("idle@1", 40 * MIB, false);
-    memory_account of_job = {.is_job = true}, of_prediction = {.evicts_live = true};
+    memory_account of_job = {.is_job = true}, of_prediction = {.evicts_hot = true};
     account_switch(&of_job);
     ck_assert(!budget_take(&core.budget, 70 * MIB) && is_cached("idle@1"));
     ck_assert(budget_take(&core.budget, 50 * MIB) && !is_cached("idle@1") && is_cached("live@1"));
@@ -213,7 +213,7 @@ TEST(surveying_a_cache_may_evict_from_it) {
     ck_assert_ptr_nonnull(arena_allocate(&cx, &e->memory, MIB - 128, false));
     cache_link(&core.models.cache, e, REF_NUMBERED, cache_changes(&core.models.cache));
     entry_release(e);
-    MUST(collection_refresh(&cx, &core.models));
+    MUST(repository_refresh(&cx, &core.models));
     ck_assert_ptr_null(core.models.cache.entries);
     engine_stop(&core);
 }

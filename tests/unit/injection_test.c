@@ -149,8 +149,8 @@ static answer handle_with_fault(call c, long *nth) {
     answer a = {ex.code, keep_contents(&ex.reply)};
     cJSON_Delete(ex.query_text);
     exchange_end(&ex);
-    collection_stop(&core.models);
-    collection_stop(&core.datasets);
+    repository_stop(&core.models);
+    repository_stop(&core.datasets);
     return a;
 }
 
@@ -270,12 +270,12 @@ typedef struct {
 } soundness;
 
 static void assert_tidy(const char *where) {
-    for (collection *c = &core.models; c; c = c == &core.models ? &core.datasets : NULL) {
+    for (repository *c = &core.models; c; c = c == &core.models ? &core.datasets : NULL) {
         int64_t hidden;
-        if (atomic_load(&c->untidy))
-            collection_sweep(c, &core.budget);
+        if (atomic_load(&c->needs_sweep))
+            repository_sweep(c, &core.budget);
         MUST(versions_find_hidden(test_cx, &c->versions, INT64_MAX, &hidden));
-        ck_assert_msg(!hidden && !c->drafts_in_store && !c->pins, "%s: a %s is left", where, c->kind->noun);
+        ck_assert_msg(!hidden && !c->staged_in_store && !c->pins, "%s: a %s is left", where, c->kind->noun);
     }
     ck_assert_msg(core.budget.used == 0, "%s: %zu bytes stay charged", where, (size_t)core.budget.used);
 }

@@ -15,8 +15,8 @@ typedef struct {
     atomic_size_t needed;    /* `held` plus the size asked for, when the budget last refused it */
     atomic_uint json_losses; /* see json_memory.h */
     bool is_job;
-    bool is_serving;  /* it predicts, so the models that it uses count as live */
-    bool evicts_live; /* it may evict live models; see cache.h */
+    bool is_serving; /* it predicts, so the models that it uses count as hot */
+    bool evicts_hot; /* it may evict hot models; see cache.h */
     /* Work that has priority waits up to `patience` seconds for memory before it is refused. */
     atomic_bool has_priority;
     _Atomic double patience;

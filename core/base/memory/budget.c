@@ -29,7 +29,7 @@ static bool charge(budget *b, size_t bytes, size_t ceiling, bool may_evict) {
             if (atomic_compare_exchange_weak(&b->used, &used, used + bytes))
                 return true;
         } else if (may_evict && b->reclaim &&
-                   b->reclaim(b->owner, total - ceiling, account_current()->evicts_live)) {
+                   b->reclaim(b->owner, total - ceiling, account_current()->evicts_hot)) {
             used = atomic_load(&b->used);
         } else {
             return false;

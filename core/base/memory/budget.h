@@ -10,7 +10,7 @@ typedef struct {
     size_t permanent;             /* the part of what is in use that will never be freed */
     /* Optional: frees one cached thing. It frees nothing, and returns false, if all that it may free would
      * not make up the shortfall. */
-    bool (*reclaim)(void *owner, size_t shortfall, bool evicts_live);
+    bool (*reclaim)(void *owner, size_t shortfall, bool evicts_hot);
     void *owner;
     /* For fault tests: when positive, counts charges down and refuses the one that reaches zero. */
     atomic_long refuse_in;

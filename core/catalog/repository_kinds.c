@@ -1,5 +1,5 @@
 /* How models and datasets are saved as records and loaded again. */
-#include "core/catalog/collection.h"
+#include "core/catalog/repository.h"
 #include "core/data/table_parts.h"
 #include "core/pipeline/model.h"
 
@@ -28,6 +28,6 @@ static status load_dataset(ctx *cx, const record_io *parts, size_t count, arena 
     return table_load_parts(cx, parts, count, keep, loaded);
 }
 
-const collection_kind model_collection = {
+const repository_kind model_repository = {
     .noun = "model", .promotes = true, .save = save_model, .load = load_model};
-const collection_kind dataset_collection = {.noun = "dataset", .save = save_dataset, .load = load_dataset};
+const repository_kind dataset_repository = {.noun = "dataset", .save = save_dataset, .load = load_dataset};
