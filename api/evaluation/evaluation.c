@@ -1,15 +1,13 @@
 /* How good a model is: metrics, confusion matrices and curves. */
 #include "api/evaluation/judged_rows.h"
 #include "api/predict/threshold.h"
-#include "core/explain/cost.h"
-#include "core/metrics/baseline.h"
 #include "core/metrics/confusion.h"
 #include "core/metrics/costs.h"
 #include "core/metrics/curves.h"
+#include "core/metrics/report.h"
 #include "core/metrics/residuals.h"
 
 enum { MAX_CHART_BINS = 1000 };
-#define MAX_COST 1e15
 
 static status start_for_classifier(exchange *ex, judgement *j) {
     TRY(judgement_start(ex, j));
@@ -20,78 +18,79 @@ static status start_for_classifier(exchange *ex, judgement *j) {
                 j->entry->info.id);
 }
 
-/* Scores the baseline too on the chosen rows. A dataset takes the place of the held-out ones. */
-static status rescore(exchange *ex, const judgement *j, rows_query q) {
-    ctx *cx = &ex->cx;
+typedef struct {
+    rows_query rows;
+    threshold_query cut;
+} decision_query;
+
+static const param_spec decision_params[] = {
+    {GROUP(decision_query, rows, judged_rows_params)},
+    {GROUP(decision_query, cut, threshold_params)},
+    {0},
+};
+
+/* The model's format with the threshold in effect, which the reply then names. */
+static status format_in_effect(exchange *ex, const judgement *j, threshold_query q, output_format *out) {
+    *out = j->model->pipeline.format;
+    TRY(threshold_for(&ex->cx, q, &j->model->pipeline.format, &out->threshold));
+    out->has_threshold = !isnan(out->threshold);
+    if (out->has_threshold)
+        json_set_number(j->document, "threshold", out->threshold);
+    return OK;
+}
+
+/* Scores the baseline too on the chosen rows. Any but the training rows take the place of the held-out ones. */
+static status score_chosen_rows(exchange *ex, const judgement *j, rows_query q, const output_format *format) {
     outcomes o;
-    metric_set set;
-    double *guess;
-    evaluation_set judged;
-    TRY(judgement_rows(ex, j, q, &judged));
-    TRY(evaluation_check_cost(cx, judged.pipeline, judged.rows.count, "Judge on a smaller dataset."));
-    TRY(evaluation_set_score(cx, &judged, &ex->memory, &o));
-    json_set_count(j->document, "rows", o.count);
-    TRY(metrics_compute(cx, &o, &set));
-    TRY(metrics_add(cx, &o, judged.purpose, &set));
-    TRY(guess_read(cx, o.format, j->document, &ex->memory, &guess));
-    bool as_test = q.dataset || q.unseen;
-    const char *part = as_test ? "test" : "train";
-    json_set(j->document, part, metrics_to_json(&set));
-    json_set(json_get(j->document, "undefined"), part,
-             metrics_explain(cx, &o, &set, as_test ? "this dataset" : "the training rows"));
-    TRY(baseline_describe(cx, &o, &set, guess, j->document));
-    cJSON *weighted = json_get(j->document, "weighted");
-    if (!weighted)
-        return OK;
-    TRY(outcomes_weigh(cx, &o, judged.rows, judged.weights, judged.data->rows, &ex->memory));
-    return metrics_describe_weighted(cx, &o, judged.purpose, weighted, part);
+    TRY(judgement_weighted_outcomes(ex, j, q, &o));
+    o.format = format;
+    bool on_train = q.on == ON_TRAINING_ROWS;
+    return report_set_part(&ex->cx, &o, model_purpose(&ex->cx, j->model, &ex->memory), on_train ? "train" : "test",
+                           q.on == ON_HELD_OUT ? "this dataset" : "the training rows", j->document);
 }
 
 static status model_metrics(exchange *ex) {
-    const rows_query *q = ex->query;
+    const decision_query *q = ex->query;
     judgement j;
+    output_format format;
     TRY(judgement_start(ex, &j));
     const cJSON *stored = json_get(j.model->summary, "metrics");
-    if (are_held_out(*q) || !cJSON_IsObject(stored))
+    bool other_threshold = param_is_set(q->cut.threshold);
+    if ((are_held_out(q->rows) && !other_threshold) || !cJSON_IsObject(stored))
         return reply_json(ex, stored);
+    TRY(format_in_effect(ex, &j, q->cut, &format));
     json_merge(j.document, cJSON_Duplicate(stored, true));
-    TRY(rescore(ex, &j, *q));
+    if (other_threshold)
+        TRY(judgement_rescore(ex, &j, &format, j.document));
+    if (!are_held_out(q->rows)) {
+        cJSON_Delete(warnings_take(&ex->warnings)); /* they were about the held-out rows */
+        TRY(score_chosen_rows(ex, &j, q->rows, &format));
+    }
     return reply_with_warnings(ex, j.document);
 }
 
 const endpoint model_metrics_endpoint = {
     .summary = "A model's metrics on its training and held-out rows, beside a baseline's.",
     .handle = model_metrics,
-    QUERY(rows_query, judged_rows_params),
-};
-
-typedef struct {
-    rows_query rows;
-    threshold_query cut;
-} confusion_query;
-
-static const param_spec confusion_params[] = {
-    {GROUP(confusion_query, rows, judged_rows_params)},
-    {GROUP(confusion_query, cut, threshold_params)},
-    {0},
+    QUERY(decision_query, decision_params),
 };
 
 static status model_confusion(exchange *ex) {
-    const confusion_query *q = ex->query;
+    const decision_query *q = ex->query;
     judgement j;
     outcomes o;
-    double threshold;
+    output_format format;
     TRY(start_for_classifier(ex, &j));
-    TRY(threshold_for(&ex->cx, q->cut, &j.model->pipeline.format, &threshold));
+    TRY(format_in_effect(ex, &j, q->cut, &format));
     TRY(judgement_outcomes(ex, &j, q->rows, &o));
-    TRY(confusion_describe(&ex->cx, &o, threshold, j.document));
+    TRY(confusion_describe(&ex->cx, &o, format.threshold, j.document));
     return reply_with_warnings(ex, j.document);
 }
 
 const endpoint model_confusion_endpoint = {
     .summary = "The confusion matrix; its rows are the actual classes.",
     .handle = model_confusion,
-    QUERY(confusion_query, confusion_params),
+    QUERY(decision_query, decision_params),
 };
 
 typedef struct {
@@ -178,8 +177,8 @@ typedef struct {
 } cost_query;
 
 static const param_spec mistake_params[] = {
-    {REAL(mistake_costs, cost_fp, 1), .range = BETWEEN(0, MAX_COST), .doc = "What one false positive costs."},
-    {REAL(mistake_costs, cost_fn, 1), .range = BETWEEN(0, MAX_COST), .doc = "What one false negative costs."},
+    {REAL(mistake_costs, cost_fp, 1), .range = BETWEEN(0, MAX_MISTAKE_COST), .doc = "What one false positive costs."},
+    {REAL(mistake_costs, cost_fn, 1), .range = BETWEEN(0, MAX_MISTAKE_COST), .doc = "What one false negative costs."},
     {0},
 };
 
@@ -196,11 +195,18 @@ static status model_threshold(exchange *ex) {
     TRY(start_for_classifier(ex, &j));
     if (!output_is_binary(&j.model->pipeline.format))
         return fail(&ex->cx, E_INVALID, "A threshold needs a classifier with exactly two classes.");
-    if (q->costs.cost_fp == 0 && q->costs.cost_fn == 0)
-        return fail_at(&ex->cx, "cost_fn",
-                       "With both costs 0 every threshold is as good. Make one positive.");
-    TRY(judgement_outcomes(ex, &j, q->curve.rows, &o));
-    TRY(cheapest_cut_describe(&ex->cx, &o, q->costs, q->curve.max_points, j.document));
+    TRY(mistake_costs_check(&ex->cx, q->costs));
+    double chosen = NAN;
+    rows_query rows = q->curve.rows;
+    if (rows.on == ON_TRAINING_ROWS || rows.on == ON_OUT_OF_FOLD) {
+        /* A model may know its training rows by heart, so their own scores say nothing about new rows. */
+        rows.on = ON_OUT_OF_FOLD;
+        TRY(judgement_weighted_outcomes(ex, &j, rows, &o));
+        TRY(threshold_rule_solve(&ex->cx, &(threshold_rule){RULE_COSTS, .costs = q->costs}, &o, &chosen));
+    } else {
+        TRY(judgement_outcomes(ex, &j, rows, &o));
+    }
+    TRY(cheapest_cut_describe(&ex->cx, &o, q->costs, chosen, q->curve.max_points, j.document));
     return reply_with_warnings(ex, j.document);
 }
 

@@ -1,11 +1,15 @@
 #include "api/evaluation/judged_rows.h"
 
-enum { ON_TEST, ON_TRAIN };
+#include "core/explain/cost.h"
+#include "core/metrics/report.h"
+#include "core/pipeline/out_of_fold.h"
+
+static const char *const on_names[] = {"test", "train", "cv", NULL};
 
 const param_spec judged_rows_params[] = {
-    {CHOICE(rows_query, on, ON_TEST), .words = WORDS("test", "train"),
-     .doc = "Judge on the held-out rows, or on the training rows, which needs their dataset and the read "
-            "scope."},
+    {CHOICE(rows_query, on, ON_HELD_OUT), .words = on_names,
+     .doc = "Judge on the held-out rows, on the training rows, or on out-of-fold scores of the training rows. "
+            "The last two may need the model's dataset and the read scope."},
     {TEXT(rows_query, dataset), .doc = "Judge on every row of this dataset instead. Needs the read scope."},
     {FLAG(rows_query, unseen, false),
      .doc =
@@ -14,7 +18,7 @@ const param_spec judged_rows_params[] = {
 };
 
 bool are_held_out(rows_query q) {
-    return !q.dataset && q.on == ON_TEST && !q.unseen;
+    return !q.dataset && q.on == ON_HELD_OUT && !q.unseen;
 }
 
 status judgement_start(exchange *ex, judgement *out) {
@@ -26,15 +30,14 @@ status judgement_start(exchange *ex, judgement *out) {
 }
 
 static status check_choice(exchange *ex, const judgement *j, rows_query q) {
-    if (q.dataset && q.on == ON_TRAIN)
-        return fail_at(&ex->cx, "on", "Ask with either ?on=train or ?dataset=, not both.");
-    if (q.unseen && q.on == ON_TRAIN)
-        return fail_at(&ex->cx, "unseen",
-                       "The model has seen every training row. Drop ?on=train or ?unseen=true.");
-    if (!q.dataset && q.on == ON_TEST && j->model->held_out.count == 0)
-        return fail(&ex->cx, E_CONFLICT, "%s held no rows out. Ask with ?on=train or ?dataset=.",
+    if (q.dataset && q.on != ON_HELD_OUT)
+        return fail_at(&ex->cx, "on", "Ask with either ?on=%s or ?dataset=, not both.", on_names[q.on]);
+    if (q.unseen && q.on != ON_HELD_OUT)
+        return fail_at(&ex->cx, "unseen", "The model has seen every training row. Drop ?on=%s or ?unseen=true.", on_names[q.on]);
+    if (!q.dataset && q.on == ON_HELD_OUT && j->model->held_out.count == 0)
+        return fail(&ex->cx, E_CONFLICT, "%s held no rows out. Ask with ?on=cv, ?on=train or ?dataset=.",
                     j->entry->info.id);
-    json_set_text(j->document, "on", q.dataset ? "dataset" : q.on == ON_TRAIN ? "train" : "test");
+    json_set_text(j->document, "on", q.dataset ? "dataset" : on_names[q.on]);
     return OK;
 }
 
@@ -93,7 +96,11 @@ status judgement_rows(exchange *ex, const judgement *j, rows_query q, evaluation
     ctx *cx = &ex->cx;
     TRY(exchange_require(ex, SCOPE_READ));
     TRY(check_choice(ex, j, q));
-    const char *ref = q.dataset ? q.dataset : evaluation_set_dataset(j->model, q.on == ON_TEST);
+    if (q.on == ON_OUT_OF_FOLD)
+        return fail_at(cx, "on",
+                       "This route studies the model itself, and out-of-fold scores come from other fits. Ask "
+                       "with ?on=test or ?on=train.");
+    const char *ref = q.dataset ? q.dataset : evaluation_set_dataset(j->model, q.on == ON_HELD_OUT);
     const entry *dataset;
     status opened = open_by_reference(ex, ref, &dataset);
     if (opened == E_NOT_FOUND)
@@ -105,23 +112,76 @@ status judgement_rows(exchange *ex, const judgement *j, rows_query q, evaluation
     TRY(opened);
     json_set_text(j->document, "dataset", dataset->info.id);
     TRY(q.dataset ? evaluation_set_of_table(cx, j->model, dataset->value, &ex->memory, out)
-                  : evaluation_set_of_part(cx, j->model, dataset->value, q.on == ON_TEST, &ex->memory, out));
+                  : evaluation_set_of_part(cx, j->model, dataset->value, q.on == ON_HELD_OUT, &ex->memory, out));
     if (q.unseen)
         return drop_seen(ex, j, out);
     return q.dataset ? warn_of_seen(ex, j, out) : OK;
 }
 
-status judgement_outcomes(exchange *ex, const judgement *j, rows_query q, outcomes *out) {
-    if (!are_held_out(q)) {
-        evaluation_set t;
-        TRY(judgement_rows(ex, j, q, &t));
-        TRY(evaluation_set_score(&ex->cx, &t, &ex->memory, out));
-    } else {
-        TRY(check_choice(ex, j, q));
-        *out = j->model->held_out;
-    }
+status judgement_out_of_fold(exchange *ex, const judgement *j, outcomes *out) {
+    *out = j->model->out_of_fold;
+    if (out->count)
+        return OK;
+    const entry *dataset;
+    TRY(exchange_require(ex, SCOPE_READ));
+    status opened = open_by_reference(ex, evaluation_set_dataset(j->model, false), &dataset);
+    if (opened == E_NOT_FOUND)
+        return fail(&ex->cx, E_CONFLICT,
+                    "Out-of-fold scores need the dataset that trained %s, which is gone or was never here. Train "
+                    "the model again, or use its held-out rows and give any threshold as a number.",
+                    j->entry->info.id);
+    TRY(opened);
+    TRY(evaluation_check_refits(&ex->cx, j->model, OUT_OF_FOLD_FITS,
+                                "Use a job instead: training with a \"threshold\" rule stores these scores, and a "
+                                "cross_validation analysis gives their metrics."));
+    json_set_text(j->document, "dataset", dataset->info.id);
+    return out_of_fold_of_model(&ex->cx, j->model, dataset->value, &ex->memory, out);
+}
+
+static status score_rows(exchange *ex, const judgement *j, rows_query q, outcomes *out) {
+    evaluation_set t;
+    TRY(judgement_rows(ex, j, q, &t));
+    TRY(evaluation_check_cost(&ex->cx, t.pipeline, t.rows.count, "Judge on a smaller dataset."));
+    TRY(evaluation_set_score(&ex->cx, &t, &ex->memory, out));
+    return outcomes_weigh(&ex->cx, out, t.rows, t.weights, t.data->rows, &ex->memory);
+}
+
+static outcomes weighted_held_out(const model *m) {
+    outcomes o = m->held_out;
+    o.weights = m->held_out_weights;
+    return o;
+}
+
+status judgement_weighted_outcomes(exchange *ex, const judgement *j, rows_query q, outcomes *out) {
+    TRY(check_choice(ex, j, q));
+    if (are_held_out(q))
+        *out = weighted_held_out(j->model);
+    else
+        TRY(q.on == ON_OUT_OF_FOLD ? judgement_out_of_fold(ex, j, out) : score_rows(ex, j, q, out));
     json_set_count(j->document, "rows", out->count);
     return OK;
+}
+
+status judgement_outcomes(exchange *ex, const judgement *j, rows_query q, outcomes *out) {
+    TRY(judgement_weighted_outcomes(ex, j, q, out));
+    out->weights = NULL;
+    return OK;
+}
+
+status judgement_rescore(exchange *ex, const judgement *j, const output_format *format, cJSON *report) {
+    ctx *cx = &ex->cx;
+    scorer purpose = model_purpose(cx, j->model, &ex->memory);
+    outcomes train, test = weighted_held_out(j->model);
+    judgement unreported = {j->entry, j->model};
+    status scored = exchange_scope(ex) < SCOPE_READ
+                        ? E_FORBIDDEN
+                        : score_rows(ex, &unreported, (rows_query){ON_TRAINING_ROWS}, &train);
+    train.format = test.format = format;
+    if (scored == E_FORBIDDEN || scored == E_CONFLICT || scored == E_TOO_LARGE)
+        report_forget_decisions("train", "The training rows could not be scored again at this threshold.", report);
+    else
+        TRY(scored == OK ? report_set_part(cx, &train, purpose, "train", test.count ? NULL : "the training rows", report) : scored);
+    return test.count ? report_set_part(cx, &test, purpose, "test", "the held-out rows", report) : OK;
 }
 
 status reply_with_warnings(exchange *ex, cJSON *document) {

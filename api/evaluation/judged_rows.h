@@ -4,6 +4,8 @@
 #include "api/listing.h"
 #include "core/pipeline/evaluation_set.h"
 
+enum { ON_HELD_OUT, ON_TRAINING_ROWS, ON_OUT_OF_FOLD };
+
 typedef struct {
     int on;
     const char *dataset;
@@ -27,6 +29,16 @@ status judgement_start(exchange *, judgement *out);
 /* Both note the choice in the document. Only the held-out outcomes need no dataset, and no read scope. */
 status judgement_rows(exchange *, const judgement *, rows_query, evaluation_set *out);
 status judgement_outcomes(exchange *, const judgement *, rows_query, outcomes *out);
+
+/* judgement_outcomes, with the rows' weights if they have any. */
+status judgement_weighted_outcomes(exchange *, const judgement *, rows_query, outcomes *out);
+
+/* Those that the model stored. Without any, it is cross-validated now, which needs its dataset. */
+status judgement_out_of_fold(exchange *, const judgement *, outcomes *out);
+
+/* Restates `report`, a copy of the model's "metrics", for the threshold that `format` has. Where the training
+ * rows cannot be scored again, their metrics that depend on it become null. */
+status judgement_rescore(exchange *, const judgement *, const output_format *format, cJSON *report);
 
 /* Sends the document, with the exchange's warnings. */
 status reply_with_warnings(exchange *, cJSON *document);

@@ -74,6 +74,7 @@ static status model_schema(exchange *ex) {
     json_set_text(document, "target", json_text(m->summary, "target"));
     TRY(inputs_describe(&ex->cx, &m->pipeline.inputs, document));
     format_describe(&m->pipeline.format, document);
+    json_set_number(document, "threshold", output_threshold(&m->pipeline.format, NAN));
     json_set_flag(document, "probabilities", m->pipeline.format.probabilities);
     return reply_json(ex, document);
 }

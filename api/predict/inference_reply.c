@@ -143,16 +143,24 @@ static void write_output(buffer *out, buffer *packed, const prediction *p, outpu
 }
 
 /* A parameter can only be a number, a flag or text. */
-static status write_warnings(exchange *ex) {
+static status write_parameters(exchange *ex, const prediction *p) {
     BUFFER(text, &ex->cx);
     const cJSON *warning;
     cJSON_ArrayForEach(warning, ex->warnings.items)
         buffer_format(&text, "%s%s", text.size ? "\n" : "", json_text(warning, "message"));
-    if (text.size) {
-        buffer_text(&ex->reply, ",\"parameters\":{\"warnings\":");
-        json_write_text(&ex->reply, buffer_span(&text));
-        buffer_char(&ex->reply, '}');
+    bool has_threshold = !isnan(p->threshold);
+    if (!text.size && !has_threshold)
+        return buffer_status(&ex->cx, &text);
+    buffer_text(&ex->reply, ",\"parameters\":{");
+    if (has_threshold) {
+        buffer_text(&ex->reply, "\"threshold\":");
+        buffer_number(&ex->reply, p->threshold);
     }
+    if (text.size) {
+        buffer_text(&ex->reply, has_threshold ? ",\"warnings\":" : "\"warnings\":");
+        json_write_text(&ex->reply, buffer_span(&text));
+    }
+    buffer_char(&ex->reply, '}');
     return buffer_status(&ex->cx, &text);
 }
 
@@ -167,7 +175,7 @@ status inference_reply(exchange *ex, const version_info *info, const inference_r
     buffer_text(out, request->id ? "\",\"id\":" : "\"");
     if (request->id)
         json_write_text(out, span_of(request->id));
-    TRY(write_warnings(ex));
+    TRY(write_parameters(ex, p));
     bool binary = false;
     for (size_t i = 0; i < request->output_count; i++) {
         buffer_text(out, i ? "," : ",\"outputs\":[");

@@ -101,6 +101,10 @@ static void write_classes(buffer *out, const prediction *p) {
         labels_write_json(out, &format->classes, format->positive);
     else
         buffer_text(out, "null");
+    if (!isnan(p->threshold)) {
+        buffer_text(out, ",\"threshold\":");
+        buffer_number(out, p->threshold);
+    }
     buffer_text(out, format->probabilities ? ",\"probabilities\":" : ",\"scores\":");
     write_each_row(out, p, write_outputs);
 }
@@ -186,6 +190,9 @@ status prediction_reply_csv(exchange *ex, prediction *p) {
         buffer_char(out, ',');
     }
     buffer_text(out, "warning\n");
+    if (!isnan(p->threshold))
+        reply_header(ex, "X-Fitd-Threshold",
+                     number_string(TRY_RAW(&ex->cx, &ex->memory, char, NUMBER_TEXT_SIZE), p->threshold));
     reply_csv_stream(ex, continue_csv, TRY_COPY(&ex->cx, &ex->memory, csv_progress, &(csv_progress){p}, 1));
     return OK;
 }

@@ -9,5 +9,5 @@ typedef struct {
 
 extern const param_spec threshold_params[];
 
-/* The threshold as output_class takes it, once it is known to suit the model. */
+/* The threshold in effect: the one asked for, if it suits the model, else the model's own, else NaN. */
 status threshold_for(ctx *, threshold_query, const output_format *, double *out);

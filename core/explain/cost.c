@@ -12,3 +12,12 @@ status evaluation_check_cost(ctx *cx, const pipeline *p, size_t rows, const char
                 "This needs %zu predictions, which would take about %.0f seconds, and the limit is %d. %s",
                 rows, seconds, MAX_SECONDS, remedy);
 }
+
+status evaluation_check_refits(ctx *cx, const model *m, size_t fits, const char *remedy) {
+    double seconds = json_number(m->summary, "fit_seconds") * (double)fits;
+    if (!(seconds > MAX_SECONDS))
+        return OK;
+    return fail(cx, E_TOO_LARGE,
+                "This needs %zu more fits, which would take about %.0f seconds, and the limit is %d. %s", fits,
+                seconds, MAX_SECONDS, remedy);
+}

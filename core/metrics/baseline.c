@@ -80,9 +80,13 @@ static void compare_accuracy(ctx *cx, double rows, const double *model, const do
 status baseline_describe(ctx *cx, const outcomes *o, const metric_set *achieved, const double *guess,
                          cJSON *report) {
     metric_set baseline;
-    TRY(metrics_of_guess(cx, o, guess, &baseline));
+    output_format by_largest = *o->format; /* the guess is the commonest class, whatever the threshold */
+    by_largest.has_threshold = false;
+    outcomes guessed = *o;
+    guessed.format = &by_largest;
+    TRY(metrics_of_guess(cx, &guessed, guess, &baseline));
     json_set(report, "baseline", metrics_to_json(&baseline));
-    json_set(report, "guess", guess_to_json(o->format, guess));
+    json_set(report, "guess", guess_to_json(&by_largest, guess));
     if (achieved->requested.metric == METRIC_PINBALL && o->count > 0)
         return compare_pinball(cx, o, achieved);
     if (baseline.for_classes)

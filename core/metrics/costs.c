@@ -4,48 +4,63 @@
 #include "core/metrics/confusion.h"
 #include "core/metrics/ranking.h"
 
-static double total_cost(mistake_costs each, double false_positives, double false_negatives) {
-    return each.cost_fp * false_positives + each.cost_fn * false_negatives;
-}
-
-static double cost_at(const ranking *r, mistake_costs each, size_t point) {
-    return total_cost(each, r->false_positives[point], (double)(r->positives - r->true_positives[point]));
-}
-
-static status set_default_cost(ctx *cx, const outcomes *o, mistake_costs each, cJSON *into) {
-    SCRATCH(tmp, cx);
-    confusion c;
-    TRY(confusion_count(cx, o, NAN, tmp, &c));
-    size_t k = o->format->positive;
-    json_set_number(into, "default_cost",
-                    total_cost(each, c.predicted[k] - c.right[k], c.actual[k] - c.right[k]));
+status mistake_costs_check(ctx *cx, mistake_costs each) {
+    if (each.cost_fp == 0 && each.cost_fn == 0)
+        return fail_at(cx, "cost_fn", "With both costs 0 every threshold is as good. Make one positive.");
     return OK;
 }
 
-static status draw_costs(ctx *cx, const ranking *r, mistake_costs each, cJSON *curve) {
-    SCRATCH(tmp, cx);
-    double *costs = TRY_RAW(cx, tmp, double, r->points);
+static status costs_of_points(ctx *cx, const ranking *r, const outcomes *o, mistake_costs each, arena *keep,
+                              double **out) {
+    accepted_weights w;
+    TRY(ranking_weigh(cx, r, o, o->format->positive, keep, &w));
+    *out = TRY_RAW(cx, keep, double, r->points);
     for (size_t i = 0; i < r->points; i++)
-        costs[i] = cost_at(r, each, i);
-    TRY(json_set_reals(cx, curve, "thresholds", r->thresholds, r->points));
-    return json_set_reals(cx, curve, "costs", costs, r->points);
+        (*out)[i] = mistakes_cost(each, w.negative[i], w.positive[r->points - 1] - w.positive[i]);
+    return OK;
 }
 
-status cheapest_cut_describe(ctx *cx, const outcomes *o, mistake_costs each, size_t max_points, cJSON *into) {
+static status set_cost(ctx *cx, const outcomes *o, mistake_costs each, double threshold, const char *key,
+                       cJSON *into) {
+    SCRATCH(tmp, cx);
+    confusion c;
+    TRY(confusion_count(cx, o, threshold, tmp, &c));
+    size_t k = o->format->positive;
+    json_set_number(into, key, mistakes_cost(each, c.predicted[k] - c.right[k], c.actual[k] - c.right[k]));
+    return OK;
+}
+
+static status find_cheapest(ctx *cx, const ranking *r, const outcomes *o, mistake_costs each, double *out) {
+    SCRATCH(tmp, cx);
+    double *costs;
+    TRY(costs_of_points(cx, r, o, each, tmp, &costs));
+    size_t best = 0;
+    for (size_t i = 1; i < r->points; i++)
+        best = costs[i] < costs[best] ? i : best;
+    *out = r->thresholds[best];
+    return OK;
+}
+
+status cheapest_cut_describe(ctx *cx, const outcomes *o, mistake_costs each, double chosen, size_t max_points,
+                             cJSON *into) {
     SCRATCH(tmp, cx);
     ranking r;
     TRY(ranking_build(cx, o, o->format->positive, tmp, &r));
     /* Accepting no row can be cheapest, and it needs a threshold that can be sent back. */
     r.thresholds[0] = nextafter(r.thresholds[1], INFINITY);
-    size_t best = 0;
-    for (size_t i = 1; i < r.points; i++)
-        if (cost_at(&r, each, i) < cost_at(&r, each, best))
-            best = i;
+    if (isnan(chosen))
+        TRY(find_cheapest(cx, &r, o, each, &chosen));
     json_set(into, "positive", label_to_json(&o->format->classes, o->format->positive));
-    json_set_number(into, "threshold", r.thresholds[best]);
-    json_set_number(into, "cost", cost_at(&r, each, best));
-    TRY(set_default_cost(cx, o, each, into));
-    TRY(confusion_describe(cx, o, r.thresholds[best], json_set(into, "confusion", cJSON_CreateObject())));
+    json_set_number(into, "threshold", chosen);
+    TRY(set_cost(cx, o, each, chosen, "cost", into));
+    TRY(set_cost(cx, o, each, NAN, "default_cost", into));
+    outcomes counted = *o;
+    counted.weights = NULL;
+    TRY(confusion_describe(cx, &counted, chosen, json_set(into, "confusion", cJSON_CreateObject())));
     ranking_thin(&r, max_points);
-    return draw_costs(cx, &r, each, json_set(into, "curve", cJSON_CreateObject()));
+    double *costs;
+    TRY(costs_of_points(cx, &r, o, each, tmp, &costs));
+    cJSON *curve = json_set(into, "curve", cJSON_CreateObject());
+    TRY(json_set_reals(cx, curve, "thresholds", r.thresholds, r.points));
+    return json_set_reals(cx, curve, "costs", costs, r.points);
 }

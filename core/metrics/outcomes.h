@@ -9,6 +9,9 @@ typedef struct {
     labels classes;
     size_t positive;    /* with two classes: the one that precision, recall and thresholds are about */
     bool probabilities; /* otherwise scores, on any scale */
+    /* With two classes, a model may carry the output from which it calls a row positive. */
+    bool has_threshold;
+    double threshold;
 } output_format;
 
 static inline bool output_is_class(const output_format *f) {
@@ -23,8 +26,14 @@ static inline size_t output_width(const output_format *f) {
     return MAX(1, labels_count(&f->classes));
 }
 
-/* The class for one row of outputs. `threshold` is NaN, or the lowest positive output of a binary model. */
-static inline size_t output_class(const output_format *f, const double *row, double threshold) {
+/* The threshold in effect: `asked` unless that is NaN, else the model's own, else NaN. */
+static inline double output_threshold(const output_format *f, double asked) {
+    return isnan(asked) && f->has_threshold ? f->threshold : asked;
+}
+
+/* The class for one row of outputs, by output_threshold or, without one, by the largest output. */
+static inline size_t output_class(const output_format *f, const double *row, double asked) {
+    double threshold = output_threshold(f, asked);
     if (!isnan(threshold))
         return row[f->positive] >= threshold ? f->positive : 1 - f->positive;
     size_t best = 0;

@@ -29,6 +29,33 @@ status ranking_build(ctx *cx, const outcomes *o, size_t label, arena *keep, rank
     return OK;
 }
 
+static size_t first_point_accepting(const ranking *r, double output) {
+    size_t low = 1, high = r->points - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (r->thresholds[middle] <= output)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+status ranking_weigh(ctx *cx, const ranking *r, const outcomes *o, size_t label, arena *keep,
+                     accepted_weights *out) {
+    out->positive = TRY_NEW(cx, keep, double, r->points);
+    out->negative = TRY_NEW(cx, keep, double, r->points);
+    for (size_t i = 0, width = output_width(o->format); o->weights && i < o->count; i++) {
+        double *side = o->actual[i] == (double)label ? out->positive : out->negative;
+        side[first_point_accepting(r, o->outputs[i * width + label])] += o->weights[i];
+    }
+    for (size_t i = 1; i < r->points; i++) {
+        out->positive[i] += o->weights ? out->positive[i - 1] : r->true_positives[i];
+        out->negative[i] += o->weights ? out->negative[i - 1] : r->false_positives[i];
+    }
+    return OK;
+}
+
 static void move_point(ranking *r, size_t from, size_t to) {
     r->thresholds[to] = r->thresholds[from];
     r->true_positives[to] = r->true_positives[from];

@@ -13,6 +13,14 @@ typedef struct {
 
 status ranking_build(ctx *, const outcomes *, size_t label, arena *keep, ranking *out);
 
+/* For each point, the weight of the positive and of the negative rows that it accepts. */
+typedef struct {
+    double *positive, *negative;
+} accepted_weights;
+
+/* The outcomes and the label are those that the ranking was built from. It may have been thinned since. */
+status ranking_weigh(ctx *, const ranking *, const outcomes *, size_t label, arena *keep, accepted_weights *out);
+
 /* Keeps the points that scikit-learn's roc_curve keeps. */
 void ranking_keep_corners(ranking *);
 

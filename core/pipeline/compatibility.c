@@ -87,6 +87,12 @@ status compatibility_check(ctx *cx, const cJSON *live, const cJSON *next) {
     const cJSON *old = json_get(live, "features"), *new = json_get(next, "features");
     if (old && new &&cJSON_GetArraySize(old) == cJSON_GetArraySize(new))
         TRY(check_feature_order(cx, live, old, new));
+    double threshold = json_number(json_get(live, "threshold"), "value");
+    if (!isnan(threshold) && !cJSON_IsObject(json_get(next, "threshold")))
+        ctx_warn(cx, "threshold_dropped",
+                 "%s has a threshold of %.4g and the new version has none, so its labels will differ. Give it "
+                 "a \"threshold\" in training, or revise it.",
+                 json_text(live, "id"), threshold);
     TRY(warn_of_changes(cx, live, next, "features", "inputs_changed"));
     return warn_of_changes(cx, live, next, "classes", "classes_changed");
 }
@@ -101,6 +107,8 @@ status compatibility_check_problem(ctx *cx, const cJSON *live, const problem *p)
     json_set(next, "classes", labels_to_json(&p->classes));
     if (labels_count(&p->classes) == 2)
         json_set(next, "positive", label_to_json(&p->classes, p->positive));
+    if (p->threshold.kind != RULE_NONE)
+        json_set(next, "threshold", cJSON_CreateObject());
     TRY(json_check_whole(cx));
     return compatibility_check(cx, live, next);
 }

@@ -47,7 +47,7 @@ static status read_classes(ctx *cx, const column *target, arena *keep, evaluatio
 }
 
 /* A model whose request names no estimator of this release has the usual purpose. */
-static scorer purpose_of(const ctx *cx, const model *m, arena *keep) {
+scorer model_purpose(const ctx *cx, const model *m, arena *keep) {
     ctx quiet = *cx;
     quiet.warnings = NULL;
     recipe trained;
@@ -56,7 +56,7 @@ static scorer purpose_of(const ctx *cx, const model *m, arena *keep) {
 }
 
 static status read_targets(ctx *cx, const model *m, const table *data, arena *keep, evaluation_set *out) {
-    *out = (evaluation_set){.pipeline = &m->pipeline, .data = data, .purpose = purpose_of(cx, m, keep)};
+    *out = (evaluation_set){.pipeline = &m->pipeline, .data = data, .purpose = model_purpose(cx, m, keep)};
     const char *name = json_text(m->summary, "target");
     const column *target;
     TRY(table_find(cx, data, name ? name : "", "dataset", &target));

@@ -14,6 +14,9 @@ typedef struct {
     scorer purpose;           /* what the model is for */
 } evaluation_set;
 
+/* What the model is for, and so is judged by. */
+scorer model_purpose(const ctx *, const model *, arena *keep);
+
 /* Every row of `data` that has a target, but for those of weight 0. */
 status evaluation_set_of_table(ctx *, const model *, const table *data, arena *keep, evaluation_set *out);
 

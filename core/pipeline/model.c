@@ -1,6 +1,6 @@
 #include "core/pipeline/model.h"
 
-static status persist_held_out(archive *ar, outcomes *o, const output_format *format) {
+static status persist_outcomes(archive *ar, outcomes *o, const output_format *format) {
     size_t width = output_width(format);
     if (ar->loading)
         o->format = format;
@@ -14,6 +14,16 @@ static status persist_held_out(archive *ar, outcomes *o, const output_format *fo
     for (size_t i = 0; ar->loading && i < o->count * width; i++)
         sound &= isfinite(o->outputs[i]) != 0;
     return archive_require(ar, sound, "a held-out score");
+}
+
+static status persist_weights(archive *ar, const double **weights, size_t count) {
+    bool present = *weights, sound = true;
+    TRY(archive_flag(ar, &present));
+    if (present)
+        TRY(archive_array(ar, weights, count));
+    for (size_t i = 0; ar->loading && present && i < count; i++)
+        sound &= (*weights)[i] > 0 && isfinite((*weights)[i]);
+    return archive_require(ar, sound, "a row's weight");
 }
 
 /* Format 1 wrote true and false in the summary as text. */
@@ -35,7 +45,12 @@ static status persist(archive *ar, void *thing) {
         retype_labels((cJSON *)m->summary, &m->pipeline.format);
     if (ar->format >= 2)
         TRY(split_record_persist(ar, &m->split));
-    return persist_held_out(ar, &m->held_out, &m->pipeline.format);
+    TRY(persist_outcomes(ar, &m->held_out, &m->pipeline.format));
+    if (ar->format < 2)
+        return OK;
+    TRY(persist_weights(ar, &m->held_out_weights, m->held_out.count));
+    TRY(persist_outcomes(ar, &m->out_of_fold, &m->pipeline.format));
+    return persist_weights(ar, &m->out_of_fold.weights, m->out_of_fold.count);
 }
 
 static const archive_kind model_kind = {"FITDMODL", MODEL_FORMAT, "model", persist};

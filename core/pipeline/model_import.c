@@ -71,6 +71,9 @@ static void restate_facts(const pipeline *p, cJSON *summary) {
     for (size_t j = 0; j < p->inputs.schema.count; j++)
         json_append(features, cJSON_CreateString(p->inputs.schema.columns[j].name));
     format_describe(&p->format, summary);
+    if (json_number(json_get(summary, "threshold"), "value") != output_threshold(&p->format, NAN))
+        json_set(summary, "threshold", threshold_to_json(&(threshold_rule){0}, &p->format));
+    json_set_text(summary, "target_transform", target_transform_name(&p->target));
 }
 
 /* A request's keys match ignoring case and underscores, so every spelling must go. */

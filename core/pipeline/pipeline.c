@@ -22,10 +22,11 @@ static void warn_of_unlearned_classes(ctx *cx, const predictor *l, const labels 
                  l->classes - l->known_count, l->classes);
 }
 
-/* All of the samples but their features. */
-static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep, samples *out) {
+/* All of the samples but their features. Their targets are transformed, as `fitted` then records. */
+static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep, target_transform *fitted, samples *out) {
     double *y, *weights;
     TRY(rows_pick(cx, rows, p->y, keep, &y));
+    TRY(target_transform_fit(cx, p->target_transform, y, rows.count, fitted));
     TRY(rows_pick(cx, rows, p->weights, keep, &weights));
     *out = (samples){.x.rows = rows_all(rows.count),
                      .y = y,
@@ -39,7 +40,7 @@ status pipeline_learn(ctx *cx, const recipe *r, const problem *p, const learner_
                       arena *keep, pipeline *out) {
     SCRATCH(tmp, cx);
     samples s;
-    TRY(pick_samples(cx, p, in->rows, tmp, &s));
+    TRY(pick_samples(cx, p, in->rows, tmp, &out->target, &s));
     s.x = in->x;
     s.drawn = in->drawn;
     TRY(learner_fit_next(cx, &r->learner, &s, series, keep, &out->predictor));
@@ -58,6 +59,8 @@ status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows
     *out =
         (pipeline){.format = {.positive = p->positive, .probabilities = r->learner.tags & HAS_PROBABILITIES}};
     TRY(labels_copy(cx, &p->classes, keep, &out->format.classes));
+    if (p->threshold.kind == RULE_GIVEN)
+        TRY(threshold_rule_apply(cx, &p->threshold, NULL, &out->format));
     in->drawn = rows;
     TRY(rows_ascending(cx, rows, p->data->rows, tmp, &rows));
     column_profile *profiles;
@@ -68,7 +71,7 @@ status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows
     in->rows = rows;
     samples training = {0};
     if (r->steps.count)
-        TRY(pick_samples(cx, p, rows, tmp, &training));
+        TRY(pick_samples(cx, p, rows, tmp, &out->target, &training));
     ctx early = ctx_stage(cx, 0, STEPS_SHARE);
     chain_input given = {&bound, rows, &training, profiles};
     return ctx_adopt(cx, &early,
@@ -112,6 +115,7 @@ status pipeline_predict(ctx *cx, const pipeline *p, const table *bound, row_set 
     prediction work = {p, bound, rows, out};
     TRY(p->steps.count ? parallel_ranges(cx, rows.count, block_rows(p), predict_block, &work)
                        : predict_block(cx, &work, 0, rows.count));
+    target_transform_invert(&p->target, out, rows.count);
     size_t width = output_width(&p->format);
     for (size_t i = 0; i < rows.count * width; i++)
         if (!isfinite(out[i]))
@@ -165,6 +169,14 @@ size_t pipeline_row_cost(const pipeline *p) {
     return chain_row_cost(&p->steps) + predictor_row_cost(&p->predictor, p->steps.implicit.count);
 }
 
+static status persist_threshold(archive *ar, output_format *f) {
+    TRY(archive_flag(ar, &f->has_threshold));
+    if (!f->has_threshold)
+        return OK;
+    TRY(archive_real(ar, &f->threshold));
+    return archive_require(ar, output_is_binary(f) && isfinite(f->threshold), "the threshold");
+}
+
 status pipeline_persist(archive *ar, pipeline *p) {
     unsigned tags = p->predictor.tags;
     TRY(archive_whole(ar, &tags, ALL_TAGS));
@@ -173,6 +185,10 @@ status pipeline_persist(archive *ar, pipeline *p) {
     TRY(archive_require(ar, ar->classes != 1 && ar->classes <= MAX_CLASSES, "the number of classes"));
     TRY(archive_size(ar, &p->format.positive, ar->classes == 2));
     TRY(archive_flag(ar, &p->format.probabilities));
+    if (ar->format >= 2) {
+        TRY(persist_threshold(ar, &p->format));
+        TRY(target_transform_persist(ar, &p->target));
+    }
     TRY(inputs_persist(ar, &p->inputs));
     TRY(chain_persist(ar, &p->steps, &p->inputs.schema, tags));
     ar->width = p->steps.implicit.width;
@@ -187,5 +203,7 @@ status pipeline_describe(ctx *cx, const pipeline *p, cJSON *fitted) {
         json_set(fitted, "classes", labels_to_json(&p->format.classes));
         json_set_count(fitted, "n_classes", labels_count(&p->format.classes));
     }
+    if (p->target.kind == TARGET_YEO_JOHNSON)
+        json_set_number(fitted, "target_lambda", p->target.power.lambda);
     return estimator_describe_fit(cx, &p->predictor, fitted);
 }

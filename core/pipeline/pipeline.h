@@ -1,4 +1,5 @@
-/* Everything between a table's columns and a prediction: inputs, steps, then the predictor. */
+/* Everything between a table's columns and a prediction: inputs, steps, the predictor, and the way back
+ * from a transformed target. */
 #pragma once
 
 #include "core/model/lineage.h"
@@ -11,6 +12,7 @@ typedef struct {
     model_inputs inputs;
     chain steps;
     predictor predictor;
+    target_transform target;
     output_format format;
 } pipeline;
 

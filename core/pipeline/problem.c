@@ -16,6 +16,10 @@ const param_spec problem_params[] = {
     {MIXED(problem_options, positive, FORM_TEXT | FORM_REAL | FORM_FLAG | FORM_NULL),
      .doc = "Of two classes, the one that precision, recall and thresholds are about. By default the larger "
             "number, \"yes\" or \"true\", or else the rarer class. A new version keeps the live one's."},
+    {THRESHOLD_RULE_PARAM(problem_options)},
+    {MIXED(problem_options, target_transform, FORM_WORD | FORM_NULL), .words = target_transform_names,
+     .doc = "A regressor learns the target on this scale. Predictions and metrics stay in the target's own "
+            "units."},
     {0},
 };
 
@@ -107,6 +111,8 @@ static status choose_task(ctx *cx, const problem_options *o, const estimator *ch
     bool stated = chosen || param_is_set(o->task);
     if (stated)
         p->task = chosen ? chosen->kind : (estimator_kind)o->task.word;
+    else if (param_is_set(o->target_transform) && o->target_transform.word != TARGET_PLAIN)
+        p->task = REGRESSOR;
     else
         TRY(infer_task(cx, p));
     if (p->target->type == COLUMN_CATEGORY)
@@ -177,6 +183,17 @@ status weights_find(ctx *cx, const table *data, const char *name, arena *keep, r
     return read;
 }
 
+static status read_output_options(ctx *cx, const problem_options *o, row_set counted, problem *p) {
+    p->threshold = o->threshold;
+    TRY(threshold_rule_check(cx, &p->threshold, &(output_format){p->classes}));
+    if (param_is_set(o->target_transform))
+        p->target_transform = (target_transform_kind)o->target_transform.word;
+    if (p->target_transform != TARGET_PLAIN && p->task == CLASSIFIER)
+        return fail_at(cx, "target_transform",
+                       "Classes cannot be transformed. Drop \"target_transform\", or ask for a regression.");
+    return target_transform_check(cx, p->target_transform, p->target->name, p->y, counted);
+}
+
 status problem_build(ctx *cx, const problem_options *o, const table *data, const estimator *chosen,
                      arena *keep, problem *out) {
     *out = (problem){.data = data};
@@ -195,6 +212,7 @@ status problem_build(ctx *cx, const problem_options *o, const table *data, const
         out->weights_name = weights->name;
     }
     TRY(labels_choose_positive(cx, &out->classes, o->positive.json, out->y, counted, &out->positive));
+    TRY(read_output_options(cx, o, counted, out));
     return features_choose(cx, o, keep, out);
 }
 
@@ -273,5 +291,5 @@ status problem_test_set(ctx *cx, const problem *p, const table *data, arena *kee
         return fail_at(cx, "", "\"%.80s\" is a %s in training, but a %s in the test dataset.",
                        p->target->name, column_type_names[p->target->type],
                        column_type_names[other.target->type]);
-    return OK;
+    return target_transform_check(cx, p->target_transform, p->target->name, out->y, out->rows);
 }

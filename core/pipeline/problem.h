@@ -2,12 +2,15 @@
 #pragma once
 
 #include "core/learn/estimator.h"
-#include "core/metrics/outcomes.h"
+#include "core/metrics/threshold_rule.h"
+#include "core/pipeline/target_transform.h"
 
 typedef struct {
     const char *target, *weights;
     param_value features, exclude, positive;
     param_value task; /* its word is an estimator_kind */
+    threshold_rule threshold;
+    param_value target_transform; /* its word is a target_transform_kind */
     /* Not parameters: the split's "group" and "hash", which are not default features. May be NULL. */
     const char *group, *hash;
 } problem_options;
@@ -26,6 +29,8 @@ typedef struct {
     row_set rows;          /* the ones that have a target */
     fold_keys keys;        /* from the split, for every row of `data` */
     const char *weights_name;
+    threshold_rule threshold;
+    target_transform_kind target_transform; /* `y` itself stays in its own units */
 } problem;
 
 /* `chosen` is the estimator asked for, or NULL to infer the task from the target. */

@@ -6,6 +6,7 @@
 #include "core/metrics/baseline.h"
 #include "core/pipeline/compatibility.h"
 #include "core/pipeline/leakage.h"
+#include "core/pipeline/out_of_fold.h"
 #include "core/pipeline/seen_rows.h"
 #include "core/steps/chain_fit.h"
 
@@ -73,6 +74,8 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
         compatibility_keep_positive(data.live, &out->problem);
     if (promote_is_checked(o->promote))
         TRY(compatibility_check_problem(cx, data.live, &out->problem));
+    output_format expected = {out->problem.classes, .probabilities = out->recipe.learner.tags & HAS_PROBABILITIES};
+    TRY(threshold_rule_check(cx, &out->problem.threshold, &expected));
     TRY(chain_check(cx, out->recipe.steps, &out->recipe.learner, &out->problem.features));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
     TRY(under_field(cx, "split", problem_follow_split(cx, &out->split_options, keep, &out->problem)));
@@ -94,11 +97,13 @@ static status compute_metrics(ctx *cx, void *argument, size_t part) {
     return metrics_add(cx, &s->outcomes[part], s->purpose, &s->metrics[part]);
 }
 
-static status describe_weighted(ctx *cx, const training *t, const scoring *s, cJSON *into) {
+static status describe_weighted(ctx *cx, const training *t, const scoring *s, arena *keep, model *m, cJSON *into) {
     SCRATCH(tmp, cx);
     outcomes train = s->outcomes[TRAIN], test = s->outcomes[TEST];
     TRY(outcomes_weigh(cx, &train, t->split.train, t->problem.weights, t->problem.data->rows, tmp));
     TRY(outcomes_weigh(cx, &test, t->test.rows, t->test.weights, t->test.data->rows, tmp));
+    if (test.weights)
+        m->held_out_weights = TRY_COPY(cx, keep, double, test.weights, test.count);
     TRY(metrics_describe_weighted(cx, &train, s->purpose, into, "train"));
     return metrics_describe_weighted(cx, &test, s->purpose, into, "test");
 }
@@ -132,7 +137,7 @@ static status score(ctx *cx, const training *t, row_set train, arena *keep, mode
     json_set(metrics, "train", metrics_to_json(&s.metrics[TRAIN]));
     json_set(metrics, "test", test->count ? metrics_to_json(&s.metrics[TEST]) : cJSON_CreateNull());
     if (t->problem.weights)
-        TRY(describe_weighted(cx, t, &s, json_set(metrics, "weighted", cJSON_CreateObject())));
+        TRY(describe_weighted(cx, t, &s, keep, m, json_set(metrics, "weighted", cJSON_CreateObject())));
     TRY(review_held_out(cx, t, train, m));
     return baseline_review(cx, s.outcomes, s.metrics, metrics);
 }
@@ -161,6 +166,8 @@ static void describe_request(const training *t, const pipeline *fitted, cJSON *s
     json_set(summary, "steps", steps_to_json(t->recipe.steps));
     json_set(summary, "split", describe_split(t));
     format_describe(&fitted->format, summary);
+    json_set(summary, "threshold", threshold_to_json(&t->problem.threshold, &fitted->format));
+    json_set_text(summary, "target_transform", target_transform_name(&fitted->target));
     if (t->choice)
         json_merge(summary, cJSON_Duplicate(t->choice, true));
 }
@@ -171,11 +178,13 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     SCRATCH(tmp, cx);
     row_set train; /* sorted once, for both fitting and scoring */
     TRY(rows_ascending(cx, t->split.train, t->problem.data->rows, tmp, &train));
-    ctx fitting = ctx_stage(cx, 0.02, 0.9);
+    double fitted_at = threshold_rule_needs_scores(&t->problem.threshold) ? 0.2 : 0.9;
+    ctx fitting = ctx_stage(cx, 0.02, fitted_at), folding = ctx_stage(cx, fitted_at, 0.9);
     TRY(ctx_adopt(
         cx, &fitting,
         pipeline_fit(&fitting, &t->recipe, &t->problem, train, t->split.train, keep, &m->pipeline)));
     double fit_seconds = clock_seconds() - start;
+    TRY(ctx_adopt(cx, &folding, out_of_fold_set_threshold(&folding, &t->recipe, &t->problem, train, keep, &m->out_of_fold, &m->pipeline.format)));
     ctx_progress(cx, 0.9);
     TRY(split_record_make(cx, &t->split, t->problem.data->rows, keep, &m->split));
 

@@ -4,13 +4,14 @@
  * L is log x for Box-Cox, and sign(x) log(1 + |x|) for Yeo-Johnson. T is expm1(lambda L) / lambda, with
  * 2 - lambda for Yeo-Johnson's negative values. It is computed about the mean of L, up to a shift and a
  * factor, since T itself rounds a column such as years to a constant. */
+#include "core/steps/power_transformer.h"
+
 #include <float.h>
 
 #include "core/data/profile.h"
 #include "core/math/kernels.h"
 #include "core/math/minimise.h"
 #include "core/math/sort.h"
-#include "core/steps/scaler.h"
 
 enum { YEO_JOHNSON, BOX_COX };
 
@@ -26,13 +27,6 @@ static const param_spec specs[] = {
     {COPY_PARAM},
     {0},
 };
-
-typedef struct {
-    bool box_cox;
-    double lambda;
-    double pivot; /* the L that is sent to 0, with slope 1 */
-    rescaling rescaling;
-} power_state;
 
 static status take_logs(ctx *cx, bool box_cox, const step_block *b, double *out) {
     if (!box_cox) {
@@ -56,14 +50,19 @@ static double log_slope(const power_state *s) {
     return side_power(s, s->pivot < 0) * fabs(s->pivot);
 }
 
-static void bend(const power_state *s, double *out, const double *logs, size_t count) {
+/* The curves for logarithms that are not negative, and for the sizes of those that are. */
+static void find_curves(const power_state *s, power_curve sides[static 2]) {
     bool negative = s->pivot < 0;
     double sign = negative ? -1 : 1, power = side_power(s, negative);
-    power_curve sides[2];
     sides[negative] = (power_curve){.power = power, .pivot = fabs(s->pivot), .gain = sign};
     sides[!negative] = (power_curve){.power = side_power(s, !negative),
                                      .gain = -sign * exp(-log_slope(s)),
                                      .offset = sign * expm1(-log_slope(s)) / power};
+}
+
+static void bend(const power_state *s, double *out, const double *logs, size_t count) {
+    power_curve sides[2];
+    find_curves(s, sides);
     step_kernels()->bend(out, logs, count, sides);
 }
 
@@ -113,25 +112,33 @@ static interval lambda_bounds(bool box_cox, moments logs) {
                : (interval){fmin(fmax(b.low, mirrored.low), 1), fmax(fmin(b.high, mirrored.high), 1)};
 }
 
+/* `s` says which method. Overwrites the logarithms. */
+static status fit_to_logs(ctx *cx, double *logs, size_t count, power_state *s) {
+    likelihood l = {s, logs, drop_missing(logs, count)};
+    moments of_logs = moments_of(logs, l.count);
+    s->lambda = 1;
+    s->pivot = l.count ? of_logs.mean : 0;
+    s->rescaling = rescaling_by(0, exp(-log_slope(s)));
+    if (moments_constant(of_logs))
+        return OK;
+    interval bounds = lambda_bounds(s->box_cox, of_logs);
+    search_range range = {bounds.low, bounds.high, .start = 0.5, .step = 0.5 / of_logs.deviation,
+                          .tolerance = 2e-8};
+    double mean, deviation;
+    TRY(minimise_scalar(cx, log_deviation, &l, range, &s->lambda));
+    TRY(bent_moments(cx, &l, &mean, &deviation));
+    s->rescaling = rescaling_by(mean, deviation);
+    return OK;
+}
+
 static status fit(ctx *cx, const void *params, const step_input *in, arena *keep, void *state) {
     const power_params *p = params;
     power_state *s = state;
     SCRATCH(tmp, cx);
-    double *logs = TRY_RAW(cx, tmp, double, in->table->rows), mean, deviation;
-    *s = (power_state){.box_cox = p->method == BOX_COX, .lambda = 1};
+    double *logs = TRY_RAW(cx, tmp, double, in->table->rows);
+    *s = (power_state){.box_cox = p->method == BOX_COX};
     TRY(take_logs(cx, s->box_cox, &(step_block){.in = *in, .rows = in->table->rows}, logs));
-    likelihood l = {s, logs, drop_missing(logs, in->table->rows)};
-    moments of_logs = moments_of(logs, l.count);
-    s->pivot = l.count ? of_logs.mean : 0;
-    s->rescaling = rescaling_by(0, exp(-log_slope(s)));
-    if (!moments_constant(of_logs)) {
-        interval bounds = lambda_bounds(s->box_cox, of_logs);
-        search_range range = {bounds.low, bounds.high, .start = 0.5, .step = 0.5 / of_logs.deviation,
-                              .tolerance = 2e-8};
-        TRY(minimise_scalar(cx, log_deviation, &l, range, &s->lambda));
-        TRY(bent_moments(cx, &l, &mean, &deviation));
-        s->rescaling = rescaling_by(mean, deviation);
-    }
+    TRY(fit_to_logs(cx, logs, in->table->rows, s));
     if (!p->standardize) {
         s->pivot = 0;
         s->rescaling = rescaling_by(0, 1);
@@ -139,37 +146,57 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
     return OK;
 }
 
+status power_fit_yeo_johnson(ctx *cx, const double *values, size_t count, power_state *out) {
+    SCRATCH(tmp, cx);
+    double *logs = TRY_RAW(cx, tmp, double, count);
+    step_kernels()->log1p(logs, values, count, true);
+    *out = (power_state){0};
+    return fit_to_logs(cx, logs, count, out);
+}
+
+static void apply_to_logs(const power_state *s, double *values, size_t count) {
+    bend(s, values, values, count);
+    step_kernels()->rescale(values, values, count, &s->rescaling);
+}
+
+void power_apply_yeo_johnson(const power_state *s, double *values, size_t count) {
+    step_kernels()->log1p(values, values, count, true);
+    apply_to_logs(s, values, count);
+}
+
 static status apply(ctx *cx, const void *state, const step_block *b) {
     const power_state *s = state;
     double *out = block_output(b, 0);
     TRY(take_logs(cx, s->box_cox, b, out));
-    bend(s, out, out, b->rows);
-    step_kernels()->rescale(out, out, b->rows, &s->rescaling);
+    apply_to_logs(s, out, b->rows);
     return OK;
 }
 
-/* By bisection over the logarithm, which serves both methods and both sides of 0. */
-static double invert(const void *state, double output) {
-    enum { HALVINGS = 80 };
-    const power_state *s = state;
-    double wanted = rescaling_invert(&s->rescaling, output), low = -log(DBL_MAX), high = log(DBL_MAX);
-    for (int i = 0; i < HALVINGS; i++) {
-        double middle = (low + high) / 2, bent;
-        bend(s, &bent, &middle, 1);
-        if (bent <= wanted)
-            low = middle;
-        else
-            high = middle;
-    }
-    return s->box_cox ? exp(low) : copysign(expm1(fabs(low)), low);
+double power_invert(const power_state *s, double output) {
+    power_curve sides[2];
+    find_curves(s, sides);
+    double bent = rescaling_invert(&s->rescaling, output), at_zero = sides[s->pivot >= 0].offset;
+    bool negative = bent < at_zero;
+    power_curve c = sides[negative];
+    double size = c.pivot + log1p(fmax(c.power * (bent - c.offset) / c.gain, -1)) / c.power;
+    size = fmin(fmax(size, 0), log(DBL_MAX));
+    double sign = negative ? -1 : 1;
+    return s->box_cox ? exp(sign * size) : sign * expm1(size);
 }
 
-static status persist(archive *ar, const step_input *in, void *state) {
-    power_state *s = state;
+static double invert(const void *state, double output) {
+    return power_invert(state, output);
+}
+
+status power_persist(archive *ar, power_state *s) {
     TRY(archive_flag(ar, &s->box_cox));
     TRY(archive_real(ar, &s->lambda));
     TRY(archive_real(ar, &s->pivot));
     return archive_bytes(ar, &s->rescaling, sizeof s->rescaling);
+}
+
+static status persist(archive *ar, const step_input *in, void *state) {
+    return power_persist(ar, state);
 }
 
 static status describe(ctx *cx, const void *state, const step_input *in, cJSON *fitted) {
