@@ -39,13 +39,15 @@ static status format_in_effect(exchange *ex, const judgement *j, threshold_query
     return OK;
 }
 
-/* Scores the baseline too on the chosen rows. Any but the training rows take the place of the held-out ones. */
+/* Scores the baseline too on the chosen rows. Any but the training rows take the place of the held-out ones.
+ */
 static status score_chosen_rows(exchange *ex, const judgement *j, rows_query q, const output_format *format) {
     outcomes o;
     TRY(judgement_weighted_outcomes(ex, j, q, &o));
     o.format = format;
     bool on_train = q.on == ON_TRAINING_ROWS;
-    return report_set_part(&ex->cx, &o, model_purpose(&ex->cx, j->model, &ex->memory), on_train ? "train" : "test",
+    return report_set_part(&ex->cx, &o, model_purpose(&ex->cx, j->model, &ex->memory),
+                           on_train ? "train" : "test",
                            q.on == ON_HELD_OUT ? "this dataset" : "the training rows", j->document);
 }
 
@@ -177,8 +179,10 @@ typedef struct {
 } cost_query;
 
 static const param_spec mistake_params[] = {
-    {REAL(mistake_costs, cost_fp, 1), .range = BETWEEN(0, MAX_MISTAKE_COST), .doc = "What one false positive costs."},
-    {REAL(mistake_costs, cost_fn, 1), .range = BETWEEN(0, MAX_MISTAKE_COST), .doc = "What one false negative costs."},
+    {REAL(mistake_costs, cost_fp, 1), .range = BETWEEN(0, MAX_MISTAKE_COST),
+     .doc = "What one false positive costs."},
+    {REAL(mistake_costs, cost_fn, 1), .range = BETWEEN(0, MAX_MISTAKE_COST),
+     .doc = "What one false negative costs."},
     {0},
 };
 

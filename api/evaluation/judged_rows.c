@@ -8,8 +8,9 @@ static const char *const on_names[] = {"test", "train", "cv", NULL};
 
 const param_spec judged_rows_params[] = {
     {CHOICE(rows_query, on, ON_HELD_OUT), .words = on_names,
-     .doc = "Judge on the held-out rows, on the training rows, or on out-of-fold scores of the training rows. "
-            "The last two may need the model's dataset and the read scope."},
+     .doc =
+         "Judge on the held-out rows, on the training rows, or on out-of-fold scores of the training rows. "
+         "The last two may need the model's dataset and the read scope."},
     {TEXT(rows_query, dataset), .doc = "Judge on every row of this dataset instead. Needs the read scope."},
     {FLAG(rows_query, unseen, false),
      .doc =
@@ -33,7 +34,8 @@ static status check_choice(exchange *ex, const judgement *j, rows_query q) {
     if (q.dataset && q.on != ON_HELD_OUT)
         return fail_at(&ex->cx, "on", "Ask with either ?on=%s or ?dataset=, not both.", on_names[q.on]);
     if (q.unseen && q.on != ON_HELD_OUT)
-        return fail_at(&ex->cx, "unseen", "The model has seen every training row. Drop ?on=%s or ?unseen=true.", on_names[q.on]);
+        return fail_at(&ex->cx, "unseen",
+                       "The model has seen every training row. Drop ?on=%s or ?unseen=true.", on_names[q.on]);
     if (!q.dataset && q.on == ON_HELD_OUT && j->model->held_out.count == 0)
         return fail(&ex->cx, E_CONFLICT, "%s held no rows out. Ask with ?on=cv, ?on=train or ?dataset=.",
                     j->entry->info.id);
@@ -97,9 +99,10 @@ status judgement_rows(exchange *ex, const judgement *j, rows_query q, evaluation
     TRY(exchange_require(ex, SCOPE_READ));
     TRY(check_choice(ex, j, q));
     if (q.on == ON_OUT_OF_FOLD)
-        return fail_at(cx, "on",
-                       "This route studies the model itself, and out-of-fold scores come from other fits. Ask "
-                       "with ?on=test or ?on=train.");
+        return fail_at(
+            cx, "on",
+            "This route studies the model itself, and out-of-fold scores come from other fits. Ask "
+            "with ?on=test or ?on=train.");
     const char *ref = q.dataset ? q.dataset : evaluation_set_dataset(j->model, q.on == ON_HELD_OUT);
     const entry *dataset;
     status opened = open_by_reference(ex, ref, &dataset);
@@ -111,8 +114,9 @@ status judgement_rows(exchange *ex, const judgement *j, rows_query q, evaluation
             ref ? ref : "that trained the model");
     TRY(opened);
     json_set_text(j->document, "dataset", dataset->info.id);
-    TRY(q.dataset ? evaluation_set_of_table(cx, j->model, dataset->value, &ex->memory, out)
-                  : evaluation_set_of_part(cx, j->model, dataset->value, q.on == ON_HELD_OUT, &ex->memory, out));
+    TRY(q.dataset
+            ? evaluation_set_of_table(cx, j->model, dataset->value, &ex->memory, out)
+            : evaluation_set_of_part(cx, j->model, dataset->value, q.on == ON_HELD_OUT, &ex->memory, out));
     if (q.unseen)
         return drop_seen(ex, j, out);
     return q.dataset ? warn_of_seen(ex, j, out) : OK;
@@ -126,14 +130,16 @@ status judgement_out_of_fold(exchange *ex, const judgement *j, outcomes *out) {
     TRY(exchange_require(ex, SCOPE_READ));
     status opened = open_by_reference(ex, evaluation_set_dataset(j->model, false), &dataset);
     if (opened == E_NOT_FOUND)
-        return fail(&ex->cx, E_CONFLICT,
-                    "Out-of-fold scores need the dataset that trained %s, which is gone or was never here. Train "
-                    "the model again, or use its held-out rows and give any threshold as a number.",
-                    j->entry->info.id);
+        return fail(
+            &ex->cx, E_CONFLICT,
+            "Out-of-fold scores need the dataset that trained %s, which is gone or was never here. Train "
+            "the model again, or use its held-out rows and give any threshold as a number.",
+            j->entry->info.id);
     TRY(opened);
-    TRY(evaluation_check_refits(&ex->cx, j->model, OUT_OF_FOLD_FITS,
-                                "Use a job instead: training with a \"threshold\" rule stores these scores, and a "
-                                "cross_validation analysis gives their metrics."));
+    TRY(evaluation_check_refits(
+        &ex->cx, j->model, OUT_OF_FOLD_FITS,
+        "Use a job instead: training with a \"threshold\" rule stores these scores, and a "
+        "cross_validation analysis gives their metrics."));
     json_set_text(j->document, "dataset", dataset->info.id);
     return out_of_fold_of_model(&ex->cx, j->model, dataset->value, &ex->memory, out);
 }
@@ -178,9 +184,12 @@ status judgement_rescore(exchange *ex, const judgement *j, const output_format *
                         : score_rows(ex, &unreported, (rows_query){ON_TRAINING_ROWS}, &train);
     train.format = test.format = format;
     if (scored == E_FORBIDDEN || scored == E_CONFLICT || scored == E_TOO_LARGE)
-        report_forget_decisions("train", "The training rows could not be scored again at this threshold.", report);
+        report_forget_decisions("train", "The training rows could not be scored again at this threshold.",
+                                report);
     else
-        TRY(scored == OK ? report_set_part(cx, &train, purpose, "train", test.count ? NULL : "the training rows", report) : scored);
+        TRY(scored == OK ? report_set_part(cx, &train, purpose, "train",
+                                           test.count ? NULL : "the training rows", report)
+                         : scored);
     return test.count ? report_set_part(cx, &test, purpose, "test", "the held-out rows", report) : OK;
 }
 

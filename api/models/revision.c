@@ -73,8 +73,11 @@ static status revise_model(exchange *ex) {
     stored.entry->value = m;
     TRY(staging_write(cx, &stored));
     bool forced = promote_is_forced(o.promote);
-    publication how = {j.entry->info.name, m->summary, forced || promote_is_checked(o.promote),
-                       {"revise", ex->caller->owner, forced}, retention->keep_last};
+    publication how = {j.entry->info.name,
+                       m->summary,
+                       forced || promote_is_checked(o.promote),
+                       {"revise", ex->caller->owner, forced},
+                       retention->keep_last};
     TRY(publish_once(ex, &stored, &how, 1));
     return reply_with_model(ex, &stored.entry->info, m);
 }

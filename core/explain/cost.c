@@ -18,6 +18,6 @@ status evaluation_check_refits(ctx *cx, const model *m, size_t fits, const char 
     if (!(seconds > MAX_SECONDS))
         return OK;
     return fail(cx, E_TOO_LARGE,
-                "This needs %zu more fits, which would take about %.0f seconds, and the limit is %d. %s", fits,
-                seconds, MAX_SECONDS, remedy);
+                "This needs %zu more fits, which would take about %.0f seconds, and the limit is %d. %s",
+                fits, seconds, MAX_SECONDS, remedy);
 }

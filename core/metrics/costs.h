@@ -18,4 +18,5 @@ status mistake_costs_check(ctx *, mistake_costs);
 
 /* {positive, threshold, cost, default_cost, confusion, curve: {thresholds, costs}}. The threshold is `chosen`
  * or, if that is NaN, the highest of the outputs that cost least. Costs use the outcomes' weights. */
-status cheapest_cut_describe(ctx *, const outcomes *, mistake_costs, double chosen, size_t max_points, cJSON *into);
+status cheapest_cut_describe(ctx *, const outcomes *, mistake_costs, double chosen, size_t max_points,
+                             cJSON *into);

@@ -19,7 +19,8 @@ typedef struct {
 } accepted_weights;
 
 /* The outcomes and the label are those that the ranking was built from. It may have been thinned since. */
-status ranking_weigh(ctx *, const ranking *, const outcomes *, size_t label, arena *keep, accepted_weights *out);
+status ranking_weigh(ctx *, const ranking *, const outcomes *, size_t label, arena *keep,
+                     accepted_weights *out);
 
 /* Keeps the points that scikit-learn's roc_curve keeps. */
 void ranking_keep_corners(ranking *);

@@ -28,7 +28,8 @@ static status read_rule(ctx *cx, const cJSON *json, arena *keep, threshold_rule 
     rule_options o;
     TRY(params_parse(cx, threshold_rule_params, json, keep, &o));
     bool has_costs = param_is_set(o.cost_fp) || param_is_set(o.cost_fn);
-    if (has_costs + param_is_set(o.maximize) + param_is_set(o.min_recall) + param_is_set(o.min_precision) != 1)
+    if (has_costs + param_is_set(o.maximize) + param_is_set(o.min_recall) + param_is_set(o.min_precision) !=
+        1)
         return fail_at(cx, "",
                        "Give exactly one rule: cost_fp and cost_fn, maximize, min_recall or min_precision.");
     rule->kind = has_costs                    ? RULE_COSTS
@@ -43,7 +44,8 @@ static status read_rule(ctx *cx, const cJSON *json, arena *keep, threshold_rule 
 
 status threshold_rule_parse(ctx *cx, const param_value *value, arena *keep, void *field) {
     threshold_rule *rule = field;
-    *rule = (threshold_rule){param_is_set(*value) ? RULE_GIVEN : RULE_NONE, value->number, .json = value->json};
+    *rule =
+        (threshold_rule){param_is_set(*value) ? RULE_GIVEN : RULE_NONE, value->number, .json = value->json};
     return value->form == FORM_OBJECT ? read_rule(cx, value->json, keep, rule) : OK;
 }
 
@@ -71,12 +73,18 @@ static double metric_of_cut(int maximized, cut at) {
     confusion c = {2, actual[NEGATIVE] + actual[POSITIVE], right, actual, predicted};
     class_scores positive = confusion_class(&c, POSITIVE);
     switch (maximized) {
-    case BY_ACCURACY: return confusion_accuracy(&c);
-    case BY_BALANCED_ACCURACY: return (positive.recall + positive.specificity) / 2;
-    case BY_MCC: return fmax(confusion_mcc(&c), 0);
-    case BY_JACCARD: return positive.jaccard;
-    case BY_F1_MACRO: return (positive.f1 + confusion_class(&c, NEGATIVE).f1) / 2;
-    default: return positive.f1;
+    case BY_ACCURACY:
+        return confusion_accuracy(&c);
+    case BY_BALANCED_ACCURACY:
+        return (positive.recall + positive.specificity) / 2;
+    case BY_MCC:
+        return fmax(confusion_mcc(&c), 0);
+    case BY_JACCARD:
+        return positive.jaccard;
+    case BY_F1_MACRO:
+        return (positive.f1 + confusion_class(&c, NEGATIVE).f1) / 2;
+    default:
+        return positive.f1;
     }
 }
 
@@ -84,11 +92,14 @@ static double metric_of_cut(int maximized, cut at) {
 static double merit_of_cut(const threshold_rule *rule, cut at) {
     double found = at.true_positives;
     switch (rule->kind) {
-    case RULE_COSTS: return -mistakes_cost(rule->costs, at.false_positives, at.false_negatives);
-    case RULE_MIN_RECALL: return found / (found + at.false_negatives) >= rule->number ? 0 : -INFINITY;
+    case RULE_COSTS:
+        return -mistakes_cost(rule->costs, at.false_positives, at.false_negatives);
+    case RULE_MIN_RECALL:
+        return found / (found + at.false_negatives) >= rule->number ? 0 : -INFINITY;
     case RULE_MIN_PRECISION:
         return found > 0 && found / (found + at.false_positives) >= rule->number ? found : -INFINITY;
-    default: return metric_of_cut(rule->maximized, at);
+    default:
+        return metric_of_cut(rule->maximized, at);
     }
 }
 
@@ -106,9 +117,10 @@ status threshold_rule_solve(ctx *cx, const threshold_rule *rule, const outcomes 
     accepted_weights w;
     TRY(ranking_build(cx, scores, scores->format->positive, tmp, &r));
     if (r.positives == 0 || r.negatives == 0)
-        return fail_at(cx, "threshold",
-                       "The out-of-fold rows are all of one class, so no rule can be solved on them. Give the "
-                       "threshold as a number.");
+        return fail_at(
+            cx, "threshold",
+            "The out-of-fold rows are all of one class, so no rule can be solved on them. Give the "
+            "threshold as a number.");
     TRY(ranking_weigh(cx, &r, scores, scores->format->positive, tmp, &w));
     double positives = w.positive[r.points - 1], negatives = w.negative[r.points - 1];
     double best = -INFINITY, best_precision = 0;
@@ -129,7 +141,8 @@ status threshold_rule_solve(ctx *cx, const threshold_rule *rule, const outcomes 
                    rule->number, best_precision);
 }
 
-status threshold_rule_apply(ctx *cx, const threshold_rule *rule, const outcomes *scores, output_format *format) {
+status threshold_rule_apply(ctx *cx, const threshold_rule *rule, const outcomes *scores,
+                            output_format *format) {
     TRY(threshold_rule_check(cx, rule, format));
     double value = rule->number;
     if (threshold_rule_needs_scores(rule))

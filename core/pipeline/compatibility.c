@@ -89,10 +89,11 @@ status compatibility_check(ctx *cx, const cJSON *live, const cJSON *next) {
         TRY(check_feature_order(cx, live, old, new));
     double threshold = json_number(json_get(live, "threshold"), "value");
     if (!isnan(threshold) && !cJSON_IsObject(json_get(next, "threshold")))
-        ctx_warn(cx, "threshold_dropped",
-                 "%s has a threshold of %.4g and the new version has none, so its labels will differ. Give it "
-                 "a \"threshold\" in training, or revise it.",
-                 json_text(live, "id"), threshold);
+        ctx_warn(
+            cx, "threshold_dropped",
+            "%s has a threshold of %.4g and the new version has none, so its labels will differ. Give it "
+            "a \"threshold\" in training, or revise it.",
+            json_text(live, "id"), threshold);
     TRY(warn_of_changes(cx, live, next, "features", "inputs_changed"));
     return warn_of_changes(cx, live, next, "classes", "classes_changed");
 }

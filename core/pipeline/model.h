@@ -6,7 +6,7 @@
 
 typedef struct {
     pipeline pipeline;
-    outcomes held_out; /* what ROC curves and confusion matrices are drawn from */
+    outcomes held_out;              /* what ROC curves and confusion matrices are drawn from */
     const double *held_out_weights; /* NULL if those rows have none */
     outcomes out_of_fold;           /* see out_of_fold.h; it has no rows unless training had to make them */
     split_record split;

@@ -43,8 +43,8 @@ static status score_folds(ctx *cx, cross_fitting *work, row_set rows, arena *tmp
     return OK;
 }
 
-status out_of_fold_score(ctx *cx, const recipe *r, const problem *p, row_set rows, const output_format *format,
-                         arena *keep, outcomes *out) {
+status out_of_fold_score(ctx *cx, const recipe *r, const problem *p, row_set rows,
+                         const output_format *format, arena *keep, outcomes *out) {
     SCRATCH(tmp, cx);
     TRY(rows_ascending(cx, rows, p->data->rows, tmp, &rows));
     size_t values = size_product(rows.count, output_width(format));

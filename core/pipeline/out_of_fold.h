@@ -1,5 +1,6 @@
 /* Outputs for training rows from models that did not learn from them. They show how a model does on new rows
- * without using up the held-out ones. The folds follow the split, and the outcomes carry the rows' weights. */
+ * without using up the held-out ones. The folds follow the split, and the outcomes carry the rows' weights.
+ */
 #pragma once
 
 #include "core/pipeline/model.h"
@@ -12,8 +13,8 @@ status out_of_fold_score(ctx *, const recipe *, const problem *, row_set rows, c
                          arena *keep, outcomes *out);
 
 /* The same from `outputs`, which has output_width values for each of `rows`, NaN where there are none. */
-status out_of_fold_gather(ctx *, const problem *, row_set rows, const double *outputs, const output_format *format,
-                          arena *keep, outcomes *out);
+status out_of_fold_gather(ctx *, const problem *, row_set rows, const double *outputs,
+                          const output_format *format, arena *keep, outcomes *out);
 
 /* Gives a pipeline that was fitted to `rows` the problem's threshold. A rule is solved on `scores`, which are
  * first made if they have no rows. */

@@ -23,7 +23,8 @@ static void warn_of_unlearned_classes(ctx *cx, const predictor *l, const labels 
 }
 
 /* All of the samples but their features. Their targets are transformed, as `fitted` then records. */
-static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep, target_transform *fitted, samples *out) {
+static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep, target_transform *fitted,
+                           samples *out) {
     double *y, *weights;
     TRY(rows_pick(cx, rows, p->y, keep, &y));
     TRY(target_transform_fit(cx, p->target_transform, y, rows.count, fitted));

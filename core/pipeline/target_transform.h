@@ -23,7 +23,8 @@ static inline const char *target_transform_name(const target_transform *t) {
 }
 
 /* Refuses, at "target_transform", a value among `rows` that has no such logarithm. */
-status target_transform_check(ctx *, target_transform_kind, const char *target, const double *y, row_set rows);
+status target_transform_check(ctx *, target_transform_kind, const char *target, const double *y,
+                              row_set rows);
 
 /* Learns from the training targets `y`, and transforms them in place. */
 status target_transform_fit(ctx *, target_transform_kind, double *y, size_t count, target_transform *out);

@@ -74,7 +74,8 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
         compatibility_keep_positive(data.live, &out->problem);
     if (promote_is_checked(o->promote))
         TRY(compatibility_check_problem(cx, data.live, &out->problem));
-    output_format expected = {out->problem.classes, .probabilities = out->recipe.learner.tags & HAS_PROBABILITIES};
+    output_format expected = {out->problem.classes,
+                              .probabilities = out->recipe.learner.tags & HAS_PROBABILITIES};
     TRY(threshold_rule_check(cx, &out->problem.threshold, &expected));
     TRY(chain_check(cx, out->recipe.steps, &out->recipe.learner, &out->problem.features));
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
@@ -97,7 +98,8 @@ static status compute_metrics(ctx *cx, void *argument, size_t part) {
     return metrics_add(cx, &s->outcomes[part], s->purpose, &s->metrics[part]);
 }
 
-static status describe_weighted(ctx *cx, const training *t, const scoring *s, arena *keep, model *m, cJSON *into) {
+static status describe_weighted(ctx *cx, const training *t, const scoring *s, arena *keep, model *m,
+                                cJSON *into) {
     SCRATCH(tmp, cx);
     outcomes train = s->outcomes[TRAIN], test = s->outcomes[TEST];
     TRY(outcomes_weigh(cx, &train, t->split.train, t->problem.weights, t->problem.data->rows, tmp));
@@ -184,7 +186,9 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
         cx, &fitting,
         pipeline_fit(&fitting, &t->recipe, &t->problem, train, t->split.train, keep, &m->pipeline)));
     double fit_seconds = clock_seconds() - start;
-    TRY(ctx_adopt(cx, &folding, out_of_fold_set_threshold(&folding, &t->recipe, &t->problem, train, keep, &m->out_of_fold, &m->pipeline.format)));
+    TRY(ctx_adopt(cx, &folding,
+                  out_of_fold_set_threshold(&folding, &t->recipe, &t->problem, train, keep, &m->out_of_fold,
+                                            &m->pipeline.format)));
     ctx_progress(cx, 0.9);
     TRY(split_record_make(cx, &t->split, t->problem.data->rows, keep, &m->split));
 

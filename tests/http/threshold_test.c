@@ -18,7 +18,8 @@ static fitd *with_churn(void) {
 }
 
 static const char *request_for(const char *estimator, const char *more) {
-    return format("{'name':'m','dataset':'t','target':'y','features':['a','b'],'estimator':'%s'%s}", estimator, more);
+    return format("{'name':'m','dataset':'t','target':'y','features':['a','b'],'estimator':'%s'%s}",
+                  estimator, more);
 }
 
 static const cJSON *train_logistic(fitd *d, const char *more) {
@@ -42,11 +43,13 @@ TEST(a_stored_threshold_decides_every_kind_of_reply) {
     response csv = send_request(d, "POST", "/v1/models/m/predict", span_of(ROW), LIST("Accept: text/csv"));
     ASSERT_CONTAINS(csv.body.data, "\nchurn,");
     ck_assert_str_eq(header_of(csv, "X-Fitd-Threshold"), "0.2");
-    const cJSON *inferred = ask(d, 200, "POST", "/v2/models/m/infer",
-                                "{'inputs':[{'name':'input','datatype':'FP64','shape':[1,2],'data':[0.5,0.5]}]}");
+    const cJSON *inferred =
+        ask(d, 200, "POST", "/v2/models/m/infer",
+            "{'inputs':[{'name':'input','datatype':'FP64','shape':[1,2],'data':[0.5,0.5]}]}");
     ASSERT_JSON(at(inferred, "outputs.0.data"), "['churn']");
     ASSERT_JSON(at(inferred, "parameters"), "{'threshold':0.2}");
-    ASSERT_CLOSE(number_at(get(d, "/v1/models/m/confusion"), "per_class.0.recall"), number_at(m, "metrics.test.recall"), 0);
+    ASSERT_CLOSE(number_at(get(d, "/v1/models/m/confusion"), "per_class.0.recall"),
+                 number_at(m, "metrics.test.recall"), 0);
 
     const cJSON *plain = train_logistic(d, ",'promote':true");
     ASSERT_CONTAINS(warning_of(plain, "threshold_dropped"), "0.2");
@@ -61,7 +64,9 @@ TEST(each_rule_holds_on_the_out_of_fold_scores) {
     ck_assert(cut < 0.35);
     train(d, request_for("RandomForestClassifier", ""));
     for (int version = 1; version <= 2; version++) /* stored scores, then scores that are made on request */
-        ASSERT_CLOSE(number_at(get(d, format("/v1/models/m@%d/threshold?cost_fn=5&on=train", version)), "threshold"), cut, 0);
+        ASSERT_CLOSE(
+            number_at(get(d, format("/v1/models/m@%d/threshold?cost_fn=5&on=train", version)), "threshold"),
+            cut, 0);
     ck_assert(number_at(get(d, "/v1/models/m@2/roc?on=cv"), "auc") < 0.9);
 
     train_logistic(d, ",'threshold':{'min_recall':0.9}");
@@ -73,7 +78,8 @@ TEST(each_rule_holds_on_the_out_of_fold_scores) {
     train_logistic(d, ",'threshold':{'maximize':'f1'}");
     double best = number_at(get(d, "/v1/models/m@5/metrics?on=cv"), "test.f1");
     for (int tenths = 1; tenths < 7; tenths++)
-        ck_assert(number_at(get(d, format("/v1/models/m@5/metrics?on=cv&threshold=0.%d", tenths)), "test.f1") <= best);
+        ck_assert(number_at(get(d, format("/v1/models/m@5/metrics?on=cv&threshold=0.%d", tenths)),
+                            "test.f1") <= best);
 }
 
 TEST(a_rule_follows_the_weights_and_the_split_and_reaches_a_search) {
@@ -84,8 +90,10 @@ TEST(a_rule_follows_the_weights_and_the_split_and_reaches_a_search) {
     ASSERT_CLOSE(number_at(get(d, "/v1/models/m/threshold?on=cv"), "threshold"), cut, 0);
     train_logistic(d, ",'split':{'shuffle':false},'threshold':{'cost_fn':5}");
     ASSERT_CLOSE(number_at(get(d, "/v1/models/m@2/confusion?on=cv"), "rows"), 500, 0);
-    const cJSON *found = run_job(d, "/v1/analyses",
-        request_for("LogisticRegression", ",'kind':'search','grid':{'C':[0.1,1]},'threshold':{'min_recall':0.95}"));
+    const cJSON *found =
+        run_job(d, "/v1/analyses",
+                request_for("LogisticRegression",
+                            ",'kind':'search','grid':{'C':[0.1,1]},'threshold':{'min_recall':0.95}"));
     ck_assert(number_at(found, "model.threshold.value") < 0.15);
 }
 
@@ -96,7 +104,8 @@ TEST(a_revision_equals_training_with_that_threshold) {
     const cJSON *revised = ask(d, 201, "POST", "/v1/models/m/revise", "{'threshold':{'min_recall':0.95}}");
     for (const char *const *key = LIST("threshold", "metrics", "fitted", "warnings"); *key; key++)
         assert_matches(at(revised, *key), at(trained, *key), 1e-12, *key);
-    assert_matches(revised, parse(quoted("{'id':'m@3','revised_from':'m@1','promoted':false}")), 0, "revised");
+    assert_matches(revised, parse(quoted("{'id':'m@3','revised_from':'m@1','promoted':false}")), 0,
+                   "revised");
 
     ask(d, 204, "DELETE", "/v1/datasets/t@1", NULL);
     ask(d, 409, "POST", "/v1/models/m@1/revise", "{'threshold':{'cost_fn':2}}");
@@ -104,7 +113,8 @@ TEST(a_revision_equals_training_with_that_threshold) {
     ask(d, 201, "POST", "/v1/models/m@3/revise", "{'threshold':{'cost_fn':2}}");
     revised = ask(d, 201, "POST", "/v1/models/m@3/revise", "{'threshold':null,'promote':true}");
     ck_assert(cJSON_IsNull(at(revised, "threshold")) && cJSON_IsNull(at(revised, "metrics.train.recall")));
-    assert_matches(at(revised, "metrics.weighted.test"), at(get(d, "/v1/models/m@1"), "metrics.weighted.test"), 1e-12, "no threshold");
+    assert_matches(at(revised, "metrics.weighted.test"),
+                   at(get(d, "/v1/models/m@1"), "metrics.weighted.test"), 1e-12, "no threshold");
     ASSERT_JSON(at(get(d, "/v1/models/m/history"), "items.0.reason"), "'revise'");
 }
 
@@ -123,8 +133,12 @@ TEST(a_threshold_that_cannot_apply_is_refused) {
     train_logistic(d, "");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *member = format("'threshold':%s", cases[i].threshold);
-        ck_assert_str_eq(text_at(ask(d, 422, "POST", "/v1/models", request_for("LogisticRegression", format(",%s", member))), "field"), cases[i].field);
-        ck_assert_str_eq(text_at(ask(d, 422, "POST", "/v1/models/m/revise", format("{%s}", member)), "field"), cases[i].field);
+        ck_assert_str_eq(text_at(ask(d, 422, "POST", "/v1/models",
+                                     request_for("LogisticRegression", format(",%s", member))),
+                                 "field"),
+                         cases[i].field);
+        ck_assert_str_eq(text_at(ask(d, 422, "POST", "/v1/models/m/revise", format("{%s}", member)), "field"),
+                         cases[i].field);
     }
     ask(d, 422, "POST", "/v1/models/m/revise", "{}");
     ask(d, 422, "POST", "/v1/models/iris/revise", "{'threshold':0.5}");
