@@ -1,8 +1,10 @@
 #include "core/data/profile.h"
 
 #include <float.h>
+#include <utf8proc.h>
 
 #include "core/base/pool.h"
+#include "core/base/text/scripts.h"
 #include "core/math/kernels.h"
 
 typedef struct {
@@ -89,4 +91,44 @@ moments moments_of(const double *values, size_t count) {
 
 bool moments_constant(moments m) {
     return !(m.deviation > 4 * DBL_EPSILON * fabs(m.mean));
+}
+
+typedef struct {
+    double all, uncapitalised;
+} word_counts;
+
+/* A word is a stretch between spaces that has a letter. A letter of an unspaced script is part of one. */
+static void count_words(span text, word_counts *counts) {
+    static const double WORDS_PER_IDEOGRAPH = 0.5, WORDS_PER_UNSPACED_LETTER = 0.3;
+    bool in_word = false;
+    for (utf8proc_ssize_t length; text.size; text = span_from(text, (size_t)length)) {
+        int32_t c;
+        length = utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.size, &c);
+        if (length < 0)
+            return;
+        utf8proc_category_t category = utf8proc_category(c);
+        in_word &= c > ' ' && category != UTF8PROC_CATEGORY_ZS && c != 0x0F0B; /* Tibetan's divider */
+        if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_LO)
+            continue;
+        double words = script_is_ideographic(c) ? WORDS_PER_IDEOGRAPH
+                       : script_is_unspaced(c)  ? WORDS_PER_UNSPACED_LETTER
+                                                : !in_word;
+        counts->all += words;
+        counts->uncapitalised += category == UTF8PROC_CATEGORY_LU ? 0 : words;
+        in_word = true;
+    }
+}
+
+/* Names and addresses run to four words or so, nearly all with a capital. A sentence that short has few. */
+bool column_is_prose(const column *c) {
+    enum { FEW_LEVELS = 20, SAMPLED = 128, BYTES_READ = 400 };
+    static const double MANY_WORDS = 5, FEWEST_WORDS = 3, FEWEST_UNCAPITALISED = 2;
+    if (c->type != COLUMN_CATEGORY || c->levels.count <= FEW_LEVELS)
+        return false;
+    word_counts words = {0};
+    double texts = 0;
+    for (size_t id = 0; id < c->levels.count; id += divide_up(c->levels.count, SAMPLED), texts++)
+        count_words((span){c->levels.texts[id].data, MIN(c->levels.texts[id].size, BYTES_READ)}, &words);
+    return words.all >= MANY_WORDS * texts ||
+           (words.all >= FEWEST_WORDS * texts && words.uncapitalised >= FEWEST_UNCAPITALISED * texts);
 }

@@ -23,3 +23,6 @@ moments moments_of(const double *values, size_t count);
 
 /* Whether the values differ by no more than rounding. */
 bool moments_constant(moments);
+
+/* Whether the column holds sentences, in any script, and not names, codes or a few fixed answers. */
+bool column_is_prose(const column *);

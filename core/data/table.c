@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/json/json.h"
+#include "core/data/calendar.h"
 
 const char *const column_type_names[] = {"number", "category", "date", "sparse", NULL};
 
@@ -47,17 +48,8 @@ static inline char *write_digits(char *out, uint32_t value, size_t count, char a
     return out + count + 1;
 }
 
-/* gmtime_r takes a lock that all threads share. Years are counted from March here, so that a leap day comes
- * last, and from the year -400, so that nothing is negative. */
-static char *write_day(char *out, int64_t since_1970) {
-    enum { DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461, DAYS_TO_1970 = 719468 + DAYS_IN_400_YEARS };
-    uint32_t quarters = 4 * (uint32_t)(since_1970 + DAYS_TO_1970) + 3,
-             in_century = quarters % DAYS_IN_400_YEARS | 3;
-    uint32_t year = quarters / DAYS_IN_400_YEARS * 100 + in_century / DAYS_IN_4_YEARS;
-    uint32_t fifths = 5 * (in_century % DAYS_IN_4_YEARS / 4) + 2, month = fifths / 153 + 3;
-    out = write_digits(out, year + (month > 12) - 400, 4, '-');
-    out = write_digits(out, month > 12 ? month - 12 : month, 2, '-');
-    return write_digits(out, fifths % 153 / 5 + 1, 2, 'T');
+static char *write_day(char *out, calendar_time t) {
+    return write_digits(write_digits(write_digits(out, t.year, 4, '-'), t.month, 2, '-'), t.day, 2, 'T');
 }
 
 static char *write_offset(char *out, int32_t offset) {
@@ -70,14 +62,12 @@ static char *write_offset(char *out, int32_t offset) {
 static span date_text(double utc, time_zone zone, char *scratch) {
     int32_t offset = zone.use == OFFSETS_ALIKE ? zone.offset : 0;
     double seconds = utc + offset;
-    static const int64_t DAY = 86400, YEAR_0 = -62167219200, YEAR_10000 = 253402300800;
-    /* A bin's edge or an imported model's range can be any number. */
-    if (!(seconds >= (double)YEAR_0 && seconds < (double)YEAR_10000))
+    if (!calendar_covers(seconds)) /* a bin's edge or an imported model's range can be any number */
         return span_of(number_string(scratch, utc));
-    int64_t whole = (int64_t)floor(seconds);
-    uint32_t in_day = (uint32_t)((whole - YEAR_0) % DAY);
-    uint32_t microseconds = (uint32_t)fmin(rint((seconds - (double)whole) * 1e6), 999999);
-    char *out = write_day(scratch, (whole - in_day) / DAY);
+    calendar_time time = calendar_time_of(seconds);
+    uint32_t in_day = time.second_of_day;
+    uint32_t microseconds = (uint32_t)fmin(rint((seconds - floor(seconds)) * 1e6), 999999);
+    char *out = write_day(scratch, time);
     if (in_day || microseconds || zone_is_written(zone)) {
         out = write_digits(out, in_day / 3600, 2, ':');
         out = write_digits(out, in_day / 60 % 60, 2, ':');

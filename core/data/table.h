@@ -41,10 +41,13 @@ typedef struct {
     column_type type;
     notation notation;     /* a model reads its requests in the same one */
     bool notation_guessed; /* cells that may have had two readings were read as their neighbours showed */
-    time_zone zone;        /* of a date */
+    /* Of a category that a model takes as free text. Its schema has no levels; rows that are bound to it
+     * bring their own. */
+    bool is_text;
+    time_zone zone; /* of a date */
     const double *values;
     size_t missing;
-    dictionary levels;    /* in code point order */
+    dictionary levels;    /* in code point order. A sparse column may name its columns with them */
     sparse_matrix sparse; /* a sparse column stands for `sparse.width` number columns */
 } column;
 

@@ -55,6 +55,10 @@ static status lay_out_axis(ctx *cx, const pipeline *p, param_value from, param_v
     input_range range = p->inputs.ranges[a->position];
     double low = param_number_or(from, range.min), high = param_number_or(to, range.max);
     a->count = low == high ? 1 : resolution;
+    if (a->input->is_text)
+        return fail(cx, E_INVALID,
+                    "\"%.80s\" is free text, which has no axis. Name other features as x and y.",
+                    a->input->name);
     if (a->input->type == COLUMN_CATEGORY) {
         if (param_is_set(from) || param_is_set(to))
             return fail(cx, E_INVALID, "\"%.80s\" is a category, so its axis takes no min or max.",

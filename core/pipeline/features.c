@@ -2,6 +2,7 @@
 
 #include "core/pipeline/identifiers.h"
 #include "core/pipeline/sources.h"
+#include "core/pipeline/text_inputs.h"
 
 static status mark_excluded(ctx *cx, const problem_options *o, const table *data, bool *left_out) {
     const cJSON *name;
@@ -37,11 +38,12 @@ static bool is_empty(const column *c, size_t rows) {
     return c->missing == rows;
 }
 
+/* `spared` marks columns that stay whatever they hold, and may be NULL. */
 static void leave_out_where(ctx *cx, const table *data, bool (*useless)(const column *, size_t rows),
-                            const char *reason, bool *left_out) {
+                            const bool *spared, const char *reason, bool *left_out) {
     name_list names = {0};
     for (size_t j = 0; j < data->count; j++) {
-        if (!left_out[j] && useless(&data->columns[j], data->rows)) {
+        if (!left_out[j] && !(spared && spared[j]) && useless(&data->columns[j], data->rows)) {
             left_out[j] = true;
             name_list_add(&names, data->columns[j].name);
         }
@@ -73,8 +75,12 @@ static status take_default_features(ctx *cx, const problem_options *o, bool *lef
         if (j != NOT_FOUND)
             left_out[j] = true;
     }
-    leave_out_where(cx, p->data, is_empty, "for being empty", left_out);
-    leave_out_where(cx, p->data, identifier_is_text,
+    SCRATCH(tmp, cx);
+    bool *is_text = NULL;
+    if (o->recipe)
+        TRY(text_inputs_find(cx, o->recipe, p->data, tmp, &is_text));
+    leave_out_where(cx, p->data, is_empty, NULL, "for being empty", left_out);
+    leave_out_where(cx, p->data, identifier_is_text, is_text,
                     "as identifier-like text (list one in \"features\" to use it)", left_out);
     TRY(leave_out_number_identifiers(cx, p->data, left_out));
     for (size_t j = 0; j < p->data->count; j++)

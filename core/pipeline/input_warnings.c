@@ -3,10 +3,11 @@
 #include "core/math/kernels.h"
 #include "core/pipeline/plausible_range.h"
 
-/* A gap is nothing special if the model learned what gaps in that column mean. */
+/* A gap is nothing special if the model learned what gaps in that column mean. In a text column it is just an
+ * empty text. */
 static bool gaps_are_guessed(const pipeline *p, size_t j) {
     const column *input = &p->inputs.schema.columns[j];
-    return input->missing == 0 || p->steps.fates[j].imputed;
+    return !input->is_text && (input->missing == 0 || p->steps.fates[j].imputed);
 }
 
 /* Numbers are levels too, where a step codes them. */

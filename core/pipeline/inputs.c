@@ -41,11 +41,12 @@ status inputs_fit(ctx *cx, const table *features, column_profile *profiles, aren
         *to = (column){.type = from->type,
                        .notation = from->notation,
                        .zone = from->zone,
+                       .is_text = from->is_text,
                        .missing = profiles[j].missing,
                        .sparse.width = from->sparse.width};
         TRY(arena_text(cx, keep, from->name, strlen(from->name), &to->name));
         out->ranges[j] = (input_range){profiles[j].min, profiles[j].max, profiles[j].mean};
-        if (from->type == COLUMN_CATEGORY)
+        if (from->type == COLUMN_CATEGORY && !from->is_text)
             TRY(keep_seen_levels(cx, from, profiles[j].level_counts, keep, to, &out->ranges[j].typical));
     }
     TRY(file_form_copy(cx, &features->form, keep, &out->schema.form));
@@ -57,8 +58,11 @@ status inputs_persist(archive *ar, model_inputs *inputs) {
     TRY(table_persist_schema(ar, &inputs->schema));
     TRY(archive_array(ar, &inputs->ranges, inputs->schema.count));
     for (size_t j = 0; j < inputs->schema.count; j++) {
-        const column *c = &inputs->schema.columns[j];
+        column *c = &inputs->schema.columns[j];
         double typical = inputs->ranges[j].typical;
+        if (c->type == COLUMN_CATEGORY && ar->format >= 2)
+            TRY(archive_flag(ar, &c->is_text));
+        TRY(archive_require(ar, !c->is_text || c->levels.count == 0, "a text column"));
         if (c->type == COLUMN_CATEGORY)
             TRY(archive_require(ar, isnan(typical) || (typical >= 0 && typical < c->levels.count),
                                 "a typical level"));
@@ -78,6 +82,10 @@ static void write_input(buffer *out, const column *c, input_range range) {
     buffer_format(out, ",\"type\":\"%s\",\"missing\":%zu", column_type_names[c->type], c->missing);
     if (c->type == COLUMN_SPARSE) {
         buffer_format(out, ",\"width\":%zu}", c->sparse.width);
+        return;
+    }
+    if (c->is_text) {
+        buffer_text(out, ",\"text\":true}");
         return;
     }
     write_member(out, "typical", *c, range.typical);

@@ -21,7 +21,8 @@ typedef struct {
 status inputs_fit(ctx *, const table *features, column_profile *profiles, arena *keep, model_inputs *out);
 
 /* Makes `out` the model's columns of `data`, found by name, in the model's order and with its types
- * and level numbers. It borrows from `data` wherever nothing has to change. */
+ * and level numbers. A text column keeps the levels of `data`. It borrows from `data` wherever nothing has
+ * to change. */
 status inputs_bind(ctx *, const model_inputs *, const table *data, arena *keep, table *out);
 
 /* The same, but marks in `faults` the rows that it cannot read. With NULL it refuses them. */

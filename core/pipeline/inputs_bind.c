@@ -97,6 +97,31 @@ static status bind_values_as_levels(ctx *cx, const binding *b, const column *giv
     return OK;
 }
 
+/* The rows keep their own levels. */
+static status bind_texts(ctx *cx, const binding *b, const column *given, column *out) {
+    out->levels = given->levels;
+    if (!b->markers.count)
+        return OK;
+    double *meanings = TRY_RAW(cx, b->keep, double, given->levels.count);
+    for (size_t level = 0; level < given->levels.count; level++)
+        meanings[level] = markers_hold(&b->markers, given->levels.texts[level]) ? NAN : (double)level;
+    return recode(cx, b, meanings, out);
+}
+
+/* For a dataset in which every text happened to be a number or a date. */
+static status bind_values_as_texts(ctx *cx, const binding *b, const column *given, column *out) {
+    double *values = TRY_RAW(cx, b->keep, double, b->rows);
+    column spelled = {.values = values};
+    for (size_t i = 0; i < b->rows; i++) {
+        char scratch[CELL_TEXT_SIZE];
+        uint32_t id;
+        TRY(dictionary_add(cx, &spelled.levels, b->keep, column_text(given, given->values[i], scratch), &id));
+        values[i] = isnan(given->values[i]) ? NAN : (double)id;
+    }
+    out->values = values;
+    return bind_texts(cx, b, &spelled, out);
+}
+
 static status bind_numbers(ctx *cx, const binding *b, const column *given, column *out) {
     if (given->notation_guessed && (given->notation == NOTATION_COMMA) != (out->notation == NOTATION_COMMA))
         ctx_warn(
@@ -140,6 +165,9 @@ static status bind_column(ctx *cx, const binding *b, const column *given, size_t
     out->values = given->values;
     out->missing = given->missing;
     out->sparse = given->sparse;
+    if (wanted->is_text && given->type != COLUMN_SPARSE)
+        return given->type == COLUMN_CATEGORY ? bind_texts(cx, b, given, out)
+                                              : bind_values_as_texts(cx, b, given, out);
     if (given->type == wanted->type) {
         return wanted->type == COLUMN_NUMBER     ? bind_numbers(cx, b, given, out)
                : wanted->type == COLUMN_CATEGORY ? bind_levels(cx, b, given, j, out)

@@ -1,6 +1,7 @@
 #include "core/pipeline/pipeline.h"
 
 #include "core/base/pool.h"
+#include "core/pipeline/text_inputs.h"
 #include "core/steps/chain_fit.h"
 
 /* The part of a fit's progress that its steps stand for. */
@@ -66,7 +67,9 @@ status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows
     TRY(rows_ascending(cx, rows, p->data->rows, tmp, &rows));
     column_profile *profiles;
     TRY(profile_columns(cx, &p->features, rows, tmp, &profiles));
-    TRY(inputs_fit(cx, &p->features, profiles, keep, &out->inputs));
+    table features;
+    TRY(text_inputs_mark(cx, r, p->data, &p->features, tmp, &features));
+    TRY(inputs_fit(cx, &features, profiles, keep, &out->inputs));
     table bound;
     TRY(inputs_bind(cx, &out->inputs, p->data, tmp, &bound));
     in->rows = rows;

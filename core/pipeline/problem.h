@@ -13,6 +13,7 @@ typedef struct {
     param_value target_transform; /* its word is a target_transform_kind */
     /* Not parameters: the split's "group" and "hash", which are not default features. May be NULL. */
     const char *group, *hash;
+    const struct recipe *recipe; /* nor is this; what it reads as text is no identifier. May be NULL */
 } problem_options;
 
 extern const param_spec problem_params[];

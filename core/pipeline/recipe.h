@@ -4,7 +4,7 @@
 #include "core/estimators/registry.h"
 #include "core/steps/registry.h"
 
-typedef struct {
+typedef struct recipe {
     step_list steps;
     learner_config learner;
 } recipe;

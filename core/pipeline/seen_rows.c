@@ -27,18 +27,23 @@ static status key_columns(ctx *cx, const model_inputs *inputs, test_set set, siz
     return OK;
 }
 
-static status comparison_start(ctx *cx, const model_inputs *inputs, test_set learnt, test_set judged,
-                               arena *keep, comparison *out) {
-    TRY(key_columns(cx, inputs, learnt, learnt.data->count, keep, &out->learnt));
-    return key_columns(cx, inputs, judged, learnt.data->count, keep, &out->judged);
-}
-
 static status renumber_levels(ctx *cx, column *c, const dictionary *levels, size_t rows, arena *keep) {
     double *values = TRY_COPY(cx, keep, double, c->values, rows);
     for (size_t row = 0; row < rows; row++)
         if (!isnan(values[row]))
             values[row] = dictionary_find(levels, c->levels.texts[(size_t)values[row]]);
     c->values = values;
+    return OK;
+}
+
+static status comparison_start(ctx *cx, const model_inputs *inputs, test_set learnt, test_set judged,
+                               arena *keep, comparison *out) {
+    TRY(key_columns(cx, inputs, learnt, learnt.data->count, keep, &out->learnt));
+    TRY(key_columns(cx, inputs, judged, learnt.data->count, keep, &out->judged));
+    for (size_t j = 0; j < out->judged.width && judged.data != learnt.data; j++)
+        if (out->judged.columns[j].is_text)
+            TRY(renumber_levels(cx, (column *)&out->judged.columns[j], &out->learnt.columns[j].levels,
+                                judged.data->rows, keep));
     return OK;
 }
 

@@ -69,6 +69,7 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     TRY(under_field(cx, "split", params_parse(cx, split_params, o->split.json, keep, &out->split_options)));
     o->problem.group = out->split_options.group;
     o->problem.hash = out->split_options.hash;
+    o->problem.recipe = &out->recipe;
     TRY(problem_build(cx, &o->problem, data.data, out->recipe.learner.estimator, keep, &out->problem));
     if (!param_is_set(o->problem.positive))
         compatibility_keep_positive(data.live, &out->problem);

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "core/model/outputs.h"
+#include "core/pipeline/text_inputs.h"
 #include "core/selection/experiment.h"
 
 /* Trees are left out above these amounts of work, in rows times columns times outputs. */
@@ -63,8 +64,8 @@ static unsigned types_among(const table *features) {
     return types;
 }
 
-static status add_entry(ctx *cx, const entry *e, const training *t, const cJSON *base, arena *keep,
-                        portfolio *out) {
+static status add_entry(ctx *cx, const entry *e, const training *t, const cJSON *base, bool add_tfidf,
+                        arena *keep, portfolio *out) {
     const problem *p = &t->problem;
     cJSON *request = cJSON_CreateObject(), *params;
     TRY(json_keep(cx, keep, request));
@@ -80,6 +81,8 @@ static status add_entry(ctx *cx, const entry *e, const training *t, const cJSON 
     unsigned types = types_among(&p->features);
     if (e->family <= L1_MODELS && (types & (NUMBERS | DATES)) && !(types & 1U << COLUMN_SPARSE))
         json_set_text(json_append(steps, cJSON_CreateObject()), "step", "StandardScaler");
+    if (add_tfidf)
+        json_set_text(json_append(steps, cJSON_CreateObject()), "step", "TfidfVectorizer");
     out->requests[out->count++] = request;
     return OK;
 }
@@ -103,12 +106,14 @@ status portfolio_build(ctx *cx, const training *t, const cJSON *request, arena *
     size_t rows = t->split.train.count;
     *out = (portfolio){.row_cost =
                            values_in_a_row(&p->features) * (double)score_count(labels_count(&p->classes))};
-    bool sparse = types_among(&p->features) & 1U << COLUMN_SPARSE;
+    bool add_tfidf;
+    TRY(text_inputs_lack_step(cx, t->recipe.steps, p->data, &p->features, &add_tfidf));
+    bool sparse = add_tfidf || types_among(&p->features) & SPARSE_COLUMNS;
     for (const entry *e = entries; e < entries + COUNT_OF(entries); e++) {
         bool suits = rows >= e->least_rows && (e->most_rows == 0 || rows <= e->most_rows);
         if (suits && suits_shape(e, p, rows) &&
             (!sparse || estimators_of[e->family][p->task]->tags & TAKES_SPARSE))
-            TRY(add_entry(cx, e, t, request, keep, out));
+            TRY(add_entry(cx, e, t, request, add_tfidf, keep, out));
     }
     return OK;
 }

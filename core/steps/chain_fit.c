@@ -13,10 +13,17 @@ enum { MODEL_NUMBERS = NUMBERS | DATES };
 enum { MOST_TREE_INDICATORS = 256 };
 
 static status refuse_type(ctx *cx, const step *s, const column *c) {
+    if (c->is_text)
+        return fail_at(
+            cx, "columns",
+            "%s cannot take \"%.80s\", which TfidfVectorizer reads as text, gaps and all. Leave it "
+            "out of the step's \"columns\".",
+            s->name, c->name);
     return fail_at(cx, "columns", "%s cannot take \"%.80s\", which is a %s column. %s", s->name, c->name,
                    column_type_names[c->type],
-                   c->type == COLUMN_CATEGORY ? "Leave it out, or put an encoder first."
-                                              : "Leave it out of the step's \"columns\".");
+                   c->type == COLUMN_CATEGORY && (s->accepts & NUMBERS)
+                       ? "Leave it out, or put an encoder first."
+                       : "Leave it out of the step's \"columns\".");
 }
 
 static status choose_named(ctx *cx, const step_config *config, const table *in, uint32_t *chosen,
@@ -32,7 +39,7 @@ static status choose_named(ctx *cx, const step_config *config, const table *in, 
         if (j == NOT_FOUND)
             return fail_at(cx, "columns", "\"%.80s\" is not among the columns that reach %s.%s",
                            name->valuestring, config->step->name, dictionary_hint(&in->names, &nearest));
-        if (!(config->step->accepts & 1U << in->columns[j].type))
+        if (!(config->step->accepts & type_set_of(&in->columns[j])))
             return refuse_type(cx, config->step, &in->columns[j]);
         if (taken[j])
             return fail_at(cx, "columns", "\"%.80s\" is listed twice in \"columns\".", in->columns[j].name);
@@ -49,7 +56,7 @@ static status choose_by_type(ctx *cx, const step_config *config, const table *in
     const column *sparse = NULL;
     for (uint32_t j = 0; j < in->count; j++) {
         sparse = in->columns[j].type == COLUMN_SPARSE ? &in->columns[j] : sparse;
-        if ((takes & NUMBERS ? takes | numbers : takes) & 1U << in->columns[j].type)
+        if ((takes & NUMBERS ? takes | numbers : takes) & type_set_of(&in->columns[j]))
             chosen[(*count)++] = j;
     }
     if (sparse && (takes & NUMBERS) && *count == 0)
@@ -141,6 +148,11 @@ static status run_step(ctx *cx, step_list steps, size_t index, chain_purpose pur
     if (!purpose.training && (config->step->tags & STEP_NEEDS_TARGET))
         return fail_at(cx, "step",
                        "%s learns from the target, so it belongs in a training request's \"steps\".",
+                       config->step->name);
+    if (!purpose.training && (config->step->takes & TEXTS))
+        return fail_at(cx, "step",
+                       "A dataset could not keep %s's vocabulary, so it belongs in a training request's "
+                       "\"steps\".",
                        config->step->name);
     TRY(choose_columns(cx, config, &w->table, purpose.numbers, keep, out));
     if (out->chosen_count == 0)

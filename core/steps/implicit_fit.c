@@ -4,6 +4,9 @@
 #include "core/math/sort.h"
 
 static status check_type(ctx *cx, const column *c, const learner_config *config) {
+    if (c->is_text)
+        return fail_at(cx, "steps",
+                       "No step turns the text of \"%.80s\" into numbers. Add a TfidfVectorizer.", c->name);
     if (c->type == COLUMN_SPARSE && !(config->tags & TAKES_SPARSE))
         return fail_at(cx, "estimator", "%s cannot take the sparse column \"%.80s\". Use a linear model.",
                        config->estimator->name, c->name);

@@ -34,6 +34,8 @@ cJSON *step_to_json(const step *s) {
     for (size_t type = 0; column_type_names[type]; type++)
         if (s->takes & 1U << type)
             json_append(takes, cJSON_CreateString(column_type_names[type]));
+    if (s->takes & TEXTS)
+        json_append(takes, cJSON_CreateString(column_type_names[COLUMN_CATEGORY]));
     json_add(json, "params", params_describe(s->params));
     return json;
 }

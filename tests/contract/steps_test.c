@@ -12,9 +12,10 @@ static const table *untidy_table(size_t rows) {
 /* `params` are members of the step's "params", or empty. */
 static const char *request_with(const step *s, const char *params) {
     const char *required = params_find(s->params, "bins") ? format("'bins':4%s", *params ? "," : "") : "";
+    const char *columns = s->takes & TEXTS ? "['colour']" : "null";
     return format("{'target':'y','estimator':'Ridge','split':{'test_size':0.2},'steps':[{'step':'%s','params'"
-                  ":{%s%s}}]}",
-                  s->name, required, params);
+                  ":{%s%s},'columns':%s}]}",
+                  s->name, required, params, columns);
 }
 
 static bool predict_alike(const model *a, const model *b, const table *data) {
@@ -49,6 +50,11 @@ static size_t try_params(const step *s, const table *data, const char *params) {
     return result == OK;
 }
 
+static const char *as_json_text(const char *word) {
+    JSON_OWNED *text = cJSON_CreateString(word);
+    return json_string(text);
+}
+
 CONTRACT(a_step_is_stored_whatever_its_choices) {
     const step *s = all_steps[_i];
     const table *data = untidy_table(120);
@@ -58,7 +64,7 @@ CONTRACT(a_step_is_stored_whatever_its_choices) {
     for (size_t i = 0; i < list.count; i++) {
         const param_spec *spec = list.rows[i].spec;
         for (size_t k = 0; spec->words && spec->words[k]; k++)
-            try_params(s, data, format("'%s':'%s'", spec->name, spec->words[k]));
+            try_params(s, data, format("'%s':%s", spec->name, as_json_text(spec->words[k])));
         if (spec->storage == STORE_FLAG)
             ck_assert_uint_eq(
                 try_params(s, data, format("'%s':%s", spec->name, spec->fallback.number ? "false" : "true")),
@@ -71,7 +77,7 @@ CONTRACT(a_step_takes_degenerate_columns) {
                                            {"1e-300", "2e-300"}, {"1e100", "3e100"}, {"2020", "2021"}};
     for (size_t t = 0; t < COUNT_OF(cells); t++) {
         const char *rows = format("%s,1,red,0\n%s,2,red,1\n", cells[t][0], cells[t][1]);
-        const table *data = table_from_csv(format("a,b,c,y\n%s%s%s", rows, rows, rows));
+        const table *data = table_from_csv(format("a,b,colour,y\n%s%s%s", rows, rows, rows));
         model *m;
         status result = try_fit(test_cx, data, request_with(all_steps[_i], ""), test_memory, &m);
         /* Squares of the huge values are too much for the estimator. */
@@ -110,7 +116,7 @@ CONTRACT(a_step_ignores_the_thread_count_and_leaves_its_table_alone) {
 }
 
 CONTRACT(a_step_learns_nothing_from_test_rows) {
-    const char *training = "a,c,y\n1,red,1\n2,blue,3\n,red,2\n7,green,9\n";
+    const char *training = "a,colour,y\n1,red,1\n2,blue,3\n,red,2\n7,green,9\n";
     const char *request =
         format("{'target':'y','estimator':'Ridge','split':{'test_size':1,'shuffle':false},%s",
                strstr(request_with(all_steps[_i], ""), "'steps'"));

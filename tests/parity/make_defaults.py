@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils import all_estimators
 
-REGISTRY = Path("core/estimators/registry.def").read_text()
+REGISTRY = Path("core/estimators/registry.def").read_text() + Path("core/steps/registry.def").read_text()
 NAMES = {name.replace("_", "") for name in re.findall(r"^[A-Z]+\((\w+)\)", REGISTRY, re.MULTILINE)}
 
 # The only defaults that JSON cannot hold are NumPy types, which are written by name.

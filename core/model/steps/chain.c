@@ -17,10 +17,11 @@ status chain_apply(ctx *cx, const chain *c, const table *in, row_set rows, arena
 }
 
 size_t chain_row_cost(const chain *c) {
-    size_t columns = 0;
-    for (size_t i = 0; i < c->count; i++)
-        columns += c->stages[i].schema.count;
-    return columns;
+    enum { TEXT_COST = 3000 }; /* for a few sentences */
+    size_t cost = 0;
+    for (const stage *s = c->stages; s < c->stages + c->count; s++)
+        cost += s->schema.count + (s->step->takes & TEXTS ? TEXT_COST * s->chosen_count : 0);
+    return cost;
 }
 
 status chain_persist(archive *ar, chain *c, const table *in, unsigned tags) {

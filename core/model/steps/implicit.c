@@ -44,6 +44,7 @@ status implicit_persist(archive *ar, implicit_steps *c, const table *schema, uns
         bool had_gaps = f->kind == FEATURE_ONE_HOT && f->width > f->levels;
         TRY(archive_flag(ar, &had_gaps));
         if (ar->loading) {
+            TRY(archive_require(ar, !schema->columns[j].is_text, "a text column"));
             *f = implicit_feature(&schema->columns[j], tags, had_gaps, c->width);
             TRY(archive_require(ar, (c->width += f->width) <= INT32_MAX, "the number of features"));
         }
@@ -68,9 +69,9 @@ status implicit_describe(ctx *cx, const implicit_steps *c, const table *schema, 
             buffer_text(&name, schema->columns[j].name);
             if (f->kind == FEATURE_ONE_HOT || f->kind == FEATURE_SPARSE)
                 buffer_char(&name, '_');
-            if (f->kind == FEATURE_ONE_HOT)
+            if (f->kind == FEATURE_ONE_HOT || (f->kind == FEATURE_SPARSE && k < f->levels))
                 buffer_text(&name, k < f->levels ? dictionary_text(&schema->columns[j].levels, k) : "nan");
-            if (f->kind == FEATURE_SPARSE)
+            else if (f->kind == FEATURE_SPARSE)
                 buffer_number(&name, (double)(k + (schema->columns[j].notation == NOTATION_ONE_BASED)));
             buffer_text(&list, list.size > 1 ? "," : "");
             json_write_text(&list, buffer_span(&name));

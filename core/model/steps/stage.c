@@ -59,11 +59,13 @@ static void place_columns(stage *s, const table *in, const uint32_t *part_of, co
         if (!part_of[j] || made[k].keeps_input) {
             const column *c = &in->columns[j];
             s->carried[s->schema.count] = j;
-            s->schema.columns[s->schema.count++] = (column){.name = c->name,
-                                                            .type = c->type,
-                                                            .zone = c->zone,
-                                                            .levels = c->levels,
-                                                            .sparse.width = c->sparse.width};
+            s->schema.columns[s->schema.count++] =
+                (column){.name = c->name,
+                         .type = c->type,
+                         .zone = c->zone,
+                         .is_text = c->is_text,
+                         .levels = c->is_text ? (dictionary){0} : c->levels,
+                         .sparse.width = c->sparse.width};
         }
         if (part_of[j] && !joint_placed) {
             place_outputs(s, k, made, 0, made[k].count - made[k].appended);
@@ -274,9 +276,9 @@ static status persist_chosen(archive *ar, stage *s, const table *in) {
     TRY(archive_array(ar, &s->chosen, s->chosen_count));
     bool *taken = TRY_NEW(ar->cx, tmp, bool, in->count);
     for (const uint32_t *j = s->chosen; j < s->chosen + s->chosen_count; j++) {
-        TRY(archive_require(ar,
-                            *j < in->count && !taken[*j] && (s->step->accepts & 1U << in->columns[*j].type),
-                            "a step's column"));
+        TRY(archive_require(
+            ar, *j < in->count && !taken[*j] && (s->step->accepts & type_set_of(&in->columns[*j])),
+            "a step's column"));
         taken[*j] = true;
     }
     return OK;

@@ -13,7 +13,13 @@ enum {
     NUMBERS = 1 << COLUMN_NUMBER,
     CATEGORIES = 1 << COLUMN_CATEGORY,
     DATES = 1 << COLUMN_DATE,
+    SPARSE_COLUMNS = 1 << COLUMN_SPARSE,
+    TEXTS = SPARSE_COLUMNS << 1, /* categories that are free text, which CATEGORIES leaves out */
 };
+
+static inline unsigned type_set_of(const column *c) {
+    return c->is_text ? TEXTS : 1U << c->type;
+}
 
 typedef enum {
     STEP_JOINT = 1 << 0,         /* one state for all of its columns together */
