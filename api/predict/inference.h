@@ -7,9 +7,9 @@
 /* How many bytes of JSON come before the binary tensors, in a request or a reply. */
 #define HEADER_LENGTH "Inference-Header-Content-Length"
 
-typedef enum { OUTPUT_PREDICTIONS, OUTPUT_SCORES, OUTPUT_KINDS } output_kind;
+typedef enum { OUTPUT_PREDICTIONS, OUTPUT_SCORES, OUTPUT_LOWER, OUTPUT_UPPER, OUTPUT_KINDS } output_kind;
 
-/* NULL if the model has no such output. */
+/* NULL if the model has no such output. A request gets the last two only if it asks for an interval. */
 const char *output_name(const output_format *, output_kind);
 
 /* The outputs' names, datatypes and shapes, with -1 for the rows, as a JSON list. */

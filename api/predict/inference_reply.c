@@ -4,6 +4,8 @@
 const char *output_name(const output_format *format, output_kind kind) {
     if (kind == OUTPUT_PREDICTIONS)
         return "predict";
+    if (kind != OUTPUT_SCORES)
+        return output_is_class(format) ? NULL : kind == OUTPUT_LOWER ? "lower" : "upper";
     return !output_is_class(format) ? NULL : format->probabilities ? "predict_proba" : "decision_function";
 }
 
@@ -46,12 +48,16 @@ static void write_heading(buffer *out, const output_format *format, output_kind 
 }
 
 void outputs_describe(buffer *out, const output_format *format) {
-    for (output_kind kind = 0; kind < OUTPUT_KINDS && output_name(format, kind); kind++) {
+    for (output_kind kind = 0; kind <= OUTPUT_SCORES && output_name(format, kind); kind++) {
         buffer_char(out, kind ? ',' : '[');
         write_heading(out, format, kind, type_of(format, kind), -1);
         buffer_char(out, '}');
     }
     buffer_char(out, ']');
+}
+
+static const double *values_of(const prediction *p, output_kind kind) {
+    return kind == OUTPUT_LOWER ? p->lower : kind == OUTPUT_UPPER ? p->upper : p->outputs;
 }
 
 static void pack_texts(buffer *out, const prediction *p) {
@@ -97,7 +103,7 @@ static void pack_elements(buffer *out, const prediction *p, output_kind kind, te
     else if (kind == OUTPUT_PREDICTIONS && output_is_class(format))
         pack_classes(out, p, type);
     else if (width_of(format, kind) == stride)
-        buffer_add(out, p->outputs, rows * stride * sizeof(double));
+        buffer_add(out, values_of(p, kind), rows * stride * sizeof(double));
     else
         for (size_t row = 1; row <= rows; row++)
             buffer_add(out, &p->outputs[row * stride - 1], sizeof(double));
@@ -108,7 +114,7 @@ static void write_elements(buffer *out, const prediction *p, output_kind kind) {
     size_t stride = output_width(format), width = width_of(format, kind);
     bool classes = kind == OUTPUT_PREDICTIONS && output_is_class(format);
     for (size_t row = 0; row < p->given.rows; row++) {
-        const double *outputs = p->outputs + row * stride;
+        const double *outputs = values_of(p, kind) + row * stride;
         if (row)
             buffer_char(out, ',');
         bool is_null = prediction_is_null(p, row);

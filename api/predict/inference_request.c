@@ -69,14 +69,21 @@ static status read_inputs(request_reader *r, inference_request *out) {
     return OK;
 }
 
+static bool is_offered(const output_format *format, const prediction_options *options, output_kind kind) {
+    return output_name(format, kind) && (kind <= OUTPUT_SCORES || param_is_set(options->interval));
+}
+
 static status add_output(ctx *cx, const output_format *format, const char *name, bool binary,
                          inference_request *out) {
-    output_kind kind =
-        text_equal(name, output_name(format, OUTPUT_SCORES)) ? OUTPUT_SCORES : OUTPUT_PREDICTIONS;
-    if (!text_equal(name, output_name(format, kind)))
-        return fail_at(cx, "outputs", "This model has no output \"%.80s\". Ask for predict%s%s.",
-                       name ? name : "", output_is_class(format) ? " or " : "",
-                       output_is_class(format) ? output_name(format, OUTPUT_SCORES) : "");
+    output_kind kind = 0;
+    while (kind < OUTPUT_KINDS &&
+           !(is_offered(format, &out->options, kind) && text_equal(name, output_name(format, kind))))
+        kind++;
+    if (kind == OUTPUT_KINDS)
+        return fail_at(cx, "outputs", "This model has no output \"%.80s\". Ask for predict or %s.",
+                       name ? name : "",
+                       output_is_class(format) ? output_name(format, OUTPUT_SCORES)
+                                               : "set the parameter interval for lower and upper");
     for (size_t i = 0; i < out->output_count; i++)
         if (out->outputs[i].kind == kind)
             return fail_at(cx, "outputs", "\"%s\" is asked for twice; keep one.", name);
@@ -99,8 +106,9 @@ static status read_outputs(ctx *cx, const cJSON *document, const output_format *
                        out));
     }
     bool chosen = out->output_count > 0;
-    for (output_kind kind = 0; !chosen && kind < OUTPUT_KINDS && output_name(format, kind); kind++)
-        TRY(add_output(cx, format, output_name(format, kind), all_binary, out));
+    for (output_kind kind = 0; !chosen && kind < OUTPUT_KINDS; kind++)
+        if (is_offered(format, &out->options, kind))
+            TRY(add_output(cx, format, output_name(format, kind), all_binary, out));
     return OK;
 }
 

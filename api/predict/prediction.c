@@ -1,8 +1,11 @@
 #include "api/predict/prediction.h"
 
 #include "api/predict/bad_rows.h"
+#include "api/predict/interval.h"
 #include "api/table_body.h"
 #include "core/pipeline/input_warnings.h"
+#include "core/pipeline/intervals.h"
+#include "core/pipeline/sources.h"
 
 enum { QUICK_BINARY = 256 * 1024, QUICK_NANOSECONDS = 500000 };
 
@@ -23,8 +26,11 @@ status prediction_start(exchange *ex, const entry *model_entry, prediction_optio
                         prediction **out) {
     const model *m = model_entry->value;
     *out = TRY_NEW(&ex->cx, &ex->memory, prediction, 1);
-    **out = (prediction){.model_id = model_entry->info.id, .pipeline = &m->pipeline, .options = options};
+    **out = (prediction){
+        .model_id = model_entry->info.id, .model = m, .pipeline = &m->pipeline, .options = options};
     reply_header(ex, "X-Fitd-Model", model_entry->info.id);
+    if (param_is_set(options.interval))
+        TRY(intervals_check(&ex->cx, m, options.interval.number));
     return threshold_for(&ex->cx, options.cut, &m->pipeline.format, &(*out)->threshold);
 }
 
@@ -41,6 +47,9 @@ status prediction_run(exchange *ex, prediction *p) {
     double *outputs = TRY_RAW(cx, &ex->memory, double, p->given.rows * width);
     p->outputs = outputs;
     TRY(pipeline_predict(cx, p->pipeline, &p->bound, p->scored, outputs));
+    TRY(interval_run(ex, p));
+    if (p->model->scale_warning)
+        ctx_warn(cx, TRANSFORMED_TARGET, "%s", p->model->scale_warning);
     bad_rows_spread(p, outputs, width);
     return OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const char *model_id;
+    const model *model;
     const pipeline *pipeline;
     prediction_options options;
     double threshold; /* as output_class takes it */
@@ -27,8 +28,9 @@ typedef struct {
 
     /* Filled by prediction_run. */
     table bound;
-    row_set scored;        /* the rows that are not bad */
-    const double *outputs; /* output_width for each row of `given`; NaN for a bad one */
+    row_set scored;              /* the rows that are not bad */
+    const double *outputs;       /* output_width for each row of `given`; NaN for a bad one */
+    const double *lower, *upper; /* likewise, if an interval was asked for */
 } prediction;
 
 static inline bool prediction_is_null(const prediction *p, size_t row) {

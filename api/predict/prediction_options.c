@@ -20,6 +20,8 @@ const param_spec prediction_params[] = {
      .doc = "What a row that cannot be read gets: an error for the whole request, or a null prediction and a "
             "warning."},
     {GROUP(prediction_options, cut, threshold_params)},
+    {MIXED(prediction_options, interval, FORM_REAL | FORM_NULL), .range = INSIDE(0, 1),
+     .doc = "For a regressor: also give lower and upper bounds that hold this share of the true values."},
     {0},
 };
 

@@ -8,6 +8,7 @@ typedef struct {
     bool strict;
     bool nulls_bad_rows;
     threshold_query cut;
+    param_value interval;
 } prediction_options;
 
 extern const param_spec prediction_params[];

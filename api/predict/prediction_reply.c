@@ -1,5 +1,6 @@
 /* Predictions written straight to text, as JSON or CSV. */
 #include "api/predict/bad_rows.h"
+#include "api/predict/interval.h"
 #include "core/io/columns.h"
 #include "core/io/csv/csv_write.h"
 #include "core/pipeline/input_warnings.h"
@@ -117,6 +118,7 @@ status prediction_reply_json(exchange *ex, const prediction *p) {
     write_each_row(out, p, write_prediction);
     if (output_is_class(&p->pipeline->format))
         write_classes(out, p);
+    interval_write_json(out, p);
     write_kept(out, p);
     reply_warnings(ex);
     buffer_char(out, '}');
@@ -162,11 +164,14 @@ static status continue_csv(exchange *ex) {
     BUFFER(input_warnings, &ex->cx);
     for (; progress->next_row < p->given.rows && ex->reply.size < REPLY_PIECE; progress->next_row++) {
         write_csv_row(&ex->reply, p, progress->next_row);
+        interval_write_csv_row(&ex->reply, p, progress->next_row);
         input_warnings.size = 0;
         if (prediction_is_null(p, progress->next_row))
             bad_row_write_reason(&input_warnings, p, progress->next_row);
         else if (ex->warnings.items)
             input_warnings_write_row(&input_warnings, p->pipeline, &p->given, &p->bound, progress->next_row);
+        if (p->model->scale_warning)
+            buffer_text(&input_warnings, input_warnings.size ? "; transformed scale" : "transformed scale");
         csv_write_text(&ex->reply, buffer_span(&input_warnings));
         buffer_char(&ex->reply, '\n');
     }
@@ -189,6 +194,7 @@ status prediction_reply_csv(exchange *ex, prediction *p) {
         csv_write_text(out, span_of(heading));
         buffer_char(out, ',');
     }
+    interval_write_csv_heading(out, p);
     buffer_text(out, "warning\n");
     if (!isnan(p->threshold))
         reply_header(ex, "X-Fitd-Threshold",

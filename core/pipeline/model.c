@@ -1,5 +1,8 @@
 #include "core/pipeline/model.h"
 
+#include "core/pipeline/intervals.h"
+#include "core/pipeline/sources.h"
+
 static status persist_outcomes(archive *ar, outcomes *o, const output_format *format) {
     size_t width = output_width(format);
     if (ar->loading)
@@ -55,13 +58,22 @@ static status persist(archive *ar, void *thing) {
 
 static const archive_kind model_kind = {"FITDMODL", MODEL_FORMAT, "model", persist};
 
+status model_finish(ctx *cx, arena *keep, model *m) {
+    const cJSON *warning;
+    cJSON_ArrayForEach(warning, json_get(m->summary, "warnings"))
+        if (text_equal(json_text(warning, "code"), TRANSFORMED_TARGET))
+            m->scale_warning = json_text(warning, "message");
+    return intervals_reserve(cx, keep, m);
+}
+
 status model_save(ctx *cx, const model *m, buffer *out) {
     return archive_save(cx, &model_kind, m, out);
 }
 
 status model_load(ctx *cx, span bytes, arena *keep, model **out) {
     *out = TRY_NEW(cx, keep, model, 1);
-    return archive_load(cx, &model_kind, bytes, keep, *out);
+    TRY(archive_load(cx, &model_kind, bytes, keep, *out));
+    return model_finish(cx, keep, *out);
 }
 
 status model_describe(ctx *cx, const model *m, cJSON *document) {

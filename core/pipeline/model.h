@@ -12,7 +12,13 @@ typedef struct {
     split_record split;
     const cJSON *request; /* that trained it, with datasets as ids */
     const cJSON *summary; /* its document, less its name and "fitted" */
+    /* Not stored: model_finish sets them. */
+    struct interval_cache *intervals;
+    const char *scale_warning; /* that it predicts a column which a transform changed; else NULL */
 } model;
+
+/* The last step in making a model, before threads share it. Loading takes it too. */
+status model_finish(ctx *, arena *keep, model *);
 
 /* The stored form is one sealed archive (see core/base/archive.h) with the magic "FITDMODL". */
 status model_save(ctx *, const model *, buffer *out);

@@ -111,6 +111,13 @@ status sources_review(ctx *cx, const problem *p) {
             "The target \"%.80s\" was made from these features or from their sources, so the scores may be "
             "too good: %s.",
             p->target->name, name_list_text(&related));
+    if (p->task == REGRESSOR && holds(of_target, p->target->name))
+        ctx_warn(
+            cx, TRANSFORMED_TARGET,
+            "A dataset transform changed \"%.80s\", so predictions and metrics are on its transformed scale: "
+            "the log scale, if the step was Log1p. For the original units, train on the original dataset "
+            "with \"target_transform\".",
+            p->target->name);
     if (transformed.count)
         ctx_warn(
             cx, "expects_transformed_rows",

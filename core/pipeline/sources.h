@@ -9,5 +9,9 @@
 /* The table.sources of what the chain makes of `in`. */
 status sources_trace(ctx *, const chain *, const table *in, arena *keep, const cJSON **out);
 
-/* Refuses features that were made from the target, and warns when the model will need transformed rows. */
+/* The code of the warning that a regressor's target is no longer in its original units. */
+#define TRANSFORMED_TARGET "transformed_target"
+
+/* Refuses features that were made from the target, and warns when the model will need transformed rows or
+ * give transformed values. */
 status sources_review(ctx *, const problem *);

@@ -204,5 +204,5 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     m->summary = summary;
     m->request = request;
     *out = m;
-    return OK;
+    return model_finish(cx, keep, m);
 }
