@@ -1,5 +1,5 @@
 # libFuzzer targets; see docs/fuzzing.md. They need clang, so SANITIZE=fuzz is a build of its own.
-FUZZERS := csv json_rows libsvm arff parquet xlsx tensors model_file requests
+FUZZERS := csv json_rows libsvm arff parquet xlsx tensors model_file boosters requests
 FUZZ_SECONDS ?= 600
 
 # clang 14 does not say that ASan is on in the way that gcc does. Its pointer check also stops at

@@ -37,8 +37,8 @@ static status check_choice(exchange *ex, const judgement *j, rows_query q) {
         return fail_at(&ex->cx, "unseen",
                        "The model has seen every training row. Drop ?on=%s or ?unseen=true.", on_names[q.on]);
     if (!q.dataset && q.on == ON_HELD_OUT && j->model->held_out.count == 0)
-        return fail(&ex->cx, E_CONFLICT, "%s held no rows out. Ask with ?on=cv, ?on=train or ?dataset=.",
-                    j->entry->info.id);
+        return fail(&ex->cx, E_CONFLICT, "%s held no rows out. Ask with %s?dataset=.", j->entry->info.id,
+                    evaluation_set_dataset(j->model, false) ? "?on=cv, ?on=train or " : "");
     json_set_text(j->document, "on", q.dataset ? "dataset" : on_names[q.on]);
     return OK;
 }

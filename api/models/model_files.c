@@ -2,8 +2,8 @@
 #include "api/idempotency.h"
 #include "api/listing.h"
 #include "api/models/models.h"
+#include "core/interchange/model_file.h"
 #include "core/pipeline/compatibility.h"
-#include "core/pipeline/model_import.h"
 
 static status export_model(exchange *ex) {
     const entry *loaded;
@@ -24,6 +24,7 @@ typedef struct {
     const char *name;
     param_value promote;
     bool force;
+    model_file_names names;
     retention_query retention;
 } import_query;
 
@@ -31,6 +32,7 @@ static const param_spec import_params[] = {
     {TEXT(import_query, name), .doc = "The model's name. Without one, fitd makes one up."},
     {PROMOTE_PARAM(import_query)},
     {FLAG(import_query, force, false), .doc = "With promote=true, the same as promote=force."},
+    {GROUP(import_query, names, model_file_params)},
     {GROUP(import_query, retention, retention_params)},
     {0},
 };
@@ -42,9 +44,9 @@ static status import_model(exchange *ex) {
     TRY(name_check(cx, q->name));
     TRY_STAGE(stored, cx, models);
     model *m;
-    status read = model_import(cx, ex->body, &stored.entry->memory, &m);
+    status read = model_file_read(cx, ex->body, &q->names, &stored.entry->memory, &m);
     if (read == E_DAMAGED)
-        return fail(cx, E_DAMAGED, "%s Send an exported file unchanged, as with curl --data-binary @FILE.",
+        return fail(cx, E_DAMAGED, "%s Send the file unchanged, as with curl --data-binary @FILE.",
                     cx->error.message);
     TRY(read);
     stored.entry->value = m;
@@ -60,7 +62,7 @@ static status import_model(exchange *ex) {
 }
 
 const endpoint import_model_endpoint = {
-    .summary = "Store an exported file as a new version of a model.",
+    .summary = "Store an exported file, LightGBM's text model or XGBoost's JSON model as a new version.",
     .handle = import_model,
     .code = 201,
     QUERY(import_query, import_params),

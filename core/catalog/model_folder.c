@@ -2,28 +2,37 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/base/file.h"
 #include "core/catalog/staging.h"
-#include "core/pipeline/model_import.h"
-
-static const char SUFFIX[] = ".fitd";
+#include "core/interchange/model_file.h"
 
 typedef struct {
     const char *path;
     reference ref;
 } model_file;
 
-static int is_model_file(const struct dirent *file) {
-    const char *suffix = strrchr(file->d_name, '.');
-    return file->d_name[0] != '.' && text_equal(suffix, SUFFIX);
+/* Other text and JSON files may lie beside the models, so those count only if they start as a model does. */
+static bool is_model_file(DIR *folder, const char *name) {
+    const char *suffix = name[0] == '.' ? NULL : strrchr(name, '.');
+    if (!text_equal(suffix, ".txt") && !text_equal(suffix, ".json"))
+        return text_equal(suffix, ".fitd");
+    char start[256];
+    int file = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    ssize_t size = read(file, start, sizeof start);
+    close(file);
+    return size > 0 && is_booster_file((span){start, (size_t)size});
 }
 
 static status identify(ctx *cx, const version_store *s, const char *file_name, const char *name,
                        reference *out) {
     char stem[NAME_MAX + 1], text[2 * sizeof stem];
-    text_format(stem, sizeof stem, "%.*s", (int)(strlen(file_name) - strlen(SUFFIX)), file_name);
+    text_format(stem, sizeof stem, "%.*s", (int)(strrchr(file_name, '.') - file_name), file_name);
     text_format(text, sizeof text, "%s%s", name ? name : "", name ? stem + strcspn(stem, "@") : stem);
     if (reference_parse(cx, s, text, out) != OK || out->kind == REF_LATEST)
         return fail(cx, E_INVALID,
@@ -50,7 +59,7 @@ static status list_files(ctx *cx, const version_store *s, const char *folder, co
         return fail(cx, E_INVALID, "Cannot read the folder %s: %s.", folder, strerrordesc_np(errno));
     for (const struct dirent *found; (found = readdir(listing));) {
         model_file file;
-        if (!is_model_file(found))
+        if (!is_model_file(listing, found->d_name))
             continue;
         TRY(identify(cx, s, found->d_name, name, &file.ref));
         TRY(arena_format(cx, keep, &file.path, "%s/%s", folder, found->d_name));
@@ -69,7 +78,7 @@ static status load_file(ctx *cx, const model_file *file, repository *models, are
     TRY(file_read(cx, file->path, SIZE_MAX, &bytes));
     TRY_STAGE(stored, cx, models);
     model *m;
-    TRY(model_import(cx, buffer_span(&bytes), &stored.entry->memory, &m));
+    TRY(model_file_read(cx, buffer_span(&bytes), &(model_file_names){0}, &stored.entry->memory, &m));
     stored.entry->value = m;
     TRY(versions_skip_to(cx, &models->versions, &file->ref));
     /* Unchecked: only the highest version ever goes live, and the folder cannot say what was live before. */

@@ -203,7 +203,10 @@ static void write_outcome(writer *w, const node_figures *f) {
     if (classes)
         write_text(w, w->view->classes->names.texts[likeliest_label(w, f)]);
     buffer_format(w->out, classes ? " (%.3g%% of " : "%.6g (", classes ? 100 * largest : f->value[0]);
-    buffer_format(w->out, "%zu row%s)", f->rows, f->rows == 1 ? "" : "s");
+    if (w->figures[0].rows)
+        buffer_format(w->out, "%zu row%s)", f->rows, f->rows == 1 ? "" : "s");
+    else /* XGBoost keeps no counts of rows */
+        buffer_format(w->out, "weight %.6g)", f->weight);
 }
 
 static void start_line(writer *w, size_t depth) {

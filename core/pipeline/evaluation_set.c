@@ -55,11 +55,38 @@ scorer model_purpose(const ctx *cx, const model *m, arena *keep) {
     return known ? learner_purpose(&trained.learner) : usual_scorer(output_is_class(&m->pipeline.format));
 }
 
+/* Another library's file does not name the target, so unless the import did, it is the one other column. */
+static status find_target(ctx *cx, const model *m, const table *data, const column **out) {
+    const char *name = json_text(m->summary, "target");
+    if (name)
+        return table_find(cx, data, name, "dataset", out);
+    SCRATCH(tmp, cx);
+    const model_inputs *inputs = &m->pipeline.inputs;
+    bool *is_input = TRY_NEW(cx, tmp, bool, data->count);
+    for (size_t j = 0; j < inputs->schema.count; j++) {
+        const column *source = inputs_source(inputs, data, j);
+        if (source)
+            is_input[source - data->columns] = true;
+    }
+    name_list others = {0};
+    for (size_t j = 0; j < data->count; j++) {
+        if (!is_input[j]) {
+            *out = &data->columns[j];
+            name_list_add(&others, (*out)->name);
+        }
+    }
+    if (others.count == 1)
+        return OK;
+    return fail_at(cx, "dataset",
+                   "The model does not name its target, so the dataset needs just one column besides the "
+                   "features, and it has %s. Import the model again with ?target=.",
+                   others.count ? name_list_text(&others) : "none");
+}
+
 static status read_targets(ctx *cx, const model *m, const table *data, arena *keep, evaluation_set *out) {
     *out = (evaluation_set){.pipeline = &m->pipeline, .data = data, .purpose = model_purpose(cx, m, keep)};
-    const char *name = json_text(m->summary, "target");
     const column *target;
-    TRY(table_find(cx, data, name ? name : "", "dataset", &target));
+    TRY(find_target(cx, m, data, &target));
     if (target->type == COLUMN_SPARSE || target->missing == data->rows)
         return fail_at(cx, "dataset", "Column \"%.80s\" has no values to compare predictions with.",
                        target->name);
@@ -117,7 +144,7 @@ static status repeat_split(ctx *cx, const model *m, const evaluation_set *all, a
     TRY(params_parse(cx, split_params, json_get(m->request, "split"), keep, &options));
     if (!param_is_set(options.stratify) && cJSON_IsTrue(json_get(described, "stratify")))
         options.stratify = (param_value){FORM_FLAG, .number = true};
-    TRY(table_find(cx, all->data, json_text(m->summary, "target"), "", &target));
+    TRY(find_target(cx, m, all->data, &target));
     TRY(split_rows(cx, &options, all->data, all->rows, target, keep, out));
     bool same = true;
     if (!options.test_dataset)

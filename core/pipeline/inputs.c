@@ -79,7 +79,8 @@ static void write_member(buffer *out, const char *key, column c, double value) {
 static void write_input(buffer *out, const column *c, input_range range) {
     buffer_text(out, "{\"name\":");
     json_write_text(out, span_of(c->name));
-    buffer_format(out, ",\"type\":\"%s\",\"missing\":%zu", column_type_names[c->type], c->missing);
+    buffer_format(out, ",\"type\":\"%s\",\"missing\":", column_type_names[c->type]);
+    json_write_number(out, c->missing == GAPS_UNKNOWN ? NAN : (double)c->missing);
     if (c->type == COLUMN_SPARSE) {
         buffer_format(out, ",\"width\":%zu}", c->sparse.width);
         return;

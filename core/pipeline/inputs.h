@@ -11,6 +11,9 @@ typedef struct {
     double typical; /* the mean, or the commonest level */
 } input_range;
 
+/* A column's count of gaps, where another library's file does not give it. */
+#define GAPS_UNKNOWN MAX_ROWS
+
 typedef struct {
     table schema; /* its levels and missing counts are those of the training rows */
     input_range *ranges;

@@ -10,8 +10,9 @@ static const struct {
     const char *name;
     int types;
 } required[] = {
-    {"params", cJSON_Object},  {"target", cJSON_String},      {"features", cJSON_Array},
-    {"steps", cJSON_Array},    {"split", cJSON_Object},       {"metrics", cJSON_Object},
+    {"params", cJSON_Object},  {"target", cJSON_String | cJSON_NULL},
+    {"features", cJSON_Array}, {"steps", cJSON_Array},
+    {"split", cJSON_Object},   {"metrics", cJSON_Object},
     {"warnings", cJSON_Array}, {"fit_seconds", cJSON_Number},
 };
 
@@ -36,14 +37,13 @@ static bool holds_only(const cJSON *parent, int types) {
 }
 
 static bool is_metric_set(const cJSON *set) {
-    return cJSON_IsObject(set) && holds_only(set, cJSON_Number | cJSON_NULL);
+    return cJSON_IsNull(set) || (cJSON_IsObject(set) && holds_only(set, cJSON_Number | cJSON_NULL));
 }
 
 static status check_contents(ctx *cx, const cJSON *summary) {
     const cJSON *metrics = json_get(summary, "metrics"), *item;
     const cJSON *train = json_get(metrics, "train"), *test = json_get(metrics, "test");
-    if (!is_metric_set(train) || !(cJSON_IsNull(test) || is_metric_set(test)) ||
-        !holds_only(metrics, cJSON_Object | cJSON_NULL))
+    if (!is_metric_set(train) || !is_metric_set(test) || !holds_only(metrics, cJSON_Object | cJSON_NULL))
         return refuse_member(cx, "metrics");
     cJSON_ArrayForEach(item, json_get(summary, "warnings"))
         if (!json_text(item, "code") || !json_text(item, "message"))
@@ -63,8 +63,7 @@ static status check_summary(ctx *cx, const cJSON *summary) {
     return check_contents(cx, summary);
 }
 
-/* Where the summary and the pipeline could disagree, the pipeline is what predicts. */
-static void restate_facts(const pipeline *p, cJSON *summary) {
+void model_restate_facts(const pipeline *p, cJSON *summary) {
     json_set_text(summary, "estimator", p->predictor.record.estimator);
     json_set_text(summary, "task", task_name(p->predictor.classes > 0));
     cJSON *features = json_set(summary, "features", cJSON_CreateArray());
@@ -92,7 +91,7 @@ status model_import(ctx *cx, span bytes, arena *keep, model **out) {
     /* Nothing else has seen the model yet. */
     cJSON *summary = (cJSON *)(*out)->summary, *request = (cJSON *)(*out)->request;
     TRY(check_summary(cx, summary));
-    restate_facts(&(*out)->pipeline, summary);
+    model_restate_facts(&(*out)->pipeline, summary);
     const char *dataset = json_text(summary, "dataset");
     cJSON *origin = cJSON_CreateObject();
     json_set_text(origin, "dataset", dataset ? dataset : json_text(json_get(summary, "imported"), "dataset"));

@@ -7,3 +7,6 @@
 /* model_load, which checks every length and index, followed by checks of the model's JSON documents.
  * Its dataset ids mean nothing here, so they become null; "imported" records the one it was trained on. */
 status model_import(ctx *, span bytes, arena *keep, model **out);
+
+/* Sets the members of a summary that follow from the pipeline, since that is what predicts. */
+void model_restate_facts(const pipeline *, cJSON *summary);

@@ -23,14 +23,14 @@ function ownRows({ metrics, dataset }) {
 }
 
 /** Adds the datasets that have the target. A daemon that only serves models has none.
- * @param {HTMLSelectElement} menu @param {string} target */
+ * @param {HTMLSelectElement} menu @param {string | null} target */
 async function offerDatasets(menu, target) {
   try {
     /** @type {{items: Dataset[]}} */
     const { items } = await send(get(['datasets'], { limit: 1000 }));
     const offered = new Set([...menu.options].map(({ value }) => value));
     const usable = items.filter(
-      ({ id, columns }) => !offered.has(id) && columns.some(({ name }) => name === target),
+      ({ id, columns }) => !offered.has(id) && (!target || columns.some(({ name }) => name === target)),
     );
     menu.append(...usable.map(({ id }) => h('option', {}, id)));
   } catch (error) {

@@ -68,8 +68,8 @@ export async function modelPage(ref, tab) {
       title: id,
       badge: model.promoted && badge('promoted', 'accent'),
       summary: [
-        `${model.estimator}, predicting `,
-        h('strong', {}, model.target),
+        model.estimator,
+        model.target && [', predicting ', h('strong', {}, model.target)],
         model.dataset ? [' from ', linkTo('datasets', model.dataset)] : ' (imported)',
         uploadCommand('models', id),
       ],

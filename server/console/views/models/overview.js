@@ -50,7 +50,7 @@ function metricsTable(metrics, tested) {
           score(metrics[part]?.[key]),
         ),
     }));
-  return table([{ title: 'Metric', wraps: true, cell: title }, ...columns], Object.keys(metrics.train));
+  return table([{ title: 'Metric', wraps: true, cell: title }, ...columns], Object.keys(metrics.train ?? metrics.test ?? {}));
 }
 
 /** @param {Model} model @param {Query} rows */
@@ -63,6 +63,8 @@ function metricsCard({ id, metrics, task }, rows) {
       call: () => get(['models', id, 'metrics'], rows),
       render: (/** @type {Model['metrics']} */ reply) => metricsTable(reply, String(rows.dataset)),
     });
+  if (!metrics.train)
+    return card({ title: 'Metrics' }, 'This model was trained elsewhere. Choose a dataset to judge it on.');
   return card(
     {
       title: 'Metrics',
