@@ -23,7 +23,7 @@ typedef struct {
 
 extern const param_spec threshold_rule_params[];
 
-status threshold_rule_parse(ctx *, const param_value *, arena *keep, void *rule);
+status threshold_rule_parse(ctx *, const param_value *, arena *keep, void *field);
 
 #define THRESHOLD_RULE_PARAM(owner)                                                                          \
     PARAM_FIELD(owner, threshold, threshold_rule),                                                           \
