@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/base/json/json.h"
+#include "core/pipeline/sources.h"
 
 enum { LABEL_EXCERPT = 81 };
 
@@ -36,6 +37,16 @@ static status check_member(ctx *cx, const cJSON *live, const cJSON *next, const 
     if (!was || !now || cJSON_IsNull(was) || cJSON_IsNull(now) || same_name(was, now))
         return OK;
     return refuse_change(cx, live, what, was, now);
+}
+
+/* Release 0.1.0, whose documents have no "target_transform", did not record a transformed target either. */
+static status check_scale(ctx *cx, const cJSON *live, const cJSON *next) {
+    bool was = sources_scale_warning(live), now = sources_scale_warning(next);
+    if (was == now || !json_get(was ? next : live, "target_transform"))
+        return OK;
+    JSON_OWNED *original = cJSON_CreateString("original");
+    JSON_OWNED *changed = cJSON_CreateString("transformed");
+    return refuse_change(cx, live, "target's scale", was ? changed : original, now ? changed : original);
 }
 
 /* A row that is sent as a list is read by position, so with as many features it would still be accepted. */
@@ -83,6 +94,7 @@ status compatibility_check(ctx *cx, const cJSON *live, const cJSON *next) {
         return OK;
     TRY(check_member(cx, live, next, "task", "task"));
     TRY(check_member(cx, live, next, "target", "target"));
+    TRY(check_scale(cx, live, next));
     TRY(check_member(cx, live, next, "positive", "positive class"));
     const cJSON *old = json_get(live, "features"), *new = json_get(next, "features");
     if (old && new &&cJSON_GetArraySize(old) == cJSON_GetArraySize(new))
@@ -108,6 +120,12 @@ status compatibility_check_problem(ctx *cx, const cJSON *live, const problem *p)
     json_set(next, "classes", labels_to_json(&p->classes));
     if (labels_count(&p->classes) == 2)
         json_set(next, "positive", label_to_json(&p->classes, p->positive));
+    json_set_text(next, "target_transform", NULL);
+    if (sources_changed_target(p)) {
+        cJSON *warning = json_append(json_set(next, "warnings", cJSON_CreateArray()), cJSON_CreateObject());
+        json_set_text(warning, "code", TRANSFORMED_TARGET);
+        json_set_text(warning, "message", "");
+    }
     if (p->threshold.kind != RULE_NONE)
         json_set(next, "threshold", cJSON_CreateObject());
     TRY(json_check_whole(cx));

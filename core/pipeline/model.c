@@ -59,10 +59,7 @@ static status persist(archive *ar, void *thing) {
 static const archive_kind model_kind = {"FITDMODL", MODEL_FORMAT, "model", persist};
 
 status model_finish(ctx *cx, arena *keep, model *m) {
-    const cJSON *warning;
-    cJSON_ArrayForEach(warning, json_get(m->summary, "warnings"))
-        if (text_equal(json_text(warning, "code"), TRANSFORMED_TARGET))
-            m->scale_warning = json_text(warning, "message");
+    m->scale_warning = sources_scale_warning(m->summary);
     return intervals_reserve(cx, keep, m);
 }
 

@@ -72,7 +72,9 @@ void model_restate_facts(const pipeline *p, cJSON *summary) {
     format_describe(&p->format, summary);
     if (json_number(json_get(summary, "threshold"), "value") != output_threshold(&p->format, NAN))
         json_set(summary, "threshold", threshold_to_json(&(threshold_rule){0}, &p->format));
-    json_set_text(summary, "target_transform", target_transform_name(&p->target));
+    if (p->target.kind != TARGET_PLAIN ||
+        json_get(summary, "target_transform")) /* 0.1.0 had no such member */
+        json_set_text(summary, "target_transform", target_transform_name(&p->target));
 }
 
 /* A request's keys match ignoring case and underscores, so every spelling must go. */

@@ -83,6 +83,22 @@ static bool overlaps(const dictionary *a, const dictionary *b) {
     return false;
 }
 
+bool sources_changed_target(const problem *p) {
+    const cJSON *name;
+    cJSON_ArrayForEach(name, cJSON_GetArrayItem(p->data->sources, (int)(p->target - p->data->columns)))
+        if (text_equal(cJSON_GetStringValue(name), p->target->name))
+            return p->task == REGRESSOR;
+    return false;
+}
+
+const char *sources_scale_warning(const cJSON *summary) {
+    const cJSON *warning;
+    cJSON_ArrayForEach(warning, json_get(summary, "warnings"))
+        if (text_equal(json_text(warning, "code"), TRANSFORMED_TARGET))
+            return json_text(warning, "message");
+    return NULL;
+}
+
 status sources_review(ctx *cx, const problem *p) {
     if (!p->data->sources)
         return OK;
@@ -111,7 +127,7 @@ status sources_review(ctx *cx, const problem *p) {
             "The target \"%.80s\" was made from these features or from their sources, so the scores may be "
             "too good: %s.",
             p->target->name, name_list_text(&related));
-    if (p->task == REGRESSOR && holds(of_target, p->target->name))
+    if (sources_changed_target(p))
         ctx_warn(
             cx, TRANSFORMED_TARGET,
             "A dataset transform changed \"%.80s\", so predictions and metrics are on its transformed scale: "

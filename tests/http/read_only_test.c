@@ -122,3 +122,17 @@ TEST(a_backup_of_a_live_folder_serves_as_a_data_folder) {
                      json_string(get(live, "/v1/models/iris")));
     ck_assert_str_eq(text_at(train(restored, IRIS_TRAINING), "id"), "iris@2");
 }
+
+TEST(a_revised_threshold_reaches_a_replica_and_a_model_folder) {
+    fitd *writer = start_followed_writer(), *replica = fitd_start(LIST("--replica"));
+    upload(writer, "name=t", span_of("x,y\n1,no\n2,no\n3,yes\n4,yes\n"));
+    train(writer,
+          "{'name':'m','dataset':'t','target':'y','estimator':'LogisticRegression','split':{'test_size':0}}");
+    ask(writer, 201, "POST", "/v1/models/m/revise", "{'threshold':0.1,'promote':true}");
+    EVENTUALLY((copy_catalog(writer, replica), status_of(replica, "GET", "/readyz") == 200));
+    span file = send_request(writer, "GET", "/v1/models/m/export", (span){0}, NULL).body;
+    fitd *readers[] = {replica, fitd_start(LIST("--models", folder_with(file, LIST("m.fitd"))))};
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        assert_matches(ask(readers[i], 200, "POST", "/v1/models/m/predict", "[[2]]"),
+                       parse(quoted("{'predictions':['yes'],'threshold':0.1}")), 0, "a reader");
+}

@@ -85,4 +85,10 @@ TEST(a_model_of_a_logged_column_says_so) {
         send_request(d, "POST", "/v1/models/m/predict", span_of("[[40]]"), LIST("Accept: text/csv"))
             .body.data,
         ",transformed scale\n");
+    ASSERT_CONTAINS(text_at(ask(d, 409, "POST", "/v1/models", "{" LINEAR ",'promote':true}"), "error"),
+                    "scale");
+    train(d, "{" LINEAR "}");
+    ask(d, 409, "POST", "/v1/models/m@2/promote", "");
+    ask(d, 200, "POST", "/v1/models/m@2/promote?force=true", "");
+    ask(d, 409, "POST", "/v1/models", "{'name':'m','dataset':'logged','target':'y','promote':true}");
 }
