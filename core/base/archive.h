@@ -17,6 +17,7 @@ typedef struct {
     size_t format;
     /* Set by whoever persists an estimator, for its `persist` function. */
     size_t version, width, classes;
+    const void *columns; /* the schema, as a table, of the columns that the design matrix is made of */
     unsigned depth;
 } archive;
 

@@ -25,7 +25,8 @@ void ctx_record(ctx *cx, status code, const char *field, const char *format, ...
 status under_field(ctx *cx, const char *parent, status result) {
     if (result == E_INVALID || result == E_NOT_FOUND) {
         char field[sizeof cx->error.field];
-        text_format(field, sizeof field, "%s%s%s", parent, cx->error.field[0] ? "." : "", cx->error.field);
+        text_format(field, sizeof field, "%s%s%s", parent,
+                    cx->error.field[0] && cx->error.field[0] != '[' ? "." : "", cx->error.field);
         memcpy(cx->error.field, field, sizeof field);
     }
     return result;

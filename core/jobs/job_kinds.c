@@ -4,7 +4,8 @@
 
 static status prepare_training(ctx *cx, const cJSON *request, training_data data, arena *keep, void **plan) {
     *plan = TRY_NEW(cx, keep, training, 1);
-    return training_prepare(cx, request, data, keep, *plan);
+    TRY(training_prepare(cx, request, data, keep, *plan));
+    return automatic_check(cx, *plan);
 }
 
 static status run_training(ctx *cx, const void *plan, arena *model_memory, job_output *out) {
@@ -12,8 +13,9 @@ static status run_training(ctx *cx, const void *plan, arena *model_memory, job_o
     if (t.recipe.learner.estimator)
         return training_run(cx, &t, model_memory, &out->model);
     SCRATCH(tmp, cx);
-    ctx choosing = ctx_stage(cx, 0, 0.7), fitting = ctx_stage(cx, 0.7, 1);
-    TRY(ctx_adopt(cx, &choosing, automatic_choose(&choosing, &t, tmp)));
+    ctx choosing = ctx_stage(cx, 0, 0.7);
+    TRY(ctx_adopt(cx, &choosing, automatic_choose(&choosing, &t, EFFORT_NORMAL, tmp)));
+    ctx fitting = ctx_stage(cx, t.choice ? 0.7 : 0, 1);
     return ctx_adopt(cx, &fitting, training_run(&fitting, &t, model_memory, &out->model));
 }
 

@@ -9,6 +9,15 @@
 #include "core/metrics/scorers.h"
 #include "core/model/predictor.h"
 
+/* What a fit that validates by itself can hand on, beside its model. */
+typedef struct {
+    arena *memory;
+    cJSON *document; /* members for the model's document, such as "leaderboard" */
+    /* For each of the samples, its outputs from models that did not learn from it; NaN if there were none.
+     * NULL unless the estimator sets it. */
+    double *out_of_fold;
+} fit_report;
+
 /* Training rows. When `fit` sees them, every weight is positive, class weights are applied, and a
  * classifier has two classes or more, each with at least one row. */
 typedef struct samples {
@@ -18,6 +27,7 @@ typedef struct samples {
     const double *given_weights; /* the same before class weights; learner_fit sets it */
     size_t classes;              /* 0 for regression */
     const labels *labels;        /* the classes' names */
+    size_t positive;             /* of two classes, the one that metrics are about */
     fold_keys keys;              /* for each row of x: what the estimator's own validation must respect */
     uint64_t seed;               /* already combined with "random_state" */
     /* For drawing as scikit-learn does: the plain seed, and the table's rows in the split's order, where x
@@ -27,6 +37,9 @@ typedef struct samples {
     /* Where classes without weight were left out: how many, and the number that each of the rest had. */
     size_t classes_left_out;
     const uint32_t *original_classes;
+    /* Optional: rows for early stopping to watch, in place of holding some out. An ensemble gives them. */
+    const struct samples *validation;
+    fit_report *report; /* optional; learner_fit sets it from the config */
 } samples;
 
 static inline double sample_weight(const samples *s, size_t i) {

@@ -212,3 +212,16 @@ status inner_folds(ctx *cx, const fold_source *s, size_t most, uint32_t seed, ar
     TRY(made);
     return rows_are_independent(s->keys) ? OK : keep_usable_folds(cx, s, keep, out);
 }
+
+cJSON *folds_to_json(const folds *f) {
+    cJSON *json = cJSON_CreateObject();
+    json_set_count(json, "n_splits", f->count);
+    json_set_count(json, "rows", f->rows.count);
+    json_set_flag(json, "shuffle", f->plan.shuffled);
+    json_set_number(json, "random_state", f->plan.shuffled ? (double)f->plan.seed : NAN);
+    json_set_flag(json, "stratify", f->plan.stratified);
+    json_set_text(json, "group", f->keys.group_name);
+    json_set_text(json, "time", f->keys.time_name);
+    json_set_count(json, "gap", f->plan.gap);
+    return json;
+}

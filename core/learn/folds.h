@@ -65,3 +65,6 @@ status folds_split(ctx *, const folds *, size_t fold, arena *keep, split *out);
 /* Holds out about `wanted` rows once: the latest, whole groups, or a stratified draw. Every class keeps some
  * training rows, so the test side is empty if nothing can be spared. Both sides keep the source's order. */
 status inner_holdout(ctx *, const fold_source *, size_t wanted, uint64_t seed, arena *keep, split *out);
+
+/* {n_splits, rows, shuffle, random_state, stratify, group, time, gap} */
+cJSON *folds_to_json(const folds *);

@@ -122,6 +122,8 @@ static status renumber_classes(ctx *cx, const predictor *l, arena *keep, samples
     s->classes_left_out = s->classes - l->known_count;
     s->original_classes = l->known;
     s->classes = l->known_count;
+    s->positive = l->known_count == 2;
+    s->validation = NULL; /* its classes are numbered otherwise */
     return OK;
 }
 
@@ -134,6 +136,7 @@ status learner_fit_next(ctx *cx, const learner_config *config, const samples *gi
     SCRATCH(tmp, cx);
     samples s = *given;
     s.given_weights = s.weights;
+    s.report = config->report;
     const estimator *e = config->estimator;
     *out = (predictor){.tags = config->tags,
                        .width = s.x.width,
@@ -154,8 +157,12 @@ status learner_fit_next(ctx *cx, const learner_config *config, const samples *gi
         TRY(renumber_classes(cx, out, tmp, &s));
     if (e->form)
         TRY(predictor_start(cx, e->form, keep, out));
-    return series && e->fit_next ? e->fit_next(cx, config->params, &s, series, keep, out)
-                                 : e->fit(cx, config->params, &s, keep, out);
+    TRY(series && e->fit_next ? e->fit_next(cx, config->params, &s, series, keep, out)
+                              : e->fit(cx, config->params, &s, keep, out));
+    /* Outputs for fewer rows or classes than the caller has would not line up with its own. */
+    if (s.report && (s.classes_left_out || s.x.rows.count < given->x.rows.count))
+        s.report->out_of_fold = NULL;
+    return OK;
 }
 
 void warn_not_converged(ctx *cx, size_t iterations) {

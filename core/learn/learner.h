@@ -9,6 +9,7 @@ typedef struct {
     const void *params;
     const cJSON *in_effect; /* every parameter, defaults included */
     unsigned tags;
+    fit_report *report; /* for the caller to set, if it wants one */
 } learner_config;
 
 /* `given` is the "params" object, or NULL. It must outlive the config. */

@@ -302,3 +302,19 @@ status metrics_describe_weighted(ctx *cx, const outcomes *o, scorer purpose, cJS
     json_set(into, key, metrics_to_json(&set));
     return OK;
 }
+
+metric_summary metric_summarise(const metric_set *first, size_t folds, size_t stride, metric m) {
+    double sum = 0, squares = 0;
+    size_t count = 0;
+    for (size_t fold = 0; fold < folds; fold++) {
+        double value = ((const metric_set *)((const char *)first + fold * stride))->values[m];
+        sum += isnan(value) ? 0 : value;
+        count += !isnan(value);
+    }
+    double mean = count ? sum / (double)count : NAN;
+    for (size_t fold = 0; fold < folds; fold++) {
+        double deviation = ((const metric_set *)((const char *)first + fold * stride))->values[m] - mean;
+        squares += isnan(deviation) ? 0 : deviation * deviation;
+    }
+    return (metric_summary){mean, count ? sqrt(squares / (double)count) : NAN, count};
+}

@@ -48,3 +48,12 @@ status metrics_describe_weighted(ctx *, const outcomes *, scorer purpose, cJSON 
 /* Gives outcomes that are those of `rows`, in ascending order, their weights. `weights` is NULL, or has one
  * for each of the table's `table_rows`. */
 status outcomes_weigh(ctx *, outcomes *, row_set rows, const double *weights, size_t table_rows, arena *keep);
+
+/* Over the folds in which the metric is defined. */
+typedef struct {
+    double mean, std;
+    size_t folds;
+} metric_summary;
+
+/* The sets are `stride` bytes apart. */
+metric_summary metric_summarise(const metric_set *first, size_t folds, size_t stride, metric);

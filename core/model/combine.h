@@ -9,6 +9,7 @@ typedef enum {
     COMBINE_VOTE,   /* each member's class gains its weight, and softmax gives SAMME's probabilities */
     COMBINE_MEDIAN, /* the weighted median of the members' values */
     COMBINE_SUM,    /* forests only: each tree adds to a raw score, as in gradient boosting */
+    COMBINE_STACK,  /* composites only: a final model takes the members' outputs as its features */
 } combine_rule;
 
 typedef struct {

@@ -212,3 +212,10 @@ status design_select(ctx *cx, const design *x, const uint32_t *chosen, size_t co
     *out = (design){.features = features, .count = count, .width = width, .rows = x->rows};
     return OK;
 }
+
+status design_columns(ctx *cx, const design *x, arena *keep, table *out) {
+    *out = (table){.count = x->count, .columns = TRY_RAW(cx, keep, column, x->count)};
+    for (size_t j = 0; j < x->count; j++)
+        out->columns[j] = *x->features[j].column;
+    return OK;
+}

@@ -19,6 +19,7 @@ typedef struct {
     bool gaps;       /* `values` may hold NaN */
     bool partial;    /* ONE_HOT, while fitting: some rows set no indicator, so they do not add up to 1 */
     const char *name;
+    const column *column; /* that it reads */
     const double *values;
     const sparse_matrix *sparse;
     double fill;          /* NUMBER: what a gap reads as; NaN only for TAKES_MISSING */
@@ -62,3 +63,6 @@ void design_multiply(const design *, const double *coef, const double *intercept
 
 /* The view of only the `count` features listed in `chosen`. */
 status design_select(ctx *, const design *, const uint32_t *chosen, size_t count, arena *keep, design *out);
+
+/* The columns that the features read, as a table whose rows the design's `rows` pick from. */
+status design_columns(ctx *, const design *, arena *keep, table *out);

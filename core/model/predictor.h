@@ -1,8 +1,8 @@
 /* A fitted estimator, apart from how it was trained.
  *
- * Every model has one of a few public forms: linear, forest, kernel, Bayes or composite. The form owns
- * prediction, storage and cost. A trainer only fills one in, and so can a reader of another library's file.
- * Code that needs to see inside a model asks for its form, as in `forest_of(predictor)`. */
+ * Every model has one of a few public forms: linear, forest, kernel, Bayes, network or composite. The form
+ * owns prediction, storage and cost. A trainer only fills one in, and so can a reader of another library's
+ * file. Code that needs to see inside a model asks for its form, as in `forest_of(predictor)`. */
 #pragma once
 
 #include "core/base/archive.h"

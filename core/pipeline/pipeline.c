@@ -34,7 +34,8 @@ static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep,
                      .y = y,
                      .weights = weights,
                      .classes = labels_count(&p->classes),
-                     .labels = &p->classes};
+                     .labels = &p->classes,
+                     .positive = p->positive};
     return fold_keys_pick(cx, p->keys, rows, keep, &out->keys);
 }
 
@@ -196,6 +197,7 @@ status pipeline_persist(archive *ar, pipeline *p) {
     TRY(inputs_persist(ar, &p->inputs));
     TRY(chain_persist(ar, &p->steps, &p->inputs.schema, tags));
     ar->width = p->steps.implicit.width;
+    ar->columns = chain_schema(&p->steps, &p->inputs.schema, p->steps.count);
     TRY(archive_require(ar, p->inputs.schema.count > 0 && ar->width > 0, "the number of features"));
     TRY(predictor_persist(ar, &p->predictor));
     return archive_require(ar, tags == p->predictor.tags, "the estimator's description");

@@ -17,6 +17,14 @@ const param_spec training_params[] = {
     {GROUP(training_options, problem, problem_params)},
     {TEXT(training_options, estimator), .doc = "One of GET /v1/estimators. Without one, fitd chooses."},
     {MIXED(training_options, params, FORM_OBJECT | FORM_NULL), .doc = "The estimator's parameters."},
+    {MIXED(training_options, effort, FORM_WORD | FORM_NULL), .words = WORDS("quick", "normal", "best"),
+     .doc = "With no \"estimator\": one model, a blend, or a larger blend. The default is \"normal\", or in "
+            "an analysis \"quick\"."},
+    {TEXT(training_options, scoring),
+     .doc = "A metric, or a scorer's name such as f1_macro. With no \"estimator\" it is what the choice "
+            "optimises, by default log loss or squared error. An analysis reports it, and it picks a "
+            "search's winner; by default r2 or accuracy does, or the loss that a quantile, Poisson or gamma "
+            "model is for."},
     {STEPS_PARAM(training_options),
      .doc = "Preprocessing, in order. It is fitted on the training rows only."},
     {MIXED(training_options, split, FORM_OBJECT | FORM_NULL), .members = split_params,
@@ -83,6 +91,12 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     TRY(under_field(cx, "split", problem_follow_split(cx, &out->split_options, keep, &out->problem)));
     TRY(drop_weightless_rows(cx, &out->problem, keep, &out->split));
     return choose_test_set(cx, data.test, keep, out);
+}
+
+/* Both defaults are defined on any fold, and log loss cannot be won by ignoring a rare class. */
+status training_scorer(ctx *cx, const training *t, scorer *out) {
+    return scorer_find(cx, t->options.scoring,
+                       scorer_of(t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE), out);
 }
 
 enum { TRAIN, TEST, PARTS };
@@ -175,6 +189,21 @@ static void describe_request(const training *t, const pipeline *fitted, cJSON *s
         json_merge(summary, cJSON_Duplicate(t->choice, true));
 }
 
+/* An estimator that cross-validates by itself also gives the model its out-of-fold outcomes, and adds to
+ * `reported`. */
+static status fit(ctx *cx, const training *t, row_set train, cJSON *reported, arena *keep, model *m) {
+    SCRATCH(tmp, cx);
+    fit_report report = {tmp, reported};
+    recipe reporting = t->recipe;
+    reporting.learner.report = &report;
+    TRY(pipeline_fit(cx, &reporting, &t->problem, train, t->split.train, keep, &m->pipeline));
+    if (!report.out_of_fold)
+        return OK;
+    target_transform_invert(&m->pipeline.target, report.out_of_fold, train.count);
+    return out_of_fold_gather(cx, &t->problem, train, report.out_of_fold, &m->pipeline.format, keep,
+                              &m->out_of_fold);
+}
+
 status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     model *m = TRY_NEW(cx, keep, model, 1);
     double start = clock_seconds();
@@ -183,9 +212,8 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     TRY(rows_ascending(cx, t->split.train, t->problem.data->rows, tmp, &train));
     double fitted_at = threshold_rule_needs_scores(&t->problem.threshold) ? 0.2 : 0.9;
     ctx fitting = ctx_stage(cx, 0.02, fitted_at), folding = ctx_stage(cx, fitted_at, 0.9);
-    TRY(ctx_adopt(
-        cx, &fitting,
-        pipeline_fit(&fitting, &t->recipe, &t->problem, train, t->split.train, keep, &m->pipeline)));
+    JSON_OWNED *reported = cJSON_CreateObject();
+    TRY(ctx_adopt(cx, &fitting, fit(&fitting, t, train, reported, keep, m)));
     double fit_seconds = clock_seconds() - start;
     TRY(ctx_adopt(cx, &folding,
                   out_of_fold_set_threshold(&folding, &t->recipe, &t->problem, train, keep, &m->out_of_fold,
@@ -196,6 +224,7 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     cJSON *summary = cJSON_CreateObject();
     TRY(json_keep(cx, keep, summary));
     describe_request(t, &m->pipeline, summary);
+    json_merge(summary, json_move(&reported));
     TRY(score(cx, t, train, keep, m, json_set(summary, "metrics", cJSON_CreateObject())));
     json_set(summary, "warnings", cx->warnings ? warnings_take(cx->warnings) : cJSON_CreateArray());
     json_set_number(summary, "fit_seconds", fit_seconds);

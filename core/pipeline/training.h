@@ -5,10 +5,12 @@
 #include "core/pipeline/model.h"
 
 typedef struct {
-    const char *name, *dataset, *estimator;
+    const char *name, *dataset, *estimator, *scoring;
     problem_options problem;
-    param_value params, steps, split, promote;
+    param_value params, steps, split, effort, promote;
 } training_options;
+
+enum { EFFORT_QUICK, EFFORT_NORMAL, EFFORT_BEST };
 
 extern const param_spec training_params[];
 
@@ -32,6 +34,9 @@ typedef struct {
 } training;
 
 status training_prepare(ctx *, const cJSON *request, training_data, arena *keep, training *out);
+
+/* What the automatic choice optimises. */
+status training_scorer(ctx *, const training *, scorer *out);
 
 /* Fits and scores. The recipe must have an estimator by now.
  * The ctx's warnings, those from preparing included, go into the model. */

@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/math/sort.h"
+#include "core/selection/candidates.h"
 #include "core/selection/experiment.h"
 #include "core/selection/portfolio.h"
 #include "core/selection/recipe_edit.h"
@@ -56,6 +57,7 @@ static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio
     uint32_t order[MAX_PORTFOLIO];
     for (uint32_t i = 0; i < e->count; i++) {
         double score = contender_score(e, &e->contenders[i]);
+        score = metric_specs[e->scoring.metric].lower_is_better ? score : -score;
         keys[i] = &e->contenders[i] == best ? -INFINITY : isnan(score) ? INFINITY : score;
         order[i] = i;
     }
@@ -65,6 +67,7 @@ static status describe_leaderboard(ctx *cx, const experiment *e, const portfolio
         const contender *t = &e->contenders[order[place]];
         cJSON *row = json_append(board, cJSON_Duplicate(entries->requests[order[place]], true));
         json_set_number(row, "score", contender_score(e, t));
+        json_set_number(row, "weight", t == best);
         contender_describe(e, t, row);
     }
     cJSON *selection = json_set(into, "selection", cJSON_CreateObject());
@@ -77,8 +80,8 @@ static status compare(ctx *cx, const training *t, const portfolio *entries, cJSO
     SCRATCH(tmp, cx);
     folds f;
     TRY(plan_folds(cx, t, entries->row_cost, tmp, &f));
-    /* Both are defined on any fold, and log loss cannot be won by ignoring a rare class. */
-    scorer scoring = scorer_of(t->problem.task == CLASSIFIER ? METRIC_LOG_LOSS : METRIC_MSE);
+    scorer scoring;
+    TRY(training_scorer(cx, t, &scoring));
     experiment e = {&t->problem,    &f,      TRY_NEW(cx, tmp, contender, entries->count),
                                                      entries->count, scoring, .test_only = true};
     for (size_t i = 0; i < e.count; i++)
@@ -91,10 +94,9 @@ static status compare(ctx *cx, const training *t, const portfolio *entries, cJSO
     return describe_leaderboard(cx, &e, entries, best, into);
 }
 
-status automatic_choose(ctx *cx, training *t, arena *keep) {
-    cJSON *request, *choice = cJSON_CreateObject();
+static status choose_one(ctx *cx, training *t, cJSON *request, arena *keep) {
+    cJSON *choice = cJSON_CreateObject();
     TRY(json_keep(cx, keep, choice));
-    TRY(training_request_copy(cx, t->request, keep, &request));
     portfolio entries;
     TRY(portfolio_build(cx, t, request, keep, &entries));
     size_t winner = 0;
@@ -110,7 +112,51 @@ status automatic_choose(ctx *cx, training *t, arena *keep) {
         TRY(ctx_adopt(cx, &comparing, compared));
     }
     recipe_request_apply(request, entries.requests[winner]);
-    t->request = request;
     t->choice = choice;
+    return OK;
+}
+
+/* A blend needs folds with enough rows to weigh its members by, and room for several copies of the table. */
+static status can_blend(ctx *cx, const training *t, bool *can) {
+    enum { FEWEST_ROWS = 50, TABLE_COPIES = 8, FOR_THE_MODELS = 96 * MIB };
+    SCRATCH(tmp, cx);
+    folds f;
+    fold_source source = problem_fold_source(&t->problem, t->split.train);
+    source.labels = NULL;
+    status made = source.rows.count < FEWEST_ROWS ? E_INVALID : inner_folds(cx, &source, 2, 0, tmp, &f);
+    size_t needed =
+        source.rows.count * t->problem.features.count * sizeof(double) * TABLE_COPIES + FOR_THE_MODELS;
+    *can = made == OK && needed <= cx->budget->limit;
+    if (made == OK && !*can)
+        ctx_warn(cx, "effort_lowered",
+                 "A blend of this table needs a --memory of about %zu MiB, so one model was chosen, as with "
+                 "\"effort\": \"quick\".",
+                 divide_up(needed, MIB));
+    return made == E_INVALID ? OK : made;
+}
+
+status automatic_choose(ctx *cx, training *t, int default_effort, arena *keep) {
+    int effort = param_is_set(t->options.effort) ? t->options.effort.word : default_effort;
+    bool blends = false;
+    cJSON *request;
+    TRY(training_request_copy(cx, t->request, keep, &request));
+    if (effort != EFFORT_QUICK)
+        TRY(can_blend(cx, t, &blends));
+    TRY(blends ? candidates_write_request(cx, t, effort == EFFORT_BEST, request)
+               : choose_one(cx, t, request, keep));
+    cJSON_DeleteItemFromObjectCaseSensitive(request, "effort");
+    cJSON_DeleteItemFromObjectCaseSensitive(request, "scoring");
+    t->request = request;
     return recipe_parse(cx, request, keep, &t->recipe);
+}
+
+status automatic_check(ctx *cx, const training *t) {
+    if (!t->recipe.learner.estimator)
+        return training_scorer(cx, t, &(scorer){0});
+    const char *given = t->options.scoring ? "scoring" : param_is_set(t->options.effort) ? "effort" : NULL;
+    return given ? fail_at(cx, given,
+                           "\"%s\" guides the automatic choice, so it does nothing beside an \"estimator\". "
+                           "Leave one of them out.",
+                           given)
+                 : OK;
 }

@@ -25,6 +25,3 @@ static inline bool cv_is_holdout(const cv_options *o) {
  * are some of the problem's, in the order in which scikit-learn would be given them. */
 status cv_folds(ctx *, const cv_options *, const problem *, const split_options *outer, row_set rows,
                 arena *keep, folds *out);
-
-/* {n_splits, rows, shuffle, random_state, stratify, group, time, gap} */
-cJSON *folds_to_json(const folds *);

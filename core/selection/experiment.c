@@ -193,26 +193,9 @@ status experiment_run(ctx *cx, const experiment *e, arena *keep) {
     return cx->error.code;
 }
 
-/* Over the folds in which the metric is defined. */
-typedef struct {
-    double mean, std;
-    size_t folds;
-} metric_summary;
-
 static metric_summary contender_summary(const experiment *e, const contender *t, size_t side, metric m) {
-    double sum = 0, squares = 0;
-    size_t count = 0, folds = t->error ? 0 : e->folds->count;
-    for (size_t fold = 0; fold < folds; fold++) {
-        double value = t->scores[fold].metrics[side].values[m];
-        sum += isnan(value) ? 0 : value;
-        count += !isnan(value);
-    }
-    double mean = count ? sum / (double)count : NAN;
-    for (size_t fold = 0; fold < folds; fold++) {
-        double deviation = t->scores[fold].metrics[side].values[m] - mean;
-        squares += isnan(deviation) ? 0 : deviation * deviation;
-    }
-    return (metric_summary){mean, count ? sqrt(squares / (double)count) : NAN, count};
+    size_t folds = t->error ? 0 : e->folds->count;
+    return metric_summarise(folds ? &t->scores->metrics[side] : NULL, folds, sizeof *t->scores, m);
 }
 
 double contender_score(const experiment *e, const contender *t) {

@@ -76,7 +76,7 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
     recipe_request_apply(inner, valid->request);
     TRY(validation_prepare(cx, inner, &options.validation, TRAINING_ROWS, data, keep, &s->validation));
     TRY(experiment_check_size(cx, s->candidates.count, &s->validation.folds, "grid"));
-    TRY(choose_scoring(cx, options.validation.scoring, s));
+    TRY(choose_scoring(cx, options.validation.training.scoring, s));
     return check_scoring(cx, s);
 }
 

@@ -8,10 +8,6 @@ const param_spec validation_params[] = {
      .members = cv_params,
      .doc = "A number of unshuffled folds, or their settings. By default five folds that follow \"split\": "
             "shuffled with seed 0, or forward in time."},
-    {TEXT(validation_options, scoring),
-     .doc = "A metric, or a scorer's name such as f1_macro, to report beside the usual ones. It picks a "
-            "search's winner; by default r2 or accuracy does, or the loss that a quantile, Poisson or gamma "
-            "model is for."},
     {0},
 };
 
@@ -70,7 +66,7 @@ status validation_prepare(ctx *cx, cJSON *request, const validation_options *opt
     TRY(cv_folds(cx, &cv, &t->problem, &t->split_options, folded, keep, &out->folds));
     scorer purpose = t->recipe.learner.estimator ? learner_purpose(&t->recipe.learner)
                                                  : usual_scorer(t->problem.task == CLASSIFIER);
-    return validation_choose_scoring(cx, options->scoring, purpose, out);
+    return validation_choose_scoring(cx, options->training.scoring, purpose, out);
 }
 
 cJSON *validation_start_result(const char *kind, const validation *v, job_output *out) {
@@ -88,11 +84,13 @@ status validation_recipe(ctx *cx, const validation *v, arena *keep, recipe *out,
     training t = v->training;
     if (!t.recipe.learner.estimator) {
         ctx choosing = ctx_stage(cx, 0, 0.3);
-        TRY(ctx_adopt(cx, &choosing, automatic_choose(&choosing, &t, keep)));
-        json_merge(result, cJSON_Duplicate(t.choice, true));
-        ctx_warn(cx, "estimator_chosen",
-                 "%s was chosen on these same rows, so its scores are slightly optimistic.",
-                 t.recipe.learner.estimator->name);
+        TRY(ctx_adopt(cx, &choosing, automatic_choose(&choosing, &t, EFFORT_QUICK, keep)));
+        if (t.choice) {
+            json_merge(result, cJSON_Duplicate(t.choice, true));
+            ctx_warn(cx, "estimator_chosen",
+                     "%s was chosen on these same rows, so its scores are slightly optimistic.",
+                     t.recipe.learner.estimator->name);
+        }
         *cx = ctx_stage(cx, 0.3, 1);
     }
     *out = t.recipe;

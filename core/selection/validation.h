@@ -8,7 +8,6 @@
 typedef struct {
     training_options training;
     param_value cv;
-    const char *scoring;
 } validation_options;
 
 extern const param_spec validation_params[];

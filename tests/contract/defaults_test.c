@@ -14,6 +14,8 @@ static const model *fit_with(const estimator *e, const table *data, const cJSON 
 LOOP_TEST(an_estimator_takes_get_params_and_then_its_own_params, estimator_count) {
     const estimator *e = estimators[_i];
     const cJSON *defaults = json_get(scikit_learn_defaults(), e->name);
+    if (e->differences && strstr(e->differences, "It is not in scikit-learn"))
+        defaults = parse("{}");
     ck_assert_msg(defaults, "%s is not in get_params.txt; run tests/parity/make_defaults.py", e->name);
     const table *data = synthetic_table((synthetic){60, 3, e->kind == CLASSIFIER ? 3 : 0});
     const model *first = fit_with(e, data, defaults);

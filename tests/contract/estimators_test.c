@@ -4,6 +4,7 @@
 #include "core/estimators/registry.h"
 #include "core/model/forest/forest.h"
 #include "core/model/linear.h"
+#include "core/model/network.h"
 #include "tests/support/fitting.h"
 
 #define CONTRACT(name) LOOP_TEST(name, estimator_count)
@@ -13,7 +14,9 @@ static const char *params_for(const estimator *e, const char *more) {
     bool boosts = params_find(e->params, "max_bins") != NULL;
     const char *size = params_find(e->params, "n_estimators") ? ",'n_estimators':12"
                        : boosts                               ? ",'max_iter':25"
-                                                              : "";
+                       : e->form == &network_form
+                           ? ",'max_iter':25,'hidden_layer_sizes':[8],'learning_rate_init':0.02"
+                           : "";
     const char *members = format("%s%s", size, more);
     return format("{%s}", *members ? members + 1 : "");
 }
@@ -256,9 +259,12 @@ CONTRACT(a_cancelled_fit_says_so) {
     learner_config config;
     MUST(learner_configure(test_cx, &cancelling, NULL, test_memory, &config));
     static const double x[] = {0, 1, 0, 2, 1, 2, 3, 3}, y[] = {0, 0, 0, 0, 1, 1, 1, 1};
-    samples s = {.x = {&(feature){.width = 1, .name = "x", .values = x}, 1, 1, rows_all(COUNT_OF(x))},
-                 .y = y,
-                 .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
+    samples s = {
+        .x = {&(feature){.width = 1, .name = "x", .column = &(column){"x", .values = x}, .values = x}, 1, 1,
+              rows_all(COUNT_OF(x))},
+        .y = y,
+        .labels = NEW(labels, 1),
+        .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
     control running = {0};
     test_cx->control = &running;
     MUST_FAIL(learner_fit(test_cx, &config, &s, test_memory, &(predictor){0}), E_CANCELLED, "cancelled");

@@ -92,3 +92,12 @@ span stored_form(const model *m) {
     MUST(model_save(test_cx, m, &bytes));
     return keep_contents(&bytes);
 }
+
+const table *made_table(const char *header, size_t rows, row_writer write) {
+    BUFFER(csv, test_cx);
+    rng random = {7};
+    buffer_format(&csv, "%s\n", header);
+    for (size_t row = 0; row < rows; row++)
+        write(&csv, &random, row);
+    return table_from_csv(buffer_string(&csv));
+}

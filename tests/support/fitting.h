@@ -34,3 +34,7 @@ const cJSON *document_of(const model *);
 const double *outputs_for(const model *, const table *);
 
 span stored_form(const model *);
+
+/* A table whose rows `write` makes, from a seeded stream. */
+typedef void (*row_writer)(buffer *, rng *, size_t row);
+const table *made_table(const char *header, size_t rows, row_writer write);

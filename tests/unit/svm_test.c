@@ -1,4 +1,4 @@
-#include "core/estimators/svm/calibration.h"
+#include "core/learn/platt.h"
 #include "core/math/simd.h"
 #include "core/model/kernel/kernel.h"
 #include "tests/support/fitting.h"

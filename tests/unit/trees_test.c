@@ -5,17 +5,6 @@
 #include "core/math/simd.h"
 #include "tests/support/fitting.h"
 
-typedef void (*row_writer)(buffer *, rng *, size_t row);
-
-static const table *made_table(const char *header, size_t rows, row_writer write) {
-    BUFFER(csv, test_cx);
-    rng random = {7};
-    buffer_format(&csv, "%s\n", header);
-    for (size_t row = 0; row < rows; row++)
-        write(&csv, &random, row);
-    return table_from_csv(buffer_string(&csv));
-}
-
 static const char *request_of(const char *estimator, const char *params) {
     return format("{'target':'y','estimator':'%s','params':%s}", estimator, params);
 }

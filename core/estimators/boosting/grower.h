@@ -11,6 +11,7 @@ typedef struct {
     boosting_split split;
     row_range training, validation;
     size_t depth;
+    uint64_t seed;            /* of its random cuts */
     double mean;              /* of its leaves, while their order is being restored */
     gradient_sums *histogram; /* while it may be split */
 } boosting_node;

@@ -9,7 +9,8 @@ enum { MAX_ROUNDS = 100000 };
 
 typedef struct {
     int loss;
-    double learning_rate, l2_regularization, max_features;
+    double learning_rate, l2_regularization, max_features, subsample;
+    int splitter;
     size_t max_iter, min_samples_leaf, max_bins;
     param_value quantile, max_leaf_nodes, max_depth, categorical_features, monotonic_cst, interaction_cst;
     stopping_options stopping;
@@ -29,6 +30,10 @@ static const param_spec shared_specs[] = {
      .doc = "The penalty on the squares of leaf values."},
     {REAL(boosting_params, max_features, 1), .range = ABOVE_UP_TO(0, 1),
      .doc = "The fraction of the columns that each split chooses among."},
+    {REAL(boosting_params, subsample, 1), .range = ABOVE_UP_TO(0, 1),
+     .doc = "The chance that each row has of being among those that a tree learns from."},
+    {CHOICE(boosting_params, splitter, 0), .words = WORDS("best", "random"),
+     .doc = "Try every threshold of a column of numbers, or one at random, which makes a smoother model."},
     {WHOLE(boosting_params, max_bins, 255), .range = BETWEEN(2, 255),
      .doc = "The most bins for a column of numbers."},
     {MIXED(boosting_params, categorical_features, FORM_WORD | FORM_LIST | FORM_NULL),
@@ -139,6 +144,8 @@ static status read_limits(ctx *cx, const boosting_params *p, const samples *s, a
                              .l2 = p->l2_regularization,
                              .learning_rate = p->learning_rate,
                              .feature_share = p->max_features,
+                             .row_share = p->subsample,
+                             .random_cuts = p->splitter != 0,
                              .directions = directions};
     if (p->max_iter * score_count(s->classes) > MAX_TREES)
         return fail_at(cx, "params.max_iter",
@@ -240,10 +247,13 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
     boosting b = {.samples = *s, .keep = keep, .tmp = tmp, .trees = &m->trees};
     TRY(read_limits(cx, p, s, tmp, &b.limits));
     TRY(stopper_start(cx, &p->stopping, p->max_iter, &b.samples, tmp, &b.stopper));
-    bool holds_out_latest = s->keys.times && b.stopper.validation_scores;
+    bool holds_out_latest = s->keys.times && b.stopper.validation_scores && !s->validation;
     TRY(holds_out_latest ? boost_twice(cx, p, s, &b, m) : boost(cx, p, &b, p->max_iter, m));
+    if (s->validation &&
+        b.stopper.validation_scores) /* the rounds after the best would only slow the ensemble */
+        m->trees.count = largest_at(b.stopper.validation_scores, b.stopper.count) * b.loss.scores;
     m->combine = (combination){COMBINE_SUM, m->trees.count, s->classes};
-    size_t judged = b.stopper.count, validated = b.stopper.validation_scores ? judged : 0;
+    size_t judged = s->validation ? 0 : b.stopper.count, validated = b.stopper.validation_scores ? judged : 0;
     const double *train = TRY_COPY(cx, keep, double, b.stopper.train_scores, judged);
     const double *validation = TRY_COPY(cx, keep, double, b.stopper.validation_scores, validated);
     TRY(record_list(cx, &out->record, "train_score", train, judged, keep));
@@ -276,7 +286,7 @@ static scorer purpose(const void *params) {
     "split on the rest must beat chance. Of equally good splits it takes the first, and it makes none that " \
     "gains nothing; scikit-learn follows its rounding errors there, and later trees then differ too. Early " \
     "stopping holds out other rows; if those are the latest, it then fits that many rounds to all the "      \
-    "rows. `interaction_cst` is refused."
+    "rows. `subsample` and `splitter` are additions, and `interaction_cst` is refused."
 #define BOOSTING                                                                                             \
     .form = &forest_form, .params_size = sizeof(boosting_params), .fit = fit, .describe = describe
 

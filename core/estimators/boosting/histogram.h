@@ -57,9 +57,10 @@ typedef struct {
                      size_t count, const gradient_sums *ordered, gradient_sums *histogram);
     /* to += from or, with `subtract`, to -= from. */
     void (*combine)(gradient_sums *to, const gradient_sums *from, size_t count, bool subtract);
-    /* Improves `best` if it can, without setting its column. `direction` is the monotonic constraint. */
+    /* Improves `best` if it can, without setting its column. `direction` is the monotonic constraint. Unless
+     * `draw` is 0, only the one cut that it picks is tried. */
     void (*search_numbers)(const split_rules *, const node_totals *, const binned_column *, int direction,
-                           const gradient_sums *bins, boosting_split *best);
+                           uint64_t draw, const gradient_sums *bins, boosting_split *best);
     /* The same for a category, whose bins with enough support are listed in `order`. */
     void (*search_levels)(const split_rules *, const node_totals *, const binned_column *,
                           const uint32_t *order, size_t count, const gradient_sums *bins,

@@ -117,6 +117,7 @@ typedef struct {
     int direction;
     double unsplit, handicap; /* both come off a gain */
     boosting_split *best;
+    uint64_t draw;
 } scan;
 
 /* Twice the fall in the loss's quadratic model. */
@@ -200,6 +201,23 @@ static double rate_cuts(const scan *s, cut_list *cuts) {
     return most;
 }
 
+/* Picks among the bins that have rows, so that every draw parts the node's own range. */
+static void try_random_cut(const scan *s, const gradient_sums *bins, size_t from, size_t bin_count) {
+    size_t low = 1, high = bin_count - 1;
+    while (low < high && bins[low][HESSIAN] == 0)
+        low++;
+    while (low < high && bins[high][HESSIAN] == 0)
+        high--;
+    size_t cut = low + (size_t)((s->draw >> 32) * (high - low) >> 32);
+    gradient_sums left = {0};
+    for (size_t bin = from; bin <= cut; bin++)
+        left += bins[bin];
+    if (offer(s, left)) {
+        s->best->cut = (uint32_t)cut;
+        s->best->missing_right = from > 0;
+    }
+}
+
 /* `from` is 1 when the gaps go right. */
 static void scan_numbers(const scan *s, const gradient_sums *bins, size_t from, size_t bin_count) {
     cut_list cuts;
@@ -221,11 +239,12 @@ static void scan_numbers(const scan *s, const gradient_sums *bins, size_t from, 
 }
 
 static void search_numbers(const split_rules *r, const node_totals *totals, const binned_column *c,
-                           int direction, const gradient_sums *bins, boosting_split *best) {
+                           int direction, uint64_t draw, const gradient_sums *bins, boosting_split *best) {
     scan s = scan_start(r, totals, direction, best);
-    scan_numbers(&s, bins, 1, c->bin_count);
+    s.draw = draw;
+    (draw ? try_random_cut : scan_numbers)(&s, bins, 1, c->bin_count);
     if (bins[MISSING_BIN][HESSIAN])
-        scan_numbers(&s, bins, 0, c->bin_count);
+        (draw ? try_random_cut : scan_numbers)(&s, bins, 0, c->bin_count);
 }
 
 /* The smaller set is the listed one, so rare levels stay with the larger. */

@@ -13,12 +13,12 @@ typedef struct {
     size_t chunks;
 } division;
 
-status row_partition_make(ctx *cx, size_t rows, const gradient_sums *by_row, size_t training_rows,
-                          arena *keep, row_partition *out) {
+status row_partition_make(ctx *cx, size_t rows, const gradient_sums *by_row, size_t most_ordered, arena *keep,
+                          row_partition *out) {
     out->rows = TRY_RAW(cx, keep, uint32_t, rows);
     out->spare = TRY_RAW(cx, keep, uint32_t, 2 * rows);
     out->chunk_lefts = TRY_RAW(cx, keep, uint32_t, rows / CHUNK_ROWS + 2);
-    out->ordered = TRY_RAW(cx, keep, gradient_sums, training_rows / 2 + 1);
+    out->ordered = TRY_RAW(cx, keep, gradient_sums, most_ordered);
     out->by_row = by_row;
     return OK;
 }

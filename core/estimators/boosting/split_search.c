@@ -122,10 +122,10 @@ static status count_part(ctx *cx, void *argument, size_t index) {
     size_t part = index / g->table->group_count, first = range.count * part / s->parts;
     gradient_sums *histogram = part ? g->partial[part] : s->nodes[0]->histogram;
     memset(histogram + columns->first_bin, 0, bins_in(g->table, group) * sizeof *histogram);
-    bool is_root = !s->nodes[1];
-    histogram_kernels()->add_rows(columns, group->count, is_root ? NULL : g->partition.rows + range.start,
+    bool has_all = !s->nodes[1] && range.count == g->table->training_rows;
+    histogram_kernels()->add_rows(columns, group->count, has_all ? NULL : g->partition.rows + range.start,
                                   first, range.count * (part + 1) / s->parts - first,
-                                  is_root ? g->by_row : g->partition.ordered, histogram);
+                                  has_all ? g->by_row : g->partition.ordered, histogram);
     return OK;
 }
 
@@ -140,8 +140,9 @@ static status search_column(ctx *cx, boosting_grower *g, const boosting_node *d,
         TRY(boosting_order_levels(cx, g, d, c, order, &count));
         histogram_kernels()->search_levels(&g->rules, &d->totals, c, order->bins, count, bins, best);
     } else {
-        histogram_kernels()->search_numbers(&g->rules, &d->totals, c, g->limits->directions[c->column], bins,
-                                            best);
+        uint64_t draw = g->limits->random_cuts ? rng_next(&(rng){d->seed + index}) | 1 : 0;
+        histogram_kernels()->search_numbers(&g->rules, &d->totals, c, g->limits->directions[c->column], draw,
+                                            bins, best);
     }
     best->column = best->gain == gain ? best->column : (uint32_t)index;
     return OK;
@@ -214,6 +215,8 @@ status boosting_find_splits(ctx *cx, boosting_grower *g, boosting_node *counted,
     TRY(plan_search(cx, &s));
     draw_columns(g, 0);
     draw_columns(g, 1);
+    for (size_t side = 0; g->limits->random_cuts && side < 2 && s.nodes[side]; side++)
+        s.nodes[side]->seed = rng_next(&g->random);
     if (s.parts > 1)
         TRY(parallel_for(cx, s.parts * groups, count_part, &s));
     memset(g->claimed, 0, groups * sizeof *g->claimed);

@@ -58,6 +58,32 @@ static status hold_out(ctx *cx, early_stopper *e, samples *s, arena *keep) {
     return samples_pick(cx, s, (row_set){.index = order, .count = rows}, keep, s);
 }
 
+static status join_values(ctx *cx, const double *first, row_set first_rows, const double *second,
+                          row_set second_rows, arena *keep, const double **out) {
+    double *joined = first ? TRY_RAW(cx, keep, double, first_rows.count + second_rows.count) : NULL;
+    for (size_t i = 0; joined && i < first_rows.count + second_rows.count; i++)
+        joined[i] = i < first_rows.count ? first[row_at(first_rows, i)]
+                    : second             ? second[row_at(second_rows, i - first_rows.count)]
+                                         : 1;
+    *out = joined;
+    return OK;
+}
+
+/* Copies the samples, with their validation rows after them. */
+static status append_validation(ctx *cx, samples *s, arena *keep) {
+    const samples *v = s->validation;
+    row_set own = rows_all(s->x.rows.count), added = rows_all(v->x.rows.count);
+    feature *features = TRY_COPY(cx, keep, feature, s->x.features, s->x.count);
+    for (size_t j = 0; j < s->x.count; j++)
+        TRY(join_values(cx, features[j].values, s->x.rows, v->x.features[j].values, v->x.rows, keep,
+                        &features[j].values));
+    TRY(join_values(cx, s->y, own, v->y, added, keep, &s->y));
+    TRY(join_values(cx, s->weights, own, v->weights, added, keep, &s->weights));
+    TRY(join_values(cx, s->given_weights, own, v->weights, added, keep, &s->given_weights));
+    s->x = (design){features, s->x.count, s->x.width, rows_all(own.count + added.count)};
+    return OK;
+}
+
 status stopper_start(ctx *cx, const stopping_options *o, size_t max_iter, samples *s, arena *keep,
                      early_stopper *out) {
     size_t rows = s->x.rows.count;
@@ -67,9 +93,11 @@ status stopper_start(ctx *cx, const stopping_options *o, size_t max_iter, sample
         return OK;
     TRY(find_metric(cx, o, s->classes > 0, &out->metric));
     out->train_scores = TRY_RAW(cx, keep, double, max_iter + 1);
-    if (param_is_set(o->validation_fraction))
+    if (s->validation)
+        TRY(append_validation(cx, s, keep));
+    else if (param_is_set(o->validation_fraction))
         TRY(hold_out(cx, out, s, keep));
-    if (out->training_rows < rows)
+    if (out->training_rows < s->x.rows.count)
         out->validation_scores = TRY_RAW(cx, keep, double, max_iter + 1);
     return OK;
 }
@@ -137,7 +165,9 @@ status stopper_judge(ctx *cx, early_stopper *e, const boosting_loss *loss, bool 
     *stop = false;
     if (!e->active)
         return OK;
-    TRY(score(cx, e, loss, 0, e->training_rows, &e->train_scores[e->count]));
+    e->train_scores[e->count] = NAN; /* an ensemble that gives the validation rows has no use for it */
+    if (!loss->samples->validation)
+        TRY(score(cx, e, loss, 0, e->training_rows, &e->train_scores[e->count]));
     if (e->validation_scores)
         TRY(score(cx, e, loss, e->training_rows, loss->samples->x.rows.count,
                   &e->validation_scores[e->count]));

@@ -25,7 +25,9 @@ status boosting_grower_make(ctx *cx, const binned_table *t, const boosting_loss 
     g->allowed = TRY_RAW(cx, keep, uint8_t, 2 * t->column_count);
     g->goes_right = TRY_RAW(cx, keep, uint8_t, t->most_bins);
     *out = g;
-    return row_partition_make(cx, t->rows, g->by_row, t->training_rows, keep, &g->partition);
+    return row_partition_make(cx, t->rows, g->by_row,
+                              limits->row_share < 1 ? t->training_rows + 1 : t->training_rows / 2 + 1, keep,
+                              &g->partition);
 }
 
 static status take_histogram(ctx *cx, boosting_grower *g, boosting_node *d) {
@@ -124,6 +126,29 @@ static status split_leaf(ctx *cx, boosting_grower *g, boosting_node *parent, boo
     return OK;
 }
 
+/* Moves the rows that this tree goes without to the front of the validation rows, which also only take its
+ * values. */
+static void subsample_rows(boosting_grower *g, boosting_node *root) {
+    const row_partition *p = &g->partition;
+    uint32_t all = root->training.count, kept = 0, bar = (uint32_t)(g->limits->row_share * UINT32_MAX);
+    gradient_sums total = {0};
+    rng random = g->random;
+    for (uint32_t row = 0; row < all; row++) {
+        bool drawn = (uint32_t)rng_next(&random) <= bar;
+        p->rows[kept] = p->spare[row - kept] = row;
+        p->ordered[kept] = g->by_row[row];
+        total += g->by_row[row] & -(int64_t)drawn;
+        kept += drawn;
+    }
+    memcpy(p->rows + kept, p->spare, (all - kept) * sizeof *p->rows);
+    g->random = random;
+    if (kept == 0)
+        return;
+    root->totals.total = total;
+    root->training.count = kept;
+    root->validation = (row_range){kept, (uint32_t)g->table->rows - kept};
+}
+
 static status start_root(ctx *cx, boosting_grower *g) {
     uint32_t training = (uint32_t)g->table->training_rows, rows = (uint32_t)g->table->rows;
     boosting_node *root = g->nodes;
@@ -135,6 +160,8 @@ static status start_root(ctx *cx, boosting_grower *g) {
     for (uint32_t row = training; row < rows; row++)
         g->partition.rows[row] = row;
     TRY(boosting_take_derivatives(cx, g, &root->totals.total));
+    if (g->limits->row_share < 1)
+        subsample_rows(g, root);
     if (g->table->column_count == 0 || !boosting_may_split(g, root))
         return OK;
     TRY(take_histogram(cx, g, root));

@@ -7,7 +7,8 @@
 
 typedef struct {
     size_t max_leaves, max_depth, min_samples_leaf;
-    double l2, learning_rate, feature_share;
+    double l2, learning_rate, feature_share, row_share;
+    bool random_cuts;
     const int8_t *directions; /* for each column of the design, its monotonic constraint */
 } boosting_limits;
 
@@ -33,7 +34,7 @@ typedef struct {
     gradient_sums *ordered; /* for the rows of the side that asked, which is the smaller */
 } row_partition;
 
-status row_partition_make(ctx *, size_t rows, const gradient_sums *by_row, size_t training_rows, arena *keep,
+status row_partition_make(ctx *, size_t rows, const gradient_sums *by_row, size_t most_ordered, arena *keep,
                           row_partition *out);
 
 typedef enum { ORDER_LEFT, ORDER_RIGHT, ORDER_NEITHER } ordered_side;

@@ -85,6 +85,7 @@ static status fit_member(ctx *cx, boosting *b, size_t round, arena *tmp) {
     b->newest_member =
         (composite){{.count = 1, .classes = s.classes}, b->ensemble.composite->members + round};
     s.seed = rng_next(&random);
+    s.validation = NULL; /* it has other features and weights than the member */
     return learner_fit(cx, &b->params->estimator, &s, b->keep, &b->newest_member.members->predictor);
 }
 
@@ -220,11 +221,13 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
 }
 
 static status check_classifier(ctx *cx, const void *params) {
-    return member_check_kind(cx, &((const adaboost_params *)params)->estimator, CLASSIFIER);
+    return member_check_kind(cx, "estimator.estimator", &((const adaboost_params *)params)->estimator,
+                             CLASSIFIER);
 }
 
 static status check_regressor(ctx *cx, const void *params) {
-    return member_check_kind(cx, &((const adaboost_params *)params)->estimator, REGRESSOR);
+    return member_check_kind(cx, "estimator.estimator", &((const adaboost_params *)params)->estimator,
+                             REGRESSOR);
 }
 
 static unsigned classifier_tags(const void *params) {

@@ -135,6 +135,7 @@ static status fit_learner(ctx *cx, const bagging *b, const workspace *space, siz
     }
     s.weights = space->weights;
     s.seed = rng_next(&random);
+    s.validation = NULL; /* it has other features and weights than the member */
     return learner_fit(cx, b->plan->recipe.config, &s, b->keep, &m->predictor);
 }
 

@@ -27,7 +27,7 @@ static const param_spec specs[] = {
 };
 
 static status check(ctx *cx, const bagging_params *p, estimator_kind kind) {
-    TRY(member_check_kind(cx, &p->estimator, kind));
+    TRY(member_check_kind(cx, "estimator.estimator", &p->estimator, kind));
     TRY(bag_check_rows(cx, p->max_samples, p->bootstrap, p->oob_score));
     return amount_check(cx, p->max_features, "max_features");
 }

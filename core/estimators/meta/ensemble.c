@@ -21,11 +21,10 @@ status member_recipe_make(ctx *cx, const learner_config *given, size_t default_d
     return OK;
 }
 
-status member_check_kind(ctx *cx, const learner_config *given, estimator_kind kind) {
+status member_check_kind(ctx *cx, const char *field, const learner_config *given, estimator_kind kind) {
     if (given->estimator && given->estimator->kind != kind)
-        return fail_at(cx, "estimator.estimator", "%s is for %s, and this ensemble needs a %s.",
-                       given->estimator->name, estimator_task(given->estimator),
-                       kind == CLASSIFIER ? "classifier" : "regressor");
+        return fail_at(cx, field, "%s is for %s, and this ensemble needs a %s.", given->estimator->name,
+                       estimator_task(given->estimator), kind == CLASSIFIER ? "classifier" : "regressor");
     return OK;
 }
 

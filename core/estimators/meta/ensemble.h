@@ -27,7 +27,7 @@ typedef struct {
 status member_recipe_make(ctx *, const learner_config *given, size_t default_depth, arena *keep,
                           member_recipe *out);
 
-status member_check_kind(ctx *, const learner_config *given, estimator_kind);
+status member_check_kind(ctx *, const char *field, const learner_config *given, estimator_kind);
 
 /* The tags of an ensemble over this "estimator" parameter. */
 unsigned ensemble_tags(const learner_config *given, estimator_kind);

@@ -2,8 +2,8 @@
  * plus |w|^2 / 2 in the kernel's feature space (Cortes and Vapnik, 1995). The pairs then vote. */
 #include "core/base/pool.h"
 #include "core/base/random.h"
-#include "core/estimators/svm/calibration.h"
 #include "core/estimators/svm/trainer.h"
+#include "core/learn/platt.h"
 
 enum { FOLDS = 5 };
 

@@ -26,6 +26,7 @@ status implicit_apply(ctx *cx, const implicit_steps *c, const table *columns, ro
     for (size_t j = 0; j < c->count; j++) {
         const column *source = &columns->columns[j];
         features[j].name = source->name;
+        features[j].column = source;
         features[j].values = source->values;
         features[j].sparse = &source->sparse;
         features[j].gaps = source->missing > 0;

@@ -99,7 +99,7 @@ static status lay_out(ctx *cx, stage *s, const table *in, arena *keep) {
         part_of[s->chosen[k]] = is_joint(s) ? 1 : k + 1;
     for (size_t k = 0; k < s->part_count && count <= MAX_COLUMNS; k++) {
         TRY(outputs_of(cx, s, in, k, keep, &made[k]));
-        count += made[k].count + made[k].keeps_input;
+        count += made[k].count + (made[k].keeps_input ? stage_input(s, in, k).count : 0);
         s->parts[k].made_count = made[k].count;
         s->parts[k].replaces = !is_joint(s) && made[k].count == 1 && !made[k].keeps_input;
         s->parts[k].places = TRY_RAW(cx, keep, uint32_t, made[k].count);

@@ -1,5 +1,5 @@
 /* Platt's (2000) sigmoid, fitted by Newton's method as in Lin, Lin and Weng (2007). */
-#include "core/estimators/svm/calibration.h"
+#include "core/learn/platt.h"
 
 #include <math.h>
 
