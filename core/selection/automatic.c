@@ -94,11 +94,28 @@ static status compare(ctx *cx, const training *t, const portfolio *entries, cJSO
     return describe_leaderboard(cx, &e, entries, best, into);
 }
 
-static status choose_one(ctx *cx, training *t, cJSON *request, arena *keep) {
+/* The training with the target that its estimator will see, since some candidates' parameters are in that
+ * target's units. */
+static status with_learnt_target(ctx *cx, const training *t, arena *keep, training *out) {
+    const problem *p = &t->problem;
+    *out = *t;
+    if (p->target_transform == TARGET_PLAIN)
+        return OK;
+    target_transform fitted;
+    double *learnt, *all = TRY_COPY(cx, keep, double, p->y, p->data->rows);
+    TRY(rows_pick(cx, t->split.train, p->y, keep, &learnt));
+    TRY(target_transform_fit(cx, p->target_transform, learnt, t->split.train.count, &fitted));
+    target_transform_apply(&fitted, all, p->data->rows);
+    out->problem.y = all;
+    out->problem.target_transform = TARGET_PLAIN;
+    return OK;
+}
+
+static status choose_one(ctx *cx, training *t, const training *learnt, cJSON *request, arena *keep) {
     cJSON *choice = cJSON_CreateObject();
     TRY(json_keep(cx, keep, choice));
     portfolio entries;
-    TRY(portfolio_build(cx, t, request, keep, &entries));
+    TRY(portfolio_build(cx, learnt, request, keep, &entries));
     size_t winner = 0;
     ctx comparing = *cx;
     comparing.warnings = NULL;
@@ -142,8 +159,10 @@ status automatic_choose(ctx *cx, training *t, int default_effort, arena *keep) {
     TRY(training_request_copy(cx, t->request, keep, &request));
     if (effort != EFFORT_QUICK)
         TRY(can_blend(cx, t, &blends));
-    TRY(blends ? candidates_write_request(cx, t, effort == EFFORT_BEST, request)
-               : choose_one(cx, t, request, keep));
+    training learnt;
+    TRY(with_learnt_target(cx, t, keep, &learnt));
+    TRY(blends ? candidates_write_request(cx, &learnt, effort == EFFORT_BEST, request)
+               : choose_one(cx, t, &learnt, request, keep));
     cJSON_DeleteItemFromObjectCaseSensitive(request, "effort");
     cJSON_DeleteItemFromObjectCaseSensitive(request, "scoring");
     t->request = request;

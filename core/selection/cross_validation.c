@@ -31,7 +31,7 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     cJSON *result = validation_start_result("cross_validation", v, out);
     contender only = {0};
     TRY(validation_recipe(cx, v, tmp, &only.recipe, result));
-    experiment e = {&v->training.problem, &v->folds, &only, 1, v->scoring};
+    experiment e = {&v->training.problem, &v->folds, &only, 1, v->scoring, .solves_threshold = true};
     TRY(experiment_run(cx, &e, tmp));
     cJSON *list = json_set(result, "folds", cJSON_CreateArray());
     for (size_t fold = 0; fold < v->folds.count; fold++)

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/pool.h"
+#include "core/pipeline/out_of_fold.h"
 
 static const char *const side_names[SIDES] = {"train", "test"};
 
@@ -93,6 +94,9 @@ static status score_fold(ctx *cx, const experiment *e, const contender *t, ready
     pipeline fitted = f->pipeline;
     double start = clock_seconds();
     TRY(pipeline_learn(cx, &t->recipe, p, &f->input, &f->shared, tmp, &fitted));
+    if (e->solves_threshold)
+        TRY(out_of_fold_set_threshold(cx, &t->recipe, p, f->parts[ON_TRAIN], tmp, &(outcomes){0},
+                                      &fitted.format));
     out->fit_seconds = f->seconds + clock_seconds() - start;
 
     outcomes results[SIDES];

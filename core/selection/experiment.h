@@ -31,9 +31,11 @@ typedef struct {
     const folds *folds;
     contender *contenders;
     size_t count;
-    scorer scoring;      /* what contenders are compared by */
-    const split *splits; /* optional: one for each fold, in place of the folds' own */
-    bool test_only;      /* leave the training rows unscored */
+    scorer scoring;        /* what contenders are compared by */
+    const split *splits;   /* optional: one for each fold, in place of the folds' own */
+    bool test_only;        /* leave the training rows unscored */
+    bool solves_threshold; /* solve the problem's threshold rule within each fold, which takes several more
+                              fits */
 } experiment;
 
 /* Refuses, at `field`, more than MAX_FITS. */

@@ -120,8 +120,9 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
     cJSON *result = validation_start_result("learning_curve", v, out);
     recipe chosen;
     TRY(validation_recipe(cx, v, tmp, &chosen, result));
-    experiment e = {&v->training.problem, &v->folds,
-                    TRY_NEW(cx, tmp, contender, c->count), c->count, v->scoring};
+    experiment e = {
+        &v->training.problem,    &v->folds, TRY_NEW(cx, tmp, contender, c->count), c->count, v->scoring,
+                                                    .solves_threshold = true};
     for (size_t i = 0; i < c->count; i++)
         e.contenders[i] = (contender){.recipe = chosen, .train_rows = (size_t)c->sizes[i]};
     if (c->options.shuffle)

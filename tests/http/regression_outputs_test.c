@@ -59,7 +59,10 @@ TEST(a_search_and_the_automatic_model_transform_the_target) {
         ",'kind':'search','scoring':'mae','target_transform':'log','grid':{'fit_intercept':[true,false]}}");
     ck_assert(number_at(found, "best.score") > 10); /* in the target's units, where logarithms err by 0.2 */
     ASSERT_JSON(at(found, "model.target_transform"), "'log'");
-    train(d, "{'name':'auto','dataset':'t','target':'y','features':['x'],'target_transform':'log'}");
+    train(d, "{'name':'auto','dataset':'t','target':'y','features':['x'],'target_transform':'log','split':{'"
+             "test_size':0}}");
+    const cJSON *bounded = ask(d, 200, "POST", "/v1/models/auto/predict?interval=0.9", "[[40]]");
+    ASSERT_CLOSE(number_at(bounded, "upper.0") / number_at(bounded, "predictions.0"), exp(0.3), 0.2);
     for (const char *const *name = LIST("m", "auto"); *name; name++)
         ASSERT_CLOSE(
             number_at(ask(d, 200, "POST", format("/v1/models/%s/predict", *name), "[[40]]"), "predictions.0"),

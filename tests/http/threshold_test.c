@@ -97,6 +97,22 @@ TEST(a_rule_follows_the_weights_and_the_split_and_reaches_a_search) {
     ck_assert(number_at(found, "model.threshold.value") < 0.15);
 }
 
+TEST(cross_validation_solves_the_rule_in_each_fold) {
+    fitd *d = with_churn();
+    const cJSON *result = run_job(
+        d, "/v1/analyses",
+        request_for("LogisticRegression", ",'kind':'cross_validation','threshold':{'min_recall':0.9}"));
+    ASSERT_CLOSE(number_at(result, "mean.test.recall"), 0.9, 0.05);
+}
+
+TEST(the_automatic_model_keeps_its_own_out_of_fold_scores) {
+    fitd *d = with_churn();
+    train(d, "{'name':'m','dataset':'t','target':'y','features':['a','b'],'split':{'test_size':0}}");
+    ask(d, 204, "DELETE", "/v1/datasets/t@1", NULL);
+    ask(d, 201, "POST", "/v1/models/m/revise", "{'threshold':{'min_recall':0.9},'promote':true}");
+    ASSERT_CLOSE(number_at(get(d, "/v1/models/m/metrics?on=cv"), "test.recall"), 0.905, 0.005);
+}
+
 TEST(a_revision_equals_training_with_that_threshold) {
     fitd *d = with_churn();
     train_logistic(d, ",'weights':'w'");
