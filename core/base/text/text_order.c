@@ -1,176 +1,99 @@
-/* A radix sort in place, from the first byte on. Each item carries eight bytes of its text, so that most
- * steps never touch the text itself. */
+/* Texts are sorted by eight bytes at a time, and those that tie are sorted again by their next eight. So most
+ * steps never touch the texts themselves. */
 #include "core/base/text/text_order.h"
 
 #include <stdlib.h>
 
 #include "core/base/memory/arena.h"
-#include "core/base/pool.h"
+#include "core/base/radix_sort.h"
 
-enum { FEW = 32, DEEPEST = 96, BUCKETS = 256, AHEAD = 8, WORTH_THREADS = 1 << 15, PER_TASK = 1 << 16 };
+/* Texts that share DEEPEST bytes are compared whole, which bounds the recursion. */
+enum { DEEPEST = 96, PREFETCH_AHEAD = 8, PER_TASK = 1 << 16 };
 
-typedef union {
-    struct {
-        uint64_t key;
-        const span *text;
-    };
-    span sorted; /* once its place is known */
-} item;
+/* The companions are positions in `texts`. The texts being sorted agree on their first `depth` bytes. */
+typedef struct {
+    radix_sorter sorter;
+    const span *texts;
+    size_t first, depth;
+} sorting;
 
-static uint64_t key_at(const span *text, size_t depth) {
+static uint64_t key_at(span text, size_t depth) {
     uint64_t key = 0;
-    if (depth + sizeof key <= text->size)
-        memcpy(&key, text->data + depth, sizeof key);
-    else if (depth < text->size)
-        memcpy(&key, text->data + depth, text->size - depth);
+    if (depth + sizeof key <= text.size)
+        memcpy(&key, text.data + depth, sizeof key);
+    else if (depth < text.size)
+        memcpy(&key, text.data + depth, text.size - depth);
     return __builtin_bswap64(key);
 }
 
-static inline int compare_items(const void *a, const void *b) {
-    const item *left = a, *right = b;
-    if (left->key != right->key)
-        return left->key < right->key ? -1 : 1;
-    return strcmp(left->text->data, right->text->data);
-}
-
-static void insertion_sort(item *items, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        item moved = items[i];
-        size_t at = i;
-        for (; at && compare_items(&moved, &items[at - 1]) < 0; at--)
-            items[at] = items[at - 1];
-        items[at] = moved;
-    }
-}
-
-/* Items that agree on their first `depth` bytes. Their keys are the eight bytes before `keys_end`. */
-typedef struct {
-    item *items;
-    size_t count, depth, keys_end;
-} group;
-
 static status load_keys(ctx *cx, void *argument, size_t first, size_t end) {
-    group g = *(const group *)argument;
+    sorting s = *(const sorting *)argument;
+    radix_items items = radix_items_from(s.sorter.items, s.first);
     for (size_t i = first; i < end; i++) {
-        if (i + 2 * AHEAD < end) {
-            __builtin_prefetch(g.items[i + 2 * AHEAD].text);
-            __builtin_prefetch(g.items[i + AHEAD].text->data);
+        if (i + 2 * PREFETCH_AHEAD < end) {
+            __builtin_prefetch(&s.texts[items.companions[i + 2 * PREFETCH_AHEAD]]);
+            __builtin_prefetch(s.texts[items.companions[i + PREFETCH_AHEAD]].data);
         }
-        g.items[i].key = key_at(g.items[i].text, g.depth);
+        items.keys[i] = key_at(s.texts[items.companions[i]], s.depth);
     }
     return OK;
 }
 
-static status renew_keys(ctx *cx, group *g) {
-    g->keys_end = g->depth + 8;
-    return g->count > PER_TASK ? parallel_ranges(cx, g->count, PER_TASK, load_keys, g)
-                               : load_keys(cx, g, 0, g->count);
+static int compare_whole(const void *left, const void *right, void *argument) {
+    const span *texts = argument;
+    return strcmp(texts[*(const uint32_t *)left].data, texts[*(const uint32_t *)right].data);
 }
 
-/* Moves `depth` past the bytes that all the items share. */
-static status skip_shared_bytes(ctx *cx, group *g) {
-    for (uint64_t differing = 0; !differing && g->depth < DEEPEST;) {
-        if (g->depth == g->keys_end)
-            TRY(renew_keys(cx, g));
-        for (size_t i = 1; i < g->count; i++)
-            differing |= g->items[i].key ^ g->items[0].key;
-        g->depth = g->keys_end - (differing ? 8 - (size_t)__builtin_clzll(differing) / 8 : 0);
-    }
-    return OK;
-}
-
-/* Only the bytes that occur have a bucket. */
-typedef struct {
-    group whole;
-    size_t count;
-    uint8_t bytes[BUCKETS];
-    uint32_t starts[BUCKETS + 1];
-} buckets;
-
-/* Each swap puts one item in its bucket for good. The one that it displaces waits for the next round, so
- * that no swap depends on the one before. */
-static void fill_buckets(buckets *b) {
-    group g = b->whole;
-    size_t shift = 8 * (g.keys_end - g.depth - 1);
-    uint32_t next[BUCKETS] = {0};
-    for (size_t i = 0; i < g.count; i++)
-        next[(uint8_t)(g.items[i].key >> shift)]++;
-    for (size_t byte = 0; byte < BUCKETS; byte++) {
-        if (!next[byte])
-            continue;
-        b->bytes[b->count] = (uint8_t)byte;
-        b->starts[b->count + 1] = b->starts[b->count] + next[byte];
-        next[byte] = b->starts[b->count++];
-    }
-    for (size_t placed = 0; placed < g.count;) {
-        for (size_t k = 0; k < b->count; k++) {
-            for (size_t i = next[b->bytes[k]], end = b->starts[k + 1]; i < end; i++, placed++) {
-                size_t to = next[(uint8_t)(g.items[i].key >> shift)]++;
-                SWAP(g.items[i], g.items[to]);
-            }
-        }
-    }
-}
-
-static status sort_group(ctx *cx, group g);
-
-static status sort_bucket(ctx *cx, void *argument, size_t k) {
-    const buckets *b = argument;
-    group g = {b->whole.items + b->starts[k], b->starts[k + 1] - b->starts[k], b->whole.depth + 1,
-               b->whole.keys_end};
-    return g.count > 1 ? sort_group(cx, g) : OK;
-}
-
-static status sort_group(ctx *cx, group g) {
-    TRY(skip_shared_bytes(cx, &g));
-    if (g.count <= FEW || g.depth >= DEEPEST) {
-        g.count <= FEW ? insertion_sort(g.items, g.count)
-                       : qsort(g.items, g.count, sizeof *g.items, compare_items);
+static status sort_from_depth(ctx *cx, void *argument, size_t first, size_t end) {
+    sorting s = *(const sorting *)argument;
+    size_t count = end - first;
+    s.first = first;
+    if (s.depth >= DEEPEST) {
+        qsort_r(s.sorter.items.companions + first, count, sizeof(uint32_t), compare_whole, (void *)s.texts);
         return OK;
     }
-    buckets b = {g};
-    fill_buckets(&b);
-    if (g.count >= WORTH_THREADS)
-        return parallel_for(cx, b.count, sort_bucket, &b);
-    for (size_t k = 0; k < b.count; k++)
-        TRY(sort_bucket(cx, &b, k));
-    return OK;
+    TRY(count > PER_TASK ? parallel_ranges(cx, count, PER_TASK, load_keys, &s) : load_keys(cx, &s, 0, count));
+    s.depth += sizeof(radix_key);
+    s.sorter.argument = &s;
+    return radix_sort(cx, &s.sorter, first, end);
+}
+
+static size_t shared_prefix(const span *texts, size_t count) {
+    size_t shared = count ? MIN(texts[0].size, (size_t)DEEPEST / 2) : 0;
+    for (size_t i = 1; shared && i < count; i++)
+        while (texts[i].size < shared || memcmp(texts[i].data, texts[0].data, shared) != 0)
+            shared--;
+    return shared;
 }
 
 typedef struct {
     const span *texts;
-    item *items;
+    const uint32_t *order;
+    span *sorted;
     uint32_t *places;
-} sorting;
-
-static status list_items(ctx *cx, void *argument, size_t first, size_t end) {
-    sorting s = *(const sorting *)argument;
-    for (size_t i = first; i < end; i++)
-        s.items[i] = (item){.text = &s.texts[i]};
-    return OK;
-}
+} placing;
 
 static status note_places(ctx *cx, void *argument, size_t first, size_t end) {
-    sorting s = *(const sorting *)argument;
+    placing p = *(const placing *)argument;
     for (size_t i = first; i < end; i++) {
-        const span *text = s.items[i].text;
-        s.places[text - s.texts] = (uint32_t)i;
-        s.items[i].sorted = *text;
+        p.places[p.order[i]] = (uint32_t)i;
+        p.sorted[i] = p.texts[p.order[i]];
     }
     return OK;
 }
 
 status text_order(ctx *cx, span *texts, size_t count, uint32_t *places) {
-    _Static_assert(sizeof(item) == sizeof(span), "items are copied as texts");
+    _Static_assert(sizeof(span) == 2 * sizeof(radix_key), "the sorted texts take the place of the keys");
     SCRATCH(tmp, cx);
-    sorting s = {texts, TRY_RAW(cx, tmp, item, count), places};
-    TRY(parallel_ranges(cx, count, PER_TASK, list_items, &s));
-    group all = {s.items, count};
-    TRY(skip_shared_bytes(cx, &all));
-    if (all.keys_end < all.depth + 8) /* while the texts are still met in the order they lie in memory */
-        TRY(renew_keys(cx, &all));
-    TRY(sort_group(cx, all));
-    TRY(parallel_ranges(cx, count, PER_TASK, note_places, &s));
-    copy_bytes(texts, s.items, count * sizeof *texts);
+    radix_key *keys = (radix_key *)TRY_RAW(cx, tmp, span, count);
+    uint32_t *order = TRY_RAW(cx, tmp, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)i;
+    sorting s = {{{keys, order}, {keys + count, places}, sort_from_depth},
+                 texts,
+                 .depth = shared_prefix(texts, count)};
+    TRY(sort_from_depth(cx, &s, 0, count));
+    TRY(parallel_ranges(cx, count, PER_TASK, note_places, &(placing){texts, order, (span *)keys, places}));
+    copy_bytes(texts, keys, count * sizeof *texts);
     return OK;
 }

@@ -3,6 +3,7 @@
  *
  * For squared error the gain is (S_left W - S W_left)^2 / (W_left W_right W), where W is a total of
  * weights and S of weighted targets. */
+#include "core/base/radix_sort.h"
 #include "core/estimators/tree/cart_internal.h"
 #include "core/math/vec.h"
 
@@ -18,7 +19,6 @@ enum {
     FEWEST_BINS = 24,              /* with fewer, merging ranks into bins would hide too many cuts */
     MOST_BINS = 1024,              /* with more, a histogram leaves the nearest cache */
     COPIES = 4,                    /* of a small histogram; see deal_bins */
-    MOST_DIGIT_BITS = 11,          /* the counts of a larger digit leave the nearest cache */
 };
 
 /* A sorted item has a row's key in its high 32 bits, and the row's position in the node in its low 32. */
@@ -69,30 +69,12 @@ static void assign_bins(cart_searcher *s, size_t count, uint32_t low, unsigned s
         bins[i] = keys[i] == MISSING_KEY ? 0 : ((keys[i] - low) >> shift) + 1;
 }
 
-/* A least-significant-digit radix sort. */
 static void sort_many(cart_searcher *s, size_t count, key_range range) {
     assign_bins(s, count, range.low, 0);
-    unsigned bits = 32 - (unsigned)__builtin_clz(range.high - range.low + 1);
-    unsigned passes = (unsigned)divide_up(bits, count > 1024 ? MOST_DIGIT_BITS : 8);
-    unsigned digit_bits = (unsigned)divide_up(bits, passes), mask = (1U << digit_bits) - 1;
-    uint64_t *from = passes % 2 ? s->spare : s->sorted, *to = passes % 2 ? s->sorted : s->spare;
-    const uint32_t *offsets = s->bins;
     for (size_t i = 0; i < count; i++)
-        from[i] = (uint64_t)offsets[i] << 32 | i;
-    for (unsigned shift = 0; shift < bits; shift += digit_bits) {
-        uint32_t next[1 << MOST_DIGIT_BITS];
-        memset(next, 0, (mask + 1) * sizeof *next);
-        for (size_t i = 0; i < count; i++)
-            next[offsets[i] >> shift & mask]++;
-        for (uint32_t digit = 0, start = 0; digit <= mask; digit++) {
-            uint32_t size = next[digit];
-            next[digit] = start;
-            start += size;
-        }
-        for (size_t i = 0; i < count; i++)
-            to[next[from[i] >> (32 + shift) & mask]++] = from[i];
-        SWAP(from, to);
-    }
+        s->sorted[i] = (uint64_t)s->bins[i] << 32 | i;
+    unsigned bits = 32 - (unsigned)__builtin_clz(range.high - range.low + 1);
+    radix_sort_bits(s->sorted, s->spare, count, 32, bits);
 }
 
 static inline bool weights_allow(const cart_node *node, double left) {
@@ -212,6 +194,10 @@ static inline size_t bin_width(const cart_node *node) {
     return node->classes ? round_up(node->classes, 4) : 2;
 }
 
+static inline double quad_sum(const quad *q) {
+    return ((*q)[0] + (*q)[2]) + ((*q)[1] + (*q)[3]);
+}
+
 static inline double weigh_classes(const cart_node *node, const double *left, double *gain) {
     quad weights = {0}, left_squares = {0}, right_squares = {0};
     for (size_t k = 0; k < node->classes; k += 4) {
@@ -220,10 +206,9 @@ static inline double weigh_classes(const cart_node *node, const double *left, do
         left_squares += here * here;
         right_squares += there * there;
     }
-#define TOTAL(q) (((q)[0] + (q)[2]) + ((q)[1] + (q)[3]))
-    double left_weight = TOTAL(weights), right_weight = node->weight - left_weight;
+    double left_weight = quad_sum(&weights), right_weight = node->weight - left_weight;
     if (node->data->impurity == IMPURITY_GINI) {
-        double above = TOTAL(left_squares) * right_weight + TOTAL(right_squares) * left_weight;
+        double above = quad_sum(&left_squares) * right_weight + quad_sum(&right_squares) * left_weight;
         *gain = above / (left_weight * right_weight) - (node->weight - node->impurity);
         return left_weight;
     }
