@@ -256,15 +256,13 @@ static status code_test_classes(ctx *cx, const problem *p, const column *target,
     double *y = TRY_COPY(cx, keep, double, target->values, out->data->rows);
     labels found;
     TRY(labels_encode(cx, target, out->rows, SIZE_MAX, tmp, &found, y));
-    uint32_t *classes = TRY_RAW(cx, tmp, uint32_t, labels_count(&found));
-    for (size_t k = 0; k < labels_count(&found); k++)
-        if ((classes[k] = labels_find(&p->classes, found.names.texts[k])) == NOT_FOUND)
-            return fail_at(cx, "",
-                           "The test dataset has \"%.80s\" in \"%.80s\", which is not a class of the "
-                           "training dataset. Correct it, or filter those rows out.",
-                           dictionary_text(&found.names, k), target->name);
-    for (size_t i = 0; i < out->rows.count; i++)
-        y[row_at(out->rows, i)] = classes[(size_t)y[row_at(out->rows, i)]];
+    const char *lacking;
+    TRY(labels_recode(cx, &found, &p->classes, out->rows, y, &lacking));
+    if (lacking)
+        return fail_at(cx, "",
+                       "The test dataset has \"%.80s\" in \"%.80s\", which is not a class of the "
+                       "training dataset. Correct it, or filter those rows out.",
+                       lacking, target->name);
     out->y = y;
     return OK;
 }
