@@ -6,7 +6,7 @@ LINT_FLAGS := $(PROJECT_CPPFLAGS) -DFITD_VERSION='"lint"'
 # Every TRY forks a path, and the default of 225,000 nodes a function takes most of CI's time.
 ANALYSER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=20000
 
-.PHONY: format lint run-lint lint-format lint-c lint-shell lint-lua lint-python lint-js
+.PHONY: format lint run-lint lint-format lint-layers lint-c lint-shell lint-lua lint-python lint-js
 
 format: ## Format the C sources
 	@clang-format -i $(C_FILES)
@@ -15,10 +15,13 @@ lint: ## Install what is missing, then check formatting, warnings and lints in e
 	@deploy/install-packages build test lint node
 	@$(MAKE) --keep-going run-lint
 
-run-lint: lint-format lint-c lint-shell lint-lua lint-python lint-js
+run-lint: lint-format lint-layers lint-c lint-shell lint-lua lint-python lint-js
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	@tests/check-layers
 
 lint-c: $(patsubst %,build/lint/%.ok,$(filter %.c %.cc,$(C_FILES)))
 

@@ -1,7 +1,7 @@
 #include "core/pipeline/transform.h"
 
-#include "core/data/filter.h"
 #include "core/data/take.h"
+#include "core/pipeline/filter.h"
 #include "core/pipeline/sources.h"
 #include "core/steps/chain_fit.h"
 

@@ -1,4 +1,4 @@
-#include "core/data/filter.h"
+#include "core/pipeline/filter.h"
 
 #include "core/io/cells/values.h"
 #include "core/math/sort.h"
