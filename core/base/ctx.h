@@ -44,7 +44,12 @@ typedef struct {
 void ctx_record(ctx *, status code, const char *field, const char *format, ...) PRINTF_LIKE(4);
 
 /* Words an error once, for the user: the cause, then the remedy. Both evaluate to `code`. */
-#define fail(cx, code, ...) (ctx_record(cx, code, "", __VA_ARGS__), (status)(code))
+#define fail(cx, code, ...)                                                                                  \
+    ({                                                                                                       \
+        status failed_ = (code);                                                                             \
+        ctx_record(cx, failed_, "", __VA_ARGS__);                                                            \
+        failed_;                                                                                             \
+    })
 #define fail_at(cx, field, ...) (ctx_record(cx, E_INVALID, field, __VA_ARGS__), (status)E_INVALID)
 
 /* Passes `result` on. On failure, first puts `parent` in front of the error's field. */

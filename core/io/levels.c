@@ -136,7 +136,7 @@ static status report_stray(ctx *cx, const reading *r, size_t j, notation way, bo
         return OK;
     char message[sizeof cx->error.message];
     text_format(message, sizeof message,
-                "Column \"%.80s\" holds %ss, but %s %zu has \"%.*s\"%s. Correct the cell, or pass "
+                "Column \"%.80s\" holds %ss, but %s has \"%.*s\"%s. Correct the cell, or pass "
                 "na=%.*s if it means missing, or types=%.80s:category if the column is one.",
                 c->name, is_date_notation(way) ? "date" : "number", ROW_PLACE(r->source, row),
                 SPAN_EXCERPT(text), plainly ? "" : ", so it was read as a category", SPAN_EXCERPT(text),
@@ -166,7 +166,7 @@ static status refuse_failed_calculations(ctx *cx, const reading *r, size_t j) {
         row++;
     return fail(
         cx, E_INVALID,
-        "Column \"%.80s\" holds numbers, but %s %zu has \"%s\", which no model can use. Correct the cells, "
+        "Column \"%.80s\" holds numbers, but %s has \"%s\", which no model can use. Correct the cells, "
         "or pass na=%.80s to read them as missing, or types=%.80s:category if the column is one.",
         c->name, ROW_PLACE(r->source, row), dictionary_text(&c->levels, (size_t)c->values[row]),
         buffer_string(&words), c->name);

@@ -47,7 +47,7 @@ static status report_ambiguous(ctx *cx, const reading *r, size_t j, notation way
     span text;
     TRY(reading_find(cx, r, j, way, READ_AMBIGUOUS, &row, &text));
     return fail_at(cx, is_date_notation(way) ? "date_order" : "decimal",
-                   "%s: %s %zu has \"%.*s\". Pass %s or %s.", cause, ROW_PLACE(r->source, row),
+                   "%s: %s has \"%.*s\". Pass %s or %s.", cause, ROW_PLACE(r->source, row),
                    SPAN_EXCERPT(text), OPTION_TEXT[way], OPTION_TEXT[rival_of(way)]);
 }
 
@@ -218,7 +218,7 @@ static status refuse_convention(ctx *cx, const reading *r, size_t j, size_t row,
     bool dates = is_date_notation(way);
     double value;
     char cell_at[240];
-    text_format(cell_at, sizeof cell_at, "In column \"%.80s\", %s %zu has \"%.*s\"", b->like->name,
+    text_format(cell_at, sizeof cell_at, "In column \"%.80s\", %s has \"%.*s\"", b->like->name,
                 ROW_PLACE(r->source, row), SPAN_EXCERPT(text));
     time_zone zone = {0};
     if (b->like->zone.use == OFFSETS_VARIED && read_date_in(zone, text, way, &value, &zone))
@@ -257,7 +257,7 @@ status notations_refuse(ctx *cx, const reading *r, size_t j) {
                    r->options->predicting ? "rows"
                    : b->like              ? "like"
                                           : "types",
-                   "Column \"%.80s\" takes %ss, but %s %zu has \"%.*s\". Send a %s%s, leave the cell empty, "
+                   "Column \"%.80s\" takes %ss, but %s has \"%.*s\". Send a %s%s, leave the cell empty, "
                    "or list it in na=.",
                    r->out->columns[j].name, type, ROW_PLACE(r->source, furthest), SPAN_EXCERPT(at_fault),
                    type, b->allowed & DATE_WAYS ? " such as 2024-01-31" : "");

@@ -35,6 +35,11 @@ status tidy_text(ctx *cx, span text, arena *keep, span *out) {
     return result;
 }
 
+const char *row_place(const row_source *source, size_t row, char out[static ROW_PLACE_SIZE]) {
+    text_format(out, ROW_PLACE_SIZE, "%s %zu", source->unit, source->position_of(source, row));
+    return out;
+}
+
 size_t source_row_number(const row_source *source, size_t row) {
     return row + 1;
 }

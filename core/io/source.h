@@ -66,8 +66,11 @@ typedef struct row_source {
 /* The `position_of` of a source that has no lines. */
 size_t source_row_number(const row_source *, size_t row);
 
-/* For printf's "%s %zu". */
-#define ROW_PLACE(source, row) (source)->unit, (source)->position_of(source, row)
+enum { ROW_PLACE_SIZE = 40 };
+
+/* Such as "line 12". The macro's text lasts until the end of the enclosing block. */
+const char *row_place(const row_source *, size_t row, char out[static ROW_PLACE_SIZE]);
+#define ROW_PLACE(source, row) row_place(source, row, (char[ROW_PLACE_SIZE]){0})
 
 /* Sets `names` and `width`. Names are tidied; a blank one becomes column_N and a repeat NAME.1. */
 status source_name_columns(ctx *, row_source *, const span *names, size_t count, arena *keep);

@@ -29,8 +29,11 @@ typedef struct {
 
 void analysis_free(analysis *);
 
-#define ANALYSIS(name, cx)                                                                                   \
-    CLEANUP(analysis_free) analysis name = {{(cx)->budget}, {(cx)->budget}, {(cx)->budget}, {(cx)->budget}}
+static inline analysis analysis_make(budget *b) {
+    return (analysis){{b}, {b}, {b}, {b}};
+}
+
+#define ANALYSIS(name, cx) CLEANUP(analysis_free) analysis name = analysis_make((cx)->budget)
 
 /* The terms, repeats included, last until the analysis is used again. */
 status analyze(ctx *, const analyzer *, span text, analysis *, const span **terms, size_t *count);

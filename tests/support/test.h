@@ -32,9 +32,12 @@ void test_register(const TTest *, size_t repeats);
 
 /* The call fails with `code`, and its message holds `text`. */
 #define MUST_FAIL(call, code, text)                                                                          \
-    ck_assert_msg((call) == (code) && strstr(test_cx->error.message, text),                                  \
-                  "%s should fail as %s, saying \"%s\"; it said \"%s\"", #call, #code, text,                 \
-                  test_cx->error.message)
+    do {                                                                                                     \
+        const char *wanted_ = (text);                                                                        \
+        ck_assert_msg((call) == (code) && strstr(test_cx->error.message, wanted_),                           \
+                      "%s should fail as %s, saying \"%s\"; it said \"%s\"", #call, #code, wanted_,          \
+                      test_cx->error.message);                                                               \
+    } while (0)
 
 /* Absolute below 1 and relative above. NaN is close only to NaN. */
 bool is_close(double actual, double expected, double tolerance);
@@ -49,7 +52,7 @@ bool is_close(double actual, double expected, double tolerance);
 #define ASSERT_CONTAINS(text, part)                                                                          \
     do {                                                                                                     \
         const char *text_ = (text), *part_ = (part);                                                         \
-        ck_assert_msg(text_ &&strstr(text_, part_), "\"%s\" is not in: %.1000s", part_,                      \
+        ck_assert_msg(text_ != NULL && strstr(text_, part_), "\"%s\" is not in: %.1000s", part_,             \
                       text_ ? text_ : "NULL");                                                               \
     } while (0)
 

@@ -231,7 +231,7 @@ TEST(spare_pages_come_back_zeroed_and_yield_to_the_budget) {
 LOOP_TEST(a_matrix_prints_as_its_rows_do, 5) {
     const size_t shapes[][2] = {{0, 3}, {3, 0}, {1, 1}, {5, 2048}, {7, 9001}};
     size_t rows = shapes[_i][0], columns = shapes[_i][1];
-    double *values = NEW(double, rows *columns + 1);
+    double *values = NEW(double, rows * columns + 1);
     for (size_t i = 0; i < rows * columns; i++)
         values[i] = i % 1000 == 9 ? NAN : (double)i / 8;
     BUFFER(expected, test_cx);

@@ -113,7 +113,7 @@ TEST(sorting_is_ascending_and_stable) {
 static double *matrix_of_rank(size_t rows, size_t columns, size_t rank) {
     rng r = {7};
     double *left = draws(&r, rows * rank), *right = draws(&r, rank * columns);
-    double *matrix = NEW(double, rows *columns);
+    double *matrix = NEW(double, rows * columns);
     for (size_t j = 0; j < columns; j++)
         for (size_t k = 0; k < rank; k++)
             kernels()->add_scaled(matrix + j * rows, right[j * rank + k], left + k * rows, rows);
@@ -123,7 +123,7 @@ static double *matrix_of_rank(size_t rows, size_t columns, size_t rank) {
 TEST(pivoted_factorisations_find_the_rank_and_can_be_cancelled) {
     enum { SIZE = 150, RANK = 100 };
     double *x = matrix_of_rank(SIZE, SIZE, RANK), *gram = NEW(double, SIZE *SIZE), norms[SIZE],
-           solution[SIZE];
+                                                              solution[SIZE];
     for (size_t j = 0; j < SIZE; j++) {
         for (size_t i = 0; i <= j; i++)
             gram[j * SIZE + i] = kernels()->dot(x + i * SIZE, x + j * SIZE, SIZE);
@@ -137,9 +137,7 @@ TEST(pivoted_factorisations_find_the_rank_and_can_be_cancelled) {
         least_squares_system s = {SIZE,
                                   SIZE,
                                   memcpy(test_allocate(bytes), x, bytes),
-                                  memcpy(NEW(double, SIZE), x, sizeof norms),
-                                  norms,
-                                  NEW(double, SIZE)};
+                                  memcpy(NEW(double, SIZE), x, sizeof norms), norms, NEW(double, SIZE)};
         ck_assert_int_eq(cholesky_factor_pivoted(test_cx, &c, 1e-6), expected);
         ck_assert_int_eq(solve_least_norm(test_cx, &s, solution, &rank), expected);
         if (expected != OK)

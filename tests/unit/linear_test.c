@@ -41,7 +41,7 @@ static design sparse_design(const design *dense) {
 
 static dataset make_dataset(shape s) {
     rng random = rng_stream(s.rows, s.width);
-    double *x = NEW(double, s.rows *s.width), *y = NEW(double, s.rows), *weights = NEW(double, s.rows);
+    double *x = NEW(double, s.rows * s.width), *y = NEW(double, s.rows), *weights = NEW(double, s.rows);
     for (size_t i = 0; i < s.rows; i++) {
         double common = s.shared * normal_draw(&random), signal = normal_draw(&random) / 2;
         for (size_t j = 0; j < s.width; j++) {
@@ -91,7 +91,7 @@ static size_t outputs_of(const linear_fit *m) {
 /* Each row's weighted slope in each output, for the squared or the log loss. */
 static const double *loss_slopes(const samples *s, const linear_fit *m) {
     size_t rows = s->x.rows.count, outputs = outputs_of(m);
-    double *slopes = NEW(double, rows *outputs);
+    double *slopes = NEW(double, rows * outputs);
     design_multiply(&s->x, m->coef, m->intercept, outputs, slopes);
     for (size_t i = 0; i < rows; i++) {
         double total = m->classes == 2;

@@ -14,7 +14,7 @@ static outcomes random_outcomes(size_t rows, size_t classes, size_t steps, uint6
     for (size_t k = 0; k < classes; k++)
         MUST(dictionary_add(test_cx, &f->classes.names, test_memory, span_of(format("c%zu", k)), &id));
     rng r = {seed};
-    double *actual = NEW(double, rows), *outputs = NEW(double, rows *classes);
+    double *actual = NEW(double, rows), *outputs = NEW(double, rows * classes);
     for (size_t i = 0; i < rows; i++)
         actual[i] = (double)rng_below(&r, MAX(2, classes - 1));
     for (size_t i = 0; i < rows * classes; i++)
@@ -85,7 +85,7 @@ LOOP_TEST(a_guess_scores_as_its_outputs_would, 2) {
     output_format f = *o.format;
     f.probabilities = true;
     const double guess[] = {0.2, 0.5, 0.2, 0.1};
-    double *outputs = NEW(double, o.count *classes);
+    double *outputs = NEW(double, o.count * classes);
     for (size_t i = 0; i < o.count * classes; i++)
         outputs[i] = guess[i % classes];
     o = (outcomes){&f, o.count, o.actual, outputs};
