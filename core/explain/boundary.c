@@ -108,7 +108,7 @@ static status predict_grid(ctx *cx, const pipeline *p, const axis axes[static 2]
     return OK;
 }
 
-static status set_cells(ctx *cx, cJSON *into, const char *key, const column *c, row_set rows) {
+status column_set_cells(ctx *cx, cJSON *into, const char *key, const column *c, row_set rows) {
     BUFFER(text, cx);
     buffer_char(&text, '[');
     for (size_t i = 0; i < rows.count; i++) {
@@ -127,7 +127,7 @@ static status describe_axis(ctx *cx, const axis *a, const char *key, cJSON *into
     steps.values = a->values;
     json_set_text(json, "name", steps.name);
     json_set_text(json, "type", column_type_names[steps.type]);
-    return set_cells(cx, json, "values", &steps, rows_all(a->count));
+    return column_set_cells(cx, json, "values", &steps, rows_all(a->count));
 }
 
 static status describe_held(ctx *cx, const model_inputs *inputs, const axis axes[static 2], cJSON *into) {
@@ -210,7 +210,7 @@ status boundary_list_points(ctx *cx, const evaluation_set *t, const boundary_opt
         const column *given = inputs_source(&t->pipeline->inputs, t->data, axes[a].position);
         if (!given || given->type == COLUMN_SPARSE)
             return fail_at(cx, "dataset", "This dataset lacks the column \"%.80s\".", axes[a].input->name);
-        TRY(set_cells(cx, into, a == X ? "x" : "y", given, t->rows));
+        TRY(column_set_cells(cx, into, a == X ? "x" : "y", given, t->rows));
     }
     const labels *classes = t->all_labels ? t->all_labels : &t->pipeline->format.classes;
     BUFFER(text, cx);

@@ -17,3 +17,6 @@ status boundary_describe(ctx *, const pipeline *, const boundary_options *, cJSO
 
 /* {x, y, actual}: the evaluated rows, to draw over the boundary. */
 status boundary_list_points(ctx *, const evaluation_set *, const boundary_options *, cJSON *into);
+
+/* Sets `key` to the list of the column's values in `rows`. */
+status column_set_cells(ctx *, cJSON *into, const char *key, const column *, row_set rows);

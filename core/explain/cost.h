@@ -9,5 +9,8 @@
  * answer. */
 status evaluation_check_cost(ctx *, const pipeline *, size_t rows, const char *remedy);
 
+/* The same for `count` other `things`, which would take one thread `nanoseconds` in all. */
+status evaluation_check_time(ctx *, double nanoseconds, size_t count, const char *things, const char *remedy);
+
 /* The same before fitting the model `fits` more times, by how long it took to train. */
 status evaluation_check_refits(ctx *, const model *, size_t fits, const char *remedy);

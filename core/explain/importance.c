@@ -3,6 +3,7 @@
 #include "core/base/pool.h"
 #include "core/base/random.h"
 #include "core/explain/cost.h"
+#include "core/explain/reasons.h"
 #include "core/math/sort.h"
 #include "core/metrics/metrics.h"
 
@@ -11,16 +12,24 @@ enum { MAX_REPEATS = 100, USUAL_ROWS = 10000, FEWEST_ROWS = 200 };
 /* Each shuffle predicts from every column, so by default wide tables get fewer rows. */
 static const size_t USUAL_CELLS_READ = 2000000000;
 
+/* By default, contributions are averaged over as many rows as take one thread about this long. */
+static const double USUAL_NANOSECONDS = 4e9;
+
+static const char *const method_names[] = {"permutation", "shap", NULL};
+
 const param_spec importance_params[] = {
+    {CHOICE(importance_options, method, IMPORTANCE_PERMUTATION), .words = method_names,
+     .doc = "Shuffle each column and watch a metric, or average the sizes of its contributions."},
     {TEXT(importance_options, scoring),
      .doc = "The metric to watch: by default accuracy, r2, or the loss that the model is for."},
     {TEXT(importance_options, features),
-     .doc = "The columns to shuffle, with commas between. By default all."},
+     .doc = "The columns to report, with commas between. By default all."},
     {WHOLE(importance_options, n_repeats, 5), .range = BETWEEN(1, MAX_REPEATS),
      .doc = "How many times to shuffle each column."},
     {WHOLE(importance_options, random_state, 0), .range = BETWEEN(0, UINT32_MAX), .doc = "The seed."},
     {MIXED(importance_options, max_rows, FORM_WHOLE | FORM_NULL), .range = BETWEEN(2, MAX_ROWS),
-     .doc = "Use a random sample of at most this many rows. By default 10,000, or fewer for a wide table."},
+     .doc = "Use a random sample of at most this many rows. By default 10,000, or fewer for a wide table or "
+            "a costly model."},
     {0},
 };
 
@@ -36,7 +45,7 @@ typedef struct {
     double *drops; /* count x repeats */
 } study;
 
-static status choose_inputs(ctx *cx, const char *list, arena *keep, study *s) {
+static status choose_inputs(ctx *cx, const char *list, bool shuffles, arena *keep, study *s) {
     const table *schema = &s->pipeline->inputs.schema;
     bool *named = TRY_NEW(cx, keep, bool, schema->count);
     span piece;
@@ -49,7 +58,7 @@ static status choose_inputs(ctx *cx, const char *list, arena *keep, study *s) {
     }
     s->inputs = TRY_RAW(cx, keep, uint32_t, schema->count);
     for (uint32_t j = 0; j < schema->count; j++) {
-        if (schema->columns[j].type == COLUMN_SPARSE)
+        if (schema->columns[j].type == COLUMN_SPARSE && shuffles)
             return fail(
                 cx, E_INVALID,
                 "A sparse table has no named columns to shuffle. Read the model's fitted coef instead.");
@@ -150,11 +159,11 @@ static status describe_study(ctx *cx, const study *s, cJSON *into) {
     return OK;
 }
 
-status importance_describe(ctx *cx, evaluation_set t, const importance_options *o, cJSON *into) {
+static status describe_permutations(ctx *cx, evaluation_set t, const importance_options *o, cJSON *into) {
     SCRATCH(tmp, cx);
     study s = {.pipeline = t.pipeline, .repeats = o->n_repeats};
     TRY(scorer_find(cx, o->scoring, t.purpose, &s.scoring));
-    TRY(choose_inputs(cx, o->features, tmp, &s));
+    TRY(choose_inputs(cx, o->features, true, tmp, &s));
     size_t cells_a_row = MAX(s.count * s.repeats * t.pipeline->inputs.schema.count, 1);
     size_t usual_rows = clamp_size(USUAL_CELLS_READ / cells_a_row, FEWEST_ROWS, USUAL_ROWS);
     TRY(evaluation_set_sample(cx, &t, (size_t)param_number_or(o->max_rows, (double)usual_rows),
@@ -167,4 +176,48 @@ status importance_describe(ctx *cx, evaluation_set t, const importance_options *
     s.drops = TRY_RAW(cx, tmp, double, s.count * s.repeats);
     TRY(parallel_for(cx, s.count * s.repeats, shuffle_once, &s));
     return describe_study(cx, &s, into);
+}
+
+static status list_mean_sizes(ctx *cx, const study *s, const double *means, const double *deviations,
+                              cJSON *into) {
+    SCRATCH(tmp, cx);
+    double *keys = TRY_RAW(cx, tmp, double, s->count);
+    for (size_t i = 0; i < s->count; i++)
+        keys[i] = -means[s->inputs[i]];
+    TRY(sort_reals(cx, keys, s->inputs, s->count));
+    cJSON *list = json_set(into, "importances", cJSON_CreateArray());
+    for (const uint32_t *j = s->inputs; j < s->inputs + s->count; j++) {
+        cJSON *item = json_append(list, cJSON_CreateObject());
+        json_set_text(item, "feature", s->pipeline->inputs.schema.columns[*j].name);
+        json_set_number(item, "mean", means[*j]);
+        json_set_number(item, "std", deviations[*j]);
+    }
+    return OK;
+}
+
+static status describe_contributions(ctx *cx, evaluation_set t, const importance_options *o, cJSON *into) {
+    if (o->scoring)
+        return fail_at(cx, "scoring", "Contributions need no metric. Drop ?scoring= or ?method=shap.");
+    SCRATCH(tmp, cx);
+    study s = {.pipeline = t.pipeline};
+    explainer e;
+    TRY(choose_inputs(cx, o->features, false, tmp, &s));
+    TRY(explainer_start(cx, t.pipeline, tmp, &e));
+    double usual_rows = fmin(fmax(USUAL_NANOSECONDS / (e.row_cost + 1), FEWEST_ROWS), USUAL_ROWS);
+    TRY(evaluation_set_sample(cx, &t, (size_t)param_number_or(o->max_rows, usual_rows), o->random_state,
+                              tmp));
+    TRY(explainer_check_cost(cx, &e, t.rows.count, "Lower ?max_rows=."));
+    table bound;
+    TRY(inputs_bind(cx, &t.pipeline->inputs, t.data, tmp, &bound));
+    double *means = TRY_RAW(cx, tmp, double, bound.count),
+                            *deviations = TRY_RAW(cx, tmp, double, bound.count);
+    TRY(contributions_summarise(cx, &e, &bound, t.rows, means, deviations));
+    json_set_count(into, "rows", t.rows.count);
+    json_set_text(into, "scale", output_scale_names[e.scale]);
+    return list_mean_sizes(cx, &s, means, deviations, into);
+}
+
+status importance_describe(ctx *cx, evaluation_set t, const importance_options *o, cJSON *into) {
+    json_set_text(into, "method", method_names[o->method]);
+    return (o->method == IMPORTANCE_SHAP ? describe_contributions : describe_permutations)(cx, t, o, into);
 }

@@ -1,9 +1,13 @@
-/* Permutation importance (Breiman, 2001): how much worse a metric gets when one input column is shuffled. */
+/* How much each input column matters. Permutation importance (Breiman, 2001) is how much worse a metric gets
+ * when the column is shuffled. The other method is the mean size of the column's contributions. */
 #pragma once
 
 #include "core/pipeline/evaluation_set.h"
 
+enum { IMPORTANCE_PERMUTATION, IMPORTANCE_SHAP };
+
 typedef struct {
+    int method;
     const char *scoring, *features;
     size_t n_repeats, random_state;
     param_value max_rows;
@@ -11,5 +15,5 @@ typedef struct {
 
 extern const param_spec importance_params[];
 
-/* {scoring, score, rows, n_repeats, importances: [{feature, mean, std, values}]}, most important first. */
+/* {method, rows, importances: [{feature, mean, std}]}, most important first, and the method's own members. */
 status importance_describe(ctx *, evaluation_set, const importance_options *, cJSON *into);

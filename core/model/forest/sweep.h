@@ -14,3 +14,6 @@ typedef struct {
 } sweep_kernel_table;
 
 SIMD_DECLARE(sweep_kernel_table, sweep_kernels)
+
+/* The keys of every row of `x`, laid out as walk.c draws them. */
+status tree_set_keys(ctx *, const tree_set *, const design *x, arena *keep, const uint64_t **out);

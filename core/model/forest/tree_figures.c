@@ -19,8 +19,8 @@ static void merge_children(const tree_set *set, node_figures *children, node_fig
     f->weight = children[0].weight + children[1].weight;
     double right = children[1].weight / f->weight;
     right = isfinite(right) ? right : (double)children[1].rows / (double)f->rows;
-    bool counts_rows = set->impurity == IMPURITY_NONE && f->rows > 0;
-    children[1].share = counts_rows ? (double)children[1].rows / (double)f->rows : right;
+    children[1].share =
+        training_share(set, (double)children[1].rows, (double)f->rows, children[1].weight, f->weight);
     children[0].share = 1 - children[1].share;
     for (size_t k = 0; k < MAX(set->classes, 1); k++)
         f->value[k] = (1 - right) * children[0].value[k] + right * children[1].value[k];

@@ -217,3 +217,10 @@ status tree_set_walk(ctx *cx, const tree_set *set, const design *x, leaf_visitor
     }
     return OK;
 }
+
+status tree_set_keys(ctx *cx, const tree_set *set, const design *x, arena *keep, const uint64_t **out) {
+    tile t = {.set = set};
+    *out = t.keys = TRY_NEW(cx, keep, uint64_t, (set->input_count + 1) * round_up(x->rows.count, WALKS));
+    fill_tile(&t, x);
+    return OK;
+}
