@@ -16,13 +16,15 @@ static status attempt(exchange *ex, handler handle) {
     return buffer_status(&ex->cx, &ex->reply);
 }
 
-/* A change that was made must not be answered with an invitation to repeat it. */
+/* A change that was made must not be answered with an invitation to repeat it, as 413 and 503 are. */
 static status explain(exchange *ex, status result) {
     ctx *cx = &ex->cx;
-    if (ex->changed)
-        return fail(cx, result, "The change was made (%s), but the reply failed. %s", ex->changed,
-                    cx->error.message);
-    return admission_refusal(cx, result);
+    if (!ex->changed)
+        return admission_refusal(cx, result);
+    bool invites_repeat = result == E_MEMORY || result == E_TOO_LARGE || result == E_BUSY;
+    return fail(cx, invites_repeat ? E_INTERNAL : result,
+                "The change was made (%s), but the reply failed. %s", ex->changed,
+                result == E_MEMORY ? "There was no memory for it." : cx->error.message);
 }
 
 /* Makes the reply. False, with the reply as it was before, if the handler is to be tried again when there is

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/memory/resident.h"
 #include "server/request.h"
 
 /* Holds the headers and a piece of the body. libmicrohttpd clears all of it for every request, so more
@@ -47,6 +48,7 @@ static void track_connection(void *argument, struct MHD_Connection *connection, 
                              enum MHD_ConnectionNotificationCode event) {
     http_server *server = argument;
     const http_options *options = &server->options;
+    resident_count_connection(event == MHD_CONNECTION_NOTIFY_CLOSED ? -1 : 1);
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
         client_remove(&server->clients, *state);
         atomic_fetch_sub(&options->service->connections, 1);

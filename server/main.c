@@ -46,6 +46,7 @@ static void tend_until_signal(ctx *cx, http_server *server) {
     while (!atomic_load(&stop_signal)) {
         http_tend(cx, server);
         pages_trim(SPARE_SECONDS);
+        resident_tend();
         replication_tend(&server->options.service->engine->replication);
         poll(&(struct pollfd){.fd = stop_event, .events = POLLIN}, 1, TEND_MILLISECONDS);
     }
@@ -77,9 +78,10 @@ static status serve_until_stopped(ctx *cx, const config *settings, engine *core,
 static status prepare_http(ctx *cx, const config *settings, access_policy *access, arena *keep,
                            http_options *out) {
     size_t open_files = machine_raise_file_limit();
+    size_t affordable = MIN(open_files / 3, resident_most_connections(settings->memory));
     *out = (http_options){.access = access,
                           .threads = MIN(machine_processors(), MAX_HTTP_THREADS),
-                          .max_connections = MIN(settings->max_connections, open_files / 3),
+                          .max_connections = MIN(settings->max_connections, affordable),
                           .patience = settings->client_timeout};
     TRY(access_open(cx, access));
     TRY(tls_read(cx, settings->tls_cert, settings->tls_key, keep, &out->tls));
@@ -98,12 +100,23 @@ static engine_options engine_options_from(const config *settings) {
                             .model_name = settings->model_name,
                             .max_lag = settings->max_lag,
                             .memory = settings->memory,
+                            .owns_process = true,
                             .workers =
                                 (size_t)param_number_or(settings->workers, (double)machine_processors())};
 }
 
+static status check_memory(ctx *cx, const engine_options *options) {
+    size_t least = resident_smallest_limit(options->workers);
+    if (options->memory >= least)
+        return OK;
+    return fail(cx, E_INVALID, "--memory is %.3g MiB, but fitd needs at least %zuM with --workers %zu.",
+                (double)options->memory / MIB, least / MIB, options->workers);
+}
+
 static status serve(ctx *cx, const config *settings) {
     static engine core;
+    engine_options options = engine_options_from(settings);
+    TRY(check_memory(cx, &options));
     log_set_level((log_level)settings->log_level);
     log_set_format((log_format)settings->log_format);
     simd_in_use = MIN(simd_in_use, (simd_level)settings->simd);
@@ -114,7 +127,7 @@ static status serve(ctx *cx, const config *settings) {
     CLEANUP(access_close) access_policy access = {{settings->tokens, settings->token}, settings->cors_origin};
     http_options http;
     TRY(prepare_http(cx, settings, &access, tmp, &http));
-    status result = engine_start(cx, engine_options_from(settings), &core);
+    status result = engine_start(cx, options, &core);
     if (result == OK)
         result = serve_until_stopped(cx, settings, &core, http);
     engine_stop(&core);

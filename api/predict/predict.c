@@ -81,6 +81,8 @@ static status wanted_keys(exchange *ex, const prediction *p, const dictionary *k
 }
 
 static status read_source(exchange *ex, const row_source *source, const dictionary *kept, prediction *p) {
+    size_t cell_columns = kept->count * sizeof(cell) / sizeof(double);
+    TRY(prediction_check_size(ex, p, source->rows, p->pipeline->inputs.schema.count + cell_columns));
     TRY(columns_read(&ex->cx, source, &ex->memory, &p->given));
     p->source = source;
     p->faults = source->faults;

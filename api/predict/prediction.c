@@ -34,8 +34,16 @@ status prediction_start(exchange *ex, const entry *model_entry, prediction_optio
     return threshold_for(&ex->cx, options.cut, &m->pipeline.format, &(*out)->threshold);
 }
 
+status prediction_check_size(exchange *ex, const prediction *p, size_t rows, size_t unread_columns) {
+    size_t bytes = rows * (unread_columns + output_width(&p->pipeline->format)) * sizeof(double);
+    return budget_never_fits(ex->cx.budget, account_held(&ex->account) + bytes)
+               ? fail_out_of_memory(&ex->cx, bytes)
+               : OK;
+}
+
 status prediction_run(exchange *ex, prediction *p) {
     ctx *cx = &ex->cx;
+    TRY(prediction_check_size(ex, p, p->given.rows, 0));
     TRY(inputs_bind_marking(cx, &p->pipeline->inputs, &p->given, p->faults, &ex->memory, &p->bound));
     if (p->options.strict)
         TRY(refuse_warnings(ex));

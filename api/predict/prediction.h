@@ -47,6 +47,10 @@ bool prediction_is_quick(exchange *, const char *model_ref, size_t text_size);
 /* Checks the options against the model, and names the model in the reply's headers. */
 status prediction_start(exchange *, const entry *model_entry, prediction_options, prediction **out);
 
+/* Refuses a batch whose outputs and `unread_columns` more columns could never fit together, before the first
+ * of them evicts anything. */
+status prediction_check_size(exchange *, const prediction *, size_t rows, size_t unread_columns);
+
 /* Computes the outputs for `given`. Under `strict`, what would be a warning about it is the error. */
 status prediction_run(exchange *, prediction *);
 

@@ -322,6 +322,7 @@ static uint32_t hash_of_cell(const column *c, double value) {
 
 static status hash_split(ctx *cx, const split_options *o, const table *data, row_set rows, arena *keep,
                          split *out) {
+    enum { ROWS_PER_POLL = 16384 };
     double share = param_number_or(o->test_size, DEFAULT_TEST_SHARE);
     if (share >= 1 || param_is_set(o->train_size))
         return fail_at(cx, share >= 1 ? "test_size" : "train_size",
@@ -337,6 +338,8 @@ static status hash_split(ctx *cx, const split_options *o, const table *data, row
             return fail_at(cx, "hash",
                            "Row %zu has no id in \"%.80s\". Use a column that every row has, or \"$row\".",
                            row + 1, ids->name);
+        if (i % ROWS_PER_POLL == 0)
+            TRY(ctx_poll(cx));
         uint32_t hash = ids ? hash_of_cell(ids, ids->values[row]) : hash_of_whole((long long)row);
         sides[row] = (double)hash < share * 0x1p32 ? TEST : TRAIN;
     }

@@ -24,13 +24,12 @@ static bool lacks_convention(const reading *r, const column_builder *b, verdict 
            r->source->form.shape.delimiter != ',';
 }
 
-/* pandas writes a time in JSON as milliseconds since 1970. One that would fall between 1966 and 1973 may be
- * seconds instead, and one far from today microseconds, so those are not read. */
+/* Milliseconds since 1970 name an instant, so they count as having an offset and are never shifted. */
 static verdict read_milliseconds(const column_builder *b, span text, double *value, time_zone *zone) {
-    if (!number_read(text, value) || fabs(*value) < 1e11 || *value >= 1e14 || *value <= -1e13)
+    if (!number_read(text, value) || !is_epoch_milliseconds(*value))
         return UNREADABLE;
     *value /= 1000;
-    *zone = b->like && zone_is_written(b->like->zone) ? b->like->zone : (time_zone){OFFSETS_ABSENT};
+    *zone = b->like && zone_is_written(b->like->zone) ? b->like->zone : (time_zone){OFFSETS_ALIKE};
     return READ_PLAINLY;
 }
 

@@ -11,7 +11,7 @@
 enum { BLOCK_ROWS = 128 };
 
 /* As seconds since 1970 this is the year 2286, and as milliseconds it is April 1970. */
-static const double LARGEST_TIME = 1e10;
+static const double LARGEST_SECONDS = 1e10;
 
 const char *const tensor_type_names[] = {"BOOL", "UINT8", "UINT16", "UINT32", "UINT64",
                                          "INT8", "INT16", "INT32",  "INT64",  "FP16",
@@ -129,6 +129,7 @@ typedef struct {
     const tensor *tensor;
     size_t offset, column;
     bool holds_text;   /* for a number or date column: it is read as the cells of a file are */
+    bool milliseconds; /* for a date column: its numbers are not seconds */
     row_fault *faults; /* may be NULL */
 } place;
 
@@ -138,8 +139,8 @@ static status refuse_element(ctx *cx, place from, size_t row, const column *c) {
     if (c->type == COLUMN_DATE)
         return fail_at(
             cx, "inputs",
-            "Column \"%.80s\" takes dates such as 2024-01-31, or seconds since 1970, but row %zu has "
-            "\"%.*s\". If that is milliseconds, divide it by 1000.",
+            "Column \"%.80s\" takes dates such as 2024-01-31, or numbers that are all seconds or all "
+            "milliseconds since 1970, but row %zu has \"%.*s\". Send it as a date.",
             c->name, row + 1, SPAN_EXCERPT(text));
     return fail_at(
         cx, "inputs",
@@ -165,15 +166,24 @@ static bool copy_finite(place from, size_t first, size_t end, double *values) {
     return kernels()->dot(values + first, values + first, end - first) < INFINITY;
 }
 
+static bool to_seconds(bool milliseconds, double *time) {
+    if (!milliseconds || isnan(*time))
+        return !(fabs(*time) > LARGEST_SECONDS);
+    bool readable = is_epoch_milliseconds(*time);
+    *time /= 1000;
+    return readable;
+}
+
 static status read_numbers(ctx *cx, place from, size_t first, size_t end, column *out) {
     double *values = (double *)out->values;
-    double largest = out->type == COLUMN_DATE ? LARGEST_TIME : INFINITY;
+    bool dates = out->type == COLUMN_DATE;
     if (out->type == COLUMN_NUMBER && copy_finite(from, first, end, values))
         return OK;
     const tensor t = *from.tensor; /* a copy, which writing the values cannot change */
     size_t missing = 0;
     for (size_t row = first; row < end; row++) {
-        if (!element_number(&t, row * t.width + from.offset, &values[row]) || fabs(values[row]) > largest) {
+        if (!element_number(&t, row * t.width + from.offset, &values[row]) ||
+            (dates && !to_seconds(from.milliseconds, &values[row]))) {
             if (!from.faults)
                 return refuse_element(cx, from, row, out);
             mark_bad_cell(&from.faults[row], from.column);
@@ -281,6 +291,16 @@ static bool holds_text(place from, column_type type) {
     return false;
 }
 
+/* One unit holds for a whole column, or a day in early 1970 among milliseconds would pass for seconds. */
+static bool holds_milliseconds(place from) {
+    const tensor *t = from.tensor;
+    double value;
+    for (size_t row = 0; row < t->rows; row++)
+        if (element_number(t, row * t->width + from.offset, &value) && is_epoch_milliseconds(value))
+            return true;
+    return false;
+}
+
 static status read_text(ctx *cx, place from, const table *schema, arena *keep, column *out) {
     const tensor *t = from.tensor;
     status read =
@@ -307,6 +327,7 @@ static status start_columns(ctx *cx, const table *schema, place *places, row_fau
         places[j].column = j;
         places[j].faults = faults;
         places[j].holds_text = holds_text(places[j], c->type);
+        places[j].milliseconds = c->type == COLUMN_DATE && holds_milliseconds(places[j]);
         if (c->type == COLUMN_SPARSE)
             TRY(read_sparse(cx, places[j], keep, c));
         else if (places[j].holds_text)

@@ -1,8 +1,12 @@
 #include "core/jobs/engine.h"
 
+#include "core/base/memory/resident.h"
 #include "core/catalog/model_folder.h"
 
 enum { LOOKUP_THREADS = 4 };
+
+/* SQLite's page caches are kept to this part of the budget. */
+enum { SQLITE_CACHE_DIVISOR = 32 };
 
 /* Hot models (cache.h) are safe from other work while they take no more than this part of the budget. */
 enum { HOT_DIVISOR = 2 };
@@ -66,6 +70,10 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     e->budget =
         (budget){.limit = options.memory, .uncharged = &json_bytes_held, .reclaim = reclaim, .owner = e};
     e->held = arena_make(&e->budget);
+    if (options.owns_process) {
+        store_limit_caches(options.memory / SQLITE_CACHE_DIVISOR);
+        resident_watch(&e->budget, options.workers);
+    }
     TRY(store_open(cx, options.folder, options.role, &e->store));
     repository_start(&e->models, &model_repository, e->store.catalog);
     repository_start(&e->datasets, &dataset_repository, e->store.datasets);

@@ -10,6 +10,7 @@ typedef struct {
     const char *model_folder, *model_name; /* for STORE_IN_MEMORY: see model_folder.h */
     double max_lag;                        /* for STORE_REPLICA: how many seconds old its copy may be */
     size_t workers, memory;
+    bool owns_process; /* so `memory` must also bound resident memory; see resident.h */
 } engine_options;
 
 /* Starts zeroed. */

@@ -70,8 +70,7 @@ status job_pin_datasets(ctx *cx, job *j) {
                        pin_dataset(cx, j, json_get(j->request, "split"), "test_dataset", TEST_DATA));
 }
 
-status job_prepare(ctx *cx, job *j) {
-    USE_ACCOUNT(&j->account);
+static status make_plan(ctx *cx, job *j) {
     const table *tables[SOURCES] = {0};
     for (size_t i = 0; i < SOURCES; i++) {
         const entry *dataset;
@@ -85,8 +84,13 @@ status job_prepare(ctx *cx, job *j) {
     training_data data = {tables[DATA], tables[TEST_DATA]};
     TRY(promotion_read_live(cx, j->queue->models, json_text(j->request, "name"), &j->plan_memory,
                             &data.live));
-    status prepared =
-        ctx_adopt(cx, &planning, j->kind->prepare(&planning, j->request, data, &j->plan_memory, &j->plan));
+    return ctx_adopt(cx, &planning, j->kind->prepare(&planning, j->request, data, &j->plan_memory, &j->plan));
+}
+
+/* A lost JSON node can cause any other failure, and the caller's account would not show the loss. */
+status job_prepare(ctx *cx, job *j) {
+    USE_ACCOUNT(&j->account);
+    status prepared = make_plan(cx, j);
     TRY(json_check_whole(cx));
     return prepared;
 }

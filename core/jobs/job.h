@@ -34,6 +34,7 @@ typedef struct job {
     job_state state;
     bool displaced; /* its attempt is being given up for lack of memory */
     unsigned memory_retries;
+    double sent_back_at;
     bool had_company; /* another job ran beside its latest attempt */
     failure error;    /* in STATE_UNRECORDED */
 } job;

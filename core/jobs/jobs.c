@@ -57,20 +57,17 @@ static status store_job(ctx *cx, job_queue *q, job_record *record, const receipt
     return transaction_commit(cx, &t);
 }
 
-/* The stored request carries its owner, so that shares stay fair after a restart. */
-static const char OWNER_KEY[] = "$owner";
-
 static status write_with_owner(ctx *cx, cJSON *request, uint64_t owner, buffer *out) {
     char digits[24];
     text_format(digits, sizeof digits, "%lx", owner);
-    json_set_text(request, OWNER_KEY, digits);
+    json_set_text(request, JOB_OWNER_KEY, digits);
     status written = json_write_whole(cx, request, out);
-    cJSON_DeleteItemFromObjectCaseSensitive(request, OWNER_KEY);
+    cJSON_DeleteItemFromObjectCaseSensitive(request, JOB_OWNER_KEY);
     return written;
 }
 
 static uint64_t take_owner(cJSON *request) {
-    JSON_OWNED *owner = cJSON_DetachItemFromObjectCaseSensitive(request, OWNER_KEY);
+    JSON_OWNED *owner = cJSON_DetachItemFromObjectCaseSensitive(request, JOB_OWNER_KEY);
     return cJSON_IsString(owner) ? strtoul(owner->valuestring, NULL, 16) : 0;
 }
 

@@ -22,6 +22,11 @@ enum { MAX_MEMORY_RETRIES = 4 };
 /* A job that holds less than this part of the budget is not worth sending back. */
 enum { DISPLACED_DIVISOR = 32 };
 
+/* A job that was sent back may rejoin the others after this long, if they would all fit in this part of the
+ * budget. */
+static const double WAIT_BEFORE_REJOINING = 1;
+enum { REJOINING_DIVISOR = 2 };
+
 static void run_job(void *argument);
 static void take_turns(void *argument);
 
@@ -73,6 +78,7 @@ static void displace_largest(job_queue *q, const job *spared) {
     if (!largest)
         return;
     largest->displaced = true;
+    atomic_store(&largest->account.needed, most);
     job_interrupt(largest);
 }
 
@@ -87,6 +93,18 @@ static void give_oldest_priority(job_queue *q) {
     double since = oldest ? atomic_load(&oldest->account.waiting_since) : 0;
     if (since > 0 && q->policy.now - since > WAIT_BEFORE_DISPLACING)
         displace_largest(q, oldest);
+}
+
+/* Or a small job that met a passing shortage would wait for every long job before it to end. */
+static void rejoin_modest_jobs(job_queue *q) {
+    size_t held = 0;
+    for (const job *j = q->jobs; j; j = j->next)
+        held += job_has_thread(j) ? account_held(&j->account) : 0;
+    for (job *j = q->jobs; j; j = j->next)
+        if (j->state == STATE_QUEUED && j->memory_retries > 0 && j->memory_retries < MAX_MEMORY_RETRIES &&
+            q->policy.now > j->sent_back_at + WAIT_BEFORE_REJOINING &&
+            held + atomic_load(&j->account.needed) <= q->budget->limit / REJOINING_DIVISOR)
+            j->ticket.alone = false;
 }
 
 static void observe(job_queue *q) {
@@ -131,6 +149,7 @@ static void take_turns(void *argument) {
         nanosleep(&TURN, NULL);
         LOCK(&q->lock);
         observe(q);
+        rejoin_modest_jobs(q);
         reschedule(q);
         more = q->taking_turns = q->unfinished > 1 && !atomic_load(&q->stopping);
     }
@@ -231,6 +250,7 @@ static void give_up_thread(job *j) {
     j->ticket.alone |= j->displaced;
     j->memory_retries += j->displaced;
     j->displaced = false;
+    j->sent_back_at = q->policy.now;
     fair_share_requeue(&q->policy, &j->ticket);
     reschedule(q);
 }

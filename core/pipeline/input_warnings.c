@@ -102,9 +102,10 @@ static bool all_are_plausible(const pipeline *p, const table *bound, size_t j) {
 static status review_range(ctx *cx, const pipeline *p, const table *bound, row_set rows, size_t j,
                            bool strict) {
     const column *c = &bound->columns[j];
+    value_bounds bounds = plausible_range(c->type, p->inputs.ranges[j]);
     size_t count = 0, first = 0;
     for (size_t i = rows.count; i-- > 0;) {
-        if (is_out_of_range(p, c, j, row_at(rows, i))) {
+        if (!range_holds(bounds, c->values[row_at(rows, i)])) {
             first = row_at(rows, i);
             count++;
         }

@@ -114,8 +114,9 @@ static status append_document(ctx *cx, sqlite3_stmt *row, void *items) {
 status job_record_read(ctx *cx, database *db, int64_t id, cJSON **out) {
     JSON_OWNED *found = cJSON_CreateArray();
     TRY(sql_read(cx, db,
-                 "SELECT " DOCUMENT_COLUMNS
-                 ", request, result, model FROM jobs LEFT JOIN job_results ON job = id WHERE id = ?",
+                 "SELECT " DOCUMENT_COLUMNS ", json_remove(request, '$.\"" JOB_OWNER_KEY
+                 "\"') AS request, result, model "
+                 "FROM jobs LEFT JOIN job_results ON job = id WHERE id = ?",
                  SQL_VALUES(sql_integer(id)), append_document, found));
     TRY(json_check_whole(cx));
     *out = cJSON_DetachItemFromArray(found, 0);

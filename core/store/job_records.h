@@ -11,6 +11,10 @@ typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED
 /* NULL-terminated, in the order of job_status. */
 extern const char *const job_status_names[];
 
+/* A stored request carries its owner under this key, so that shares stay fair after a restart. The value
+ * may be the hash of a token, so it is never shown. */
+#define JOB_OWNER_KEY "$owner"
+
 typedef struct {
     int64_t id;
     const char *kind, *request;

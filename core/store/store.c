@@ -131,3 +131,7 @@ void store_close(store *s) {
         close(s->folder_lock);
     *s = (store){.folder_lock = -1};
 }
+
+void store_limit_caches(size_t bytes) {
+    sqlite3_soft_heap_limit64((sqlite3_int64)bytes);
+}

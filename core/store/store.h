@@ -24,6 +24,9 @@ typedef enum {
 status store_open(ctx *, const char *folder, store_role, store *out);
 void store_close(store *);
 
+/* Asks SQLite to keep the page caches of all connections within this size. */
+void store_limit_caches(size_t bytes);
+
 /* Call the first two around a large write that a client waits for. The checkpoint that it skipped is done by
  * the third, or by a later commit. */
 void store_postpone_checkpoints(database *);

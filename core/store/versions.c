@@ -326,6 +326,7 @@ static status write_document(ctx *cx, sqlite3_stmt *row, void *argument) {
     TRY(take_version(cx, row, &info));
     w->last_key = info.key;
     JSON_OWNED *identity = version_to_json(w->store, &info);
+    TRY(json_check_whole(cx));
     buffer_text(w->out, w->written++ ? "," : "");
     const char *summary = sql_column_text(row, 5);
     json_write_joined(w->out, identity, span_of(summary ? summary : "{}"));

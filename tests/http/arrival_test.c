@@ -179,6 +179,26 @@ TEST(a_foreign_cell_is_refused_only_beside_one_with_two_readings) {
 
 #define TENSOR(type, data) "{'inputs':[{'name':'x','datatype':'" type "','shape':[1],'data':[" data "]}]}"
 
+TEST(epoch_milliseconds_are_the_same_instant_on_every_route) {
+    fitd *d = fitd_start(NULL);
+    fit_exactly(d, "", "x,y\n2024-05-01T00:00+09:00,0\n2024-05-01T20:00+09:00,20\n");
+    upload(d, "name=epoch&types=x:date", span_of("[{\"x\":1714492800000}]"));
+    assert_predicts(d, "strict", "{'dataset':'epoch'}", "[1]");
+    assert_predicts(d, "strict", "{'rows':[[1714492800000]]}", "[1]");
+    ASSERT_CLOSE(number_at(ask(d, 200, "POST", "/v2/models/m/infer", TENSOR("INT64", "1714492800000")),
+                           "outputs.0.data.0"),
+                 1, 1e-6);
+    for (const char *const *doubtful = LIST("50000000000", "1714492800000000"); *doubtful; doubtful++) {
+        ASSERT_CONTAINS(refusal(d, "/v1/models/m/predict", format("{'rows':[[%s]]}", *doubtful)), *doubtful);
+        ASSERT_CONTAINS(refusal(d, "/v2/models/m/infer", format(TENSOR("INT64", "%s"), *doubtful)),
+                        *doubtful);
+    }
+    ASSERT_CONTAINS(
+        refusal(d, "/v2/models/m/infer",
+                "{'inputs':[{'name':'x','datatype':'INT64','shape':[2],'data':[86400000,1714492800000]}]}"),
+        "86400000");
+}
+
 TEST(times_keep_their_offsets) {
     fitd *d = fitd_start(NULL);
     fit_exactly(d, "", "x,y\n2024-05-01T00:00-03:30,0\n2024-05-01T20:00-03:30,20\n");
@@ -190,7 +210,6 @@ TEST(times_keep_their_offsets) {
     ASSERT_CLOSE(number_at(ask(d, 200, "POST", "/v2/models/m/infer", TENSOR("INT64", "1714537800")),
                            "outputs.0.data.0"),
                  1, 1e-6);
-    ASSERT_CONTAINS(refusal(d, "/v2/models/m/infer", TENSOR("INT64", "1714537800000")), "milliseconds");
     fitd_stop(d);
     ck_assert(fitd_launch(d));
     upload(d, "name=bare", span_of("x\n2024-05-01T07:00\n"));

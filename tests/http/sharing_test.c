@@ -101,6 +101,56 @@ LOOP_TEST(a_request_that_can_never_fit_evicts_nothing, 2) {
     ck_assert_double_gt(series_value(d, "fitd_memory_used_bytes"), cached - MIB / 2.0);
 }
 
+/* The inputs would fit after an eviction, and so would the outputs, but not both. */
+TEST(a_prediction_whose_parts_fit_only_one_at_a_time_evicts_nothing) {
+    enum { WIDTH = 100, ROWS = 30000 };
+    fitd *d = with_table(fitd_start(LIST("--memory", "48M")), 16 * MIB);
+    BUFFER(csv, test_cx);
+    for (size_t row = 0; row <= WIDTH; row++)
+        for (size_t j = 0; j <= WIDTH; j++)
+            buffer_format(&csv, "%s%zu%c", row ? "" : "x", row + j, j < WIDTH ? ',' : '\n');
+    upload(d, "name=classes", buffer_span(&csv));
+    train(d, "{'name':'m','dataset':'classes','target':'x0','task':'classification',"
+             "'estimator':'DecisionTreeClassifier','split':{'test_size':0}}");
+    BUFFER(rows, test_cx);
+    for (size_t i = 0; i < ROWS; i++)
+        buffer_text(&rows, i ? ",{}" : "{'rows':[{'x1':1}");
+    double cached = series_value(d, "fitd_memory_used_bytes");
+    ask(d, 413, "POST", "/v1/models/m/predict?bad_rows=null", format("%s]}", buffer_string(&rows)));
+    ck_assert_double_gt(series_value(d, "fitd_memory_used_bytes"), cached - MIB / 2.0);
+}
+
+TEST(a_budget_too_small_to_keep_is_refused) {
+    fitd *d = fitd_make(LIST("--memory", "16M", "--workers", "2"));
+    ck_assert(!fitd_launch(d));
+    ASSERT_CONTAINS(fitd_log(d), "at least 32M");
+}
+
+#define ADA "ada-0123456789abcdef"
+#define BOB "bob-0123456789abcdef"
+#define ENDLESS                                                                                              \
+    "{'dataset':'table','target':'y','estimator':'SGDRegressor','params':{'max_iter':1e9,'tol':null}}"
+
+/* If the jobs came back with one owner, the newer ones would get the trials and the spare place, and Bob's
+ * would wait for ever. */
+TEST(owners_keep_their_shares_after_a_restart) {
+    const char *tokens = format("%s/tokens", temporary_folder());
+    write_file(tokens, span_of("write " ADA " ada\nwrite " BOB "\n"));
+    fitd *d = fitd_start(LIST("--workers", "1", "--tokens", tokens));
+    d->token = ADA;
+    with_table(d, 20 * KIB);
+    const char *first = submit(d, "/v1/models", ENDLESS);
+    d->token = BOB;
+    const char *bobs = submit(d, "/v1/models", ENDLESS);
+    d->token = ADA;
+    for (size_t i = 0; i < 8; i++)
+        submit(d, "/v1/models", ENDLESS);
+    fitd_stop(d);
+    ck_assert(fitd_launch(d));
+    EVENTUALLY(job_is(d, first, "running") && job_is(d, bobs, "running"));
+    ck_assert_ptr_null(strstr(json_string(at(get(d, bobs), "request")), "owner"));
+}
+
 TEST(wide_tables_are_listed_in_pages_and_within_resident_memory) {
     enum { TABLES = 8, MEMORY_MIB = 64 };
     fitd *d = fitd_start(LIST("--memory", "64M"));

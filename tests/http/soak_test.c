@@ -123,6 +123,9 @@ TEST(mixed_work_from_many_connections_stays_right_and_flat) {
     finish(soakers, actors);
     report("SOAK_SECONDS", "%.1f MiB resident at the peak", (double)process_bytes(d, "VmHWM") / MIB);
 
+    ck_assert_msg(SANITIZED || process_bytes(d, "VmHWM") <= 64 * MIB,
+                  "%zu KiB were resident under --memory 48M", process_bytes(d, "VmHWM") / KIB);
+
     /* A short run is still warming up. */
     size_t slack = seconds < 60 ? 64 * MIB : quarters[1].resident / 5;
     ck_assert(SANITIZED || quarters[3].resident < quarters[1].resident + slack);

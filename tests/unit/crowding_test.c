@@ -4,7 +4,9 @@
 
 #include "api/routes.h"
 #include "core/base/log.h"
+#include "tests/support/analysing.h"
 #include "tests/support/faults.h"
+#include "tests/support/reading.h"
 
 static engine core;
 
@@ -59,6 +61,28 @@ TEST(jobs_that_fit_alone_but_not_together_take_turns) {
     ck_assert_uint_eq(core.budget.used, 0);
 }
 
+/* A job of no size that runs until the engine stops. */
+static status run_for_ever(ctx *cx, const void *request, arena *model_memory, job_output *out) {
+    for (;; usleep(1000))
+        TRY(ctx_poll(cx));
+}
+
+TEST(a_small_job_that_met_a_passing_shortage_does_not_wait_for_a_long_one) {
+    static const param_spec no_params[] = {{0}};
+    static const job_kind endless = {"endless", .params = no_params, .prepare = prepare_hog,
+                                     .run = run_for_ever};
+    start_engine(100 * MIB);
+    MUST(jobs_submit(test_cx, &core.jobs, &endless, cJSON_CreateObject(), 0, 0, "", NULL, &(int64_t){0}));
+    ck_assert(budget_take(&core.budget, 95 * MIB));
+    submit_hog(10);
+    EVENTUALLY(atomic_load(&asked) == 1);
+    budget_give(&core.budget, 95 * MIB);
+    atomic_fetch_add(&asked, 1);
+    EVENTUALLY(count_of(JOB_SUCCEEDED) == 1);
+    ck_assert_int_eq(runs, 2);
+    engine_stop(&core);
+}
+
 TEST(a_job_that_can_never_fit_fails_at_once) {
     start_engine(100 * MIB);
     submit_hog(1);
@@ -109,6 +133,23 @@ TEST(a_job_gives_its_memory_up_for_serving_and_runs_again) {
     EVENTUALLY(count_of(JOB_SUCCEEDED) == 1);
     ck_assert_int_eq(runs, 2);
     engine_stop(&core);
+}
+
+#define SEARCH(sizes)                                                                                        \
+    "{'kind':'search','target':'y','estimator':'ExtraTreesRegressor','cv':2,'grid':{'n_estimators':[" sizes  \
+    "]}}"
+
+TEST(a_search_candidate_starved_by_a_neighbour_is_not_counted_as_failed) {
+    const table *data = must_read_bytes("", noise_table(100 * KIB));
+    budget shared = {.limit = 256 * MIB, .used = 255 * MIB};
+    ctx cx = {.budget = &shared, .warnings = test_cx->warnings};
+    const cJSON *result;
+    MUST(try_analyse(&cx, data, SEARCH("1,2"), &result));
+    ck_assert_int_eq(try_analyse(&cx, data, SEARCH("1,600"), &result), E_MEMORY);
+    ck_assert(!cx.error.never_fits); /* so the job goes back to the queue */
+    shared.used = 0;
+    MUST(try_analyse(&cx, data, SEARCH("1,600"), &result));
+    ck_assert_double_gt(number_at(result, "candidates.1.score"), number_at(result, "candidates.0.score"));
 }
 
 TEST(a_lost_json_node_fails_only_its_own_work) {

@@ -145,8 +145,8 @@ LOOP_TEST(a_refusal_of_another_tools_text_names_its_cause, COUNT_OF(REFUSALS)) {
 
 TEST(pandas_milliseconds_are_dates_in_a_date_column_and_seconds_are_not) {
     const table *t = must_read("types=day:date", "{\"day\":{\"0\":1706659200000}}");
-    ck_assert_str_eq(table_text(t), "day:date 2024-01-31");
+    ck_assert_str_eq(table_text(t), "day:date 2024-01-31T00:00:00Z");
     ck_assert_str_eq(table_text(must_read_request(t, "[{\"day\":1706659200250}]")),
-                     "day:date 2024-01-31T00:00:00.250");
+                     "day:date 2024-01-31T00:00:00.250Z");
     MUST_FAIL(try_reading("types=day:date", span_of("{\"day\":[1706659200]}")), E_INVALID, "1706659200");
 }

@@ -302,6 +302,7 @@ static void try_fault(const scenario *s, const soundness *sound, long nth) {
                       sound->after);
     ck_assert_msg(a.code < 300 || !made || strstr(reply, "The change was made"), "%s hid a change: %.1500s",
                   where, reply);
+    ck_assert_msg(!made || (a.code != 413 && a.code != 503), "%s invites a repeat: %.1500s", where, reply);
     if (made)
         undo(s);
     assert_tidy(where);

@@ -137,7 +137,7 @@ void json_write(buffer *out, const cJSON *node) {
 
 void json_write_joined(buffer *out, const cJSON *first, span second) {
     json_write(out, first);
-    if (out->refused || second.size <= strlen("{}"))
+    if (out->refused || !first || !first->child || second.size <= strlen("{}"))
         return;
     out->data[out->size - 1] = ',';
     buffer_add(out, second.data + 1, second.size - 1);

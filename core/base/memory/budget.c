@@ -57,7 +57,7 @@ static bool find_room(budget *b, memory_account *a, size_t bytes) {
     size_t spare = atomic_load_explicit(&pages_spare_bytes, memory_order_relaxed);
     if (spare && budget_in_use(b) + bytes + spare > b->limit)
         pages_trim(0);
-    if (charge(b, bytes, b->limit, account_held(a) + bytes <= b->limit))
+    if (charge(b, bytes, b->limit, !budget_never_fits(b, account_held(a) + bytes)))
         return true;
     if (a->is_job)
         return wait_and_charge(b, a, bytes);

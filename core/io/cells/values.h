@@ -74,6 +74,12 @@ bool is_number_with_unit(span text);
  * counts as UTC. The offset that it had or took is joined to `seen`. */
 verdict read_date_in(time_zone usual, span text, notation, double *value, time_zone *seen);
 
+/* pandas writes a time in JSON as milliseconds since 1970. One that would fall between 1966 and 1973 may be
+ * seconds instead, and one far from today microseconds, so no route reads those as milliseconds. */
+static inline bool is_epoch_milliseconds(double number) {
+    return (number >= 1e11 && number < 1e14) || (number <= -1e11 && number > -1e13);
+}
+
 static inline verdict read_date(span text, notation way, double *value) {
     return read_date_in((time_zone){0}, text, way, value, &(time_zone){0});
 }
