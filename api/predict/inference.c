@@ -1,6 +1,7 @@
 /* The routes of the Open Inference Protocol. */
 #include "api/predict/inference.h"
 
+#include "api/predict/explanations.h"
 #include "api/version.h"
 
 static status inference_server(exchange *ex) {
@@ -50,11 +51,16 @@ static status open_named_model(exchange *ex, const entry **out) {
     return open_model(ex, out);
 }
 
+/* The thread is chosen before the body is parsed, and an explanation needs the pool. */
+static bool mentions_explaining(span text) {
+    return memmem(text.data, text.size, "\"explain\"", strlen("\"explain\""));
+}
+
 static bool is_quick(exchange *ex) {
     const char *ref;
     span text;
     return named_model(ex, &ref) == OK && inference_text(ex, &text) == OK &&
-           prediction_is_quick(ex, ref, text.size);
+           (text.size > QUICK_TEXT || !mentions_explaining(text)) && prediction_is_quick(ex, ref, text.size);
 }
 
 static void describe_inputs(buffer *out, const table *schema) {
@@ -120,12 +126,22 @@ const endpoint inference_version_ready_endpoint = {
     .handle = model_ready,
     .is_quick = is_quick};
 
+static status check_explain_spelling(exchange *ex) {
+    span text;
+    TRY(inference_text(ex, &text));
+    return mentions_explaining(text) ? OK
+                                     : fail_at(&ex->cx, "parameters.explain",
+                                               "Spell this parameter \"explain\", in plain lower case.");
+}
+
 static status infer(exchange *ex) {
     const entry *loaded;
     prediction *p;
     inference_request request;
     TRY(open_named_model(ex, &loaded));
     TRY(inference_read(ex, &((const model *)loaded->value)->pipeline.format, &request));
+    if (explanations_wanted(request.options))
+        TRY(check_explain_spelling(ex));
     TRY(prediction_start(ex, loaded, request.options, &p));
     TRY(tensors_read(&ex->cx, request.inputs, request.input_count, &p->pipeline->inputs.schema, &ex->memory,
                      &p->given, p->options.nulls_bad_rows ? &p->faults : NULL));

@@ -1,4 +1,5 @@
 /* Predictions as the Open Inference Protocol's output tensors. */
+#include "api/predict/explanations.h"
 #include "api/predict/inference.h"
 
 const char *output_name(const output_format *format, output_kind kind) {
@@ -182,6 +183,8 @@ status inference_reply(exchange *ex, const version_info *info, const inference_r
     if (request->id)
         json_write_text(out, span_of(request->id));
     TRY(write_parameters(ex, p));
+    if (p->explanations)
+        TRY(explanations_write_json(ex, p));
     bool binary = false;
     for (size_t i = 0; i < request->output_count; i++) {
         buffer_text(out, i ? "," : ",\"outputs\":[");

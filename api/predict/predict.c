@@ -1,5 +1,5 @@
 /* POST /v1/models/{ref}/predict */
-#include "api/predict/prediction.h"
+#include "api/predict/explanations.h"
 #include "api/table_body.h"
 
 typedef struct {
@@ -146,7 +146,8 @@ static status predict(exchange *ex) {
  * hide the word "dataset", so a body that does not plainly start with rows must be free of them. */
 static bool is_quick(exchange *ex) {
     span body = ex->body;
-    if (body.size > QUICK_TEXT || ((const predict_query *)ex->query)->reading.encoding)
+    const predict_query *q = ex->query;
+    if (body.size > QUICK_TEXT || q->reading.encoding || explanations_wanted(q->options))
         return false;
     bool holds_only_rows = span_starts(body, "{\"rows\"")
                                ? !body_is_multipart(ex)

@@ -1,6 +1,7 @@
 #include "api/predict/prediction.h"
 
 #include "api/predict/bad_rows.h"
+#include "api/predict/explanations.h"
 #include "api/predict/interval.h"
 #include "api/table_body.h"
 #include "core/pipeline/input_warnings.h"
@@ -54,7 +55,11 @@ status prediction_run(exchange *ex, prediction *p) {
     size_t width = output_width(&p->pipeline->format);
     double *outputs = TRY_RAW(cx, &ex->memory, double, p->given.rows * width);
     p->outputs = outputs;
+    if (explanations_wanted(p->options))
+        TRY(explanations_start(ex, p));
     TRY(pipeline_predict(cx, p->pipeline, &p->bound, p->scored, outputs));
+    if (p->explanations)
+        TRY(explanations_compute(ex, p, outputs));
     TRY(interval_run(ex, p));
     if (p->model->scale_warning)
         ctx_warn(cx, TRANSFORMED_TARGET, "%s", p->model->scale_warning);

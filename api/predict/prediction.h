@@ -28,9 +28,10 @@ typedef struct {
 
     /* Filled by prediction_run. */
     table bound;
-    row_set scored;              /* the rows that are not bad */
-    const double *outputs;       /* output_width for each row of `given`; NaN for a bad one */
-    const double *lower, *upper; /* likewise, if an interval was asked for */
+    row_set scored;                    /* the rows that are not bad */
+    const double *outputs;             /* output_width for each row of `given`; NaN for a bad one */
+    const double *lower, *upper;       /* likewise, if an interval was asked for */
+    struct explanations *explanations; /* NULL unless they were asked for */
 } prediction;
 
 static inline bool prediction_is_null(const prediction *p, size_t row) {

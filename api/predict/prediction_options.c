@@ -1,5 +1,7 @@
 #include "api/predict/prediction_options.h"
 
+#include "core/data/table.h"
+
 /* In JSON, null is as natural a way to write it as "null". */
 static status parse_bad_rows(ctx *cx, const param_value *value, arena *keep, void *field) {
     *(bool *)field = value->form == FORM_WORD ? value->word == 1 : value->json != NULL;
@@ -22,6 +24,9 @@ const param_spec prediction_params[] = {
     {GROUP(prediction_options, cut, threshold_params)},
     {MIXED(prediction_options, interval, FORM_REAL | FORM_NULL), .range = INSIDE(0, 1),
      .doc = "For a regressor: also give lower and upper bounds that hold this share of the true values."},
+    {MIXED(prediction_options, explain, FORM_FLAG | FORM_WHOLE | FORM_NULL), .range = BETWEEN(0, MAX_COLUMNS),
+     .doc = "true gives each input column's contribution to each row. A count gives that many of the "
+            "largest, as reasons."},
     {0},
 };
 

@@ -8,7 +8,7 @@ typedef struct {
     bool strict;
     bool nulls_bad_rows;
     threshold_query cut;
-    param_value interval;
+    param_value interval, explain;
 } prediction_options;
 
 extern const param_spec prediction_params[];

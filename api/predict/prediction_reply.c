@@ -1,5 +1,6 @@
 /* Predictions written straight to text, as JSON or CSV. */
 #include "api/predict/bad_rows.h"
+#include "api/predict/explanations.h"
 #include "api/predict/interval.h"
 #include "core/io/columns.h"
 #include "core/io/csv/csv_write.h"
@@ -119,6 +120,8 @@ status prediction_reply_json(exchange *ex, const prediction *p) {
     if (output_is_class(&p->pipeline->format))
         write_classes(out, p);
     interval_write_json(out, p);
+    if (p->explanations)
+        TRY(explanations_write_json(ex, p));
     write_kept(out, p);
     reply_warnings(ex);
     buffer_char(out, '}');
@@ -165,6 +168,8 @@ static status continue_csv(exchange *ex) {
     for (; progress->next_row < p->given.rows && ex->reply.size < REPLY_PIECE; progress->next_row++) {
         write_csv_row(&ex->reply, p, progress->next_row);
         interval_write_csv_row(&ex->reply, p, progress->next_row);
+        if (p->explanations)
+            explanations_write_cells(&ex->reply, p, progress->next_row);
         input_warnings.size = 0;
         if (prediction_is_null(p, progress->next_row))
             bad_row_write_reason(&input_warnings, p, progress->next_row);
@@ -195,6 +200,8 @@ status prediction_reply_csv(exchange *ex, prediction *p) {
         buffer_char(out, ',');
     }
     interval_write_csv_heading(out, p);
+    if (p->explanations)
+        TRY(explanations_write_headings(ex, p));
     buffer_text(out, "warning\n");
     if (!isnan(p->threshold))
         reply_header(ex, "X-Fitd-Threshold",

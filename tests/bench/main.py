@@ -3,6 +3,7 @@ import argparse
 import statistics
 import sys
 
+import explain
 import footprint
 import ingest
 import routes
@@ -17,7 +18,7 @@ def main() -> None:
     parser.add_argument("--table", action="append", default=[], metavar="FILE:TARGET", help="train on your own CSV")
     arguments = parser.parse_args()
     races = [footprint.latency_races(), train.races(arguments.table), serve.races(), ingest.races(), routes.races(),
-             footprint.races()]
+             explain.races(), footprint.races()]
     chosen = [(name, run) for race in races for name, run in race if all(word in name for word in arguments.words)]
     if arguments.list or not chosen:
         print("\n".join(name for name, _ in chosen) or "No row matches.")

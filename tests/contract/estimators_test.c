@@ -5,7 +5,7 @@
 #include "core/model/forest/forest.h"
 #include "core/model/linear.h"
 #include "core/model/network.h"
-#include "tests/support/fitting.h"
+#include "tests/support/explaining.h"
 
 #define CONTRACT(name) LOOP_TEST(name, estimator_count)
 
@@ -84,6 +84,7 @@ static void assert_sound(const model *m, const table *data) {
     MUST(model_load(test_cx, stored_form(m), test_memory, &loaded));
     assert_outputs_agree(m, data->rows, outputs_for(loaded, data), outputs, 0);
     ck_assert_str_eq(json_string(document_of(loaded)), json_string(document_of(m)));
+    explain_first(loaded, data, MIN(data->rows, 3));
     assert_labels_follow_scores(loaded, data, outputs);
 }
 
@@ -263,8 +264,7 @@ CONTRACT(a_cancelled_fit_says_so) {
         .x = {&(feature){.width = 1, .name = "x", .column = &(column){"x", .values = x}, .values = x}, 1, 1,
               rows_all(COUNT_OF(x))},
         .y = y,
-        .labels = NEW(labels, 1),
-        .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
+        .labels = NEW(labels, 1), .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
     control running = {0};
     test_cx->control = &running;
     MUST_FAIL(learner_fit(test_cx, &config, &s, test_memory, &(predictor){0}), E_CANCELLED, "cancelled");
@@ -295,8 +295,12 @@ static void use_if_loadable(span bytes, const table *data) {
     JSON_OWNED *fitted = cJSON_CreateObject();
     status_ignore(pipeline_describe(test_cx, &p, fitted));
     double *outputs = NEW(double, data->rows *output_width(&p.format));
-    if (inputs_bind(test_cx, &p.inputs, data, tmp, &bound) == OK)
-        status_ignore(pipeline_predict(test_cx, &p, &bound, rows_all(data->rows), outputs));
+    explainer e;
+    if (inputs_bind(test_cx, &p.inputs, data, tmp, &bound) == OK &&
+        pipeline_predict(test_cx, &p, &bound, rows_all(data->rows), outputs) == OK &&
+        forest_of(&p.predictor) && explainer_start(test_cx, &p, tmp, &e) == OK)
+        status_ignore(
+            explain_rows(test_cx, &e, &bound, rows_all(1), outputs, &(double){0}, NEW(double, bound.count)));
 }
 
 /* A crash, a hang, a leak or a sanitizer's report is the failure that this looks for. */
