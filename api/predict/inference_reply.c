@@ -110,11 +110,13 @@ static void pack_elements(buffer *out, const prediction *p, output_kind kind, te
             buffer_add(out, &p->outputs[row * stride - 1], sizeof(double));
 }
 
-static void write_elements(buffer *out, const prediction *p, output_kind kind) {
+static status write_elements(exchange *ex, const prediction *p, output_kind kind) {
+    buffer *out = &ex->reply;
     const output_format *format = &p->pipeline->format;
     size_t stride = output_width(format), width = width_of(format, kind);
     bool classes = kind == OUTPUT_PREDICTIONS && output_is_class(format);
     for (size_t row = 0; row < p->given.rows; row++) {
+        TRY(prediction_poll(ex, row));
         const double *outputs = values_of(p, kind) + row * stride;
         if (row)
             buffer_char(out, ',');
@@ -131,9 +133,11 @@ static void write_elements(buffer *out, const prediction *p, output_kind kind) {
             buffer_add(out, ",", k + 1 < stride);
         }
     }
+    return OK;
 }
 
-static void write_output(buffer *out, buffer *packed, const prediction *p, output_kind kind, bool binary) {
+static status write_output(exchange *ex, buffer *packed, const prediction *p, output_kind kind, bool binary) {
+    buffer *out = &ex->reply;
     tensor_type type = type_of(&p->pipeline->format, kind);
     if (binary && p->faults && type != TENSOR_BYTES) /* only NaN can stand for a null among packed numbers */
         type = TENSOR_FP64;
@@ -144,9 +148,10 @@ static void write_output(buffer *out, buffer *packed, const prediction *p, outpu
         pack_elements(packed, p, kind, type);
         buffer_number(out, (double)(packed->size - before));
     } else {
-        write_elements(out, p, kind);
+        TRY(write_elements(ex, p, kind));
     }
     buffer_text(out, binary ? "}}" : "]}");
+    return OK;
 }
 
 /* A parameter can only be a number, a flag or text. */
@@ -188,7 +193,7 @@ status inference_reply(exchange *ex, const version_info *info, const inference_r
     bool binary = false;
     for (size_t i = 0; i < request->output_count; i++) {
         buffer_text(out, i ? "," : ",\"outputs\":[");
-        write_output(out, &packed, p, request->outputs[i].kind, request->outputs[i].binary);
+        TRY(write_output(ex, &packed, p, request->outputs[i].kind, request->outputs[i].binary));
         binary |= request->outputs[i].binary;
     }
     buffer_text(out, "]}");

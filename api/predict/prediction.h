@@ -38,6 +38,16 @@ static inline bool prediction_is_null(const prediction *p, size_t row) {
     return p->faults && p->faults[row];
 }
 
+/* For each row of a loop that writes the reply: stops it once the client has gone or the memory has run out.
+ */
+static inline status prediction_poll(exchange *ex, size_t row) {
+    enum { ROWS_PER_POLL = 256 };
+    if (row % ROWS_PER_POLL)
+        return OK;
+    TRY(buffer_status(&ex->cx, &ex->reply));
+    return ctx_poll(&ex->cx);
+}
+
 /* Up to here, handing text to another thread would cost more than reading it. */
 enum { QUICK_TEXT = 8192 };
 

@@ -31,10 +31,12 @@ static void write_outputs(buffer *out, const prediction *p, size_t row) {
         json_write_reals(out, outputs_of(p, row), output_width(format));
 }
 
-static inline void write_each_row(buffer *out, const prediction *p,
-                                  void (*write)(buffer *, const prediction *, size_t)) {
+static inline status write_each_row(exchange *ex, const prediction *p,
+                                    void (*write)(buffer *, const prediction *, size_t)) {
+    buffer *out = &ex->reply;
     buffer_char(out, '[');
     for (size_t row = 0; row < p->given.rows; row++) {
+        TRY(prediction_poll(ex, row));
         if (row)
             buffer_char(out, ',');
         if (prediction_is_null(p, row))
@@ -43,6 +45,7 @@ static inline void write_each_row(buffer *out, const prediction *p,
             write(out, p, row);
     }
     buffer_char(out, ']');
+    return OK;
 }
 
 static bool is_plain_number(cell c, double *value) {
@@ -75,13 +78,15 @@ static void write_kept_cell(buffer *out, cell c, bool numbers) {
         json_write_text(out, text);
 }
 
-static void write_kept(buffer *out, const prediction *p) {
+static status write_kept(exchange *ex, const prediction *p) {
+    buffer *out = &ex->reply;
     for (const kept_column *k = p->kept; k < p->kept + p->kept_count; k++) {
         buffer_text(out, k == p->kept ? ",\"kept\":{" : ",");
         json_write_text(out, span_of(k->name));
         buffer_text(out, ":[");
         bool numbers = k->cells && all_numbers(k->cells, p->given.rows);
         for (size_t row = 0; row < p->given.rows; row++) {
+            TRY(prediction_poll(ex, row));
             buffer_text(out, row ? "," : "");
             if (k->cells)
                 write_kept_cell(out, k->cells[row], numbers);
@@ -90,9 +95,11 @@ static void write_kept(buffer *out, const prediction *p) {
         }
         buffer_text(out, k + 1 == p->kept + p->kept_count ? "]}" : "]");
     }
+    return OK;
 }
 
-static void write_classes(buffer *out, const prediction *p) {
+static status write_classes(exchange *ex, const prediction *p) {
+    buffer *out = &ex->reply;
     const output_format *format = &p->pipeline->format;
     for (size_t k = 0; k < output_width(format); k++) {
         buffer_text(out, k ? "," : ",\"classes\":[");
@@ -108,7 +115,7 @@ static void write_classes(buffer *out, const prediction *p) {
         buffer_number(out, p->threshold);
     }
     buffer_text(out, format->probabilities ? ",\"probabilities\":" : ",\"scores\":");
-    write_each_row(out, p, write_outputs);
+    return write_each_row(ex, p, write_outputs);
 }
 
 status prediction_reply_json(exchange *ex, const prediction *p) {
@@ -116,13 +123,13 @@ status prediction_reply_json(exchange *ex, const prediction *p) {
     buffer_text(out, "{\"model\":");
     json_write_text(out, span_of(p->model_id));
     buffer_text(out, ",\"predictions\":");
-    write_each_row(out, p, write_prediction);
+    TRY(write_each_row(ex, p, write_prediction));
     if (output_is_class(&p->pipeline->format))
-        write_classes(out, p);
+        TRY(write_classes(ex, p));
     interval_write_json(out, p);
     if (p->explanations)
         TRY(explanations_write_json(ex, p));
-    write_kept(out, p);
+    TRY(write_kept(ex, p));
     reply_warnings(ex);
     buffer_char(out, '}');
     return OK;
