@@ -20,8 +20,8 @@ PROJECT_CFLAGS := -std=gnu2x -pthread -fno-math-errno -fno-trapping-math $(WARNI
 HARDENING := -fstack-protector-strong -fstack-clash-protection
 # The console's chart library, and its licence.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js /usr/share/doc/libjs-chart.js/copyright
-LIBRARIES := -lmicrohttpd -lgnutls -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lisal -lsnappy -lzstd -llz4 -lzip -lexpat -lstdc++ -lm
-TEST_LIBRARIES = $(shell pkg-config --libs check) -lcurl -lz
+LIBRARIES := -lmicrohttpd -lgnutls -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lisal -lsnappy -lzstd -llz4 -lzip -lexpat -lnats -lcurl -lstdc++ -lm
+TEST_LIBRARIES = $(shell pkg-config --libs check) -lz
 
 # Each NAME.simd.c is compiled once for each vector width; see core/math/simd.h.
 VECTOR_WIDTHS := 16 $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),32 64)

@@ -20,9 +20,9 @@ static bool is_prediction(const exchange *ex) {
 static request_class classify(const exchange *ex) {
     if (ex->is_brief || (ex->route->endpoint->is_brief && !ex->body.size))
         return CLASS_LOOKUP;
-    return is_prediction(ex)                 ? CLASS_PREDICTION
-           : ex->route->scope == SCOPE_WRITE ? CLASS_CHANGE
-                                             : CLASS_EVALUATION;
+    return is_prediction(ex)                       ? CLASS_PREDICTION
+           : scope_is_for_writer(ex->route->scope) ? CLASS_CHANGE
+                                                   : CLASS_EVALUATION;
 }
 
 void admission_prepare(exchange *ex) {

@@ -7,7 +7,7 @@
 #include "api/routes.h"
 #include "core/base/clock.h"
 
-const char *const scope_names[] = {"none", "predict", "read", "write"};
+const char *const scope_names[] = {"none", "worker", "predict", "read", "write"};
 
 void exchange_start(exchange *ex, service *s) {
     budget *memory = &s->engine->budget;
@@ -51,7 +51,7 @@ bool exchange_wants_csv(exchange *ex) {
 
 status exchange_require(exchange *ex, scope needed) {
     scope granted = exchange_scope(ex);
-    if (granted >= needed)
+    if (needed == SCOPE_WORKER ? granted == needed || granted == SCOPE_WRITE : granted >= needed)
         return OK;
     if (granted == SCOPE_NONE)
         return fail(&ex->cx, E_UNAUTHORIZED,
@@ -146,7 +146,7 @@ void reply_warnings(exchange *ex) {
 }
 
 void exchange_abandon(exchange *ex) {
-    if (ex->route->scope != SCOPE_WRITE)
+    if (!scope_is_for_writer(ex->route->scope))
         atomic_store(&ex->control.cancelled, true);
     waiters_release(&exchange_engine(ex)->jobs.waiters, &ex->waiter);
 }

@@ -6,10 +6,15 @@
 #include "core/base/memory/spool.h"
 #include "core/jobs/engine.h"
 
-/* Each may do all that those before it may. */
-typedef enum { SCOPE_NONE, SCOPE_PREDICT, SCOPE_READ, SCOPE_WRITE } scope;
+/* Each may do all that those before it may, except that only a write token may also act as a worker. */
+typedef enum { SCOPE_NONE, SCOPE_WORKER, SCOPE_PREDICT, SCOPE_READ, SCOPE_WRITE } scope;
 
 extern const char *const scope_names[];
+
+/* Whether routes of this scope exist only on the writer. */
+static inline bool scope_is_for_writer(scope s) {
+    return s == SCOPE_WRITE || s == SCOPE_WORKER;
+}
 
 /* The holder of a token. */
 typedef struct {

@@ -30,6 +30,16 @@ static void write_jobs(buffer *out, job_queue *queue) {
                  tally.longest_wait);
 }
 
+static void write_tasks(buffer *out, job_queue *queue) {
+    dispatch_tally tally = dispatch_count(queue);
+    write_family(out, "fitd_tasks", "Tasks for workers.");
+    buffer_format(out, "fitd_tasks{status=\"queued\"} %zu\nfitd_tasks{status=\"running\"} %zu\n", tally.free,
+                  tally.running);
+    write_single(out, "fitd_tasks_finished_total", "Outcomes that workers have handed in.",
+                 (double)tally.finished);
+    write_single(out, "fitd_queue_up", "1 while NATS can be used.", tally.connected);
+}
+
 static double resident_bytes(void) {
     char line[128] = "", *second;
     FILE *file = fopen("/proc/self/statm", "re");
@@ -58,7 +68,10 @@ static status prometheus(exchange *ex) {
                  "Requests that are with another thread, or waiting for a job.",
                  (double)atomic_load(&s->deferred));
     write_jobs(out, &core->jobs);
-    write_single(out, "fitd_workers", "Threads that run jobs.", (double)core->options.workers);
+    if (core->jobs.dispatcher)
+        write_tasks(out, &core->jobs);
+    bool trains = !core->jobs.dispatcher || core->options.cluster.trains;
+    write_single(out, "fitd_workers", "Threads that run jobs.", trains ? (double)core->options.workers : 0);
     write_single(out, "fitd_memory_used_bytes", "Charged to the budget, caches included.",
                  (double)budget_in_use(&core->budget));
     write_single(out, "fitd_memory_limit_bytes", "The budget.", (double)core->budget.limit);

@@ -32,7 +32,7 @@ static bool match_path(exchange *ex, const char *pattern) {
 }
 
 static bool is_offered(const exchange *ex, const route *r) {
-    return r->scope != SCOPE_WRITE || engine_is_writer(exchange_engine(ex));
+    return !scope_is_for_writer(r->scope) || engine_is_writer(exchange_engine(ex));
 }
 
 /* Sets the Allow header, or fails if no route has the path. */

@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/base/log.h"
 #include "core/base/text/number.h"
+#include "core/jobs/task.h"
 #include "core/math/simd.h"
 #include "server/machine.h"
 
@@ -34,8 +36,9 @@ static const param_spec settings[] = {
             "needs a token."},
     {TEXT(config, data), .fallback = {FORM_TEXT, .text = "./fitd-data"},
      .doc = "The folder that holds the databases."},
-    {MIXED(config, workers, FORM_WHOLE), .range = BETWEEN(1, 1024),
-     .doc = "Threads shared by all jobs. By default, the processors that fitd may use."},
+    {MIXED(config, workers, FORM_WHOLE), .range = BETWEEN(0, 1024),
+     .doc = "Threads shared by all jobs. By default, the processors that fitd may use. With --queue, 0 "
+            "leaves all training to other machines."},
     {SIZE(memory),
      .doc = "Budget for jobs, uploads and caches. By default 75% of RAM or of the cgroup limit."},
     {SIZE(max_upload), .fallback = {FORM_TEXT, .text = "8G"},
@@ -49,11 +52,25 @@ static const param_spec settings[] = {
     {TEXT(config, model_name),
      .doc = "With --models: the name to serve them under, whatever the files are called."},
     {TEXT(config, tokens), .doc = "A file with lines of SCOPE TOKEN [OWNER], read again whenever it changes. "
-                                  "The scopes are predict, read and write."},
+                                  "The scopes are predict, read, write and worker."},
     {TEXT(config, cors_origin), .doc = "An origin whose web pages may call fitd, such as "
                                        "https://app.example.com. Repeat it, or put commas between several."},
     {TEXT(config, tls_cert), .doc = "A PEM certificate chain. With --tls-key, fitd serves HTTPS only."},
     {TEXT(config, tls_key), .doc = "The certificate's PEM key."},
+    {TEXT(config, queue),
+     .doc = "A NATS server with JetStream, as nats://HOST:4222 or tls://HOST:4222, through which workers get "
+            "work. Set the variable instead if it has USER:PASSWORD@ or TOKEN@ in it."},
+    {TEXT(config, queue_name), .fallback = {FORM_TEXT, .text = "fitd"},
+     .doc = "Sets a writer, its workers and its replicas apart from others on the same NATS server."},
+    {TEXT(config, queue_credentials), .doc = "A NATS credentials file (.creds)."},
+    {TEXT(config, queue_ca), .doc = "A PEM file of the authorities to trust for NATS. It turns TLS on."},
+    {TEXT(config, queue_cert), .doc = "A PEM certificate chain to show to NATS."},
+    {TEXT(config, queue_key), .doc = "That certificate's PEM key."},
+    {REAL(config, queue_timeout, 10), .range = BETWEEN(1, 3600),
+     .doc = "Seconds after which the writer's queue gives a silent worker's task to another."},
+    {TEXT(config, writer), .doc = "For fitd work: the writer's URL. FITD_TOKEN is the token to send to it."},
+    {TEXT(config, writer_ca), .doc = "For fitd work: a PEM file of the authorities to trust for the writer."},
+    {TEXT(config, name), .doc = "This machine's name in a job's ran_on. By default, its host name."},
     {WHOLE(config, max_connections, 4096), .range = BETWEEN(1, 20000),
      .doc = "Connections beyond this many get a 503."},
     {REAL(config, client_timeout, 30), .range = ABOVE_UP_TO(0, 86400),
@@ -116,6 +133,10 @@ static status read_flags(ctx *cx, int argc, char **argv, cJSON *given, config *o
             return fail(cx, E_INVALID, "%.80s %s. See fitd --help.", argv[optind - 1],
                         found == ':' ? "needs a value" : "is not an option");
     }
+    if (optind < argc && text_equal(argv[optind], "work")) {
+        out->action = out->action == ACTION_SERVE ? ACTION_WORK : out->action;
+        optind++;
+    }
     bool backs_up = optind < argc && text_equal(argv[optind], "backup");
     bool checks = optind < argc && text_equal(argv[optind], "check");
     if (out->action == ACTION_SERVE && (backs_up || checks)) {
@@ -128,6 +149,32 @@ static status read_flags(ctx *cx, int argc, char **argv, cJSON *given, config *o
     }
     return optind == argc ? OK
                           : fail(cx, E_INVALID, "\"%.80s\" is not an option. See fitd --help.", argv[optind]);
+}
+
+static status check_cluster(ctx *cx, const config *c) {
+    bool works = c->action == ACTION_WORK;
+    if (works && !(c->queue && c->writer))
+        return fail(cx, E_INVALID, "A worker needs both: fitd work --queue nats://HOST:4222 --writer URL.");
+    if (c->action == ACTION_SERVE && c->writer)
+        return fail(cx, E_INVALID, "--writer is for a worker. Start one with: fitd work.");
+    if (c->queue && c->models)
+        return fail(cx, E_INVALID, "--models serves files and has no writer, so it cannot use --queue.");
+    if (param_number_or(c->workers, 1) == 0 && (works || !c->queue))
+        return fail(
+            cx, E_INVALID,
+            "--workers: it must be at least 1, unless a writer with --queue leaves its work to others.");
+    if (!c->name[0] || strlen(c->name) > MAX_MACHINE_NAME ||
+        text_valid_length(span_of(c->name)) < strlen(c->name))
+        return fail(cx, E_INVALID, "--name: use 1 to %d bytes of UTF-8.", MAX_MACHINE_NAME);
+    return OK;
+}
+
+static status name_after_host(ctx *cx, arena *keep, const char **out) {
+    char host[256] = "", *name = TRY_NEW(cx, keep, char, MAX_MACHINE_NAME + 1);
+    gethostname(host, sizeof host - 1);
+    text_format(name, MAX_MACHINE_NAME + 1, "%s", host[0] ? host : "localhost");
+    *out = name;
+    return OK;
 }
 
 status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
@@ -143,6 +190,9 @@ status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
     if (params_parse(cx, settings, given, keep, out) != OK)
         return fail(cx, E_INVALID, "--%s: %s", flag_name(cx->error.field, (char[NAME_SIZE]){0}),
                     cx->error.message);
+    if (!out->name)
+        TRY(name_after_host(cx, keep, &out->name));
+    TRY(check_cluster(cx, out));
     if (out->replica && out->models)
         return fail(cx, E_INVALID, "Choose either --replica or --models.");
     return out->model_name && !out->models ? fail(cx, E_INVALID, "--model-name needs --models.") : OK;
@@ -151,6 +201,7 @@ status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
 void config_write_help(buffer *out) {
     buffer_text(out,
                 "Usage: fitd [OPTION]...\n"
+                "       fitd work --queue URL --writer URL trains for a writer on another machine\n"
                 "       fitd backup DIR [--data FOLDER]    copies a data folder, even one in use\n"
                 "       fitd check DIR [--max-lag SECONDS] fails unless a restored copy is sound and recent\n"
                 "Trains and serves classical machine learning models over HTTP.\n"

@@ -10,11 +10,14 @@ typedef struct {
     param_value workers;
     size_t memory, max_upload;
     const char *tokens, *cors_origin, *tls_cert, *tls_key;
+    const char *queue, *queue_name, *queue_credentials, *queue_ca, *queue_cert, *queue_key;
+    double queue_timeout;
+    const char *writer, *writer_ca, *name;
     size_t max_connections;
     double client_timeout, stop_delay;
     int log_level, log_format, simd;
     const char *token; /* from FITD_TOKEN only: a flag would show in the process list */
-    enum { ACTION_SERVE, ACTION_BACKUP, ACTION_CHECK, ACTION_HELP, ACTION_VERSION } action;
+    enum { ACTION_SERVE, ACTION_WORK, ACTION_BACKUP, ACTION_CHECK, ACTION_HELP, ACTION_VERSION } action;
     const char *backup_folder;
 } config;
 

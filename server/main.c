@@ -16,6 +16,7 @@
 #include "server/http.h"
 #include "server/listener.h"
 #include "server/machine.h"
+#include "server/worker.h"
 
 /* Kubernetes sends SIGKILL 30 seconds after SIGTERM. */
 enum { GRACE_SECONDS = 20, MAX_HTTP_THREADS = 16, TEND_MILLISECONDS = 200, EXIT_USAGE = 2 };
@@ -42,6 +43,10 @@ static void catch_signals(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
+static size_t threads_for_jobs(const config *settings) {
+    return (size_t)param_number_or(settings->workers, (double)machine_processors());
+}
+
 static void tend_until_signal(ctx *cx, http_server *server) {
     while (!atomic_load(&stop_signal)) {
         http_tend(cx, server);
@@ -62,7 +67,7 @@ static status serve_until_stopped(ctx *cx, const config *settings, engine *core,
     log_line(LOG_INFO,
              "fitd %s is listening on %s://%s (data in %s, %zu workers, %zu MiB, %s vectors, OpenBLAS %s)",
              fitd_version, options.tls.key ? "https" : "http", address,
-             settings->models ? settings->models : settings->data, core->options.workers,
+             settings->models ? settings->models : settings->data, threads_for_jobs(settings),
              settings->memory / MIB, simd_level_names[simd_in_use], linalg_kernel_name());
 
     tend_until_signal(cx, &server);
@@ -88,7 +93,13 @@ static status prepare_http(ctx *cx, const config *settings, access_policy *acces
     return listener_open(cx, settings->listen, keyring_guards(&access->keyring), &out->listener);
 }
 
+static broker_settings queue_settings(const config *c) {
+    return (broker_settings){c->queue,      c->queue_name, c->queue_credentials, c->queue_ca,
+                             c->queue_cert, c->queue_key,  c->queue_timeout};
+}
+
 static engine_options engine_options_from(const config *settings) {
+    size_t threads = threads_for_jobs(settings);
     const char *temporary = getenv("TMPDIR");
     return (engine_options){.role = settings->models    ? STORE_IN_MEMORY
                                     : settings->replica ? STORE_REPLICA
@@ -101,33 +112,47 @@ static engine_options engine_options_from(const config *settings) {
                             .max_lag = settings->max_lag,
                             .memory = settings->memory,
                             .owns_process = true,
-                            .workers =
-                                (size_t)param_number_or(settings->workers, (double)machine_processors())};
+                            .workers = threads ? threads : machine_processors(),
+                            .name = settings->name,
+                            .cluster = {queue_settings(settings), fitd_version, .trains = threads > 0}};
 }
 
-static status check_memory(ctx *cx, const engine_options *options) {
-    size_t least = resident_smallest_limit(options->workers);
-    if (options->memory >= least)
+static status check_memory(ctx *cx, size_t memory, size_t workers) {
+    size_t least = resident_smallest_limit(workers);
+    if (memory >= least)
         return OK;
     return fail(cx, E_INVALID, "--memory is %.3g MiB, but fitd needs at least %zuM with --workers %zu.",
-                (double)options->memory / MIB, least / MIB, options->workers);
+                (double)memory / MIB, least / MIB, workers);
 }
 
-static status serve(ctx *cx, const config *settings) {
-    static engine core;
-    engine_options options = engine_options_from(settings);
-    TRY(check_memory(cx, &options));
+static status set_up_process(ctx *cx, const config *settings) {
+    TRY(check_memory(cx, settings->memory, threads_for_jobs(settings)));
     log_set_level((log_level)settings->log_level);
     log_set_format((log_format)settings->log_format);
     simd_in_use = MIN(simd_in_use, (simd_level)settings->simd);
     resident_start(settings->memory, machine_processors());
     catch_signals();
-    TRY(linalg_start(cx));
+    broker_settings queue = queue_settings(settings);
+    if (queue.url)
+        TRY(broker_check(cx, &queue));
+    return linalg_start(cx);
+}
+
+static status work(ctx *cx, const config *c) {
+    TRY(set_up_process(cx, c));
+    worker_options options = {
+        queue_settings(c), {c->writer, c->token, c->writer_ca}, c->name, threads_for_jobs(c), c->memory};
+    return worker_run(cx, options, stop_event);
+}
+
+static status serve(ctx *cx, const config *settings) {
+    static engine core;
+    TRY(set_up_process(cx, settings));
     SCRATCH(tmp, cx);
     CLEANUP(access_close) access_policy access = {{settings->tokens, settings->token}, settings->cors_origin};
     http_options http;
     TRY(prepare_http(cx, settings, &access, tmp, &http));
-    status result = engine_start(cx, options, &core);
+    status result = engine_start(cx, engine_options_from(settings), &core);
     if (result == OK)
         result = serve_until_stopped(cx, settings, &core, http);
     engine_stop(&core);
@@ -139,8 +164,12 @@ static status run(ctx *cx, int argc, char **argv) {
     SCRATCH(tmp, cx);
     config settings;
     TRY(config_read(cx, argc, argv, tmp, &settings));
-    if (settings.action == ACTION_SERVE)
-        return serve(cx, &settings);
+    if (settings.action == ACTION_SERVE || settings.action == ACTION_WORK) {
+        status result = settings.action == ACTION_SERVE ? serve(cx, &settings) : work(cx, &settings);
+        if (settings.queue)
+            broker_unload();
+        return result;
+    }
     if (settings.action == ACTION_BACKUP)
         return backup_folder(cx, settings.data, settings.backup_folder);
     if (settings.action == ACTION_CHECK)

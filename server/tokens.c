@@ -104,11 +104,11 @@ static status add_line(ctx *cx, token_set *set, size_t number, span line) {
     char place[48];
     text_format(place, sizeof place, "--tokens line %zu", number);
     span scope_word = take_word(&line), token = take_word(&line);
-    for (scope granted = SCOPE_PREDICT; granted <= SCOPE_WRITE; granted++)
+    for (scope granted = SCOPE_WORKER; granted <= SCOPE_WRITE; granted++)
         if (span_is(scope_word, scope_names[granted]) && !span_starts(token, "#"))
             return add_token(cx, set, place, granted, token, span_starts(line, "#") ? (span){0} : line);
-    return fail(cx, E_INVALID, "%s must be SCOPE TOKEN [OWNER], with the scope predict, read or write.",
-                place);
+    return fail(cx, E_INVALID,
+                "%s must be SCOPE TOKEN [OWNER], with the scope predict, read, write or worker.", place);
 }
 
 static void release_on_exit(token_set **set) {

@@ -86,6 +86,36 @@ status archive_dictionary(archive *ar, dictionary *d) {
     return OK;
 }
 
+static status archive_fixed_text(archive *ar, char *text, size_t room) {
+    span bytes = ar->loading ? (span){0} : span_of(text);
+    TRY(archive_span(ar, &bytes));
+    if (ar->loading)
+        text_format(text, room, "%.*s", (int)MIN(bytes.size, room), bytes.data);
+    return OK;
+}
+
+status archive_failure(archive *ar, failure *error) {
+    TRY(archive_whole(ar, &error->code, E_INTERNAL));
+    TRY(archive_flag(ar, &error->never_fits));
+    TRY(archive_fixed_text(ar, error->field, sizeof error->field));
+    return archive_fixed_text(ar, error->message, sizeof error->message);
+}
+
+status archive_warnings(archive *ar, const cJSON **items) {
+    bool any = *items != NULL;
+    TRY(archive_flag(ar, &any));
+    if (!any) {
+        *items = NULL;
+        return OK;
+    }
+    TRY(archive_json(ar, items));
+    bool sound = cJSON_IsArray(*items);
+    const cJSON *item;
+    cJSON_ArrayForEach(item, *items)
+        sound &= json_text(item, "code") && json_text(item, "message");
+    return archive_require(ar, sound, "a list of warnings");
+}
+
 status archive_plain_items(archive *ar, void *pointer, size_t count, size_t item_size) {
     size_t size = size_product(count, item_size);
     void *items;

@@ -43,6 +43,10 @@ status archive_size(archive *, size_t *value, size_t largest);
 status archive_text(archive *, const char **text);
 status archive_json(archive *, const cJSON **tree);
 status archive_dictionary(archive *, dictionary *);
+status archive_failure(archive *, failure *);
+
+/* A JSON list of warnings, or NULL for none. */
+status archive_warnings(archive *, const cJSON **items);
 
 /* Any integer or enum field, from 0 to `largest`. */
 #define archive_whole(ar, field, largest)                                                                    \

@@ -31,9 +31,10 @@ typedef struct {
 /* A ctx belongs to one thread; parallel_for gives each participant a copy. */
 typedef struct {
     budget *budget;
-    struct pool *pool;      /* NULL runs parallel loops on this thread */
-    control *control;       /* NULL for work that is neither cancelled nor watched */
-    warning_list *warnings; /* NULL drops warnings */
+    struct pool *pool;         /* NULL runs parallel loops on this thread */
+    control *control;          /* NULL for work that is neither cancelled nor watched */
+    warning_list *warnings;    /* NULL drops warnings */
+    struct fit_sharer *sharer; /* NULL keeps every fit on this machine; see fit_loop.h */
     double progress_from, progress_span;
     unsigned depth; /* how many parallel loops enclose this work */
     unsigned slot;  /* which participant of the innermost loop this is, below parallel_width() */

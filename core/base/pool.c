@@ -132,6 +132,7 @@ static void run_tasks(pool *p, loop *l, unsigned slot, bool gives_way) {
     memcpy(&cx, owner, offsetof(ctx, error));
     cx.depth += p != NULL;
     cx.slot = slot;
+    cx.sharer = NULL;
     cx.progress_span = l->count == 1 ? owner->progress_span : 0;
     size_t index;
     while (!(gives_way && must_leave(p, l)) && (index = atomic_fetch_add(&l->claimed, 1)) < l->count) {

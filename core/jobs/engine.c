@@ -49,6 +49,8 @@ static status take_up_role(ctx *cx, engine *e) {
         return OK;
     repository_sweep(&e->models, &e->budget);
     repository_sweep(&e->datasets, &e->budget);
+    if (o->cluster.queue.url)
+        TRY(dispatch_start(cx, &e->jobs, o->cluster));
     return jobs_start(cx, &e->jobs);
 }
 
@@ -79,6 +81,7 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     repository_start(&e->datasets, &dataset_repository, e->store.datasets);
     TRY(start_pools(cx, e));
     e->jobs.budget = &e->budget;
+    e->jobs.name = options.name;
     e->jobs.pool = e->job_pool;
     e->jobs.catalog = e->store.catalog;
     e->jobs.models = &e->models;
@@ -106,6 +109,7 @@ void engine_stop(engine *e) {
     pool_stop(e->evaluation_pool);
     pool_stop(e->request_pool);
     pool_stop(e->job_pool);
+    dispatch_stop(&e->jobs);
     jobs_free(&e->jobs);
     arena_free(&e->held);
     repository_stop(&e->models);

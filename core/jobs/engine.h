@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/catalog/replication.h"
-#include "core/jobs/jobs.h"
+#include "core/jobs/dispatch.h"
 
 typedef struct {
     store_role role;
@@ -10,7 +10,9 @@ typedef struct {
     const char *model_folder, *model_name; /* for STORE_IN_MEMORY: see model_folder.h */
     double max_lag;                        /* for STORE_REPLICA: how many seconds old its copy may be */
     size_t workers, memory;
-    bool owns_process; /* so `memory` must also bound resident memory; see resident.h */
+    bool owns_process;        /* so `memory` must also bound resident memory; see resident.h */
+    const char *name;         /* of this machine */
+    dispatch_options cluster; /* unused if its queue has no URL */
 } engine_options;
 
 /* Starts zeroed. */

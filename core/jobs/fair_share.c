@@ -110,7 +110,7 @@ static ticket *exclusive_ticket(const fair_share *f) {
     for (ticket *t = f->tickets; t; t = t->next)
         if (t->alone && t->stage == TICKET_PLACED)
             return t;
-    return f->tickets && f->tickets->alone ? f->tickets : NULL;
+    return f->tickets && f->tickets->alone && !f->tickets->away ? f->tickets : NULL;
 }
 
 static ticket *next_for_place(const fair_share *f) {
@@ -118,7 +118,7 @@ static ticket *next_for_place(const fair_share *f) {
     if (best)
         return !is_started(best) && f->placed == 0 ? best : NULL;
     for (ticket *t = f->tickets; t; t = t->next)
-        if (!is_started(t) && !t->alone && (!best || t->owner->placed < best->owner->placed))
+        if (!is_started(t) && !t->alone && !t->away && (!best || t->owner->placed < best->owner->placed))
             best = t;
     return best && (f->placed < f->workers || best->owner->placed < places_due(f)) ? best : NULL;
 }
@@ -133,7 +133,7 @@ static bool is_like_one_on_trial(const fair_share *f, const ticket *t) {
 static bool deserves_trial(const fair_share *f, const ticket *t) {
     double waited = f->now - t->queued_at;
     unsigned trials = t->owner->started - t->owner->placed;
-    if (is_started(t) || t->alone || t->is_long || waited < TRIAL_DELAY)
+    if (is_started(t) || t->alone || t->away || t->is_long || waited < TRIAL_DELAY)
         return false;
     if (t->seems_long)
         return trials == 0 && waited < LATEST_DOUBTFUL_TRIAL;
@@ -166,7 +166,7 @@ ticket *fair_share_start_next(fair_share *f) {
 /* A spare place is not given past a job that was sent back, which might otherwise never get one. */
 static bool may_keep_spare_place(const fair_share *f, const ticket *t) {
     for (const ticket *earlier = f->tickets; earlier != t; earlier = earlier->next)
-        if (earlier->owner == t->owner && !is_started(earlier) && earlier->is_long)
+        if (earlier->owner == t->owner && !is_started(earlier) && earlier->is_long && !earlier->away)
             return false;
     return !exclusive_ticket(f) && t->owner->placed < places_due(f) + SPARE_PLACES;
 }

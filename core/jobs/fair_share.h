@@ -22,6 +22,9 @@ typedef struct {
     uint64_t id;
     double usage; /* the threads that its jobs have had lately, on average */
     unsigned jobs, placed, started, granted;
+    /* For sharing out other machines (claims.c). */
+    unsigned tasks_held;
+    double last_served;
 } job_owner;
 
 typedef enum { TICKET_WAITING, TICKET_ON_TRIAL, TICKET_PLACED } ticket_stage;
@@ -31,6 +34,7 @@ typedef struct ticket {
     /* The caller sets these. */
     uint64_t likeness; /* equal for jobs that probably take about as long */
     bool alone;        /* no other job may have a place while it has one */
+    bool away;         /* what is left of it is for other machines, so it is not to be started */
     unsigned threads;  /* that it has now, paused or not */
     bool wants_more;   /* it has tasks for more threads */
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/clock.h"
+#include "core/jobs/dispatcher.h"
 
 void job_set_state(job *j, job_state next) {
     static const unsigned allowed[] = {
@@ -36,6 +37,7 @@ void job_free(job **owned) {
         return;
     unpin(j);
     job_drop_plan(j);
+    arena_free(&j->tasks.memory);
     cJSON_Delete(j->request);
     free(j);
 }
@@ -51,6 +53,7 @@ status job_create(ctx *cx, job_queue *q, const job_kind *kind, cJSON *request, j
     j->account.is_job = true;
     j->request = request;
     j->plan_memory = arena_make(q->budget);
+    j->tasks.memory = arena_make(q->budget);
     return OK;
 }
 
@@ -82,8 +85,10 @@ static status make_plan(ctx *cx, job *j) {
     ctx planning = *cx;
     planning.warnings = &j->warnings;
     training_data data = {tables[DATA], tables[TEST_DATA]};
-    TRY(promotion_read_live(cx, j->queue->models, json_text(j->request, "name"), &j->plan_memory,
-                            &data.live));
+    data.live = j->tasks.live;
+    if (!j->tasks.has_live)
+        TRY(promotion_read_live(cx, j->queue->models, json_text(j->request, "name"), &j->plan_memory,
+                                &data.live));
     return ctx_adopt(cx, &planning, j->kind->prepare(&planning, j->request, data, &j->plan_memory, &j->plan));
 }
 
@@ -103,6 +108,8 @@ void job_mark_ended(job *j, job_status ending, const failure *unrecorded) {
     if (unrecorded)
         j->error = *unrecorded;
     q->unfinished--;
+    if (j->tasks.id)
+        dispatcher_recall(j);
     job_interrupt(j);
     schedule_end(j);
     q->endings.counts[ending]++;
@@ -157,6 +164,12 @@ static status deliver_model(ctx *cx, const job *j, const job_output *output, sta
     return staging_publish(cx, stored, &p, 1);
 }
 
+status job_store_success(ctx *cx, job *j, const job_output *output, staged_version *stored) {
+    TRY(output->model ? deliver_model(cx, j, output, stored) : deliver_result(cx, j, output->result));
+    job_mark_ended(j, JOB_SUCCEEDED, NULL);
+    return OK;
+}
+
 static status deliver(ctx *cx, job *j, const job_output *output, staged_version *stored) {
     stored->entry->value = output->model;
     if (output->model)
@@ -164,23 +177,20 @@ static status deliver(ctx *cx, job *j, const job_output *output, staged_version 
     atomic_store(&j->account.patience, 0); /* it must not wait while it holds the lock */
     LOCK(&j->queue->ending_lock);
     TRY(ctx_poll(cx));
-    TRY(output->model ? deliver_model(cx, j, output, stored) : deliver_result(cx, j, output->result));
-    job_mark_ended(j, JOB_SUCCEEDED, NULL);
-    return OK;
-}
-
-static void free_output(job_output *output) {
-    cJSON_Delete(output->result);
+    return job_store_success(cx, j, output, stored);
 }
 
 status job_perform(ctx *cx, job *j) {
     if (!j->plan)
         TRY(job_prepare(cx, j));
     TRY_STAGE(stored, cx, j->queue->models);
-    CLEANUP(free_output) job_output output = {0};
+    CLEANUP(job_output_free) job_output output = {0};
     ctx computing = *cx;
     computing.may_pause = true;
-    TRY(ctx_adopt(cx, &computing, j->kind->run(&computing, j->plan, &stored.entry->memory, &output)));
+    arena *keep = &stored.entry->memory;
+    TRY(ctx_adopt(cx, &computing,
+                  j->tasks.id ? home_run_tasks(&computing, j, keep, &output)
+                              : j->kind->run(&computing, j->plan, keep, &output)));
     store_postpone_checkpoints(j->queue->catalog);
     status result = deliver(cx, j, &output, &stored);
     store_resume_checkpoints(j->queue->catalog);

@@ -1,9 +1,13 @@
 /* One job, for the files of the queue only. */
 #pragma once
 
+#include "core/jobs/job_tasks.h"
 #include "core/jobs/jobs.h"
 
 enum { DATA, TEST_DATA, SOURCES };
+
+/* A job that was running at a few crashes runs alone, and one that goes on crashing is given up. */
+enum { SUSPECT_STARTS = 2, MAX_STARTS = 5 };
 
 /* Where a job is in its life. job_set_state lists the changes that are allowed. */
 typedef enum {
@@ -30,6 +34,8 @@ typedef struct job {
     arena plan_memory;
     void *plan;                /* NULL until prepared */
     _Atomic double started_at; /* by clock_seconds; 0 until then */
+    bool start_recorded;       /* the store counts its thread's attempt as a start */
+    job_tasks tasks;
     /* The rest need the queue's lock. */
     job_state state;
     bool displaced; /* its attempt is being given up for lack of memory */
@@ -67,6 +73,9 @@ void job_drop_plan(job *);
 /* Runs it and, if that succeeds, stores its result and ends it. */
 status job_perform(ctx *, job *);
 
+/* With the ending lock: publishes the output, whose model has been written to `stored`, and ends the job. */
+status job_store_success(ctx *, job *, const job_output *, staged_version *stored);
+
 /* Stores an ending other than success, even on a full disk. */
 status job_store_failure(ctx *, database *catalog, int64_t id, job_status, failure error);
 
@@ -82,6 +91,9 @@ job *schedule_find(const job_queue *, int64_t id);
 
 /* Takes the job, and starts it when its turn comes. */
 void schedule_add(job **, uint64_t owner);
+
+/* With the queue's lock: starts whatever can start now. */
+void schedule_reconsider(job_queue *);
 
 /* With the queue's lock: gives the place of a job that has just ended to the next. */
 void schedule_end(job *);

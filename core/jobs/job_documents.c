@@ -1,7 +1,7 @@
 /* A job as clients see it: its stored record, what only the queue knows, and its model's "fitted". */
 #include <stdlib.h>
 
-#include "core/jobs/job.h"
+#include "core/jobs/dispatcher.h"
 
 /* False if the job has left the queue since its record was read. */
 static bool bring_up_to_date(job_queue *q, cJSON *document) {
@@ -15,6 +15,8 @@ static bool bring_up_to_date(job_queue *q, cJSON *document) {
     } else if (j && !json_text(document, "finished_at")) {
         json_set_text(document, "status", job_status_names[job_has_started(j) ? JOB_RUNNING : JOB_QUEUED]);
         json_set_number(document, "progress", atomic_load(&j->control.progress));
+        if (j->tasks.id && !job_has_ended(j))
+            dispatcher_explain_wait(j, document);
     }
     return j || json_text(document, "finished_at");
 }

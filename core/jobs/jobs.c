@@ -6,9 +6,6 @@
 #include "core/base/log.h"
 #include "core/jobs/job.h"
 
-/* A job that was running at a few crashes runs alone, and one that goes on crashing is given up. */
-enum { SUSPECT_STARTS = 2, MAX_STARTS = 5 };
-
 static status check_room(ctx *cx, job_queue *q) {
     LOCK(&q->lock);
     if (q->unfinished >= MAX_UNFINISHED_JOBS)

@@ -22,6 +22,7 @@ typedef struct {
     pool *pool;
     database *catalog;
     repository *models, *datasets;
+    const char *name; /* of this machine, for "ran_on" */
 
     pthread_mutex_t lock;        /* guards `jobs`, `policy`, the counts and each job's state */
     pthread_mutex_t ending_lock; /* lets a job end only one way, and keeps it alive meanwhile */
@@ -33,6 +34,7 @@ typedef struct {
     job_tally endings;
     atomic_bool stopping;
     waiters waiters;
+    struct dispatcher *dispatcher; /* NULL unless there are other machines; see dispatch.h */
 } job_queue;
 
 /* Queues again whatever the last run left unfinished. */

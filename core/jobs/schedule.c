@@ -4,7 +4,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
-#include "core/jobs/job.h"
+#include "core/jobs/dispatcher.h"
 
 /* The length of a turn. Shorter ones start small jobs sooner, and refill the processor's caches more often.
  */
@@ -142,6 +142,11 @@ static void reschedule(job_queue *q) {
     }
 }
 
+void schedule_reconsider(job_queue *q) {
+    observe(q);
+    reschedule(q);
+}
+
 /* Runs while there is more than one job. */
 static void take_turns(void *argument) {
     job_queue *q = argument;
@@ -181,11 +186,14 @@ void schedule_add(job **owned, uint64_t owner) {
     bool behind_exclusive = false;
     for (; *end; end = &(*end)->next)
         behind_exclusive |= (*end)->ticket.alone;
-    if (q->unfinished++ >= q->policy.workers || behind_exclusive)
+    j->tasks.id = q->dispatcher && !j->kind->needs_store ? dispatcher_new_id(q->dispatcher) : 0;
+    if (q->unfinished++ >= q->policy.workers || behind_exclusive || j->tasks.id)
         job_drop_plan(j);
     observe(q);
     *end = j;
     fair_share_add(&q->policy, &j->ticket, owner);
+    if (j->tasks.id)
+        tasks_changed(j);
     reschedule(q);
 }
 
@@ -223,13 +231,23 @@ static bool deserves_another_attempt(job *j, const failure *error) {
     return crowded || is_interrupted(j);
 }
 
+/* Whether the job goes on without its thread, on other machines or from the fits that it has finished. */
+static bool goes_on_elsewhere(job *j) {
+    LOCK(&j->queue->lock);
+    return j->tasks.loop || j->tasks.held;
+}
+
 /* Needs the ending lock. */
 static void end_or_put_back(ctx *cx, job *j) {
     job_queue *q = j->queue;
     failure error = cx->error;
     if (deserves_another_attempt(j, &error)) {
-        if (atomic_exchange(&j->started_at, 0) > 0)
-            status_ignore(WITH_RESERVE(q->catalog, job_record_requeue(cx, q->catalog, j->record.id)));
+        bool continues = goes_on_elsewhere(j);
+        if (!continues)
+            atomic_store(&j->started_at, 0);
+        if (j->start_recorded)
+            status_ignore(
+                WITH_RESERVE(q->catalog, job_record_requeue(cx, q->catalog, j->record.id, continues)));
         return;
     }
     log_line(LOG_INFO, "Job %ld failed: %s", j->record.id, error.message);
@@ -252,6 +270,8 @@ static void give_up_thread(job *j) {
     j->displaced = false;
     j->sent_back_at = q->policy.now;
     fair_share_requeue(&q->policy, &j->ticket);
+    if (j->tasks.id)
+        tasks_changed(j);
     reschedule(q);
 }
 
@@ -259,12 +279,17 @@ static status attempt(ctx *cx, job *j) {
     USE_ACCOUNT(&j->account);
     atomic_store(&j->account.needed, 0);
     double start = clock_seconds();
-    TRY(ctx_poll(cx));
-    TRY(RETRY_IF_FULL(job_record_start(cx, j->queue->catalog, j->record.id)));
-    atomic_store(&j->started_at, start);
+    j->start_recorded = false;
+    TRY(j->tasks.id ? home_take_task(cx, j) : ctx_poll(cx));
+    job_start here = {j->queue->name, .at_home = true, .continues = job_has_started(j)};
+    TRY(RETRY_IF_FULL(job_record_start(cx, j->queue->catalog, j->record.id, here)));
+    j->start_recorded = true;
+    if (!here.continues)
+        atomic_store(&j->started_at, start);
     status result = job_perform(cx, j);
     if (result == OK)
-        log_line(LOG_INFO, "Job %ld succeeded in %.3f s.", j->record.id, clock_seconds() - start);
+        log_line(LOG_INFO, "Job %ld succeeded in %.3f s.", j->record.id,
+                 clock_seconds() - atomic_load(&j->started_at));
     return result == OK || json_check_whole(cx) == OK ? result : E_MEMORY;
 }
 
@@ -275,11 +300,13 @@ static void run_job(void *argument) {
               .pool = q->pool,
               .control = &j->control,
               .warnings = &j->warnings,
-              .progress_span = 0.99};
+              .progress_span = PROGRESS_BEFORE_STORING};
     cx.error.code = attempt(&cx, j);
     job_drop_plan(j);
     atomic_store(&j->account.json_losses, 0);
     LOCK(&q->ending_lock);
+    if (j->tasks.id)
+        home_give_back(j, &cx.error);
     if (!job_has_ended(j))
         end_or_put_back(&cx, j);
     bool done = j->state == STATE_STOPPING;

@@ -8,6 +8,13 @@ typedef struct {
     model *model;  /* NULL if there is none to store */
 } job_output;
 
+static inline void job_output_free(job_output *output) {
+    cJSON_Delete(output->result);
+}
+
+/* The part of a job's progress that `run` fills. */
+#define PROGRESS_BEFORE_STORING 0.99
+
 typedef struct {
     const char *name, *summary;
     const param_spec *params; /* the keys of its request */
@@ -15,6 +22,7 @@ typedef struct {
     status (*prepare)(ctx *, const cJSON *request, training_data, arena *keep, void **plan);
     /* The model goes in `model_memory`. The queue deletes `out->result`, after a failure too. */
     status (*run)(ctx *, const void *plan, arena *model_memory, job_output *out);
+    bool needs_store; /* it reads more than its datasets, so no worker on another machine can run it */
 } job_kind;
 
 /* The first row of each analysis's own table. */

@@ -88,12 +88,17 @@ static void forget_datasets(cJSON *object) {
     }
 }
 
-status model_import(ctx *cx, span bytes, arena *keep, model **out) {
+status model_load_checked(ctx *cx, span bytes, arena *keep, model **out) {
     TRY(model_load(cx, bytes, keep, out));
-    /* Nothing else has seen the model yet. */
-    cJSON *summary = (cJSON *)(*out)->summary, *request = (cJSON *)(*out)->request;
+    cJSON *summary = (cJSON *)(*out)->summary; /* nothing else has seen the model yet */
     TRY(check_summary(cx, summary));
     model_restate_facts(&(*out)->pipeline, summary);
+    return OK;
+}
+
+status model_import(ctx *cx, span bytes, arena *keep, model **out) {
+    TRY(model_load_checked(cx, bytes, keep, out));
+    cJSON *summary = (cJSON *)(*out)->summary, *request = (cJSON *)(*out)->request;
     const char *dataset = json_text(summary, "dataset");
     cJSON *origin = cJSON_CreateObject();
     json_set_text(origin, "dataset", dataset ? dataset : json_text(json_get(summary, "imported"), "dataset"));

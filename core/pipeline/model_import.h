@@ -4,8 +4,11 @@
 
 #include "core/pipeline/model.h"
 
-/* model_load, which checks every length and index, followed by checks of the model's JSON documents.
- * Its dataset ids mean nothing here, so they become null; "imported" records the one it was trained on. */
+/* model_load, which checks every length and index, followed by checks of the model's JSON documents. */
+status model_load_checked(ctx *, span bytes, arena *keep, model **out);
+
+/* The same for an import. Its dataset ids mean nothing here, so they become null; "imported" records the one
+ * it was trained on. */
 status model_import(ctx *, span bytes, arena *keep, model **out);
 
 /* Sets the members of a summary that follow from the pipeline, since that is what predicts. */

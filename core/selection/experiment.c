@@ -1,7 +1,7 @@
 #include "core/selection/experiment.h"
 
 #include "core/base/clock.h"
-#include "core/base/pool.h"
+#include "core/base/fit_loop.h"
 #include "core/pipeline/out_of_fold.h"
 
 static const char *const side_names[SIDES] = {"train", "test"};
@@ -133,6 +133,7 @@ static status run_series(ctx *cx, void *argument, size_t index) {
     WARNINGS(of_steps);
     ctx preparing = ctx_stage(cx, 0, 0);
     preparing.warnings = &of_steps;
+    preparing.sharer = NULL;
     ready_fold ready;
     status prepared = prepare_fold(&preparing, e, s->members[0], fold, tmp, &ready);
     for (size_t i = 0; i < s->count; i++) {
@@ -155,6 +156,37 @@ static const failure *memory_failure(const series *s, size_t fold, bool only_pas
             return error;
     }
     return NULL;
+}
+
+static const failure *series_memory_failure(void *argument, size_t index) {
+    const running *r = argument;
+    size_t count = r->experiment->folds->count;
+    return memory_failure(&r->series[index / count], index % count, false);
+}
+
+static status persist_score(archive *ar, const experiment *e, fold_score *score) {
+    for (size_t side = 0; side < SIDES; side++) {
+        metric_set *set = &score->metrics[side];
+        set->for_classes = e->problem->task == CLASSIFIER;
+        set->requested = e->scoring;
+        TRY(archive_bytes(ar, set->values, sizeof set->values));
+        TRY(archive_size(ar, &score->rows[side], e->problem->data->rows));
+    }
+    TRY(archive_real(ar, &score->fit_seconds));
+    failure error = score->error ? *score->error : (failure){OK};
+    TRY(archive_failure(ar, &error));
+    if (ar->loading)
+        score->error = error.code == OK ? NULL : TRY_COPY(ar->cx, ar->keep, failure, &error, 1);
+    return archive_warnings(ar, &score->warnings);
+}
+
+static status persist_series(archive *ar, void *argument, size_t index) {
+    const running *r = argument;
+    size_t count = r->experiment->folds->count;
+    const series *s = &r->series[index / count];
+    for (size_t i = 0; i < s->count; i++)
+        TRY(persist_score(ar, r->experiment, &s->members[i]->scores[index % count]));
+    return OK;
 }
 
 /* A series that ran out of memory beside the others gets a second chance alone. A candidate counts as failed
@@ -185,7 +217,8 @@ status experiment_run(ctx *cx, const experiment *e, arena *keep) {
         if (!t->error)
             join_series(&r, t);
     }
-    TRY(parallel_steps(cx, r.count * e->folds->count, run_series, &r));
+    TRY(fit_loop_run(cx, &(fit_loop){r.count * e->folds->count, run_series, &r, persist_series, keep,
+                                     series_memory_failure}));
     for (size_t i = 0; i < r.count; i++)
         TRY(settle(cx, &r, i));
     size_t failed = 0;

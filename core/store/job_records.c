@@ -12,7 +12,7 @@ const char *const job_status_names[] = {"queued", "running", "succeeded", "faile
 #define DOCUMENT_COLUMNS                                                                                     \
     "id, kind, request ->> 'name' AS name, request ->> 'dataset' AS dataset, "                               \
     "coalesce(request ->> 'target', request ->> 'y') AS target, "                                            \
-    "status, created_at, started_at, finished_at, error, error_code AS code, error_field AS field"
+    "status, created_at, started_at, finished_at, error, error_code AS code, error_field AS field, ran_on"
 
 status job_record_insert(ctx *cx, transaction *t, job_record *job) {
     char now[TIMESTAMP_SIZE];
@@ -29,24 +29,28 @@ status job_record_insert(ctx *cx, transaction *t, job_record *job) {
                      SQL_VALUES(sql_integer(job->id - JOBS_REMEMBERED)));
 }
 
-static status update_unfinished(ctx *cx, database *db, int64_t id, job_status to, int64_t more_starts,
-                                const char *started_at) {
+static status update(ctx *cx, database *db, const char *sql, const sql_value *values) {
     TRY_TRANSACTION(t, cx, db, DEFERRED);
-    TRY(sql_write(cx, &t,
-                  "UPDATE jobs SET status = ?, starts = starts + ?, started_at = ? WHERE id = ? AND "
-                  "finished_at IS NULL",
-                  SQL_VALUES(sql_text(job_status_names[to]), sql_integer(more_starts), sql_text(started_at),
-                             sql_integer(id))));
+    TRY(sql_write(cx, &t, sql, values));
     return transaction_commit(cx, &t);
 }
 
-status job_record_start(ctx *cx, database *db, int64_t id) {
+status job_record_start(ctx *cx, database *db, int64_t id, job_start start) {
     char now[TIMESTAMP_SIZE];
-    return update_unfinished(cx, db, id, JOB_RUNNING, 1, clock_timestamp(now));
+    return update(cx, db,
+                  "UPDATE jobs SET status = 'running', starts = starts + ?2, "
+                  "started_at = coalesce(iif(?3, started_at, NULL), ?4), "
+                  "ran_on = iif(?5 IS NULL OR instr(ran_on, json_quote(?5)), ran_on, "
+                  "json_insert(ran_on, '$[#]', ?5)) WHERE id = ?1 AND finished_at IS NULL",
+                  SQL_VALUES(sql_integer(id), sql_integer(start.at_home), sql_integer(start.continues),
+                             sql_text(clock_timestamp(now)), sql_text(start.machine)));
 }
 
-status job_record_requeue(ctx *cx, database *db, int64_t id) {
-    return update_unfinished(cx, db, id, JOB_QUEUED, -1, NULL);
+status job_record_requeue(ctx *cx, database *db, int64_t id, bool continues) {
+    return update(cx, db,
+                  "UPDATE jobs SET status = iif(?2, status, 'queued'), starts = starts - 1, "
+                  "started_at = iif(?2, started_at, NULL) WHERE id = ?1 AND finished_at IS NULL",
+                  SQL_VALUES(sql_integer(id), sql_integer(continues)));
 }
 
 status job_record_finish(ctx *cx, transaction *t, int64_t id, job_ending ending) {
@@ -95,14 +99,15 @@ status job_records_unfinished(ctx *cx, database *db, arena *keep, job_record **o
     return OK;
 }
 
-/* Every column is a text member of the same name, except that "request" and "result" are already JSON. */
+/* Every column is a text member of the same name, except that "request", "result" and "ran_on" are already
+ * JSON. */
 static status append_document(ctx *cx, sqlite3_stmt *row, void *items) {
     cJSON *json = json_append(items, cJSON_CreateObject());
     for (int i = 0; i < sqlite3_column_count(row); i++) {
         const char *name = sqlite3_column_name(row, i), *text = sql_column_text(row, i);
         if (!name || (!text && sqlite3_errcode(sqlite3_db_handle(row)) == SQLITE_NOMEM))
             return fail_out_of_memory(cx, sizeof *json);
-        if (text && (text_equal(name, "request") || text_equal(name, "result")))
+        if (text && (text_equal(name, "request") || text_equal(name, "result") || text_equal(name, "ran_on")))
             json_set(json, name, cJSON_CreateRaw(text));
         else
             json_set_text(json, name, text);

@@ -25,10 +25,17 @@ typedef struct {
 /* Sets the record's id. The oldest finished jobs make way. */
 status job_record_insert(ctx *, transaction *, job_record *);
 
-status job_record_start(ctx *, database *, int64_t id);
+typedef struct {
+    const char *machine; /* its name is added to "ran_on", unless it is NULL */
+    bool at_home;   /* it counts in `starts`, since the job could be the cause of a crash of this daemon */
+    bool continues; /* the job was running already */
+} job_start;
 
-/* For a clean stop: the job runs again later, and this start is not held against it. */
-status job_record_requeue(ctx *, database *, int64_t id);
+status job_record_start(ctx *, database *, int64_t id, job_start);
+
+/* For a clean stop: the job runs again later, and this start is not held against it. One that
+ * `continues` elsewhere meanwhile stays running. */
+status job_record_requeue(ctx *, database *, int64_t id, bool continues);
 
 typedef struct {
     job_status status;
@@ -42,7 +49,7 @@ status job_record_finish(ctx *, transaction *, int64_t id, job_ending);
 status job_records_unfinished(ctx *, database *, arena *keep, job_record **out, size_t *count);
 
 /* {id, kind, name, dataset, target, status, progress, created_at, started_at, finished_at, result, error,
- * code, field}, and the ending's "model" */
+ * code, field, ran_on}, and the ending's "model" */
 status job_record_read(ctx *, database *, int64_t id, cJSON **out);
 
 /* Appends such documents, without their results. `kinds` is NULL-terminated, or NULL for all. `next` is 0

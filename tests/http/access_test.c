@@ -30,16 +30,17 @@ static const char *example_path(const char *pattern) {
 }
 
 TEST(every_route_takes_its_scope_and_no_less) {
-    fitd *d = fitd_start(LIST("--tokens", file_holding(TOKENS)));
-    const char *tokens[] = {NULL, PREDICTOR, READER, WRITER};
+    fitd *d = fitd_start(LIST("--tokens", file_holding(format("%s\nworker %s\n", TOKENS, NEWCOMER))));
+    const char *tokens[] = {NULL, NEWCOMER, PREDICTOR, READER, WRITER};
     for (const route *r = routes; r < routes + route_count; r++) {
         ck_assert_msg(r->scope == SCOPE_WRITE || !text_equal(r->method, "DELETE"), "%s", r->path);
         ck_assert_msg(r->scope >= SCOPE_READ || !strstr(r->path, "/datasets"), "%s", r->path);
         ck_assert_msg(r->scope > SCOPE_NONE || !span_starts(span_of(r->path), "/v1"), "%s", r->path);
         for (scope held = SCOPE_NONE; held <= SCOPE_WRITE; held++) {
             long code = status_with(d, tokens[held], r->method, example_path(r->path));
-            ck_assert_msg(held >= r->scope ? code != 401 && code != 403 && code < 500
-                                           : code == (held ? 403 : 401),
+            bool allowed =
+                r->scope == SCOPE_WORKER ? held == SCOPE_WORKER || held == SCOPE_WRITE : held >= r->scope;
+            ck_assert_msg(allowed ? code != 401 && code != 403 && code < 500 : code == (held ? 403 : 401),
                           "%s %s gave %ld to %s", r->method, r->path, code, scope_names[held]);
         }
     }
