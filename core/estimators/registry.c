@@ -1,5 +1,8 @@
 #include "core/estimators/registry.h"
 
+#include "core/learn/counterparts.h"
+#include "core/model/steps/step.h"
+
 const estimator *const estimators[] = {
 #define ESTIMATOR(name) &name##_estimator,
 #include "core/estimators/registry.def"
@@ -19,6 +22,11 @@ status registry_configure(ctx *cx, const char *name, const cJSON *params, arena 
     const estimator *found = estimator_find(name);
     if (found)
         return under_field(cx, "params", learner_configure(cx, found, params, keep, out));
+    if (counterpart_advice(name))
+        return fail_at(cx, "estimator", "fitd has no %.80s. %s", name, counterpart_advice(name));
+    for (size_t i = 0; i < step_count; i++)
+        if (text_same_name(all_steps[i]->name, name))
+            return fail_at(cx, "estimator", "%s is a step, not an estimator. Put it in \"steps\".", all_steps[i]->name);
     suggestion nearest = {.typed = name};
     for (size_t i = 0; i < estimator_count; i++)
         suggestion_offer(&nearest, estimators[i]->name);

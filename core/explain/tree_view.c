@@ -9,7 +9,7 @@ enum {
     MOST_LEVELS_SHOWN = 20,
 };
 
-static const char *const impurity_names[] = {"gini", "entropy", "squared_error", NULL};
+static const char *const impurity_names[] = {"gini", "entropy", "squared_error", NULL, "absolute_error", "poisson"};
 
 typedef struct {
     const tree_view *view;
@@ -250,7 +250,7 @@ static void write_dot_node(writer *w, size_t index) {
         write_condition(w, &w->tree->nodes[index], false);
         buffer_text(w->out, "\\n");
     }
-    if (criterion)
+    if (criterion && !isnan(w->figures[index].impurity))
         buffer_format(w->out, "%s = %.4g\\n", criterion, w->figures[index].impurity);
     write_outcome(w, &w->figures[index]);
     buffer_text(w->out, "\"];\n");

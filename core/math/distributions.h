@@ -15,3 +15,6 @@ double f_upper_tail(double f, double numerator_freedom, double denominator_freed
 
 /* P(X > x) */
 double chi_squared_upper_tail(double x, size_t freedom);
+
+/* The z with P(Z < z) = share, for a standard normal Z and a share inside 0 and 1. */
+double normal_quantile(double share);

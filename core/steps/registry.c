@@ -1,5 +1,7 @@
 #include "core/steps/registry.h"
 
+#include "core/learn/counterparts.h"
+
 #define STEP(name) extern const step name##_step;
 #include "core/steps/registry.def"
 #undef STEP
@@ -19,6 +21,8 @@ status step_find(ctx *cx, const char *name, const step **out) {
         if (text_same_name((*out)->name, name))
             return OK;
     }
+    if (counterpart_advice(name))
+        return fail_at(cx, "step", "fitd has no %.80s. %s", name, counterpart_advice(name));
     for (size_t i = 0; i < step_count; i++)
         suggestion_offer(&nearest, all_steps[i]->name);
     return fail_at(cx, "step", "There is no step \"%.80s\".%s GET /v1/steps lists them all.", name,

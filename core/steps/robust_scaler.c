@@ -17,10 +17,6 @@ static const param_spec specs[] = {
     {0},
 };
 
-static double normal_quantile(double share) {
-    return share == 0.5 ? 0 : copysign(t_critical(2 * fmin(share, 1 - share), INFINITY), share - 0.5);
-}
-
 static status read_range(ctx *cx, const robust_params *p, interval *out) {
     TRY(interval_read(cx, "quantile_range", p->quantile_range, (interval){25, 75}, out));
     if (p->unit_variance && (out->low == 0 || out->high == 100))

@@ -28,7 +28,7 @@ static const char *request_for(const estimator *e, const char *params, const cha
 
 static const table *table_for(const estimator *e, size_t rows, size_t classes) {
     return synthetic_table(
-        (synthetic){rows, 4, e->kind == CLASSIFIER ? classes : 0, .seed = rows, .untidy = true});
+        (synthetic){rows, 4, e->kind == CLASSIFIER ? classes : 0, .seed = rows, .untidy = true, .positive = needs_positive_target(e)});
 }
 
 static status persist_pipeline(archive *ar, void *p) {
@@ -204,7 +204,7 @@ CONTRACT(a_weight_counts_as_repeated_rows) {
     const estimator *e = estimators[_i];
     BUFFER(weighted, test_cx);
     BUFFER(repeated, test_cx);
-    span rest = span_of(synthetic_csv((synthetic){60, 2, e->kind == CLASSIFIER ? 2 : 0})), line;
+    span rest = span_of(synthetic_csv((synthetic){60, 2, e->kind == CLASSIFIER ? 2 : 0, .positive = needs_positive_target(e)})), line;
     for (size_t i = 0; span_split(&rest, '\n', &line) && line.size; i++) {
         buffer_format(&weighted, "%.*s,%s\n", (int)line.size, line.data, i ? format("%zu", i % 3 + 1) : "w");
         for (size_t copy = 0; copy <= i % 3; copy++)
@@ -215,19 +215,20 @@ CONTRACT(a_weight_counts_as_repeated_rows) {
     const model *a = fit(data, request_for(e, fixed_width, ",'weights':'w'"));
     const model *b = fit(table_from_csv(buffer_string(&repeated)), request_for(e, fixed_width, ""));
     assert_sound(a, data);
-    if (!(a->pipeline.predictor.tags & RANDOMISED))
+    /* A repeated row would also push other neighbours out, which a weight must not. */
+    if (!(a->pipeline.predictor.tags & RANDOMISED) && !params_find(e->params, "n_neighbors"))
         assert_outputs_agree(a, data->rows, outputs_for(a, data), outputs_for(b, data), 1e-2);
 }
 
 CONTRACT(degenerate_tables_fit_or_are_refused) {
     static const char *const tables[] = {
-        "a,y\n1,0\n2,1\n",
-        "a,b,y\n1,5,0\n1,5,1\n1,5,0\n1,5,1\n1,5,1\n",
-        "a,b,y\n0,0,0\n0,0,1\n0,0,2\n0,0,2\n",
-        "a,b,y\n1,,0\n2,,0\n3,,0\n4,7,1\n",
-        "a,y\n1e-300,0\n2e-300,0\n3e-300,1\n4e-300,1\n",
-        "a,y\n1e300,0\n2e300,0\n3e300,1\n4e300,1\n",
-        "a,y\nred,0\nred,1\nred,0\nred,1\n",
+        "a,y\n1,1\n2,2\n",
+        "a,b,y\n1,5,1\n1,5,2\n1,5,1\n1,5,2\n1,5,2\n",
+        "a,b,y\n0,0,1\n0,0,2\n0,0,3\n0,0,3\n",
+        "a,b,y\n1,,1\n2,,1\n3,,1\n4,7,2\n",
+        "a,y\n1e-300,1\n2e-300,1\n3e-300,2\n4e-300,2\n",
+        "a,y\n1e300,1\n2e300,1\n3e300,2\n4e300,2\n",
+        "a,y\nred,1\nred,2\nred,1\nred,2\n",
         "a,y\n1,3\n2,3\n3,3\n",
         "a,y\n1,3\n",
     };
@@ -259,12 +260,13 @@ CONTRACT(a_cancelled_fit_says_so) {
     cancelling.fit = cancel_and_fit;
     learner_config config;
     MUST(learner_configure(test_cx, &cancelling, NULL, test_memory, &config));
-    static const double x[] = {0, 1, 0, 2, 1, 2, 3, 3}, y[] = {0, 0, 0, 0, 1, 1, 1, 1};
+    static const double x[] = {0, 1, 0, 2, 1, 2, 3, 3}, y[] = {0, 0, 0, 0, 1, 1, 1, 1}, amounts[] = {1, 1, 1, 1, 2, 2, 2, 2};
     samples s = {
         .x = {&(feature){.width = 1, .name = "x", .column = &(column){"x", .values = x}, .values = x}, 1, 1,
               rows_all(COUNT_OF(x))},
-        .y = y,
-        .labels = NEW(labels, 1), .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
+        .y = needs_positive_target(interrupted) ? amounts : y,
+        .labels = NEW(labels, 1),
+        .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
     control running = {0};
     test_cx->control = &running;
     MUST_FAIL(learner_fit(test_cx, &config, &s, test_memory, &(predictor){0}), E_CANCELLED, "cancelled");

@@ -7,7 +7,6 @@ import json
 import re
 from pathlib import Path
 
-import numpy as np
 from sklearn.utils import all_estimators
 
 REGISTRY = Path("core/estimators/registry.def").read_text() + Path("core/steps/registry.def").read_text()
@@ -20,7 +19,7 @@ def defaults_of(kind: type) -> dict[str, object]:
     return (kind(None) if needs_members else kind()).get_params(deep=False)
 
 
-# The only defaults that JSON cannot hold are NumPy types, which are written by name.
-lines = [f'"{name}": {json.dumps(defaults_of(kind), default=lambda dtype: np.dtype(dtype).name)}'
+# The only defaults that JSON cannot hold are NumPy types and score functions, which are written by name.
+lines = [f'"{name}": {json.dumps(defaults_of(kind), default=lambda value: value.__name__)}'
          for name, kind in all_estimators() if name.lower() in NAMES]
 Path("tests/parity/get_params.txt").write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -21,7 +21,7 @@ double normal_draw(rng *r) {
 static void write_synthetic_row(buffer *csv, synthetic shape, rng *r) {
     static const char *const colours[] = {"red", "green", "blue", ""};
     size_t label = shape.classes ? rng_below(r, shape.classes) : 0;
-    double quantity = 0.3 * normal_draw(r);
+    double quantity = 0.3 * normal_draw(r) + (shape.positive ? 2 + (double)shape.columns : 0);
     for (size_t j = 0; j < shape.columns; j++) {
         double value =
             round(2000 * rng_uniform(r)) / 1000 + (shape.classes && j % shape.classes == label ? 2 : 0);
@@ -45,6 +45,10 @@ const char *synthetic_csv(synthetic shape) {
     for (size_t i = 0; i < shape.rows; i++)
         write_synthetic_row(&csv, shape, &r);
     return format("%s", buffer_string(&csv));
+}
+
+bool needs_positive_target(const estimator *e) {
+    return text_equal(e->name, "PoissonRegressor") || text_equal(e->name, "GammaRegressor");
 }
 
 const table *synthetic_table(synthetic shape) {

@@ -18,7 +18,11 @@ typedef struct {
     size_t classes; /* 0 makes "y" a quantity */
     uint64_t seed;
     bool untidy; /* adds gaps, and a category column "colour" */
+    bool positive; /* a quantity is moved above zero */
 } synthetic;
+
+/* Whether the estimator refuses a target of zero or less. */
+bool needs_positive_target(const estimator *);
 
 const char *synthetic_csv(synthetic);
 const table *synthetic_table(synthetic);

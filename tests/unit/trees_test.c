@@ -250,7 +250,7 @@ TEST(parameters_that_conflict_are_refused_by_name) {
         {"RandomForestClassifier", "{'max_features':1.5}", "params.max_features"},
         {"RandomForestClassifier", "{'max_samples':0.5,'bootstrap':false}", "params.max_samples"},
         {"ExtraTreesRegressor", "{'oob_score':true}", "params.oob_score"},
-        {"DecisionTreeRegressor", "{'criterion':'absolute_error'}", "params.criterion"},
+        {"DecisionTreeRegressor", "{'criterion':'huber'}", "params.criterion"},
         {"DecisionTreeRegressor", "{'min_samples_leaf':2.5}", "params.min_samples_leaf"},
         {"BaggingClassifier", "{'estimator':{'estimator':'Ridge'}}", "params.estimator.estimator"},
         {"AdaBoostRegressor", "{'estimator':{'estimator':'Ridge','params':{'alpha':-1}}}",

@@ -10,7 +10,12 @@
     "Category columns split as sets of levels, and thresholds keep double precision. Ties between equally "  \
     "good splits fall differently. `monotonic_cst` is refused."
 
+#define CART_REGRESSOR_DIFFERENCES CART_DIFFERENCES " With `absolute_error`, levels are ordered by their medians, and an inner node is shown with the mean of its leaves and no impurity."
+
 enum { SPLITTER_BEST, SPLITTER_RANDOM };
+
+/* A regressor's `criterion`. */
+enum { CRITERION_SQUARED_ERROR, CRITERION_FRIEDMAN_MSE, CRITERION_ABSOLUTE_ERROR, CRITERION_POISSON };
 
 typedef struct {
     int criterion, splitter;
@@ -32,6 +37,9 @@ enum { AMOUNT_ALL, AMOUNT_ONE, AMOUNT_SQRT, AMOUNT_LOG2 };
                "word. Null means all."
 
 status cart_check(ctx *, const cart_params *);
+
+/* A regressor's `purpose`, for parameters that start with a cart_params. */
+scorer cart_purpose(const void *params);
 
 /* For a count, a fraction or an AMOUNT word. Refuses a fraction above 1. */
 status amount_check(ctx *, param_value, const char *name);

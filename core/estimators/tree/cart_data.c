@@ -144,10 +144,13 @@ static status prepare_targets(ctx *cx, cart_data *d, arena *keep) {
     const double *y = d->samples->y;
     double *targets = TRY_COPY(cx, keep, double, y, d->rows);
     value_summary range = kernels()->summarize(y, NULL, d->rows);
+    bool poisson = d->impurity == IMPURITY_POISSON;
+    if (poisson && (range.min < 0 || range.max == 0))
+        return fail_at(cx, "params.criterion", "\"poisson\" needs a target that is never negative and not always zero, but it goes from %s to %s. Use another \"criterion\".", NUMBER_TEXT(range.min), NUMBER_TEXT(range.max));
     int exponent;
     frexp(MAX(fabs(range.min), fabs(range.max)), &exponent);
     d->target_unit = ldexp(1, MAX(exponent - 1, -1000));
-    double middle = quantile_of(targets, d->rows, 0.5) / d->target_unit;
+    double middle = poisson ? 0 : quantile_of(targets, d->rows, 0.5) / d->target_unit;
     for (size_t i = 0; i < d->rows; i++)
         targets[i] = y[i] / d->target_unit - middle;
     d->targets = targets;
@@ -166,6 +169,12 @@ static status prepare_labels(ctx *cx, cart_data *d, arena *keep) {
     return OK;
 }
 
+static impurity_kind impurity_of(const cart_params *p, size_t classes) {
+    if (classes)
+        return p->criterion ? IMPURITY_ENTROPY : IMPURITY_GINI;
+    return p->criterion == CRITERION_ABSOLUTE_ERROR ? IMPURITY_ABSOLUTE_ERROR : p->criterion == CRITERION_POISSON ? IMPURITY_POISSON : IMPURITY_SQUARED_ERROR;
+}
+
 status cart_prepare(ctx *cx, const samples *s, const cart_params *params, bool may_bin, arena *keep,
                     const cart_data **out) {
     if (s->x.width > MAX_TREE_INPUTS)
@@ -177,9 +186,7 @@ status cart_prepare(ctx *cx, const samples *s, const cart_params *params, bool m
                      .width = s->x.width,
                      .classes = s->classes,
                      .may_bin = may_bin,
-                     .impurity = !s->classes         ? IMPURITY_SQUARED_ERROR
-                                 : params->criterion ? IMPURITY_ENTROPY
-                                                     : IMPURITY_GINI};
+                     .impurity = impurity_of(params, s->classes)};
     *out = d;
     TRY(s->classes ? prepare_labels(cx, d, keep) : prepare_targets(cx, d, keep));
     return rank_columns(cx, d, keep);
@@ -202,6 +209,7 @@ status cart_searcher_make(ctx *cx, const cart_data *d, arena *keep, cart_searche
     s->histogram = TRY_RAW(cx, keep, double, histogram_room(rows));
     s->left = TRY_RAW(cx, keep, double, d->classes + ROW_PADDING);
     s->terms = TRY_RAW(cx, keep, double, d->classes);
+    s->links = TRY_RAW(cx, keep, rank_link, d->impurity == IMPURITY_ABSOLUTE_ERROR ? rows : 0);
     s->few_weights = TRY_RAW(cx, keep, double, d->has_sparse ? rows : 0);
     s->few_products = TRY_RAW(cx, keep, double, d->has_sparse ? rows : 0);
     s->few_labels = TRY_RAW(cx, keep, uint16_t, d->has_sparse ? rows : 0);

@@ -4,7 +4,7 @@
 /* Cost-complexity pruning (Breiman and others, 1984, chapter 10): a split stays only if it and those
  * kept below it save more than alpha for each leaf that they add. */
 static status prune(ctx *cx, const growing_tree *k) {
-    double unit = k->data->target_unit, alpha = k->data->params->ccp_alpha / unit / unit;
+    double alpha = k->data->params->ccp_alpha / unscaled_impurity(k->data, 1);
     SCRATCH(tmp, cx);
     double *savings = TRY_NEW(cx, tmp, double, k->node_count);
     for (size_t i = k->node_count; i-- > 0;) {
@@ -87,9 +87,10 @@ static leaf_record write_leaf(const leaf_writer *w, const growing_node *grown, t
     *out = (tree_node){0};
     double weight = k->data->classes > 2 ? write_shares(w, rows, grown->count, out)
                                          : write_mean(k, rows, grown->count, out);
-    double unit = k->data->target_unit;
+    if (k->data->impurity == IMPURITY_ABSOLUTE_ERROR && grown->count > 1)
+        out->value = grown->median;
     return (leaf_record){grown->count, (float)(weight * k->weight_unit),
-                         (float)(grown->impurity * unit * unit)};
+                         (float)unscaled_impurity(k->data, grown->impurity)};
 }
 
 void importances_normalise(double *values, size_t count) {

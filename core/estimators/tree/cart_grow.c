@@ -56,12 +56,20 @@ static void set_limits(cart_grower *g, const cart_data *d) {
         MIN((size_t)param_number_or(p->max_leaf_nodes, MAX_ROWS), (size_t)1 << MIN(g->max_depth, 31));
     g->max_leaves = clamp_size(d->rows / g->node.least_rows, 1, g->max_leaves);
     /* The screen knows nothing of limits on a leaf. */
-    g->screens = d->may_bin && p->splitter == SPLITTER_BEST && d->impurity != IMPURITY_ENTROPY &&
+    g->screens = d->may_bin && p->splitter == SPLITTER_BEST && (d->impurity == IMPURITY_GINI || d->impurity == IMPURITY_SQUARED_ERROR) &&
                  g->node.least_rows == 1 && p->min_weight_fraction_leaf == 0;
 }
 
 static void release_words(void *words) {
     buffer_free(words);
+}
+
+static status make_ranks(ctx *cx, size_t rows, arena *keep, target_ranks *out) {
+    out->targets = TRY_RAW(cx, keep, double, rows);
+    out->positions = TRY_RAW(cx, keep, uint32_t, rows);
+    out->rank_of = TRY_RAW(cx, keep, uint32_t, rows);
+    out->ranked = TRY_RAW(cx, keep, pair, rows + 1);
+    return OK;
 }
 
 status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **out) {
@@ -91,6 +99,8 @@ status cart_grower_make(ctx *cx, const cart_data *d, arena *keep, cart_grower **
     g->column_marks = TRY_RAW(cx, keep, uint32_t, d->has_sparse ? d->width : 0);
     g->column_bars = TRY_RAW(cx, keep, double, d->width);
     g->importances = TRY_RAW(cx, keep, double, d->width);
+    if (d->impurity == IMPURITY_ABSOLUTE_ERROR)
+        TRY(make_ranks(cx, d->rows, keep, &g->node.ranks));
     *out = g;
     return cart_searcher_make(cx, d, keep, &g->searchers[0]);
 }
@@ -140,6 +150,23 @@ static void load_classes(cart_grower *g) {
         load_as_numbers(g, met[1] - met[0]);
 }
 
+/* After load_as_numbers: replaces the squared error by half the Poisson deviance. */
+static void load_poisson(cart_grower *g) {
+    cart_node *node = &g->node;
+    const pair *by_row = g->tree.by_row;
+    double sum = 0, deviance = 0;
+    for (size_t i = 0; i < node->count; i++)
+        sum += node->weights[i] * by_row[node->rows[i]][TARGET];
+    double mean = node->poisson_mean = sum / node->weight;
+    if (node->impurity == 0)
+        return;
+    for (size_t i = 0; i < node->count; i++) {
+        double y = by_row[node->rows[i]][TARGET];
+        deviance += node->weights[i] * ((y > 0 ? y * log(y / mean) : 0) - (y - mean));
+    }
+    node->impurity = MAX(deviance, DBL_EPSILON * sum);
+}
+
 static void load_node(cart_grower *g, const growing_node *grown) {
     cart_node *node = &g->node;
     const cart_data *d = node->data;
@@ -149,6 +176,8 @@ static void load_node(cart_grower *g, const growing_node *grown) {
         load_as_numbers(g, 1);
     else
         load_classes(g);
+    if (d->impurity == IMPURITY_POISSON)
+        load_poisson(g);
     node->least_weight = MAX(g->least_leaf_weight, LIGHTEST_SIDE * node->weight);
     for (uint32_t i = 0; d->has_sparse && i < node->count; i++)
         g->position_of[node->rows[i]] = i;
@@ -180,7 +209,7 @@ static inline status search_column(ctx *cx, const cart_grower *g, cart_searcher 
     bool varies;
     if (c->entry_rows && g->mark && g->column_marks[g->columns[place]] != g->mark) {
         varies = false;
-    } else if (c->entry_rows && node->least_rows == 1) {
+    } else if (c->entry_rows && node->least_rows == 1 && node->data->impurity != IMPURITY_ABSOLUTE_ERROR) {
         varies = search_condensed(g, s, place, best);
     } else if (!c->is_category && node->data->params->splitter == SPLITTER_RANDOM) {
         varies = search->search_at_random(s, node, c, draw_for(g, place), best);
@@ -367,6 +396,8 @@ static status add_node(ctx *cx, cart_grower *g, uint32_t start, uint32_t count, 
     if (count == 1)
         return OK;
     load_node(g, grown);
+    if (d->impurity == IMPURITY_ABSOLUTE_ERROR)
+        TRY(cart_rank_targets(cx, &g->node, g->tree.by_row, &grown->median));
     grown->impurity = g->node.impurity * g->gain_unit / g->node.weight;
     if (depth >= g->max_depth || count < g->least_to_split || g->node.impurity <= 0 ||
         g->node.weight < 2 * g->least_leaf_weight)
@@ -375,7 +406,7 @@ static status add_node(ctx *cx, cart_grower *g, uint32_t start, uint32_t count, 
     TRY(search_node(cx, g, &split));
     grown->gain = split.gain * g->gain_unit / g->tree.total_weight;
     if (split.gain == NO_SPLIT ||
-        grown->gain * d->target_unit * d->target_unit + DBL_EPSILON < d->params->min_impurity_decrease)
+        unscaled_impurity(d, grown->gain) + DBL_EPSILON < d->params->min_impurity_decrease)
         return OK;
     TRY(apply_split(cx, g, &split, grown));
     frontier_push(&g->frontier, index, grown->gain);

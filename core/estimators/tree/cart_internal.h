@@ -48,10 +48,15 @@ struct cart_data {
     bool may_bin, has_sparse;
     impurity_kind impurity;
     cart_column *columns;
-    const double *targets; /* labels; or y, less its middle and divided by `target_unit` */
+    const double *targets; /* labels; or y, less its middle (but for Poisson) and divided by `target_unit` */
     double target_unit;
     const double *entropy_terms; /* n log2 n, for n up to `rows` */
 };
+
+/* An impurity, or a gain, in the units of the training target. */
+static inline double unscaled_impurity(const cart_data *d, double impurity) {
+    return impurity * d->target_unit * (d->impurity == IMPURITY_SQUARED_ERROR ? d->target_unit : 1);
+}
 
 /* A tree keeps each row's weight and target as a pair, so that they cost one cache miss. */
 enum { WEIGHT, TARGET };
@@ -62,6 +67,20 @@ static inline uint16_t label_of(pair row) {
 
 /* Arrays with an item for each of a node's rows have this many more, so vector loops need no tail. */
 enum { ROW_PADDING = 16 };
+
+/* For absolute error: a node's rows in order of target. */
+typedef struct {
+    double *targets;
+    uint32_t *positions; /* in the node */
+    uint32_t *rank_of;   /* for each position; ranks count from 1 */
+    pair *ranked;        /* for each rank: the row's weight, and its target less the median */
+    uint32_t median;     /* a rank */
+    pair all, below;     /* the weight and weighted sum of all ranks, and of those before the median */
+} target_ranks;
+
+typedef struct {
+    uint32_t previous, next;
+} rank_link;
 
 /* The node being split. With two classes, Gini impurity is twice the variance of an indicator, so
  * such a node is searched as a regression and has no `classes`. */
@@ -78,6 +97,8 @@ typedef struct {
     double impurity; /* times `weight`, in the units of a gain */
     size_t least_rows;
     double least_weight;
+    double poisson_mean; /* the mean target if the criterion is Poisson, else 0 */
+    target_ranks ranks;
 } cart_node;
 
 /* With sparse columns: where `row` is in the node, or its count if it is not there. */
@@ -117,6 +138,7 @@ typedef struct {
     uint64_t *sorted, *spare; /* a key above a position */
     double *values, *histogram;
     double *left, *terms; /* for each class */
+    rank_link *links; /* for absolute error */
     /* For a condensed node. */
     double *few_weights, *few_products;
     uint16_t *few_labels;
@@ -199,6 +221,15 @@ SIMD_DECLARE(screen_kernel_table, screen_kernels)
 bool cart_search_levels(cart_searcher *, const cart_node *, const cart_column *, uint64_t draw,
                         cart_split *best);
 
+/* For absolute error, once the node's weights are loaded: sets its `ranks` and its impurity. */
+status cart_rank_targets(ctx *, cart_node *, const pair *by_row, double *median);
+
+/* gains[i] becomes the gain from sending the searcher's sorted rows `from` to i to the left. */
+void cart_absolute_gains(const cart_searcher *, const cart_node *, size_t from, double *gains);
+
+/* The gain from sending left the rows that have a weight in `left_weights`. */
+double cart_absolute_gain(const cart_node *, const double *left_weights, double left_weight);
+
 /* Sets `marks[column]` for each column of a sparse block that has an entry in the node. */
 void cart_mark_columns(const cart_node *, uint32_t mark, uint32_t *marks);
 
@@ -211,6 +242,7 @@ typedef struct {
     tree_node node;
     uint32_t start, count, left_count, depth;
     double gain, impurity;
+    double median; /* for absolute error */
 } growing_node;
 
 typedef struct {

@@ -63,6 +63,22 @@ static void score_by_mean(level_search *l, size_t label) {
     }
 }
 
+/* After score_by_mean: scores each level by the rank of its median target instead. */
+static void score_by_median(const level_search *l) {
+    cart_searcher *s = l->s;
+    const target_ranks *ranks = &l->node->ranks;
+    for (uint32_t slot = 0; slot < l->levels; slot++) {
+        s->place_of_key[s->level_keys[slot]] = slot;
+        s->level_sums[slot] = 0;
+    }
+    for (size_t i = 0; i < l->node->count; i++) {
+        size_t position = ranks->positions[i], slot = s->place_of_key[s->row_keys[position]];
+        if (2 * s->level_sums[slot] < s->level_weights[slot])
+            s->level_scores[slot] = (double)i;
+        s->level_sums[slot] += l->node->weights[position];
+    }
+}
+
 /* Scores the levels of the best set 0 and the rest 1. A Gray code moves one level at a time. */
 static void score_by_best_set(const level_search *l) {
     const cart_node *node = l->node;
@@ -103,7 +119,7 @@ static cart_split cut_order(const level_search *l) {
     cart_kernels()->sort_levels(s, l->levels);
     for (size_t slot = 0; slot < l->levels; slot++)
         s->place_of_key[s->level_keys[slot]] = s->keys[slot];
-    if (node.classes || node.least_rows > 1) {
+    if (node.classes || node.least_rows > 1 || node.data->impurity == IMPURITY_ABSOLUTE_ERROR) {
         for (size_t i = 0; i < node.count; i++)
             s->keys[i] = s->place_of_key[s->row_keys[i]];
         cart_kernels()->search_keys(s, &node, false, &found);
@@ -165,6 +181,8 @@ bool cart_search_levels(cart_searcher *s, const cart_node *node, const cart_colu
         for (size_t slot = 0; slot < l.levels; slot++)
             s->level_scores[slot] = rng_uniform(&random);
         tries = 1;
+    } else if (d->impurity == IMPURITY_ABSOLUTE_ERROR) {
+        score_by_median(&l);
     } else if (node->classes > 2 && l.levels <= (d->may_bin ? FEW_LEVELS_IN_FORESTS : FEW_LEVELS) &&
                l.levels * node->classes <= histogram_room(d->rows)) {
         score_by_best_set(&l);

@@ -7,8 +7,8 @@ const param_spec cart_class_criterion[] = {
 };
 
 const param_spec cart_number_criterion[] = {
-    {CHOICE(cart_params, criterion, 0), .words = WORDS("squared_error", "friedman_mse"),
-     .doc = "The impurity that splits reduce. \"friedman_mse\" is another name for \"squared_error\"."},
+    {CHOICE(cart_params, criterion, 0), .words = WORDS("squared_error", "friedman_mse", "absolute_error", "poisson"),
+     .doc = "The impurity that splits reduce. \"friedman_mse\" is another name for \"squared_error\". \"absolute_error\" puts medians in the leaves, which resist outliers. \"poisson\" is for counts."},
     {0},
 };
 
@@ -56,4 +56,9 @@ status cart_check(ctx *cx, const cart_params *p) {
     TRY(amount_check(cx, p->min_samples_split, "min_samples_split"));
     TRY(amount_check(cx, p->min_samples_leaf, "min_samples_leaf"));
     return amount_check(cx, p->max_features, "max_features");
+}
+
+scorer cart_purpose(const void *params) {
+    const cart_params *p = params;
+    return scorer_of(p->criterion == CRITERION_POISSON ? METRIC_POISSON_DEVIANCE : METRIC_R2);
 }

@@ -103,12 +103,31 @@ static inline fraction variance_gain(double weight, double sum, double left_weig
     return (fraction){imbalance * imbalance, left_weight * (weight - left_weight)};
 }
 
-/* In both scans of sorted rows, those before `from` are gaps that go right. */
+/* The fall in half the Poisson deviance. As in scikit-learn, neither side may be all zeros. */
+static double poisson_gain(const cart_node *node, double left_weight, double left_sum) {
+    double excess = left_sum - node->sum * left_weight / node->weight;
+    double left = node->poisson_mean * left_weight, right = node->poisson_mean * (node->weight - left_weight);
+    if (!(MIN(left + excess, right - excess) > 1e-11 * (left + right)))
+        return NO_SPLIT;
+    return MAX((left + excess) * log1p(excess / left) + (right - excess) * log1p(-excess / right), 0);
+}
+
+static inline double sum_gain(const cart_node *node, double left_weight, double left_sum, fraction variance) {
+    return node->poisson_mean ? poisson_gain(node, left_weight, left_sum) : variance.above / (variance.below * node->weight);
+}
+
+/* What a variance_gain must exceed for its cut to have a chance. A Poisson gain is at most the squared error's
+ * over the mean, so most cuts need no logarithm. */
+static inline double variance_bar(const cart_node *node, const cart_split *best) {
+    return best->bar * node->weight * (node->poisson_mean ? node->poisson_mean : 1);
+}
+
+/* In each scan of sorted rows, those before `from` are gaps that go right. */
 static void scan_sorted_numbers(const cart_searcher *s, const cart_node *node, size_t from,
                                 cart_split *best) {
     const uint64_t *sorted = s->sorted;
     const double *weights = node->weights, *products = node->products;
-    double weight = node->weight, sum = node->sum, bar = best->bar * weight, left_weight = 0, left_sum = 0;
+    double weight = node->weight, sum = node->sum, bar = variance_bar(node, best), left_weight = 0, left_sum = 0;
     for (size_t i = from, end = node->count - 1; i < end; i++) {
         uint32_t position = (uint32_t)sorted[i];
         left_weight += weights[position];
@@ -117,8 +136,10 @@ static void scan_sorted_numbers(const cart_searcher *s, const cart_node *node, s
         if (__builtin_expect(gain.above > bar * gain.below, 0) &&
             item_key(sorted[i]) != item_key(sorted[i + 1]) && rows_allow(node, i + 1 - from) &&
             weights_allow(node, left_weight)) {
-            take_cut(node, gain.above / (gain.below * weight), s->keys[position], from > 0, best);
-            bar = best->bar * weight;
+            double found = sum_gain(node, left_weight, left_sum, gain);
+            if (found > best->bar)
+                take_cut(node, found, s->keys[position], from > 0, best);
+            bar = variance_bar(node, best);
         }
     }
 }
@@ -173,12 +194,25 @@ static void scan_sorted_entropy(const cart_searcher *s, const cart_node *node, s
     }
 }
 
+static void scan_sorted_absolute(const cart_searcher *s, const cart_node *node, size_t from, cart_split *best) {
+    double *gains = s->histogram, left_weight = 0;
+    cart_absolute_gains(s, node, from, gains);
+    for (size_t i = from, end = node->count - 1; i < end; i++) {
+        uint32_t position = (uint32_t)s->sorted[i];
+        left_weight += node->weights[position];
+        if (gains[i] > best->bar && ends_run(s, node, from, i, left_weight))
+            take_cut(node, MAX(gains[i], 0), s->keys[position], from > 0, best);
+    }
+}
+
 static void scan_sorted(const cart_searcher *s, const cart_node *node, cart_split *best) {
     size_t gaps = 0;
     while (item_key(s->sorted[gaps]) == MISSING_KEY)
         gaps++;
     for (size_t from = 0;; from = gaps) {
-        if (!node->classes)
+        if (node->data->impurity == IMPURITY_ABSOLUTE_ERROR)
+            scan_sorted_absolute(s, node, from, best);
+        else if (!node->classes)
             scan_sorted_numbers(s, node, from, best);
         else if (node->data->impurity == IMPURITY_GINI)
             scan_sorted_gini(s, node, from, best);
@@ -283,14 +317,16 @@ static inline void offer_bin(const cart_searcher *s, const cart_node *node, binn
 static void scan_bins_numbers(const cart_searcher *s, const cart_node *node, binning b, size_t from,
                               cart_split *best) {
     const double *histogram = s->histogram;
-    double weight = node->weight, sum = node->sum, bar = best->bar * weight, left_weight = 0, left_sum = 0;
+    double weight = node->weight, sum = node->sum, bar = variance_bar(node, best), left_weight = 0, left_sum = 0;
     for (size_t bin = from; bin + 1 < b.count; bin++) {
         left_weight += histogram[2 * bin];
         left_sum += histogram[2 * bin + 1];
         fraction gain = variance_gain(weight, sum, left_weight, left_sum);
         if (__builtin_expect(gain.above > bar * gain.below, 0)) {
-            offer_bin(s, node, b, from, bin, left_weight, gain.above / (gain.below * weight), best);
-            bar = best->bar * weight;
+            double found = sum_gain(node, left_weight, left_sum, gain);
+            if (found > best->bar)
+                offer_bin(s, node, b, from, bin, left_weight, found, best);
+            bar = variance_bar(node, best);
         }
     }
 }
@@ -336,7 +372,7 @@ static void search_keys(cart_searcher *s, const cart_node *node, bool may_bin, c
         unsigned shift = 0;
         while (may_bin && wanted >= FEWEST_BINS && spread >> shift >= wanted)
             shift++;
-        if (((spread >> shift) + 2) * width <= histogram_room(count)) {
+        if (((spread >> shift) + 2) * width <= histogram_room(count) && node->data->impurity != IMPURITY_ABSOLUTE_ERROR) {
             search_bins(s, node, range, shift, best);
             return;
         }
@@ -419,7 +455,8 @@ static double gain_at_threshold(cart_searcher *s, const cart_node *node, double 
     vec weights = {0}, sums = {0};
     vec_mask rows = {0};
     const double *values = s->values, *row_weights = node->weights, *products = node->products;
-    double *left_weights = node->classes ? s->histogram : NULL;
+    bool absolute = node->data->impurity == IMPURITY_ABSOLUTE_ERROR;
+    double *left_weights = node->classes || absolute ? s->histogram : NULL;
     for (size_t i = 0, count = node->count; i < count; i += LANES) {
         vec_mask left = goes_left(vec_load(values + i), threshold, missing_right);
         vec here = (vec)(left & (vec_mask)vec_load(row_weights + i));
@@ -436,9 +473,11 @@ static double gain_at_threshold(cart_searcher *s, const cart_node *node, double 
     double left_weight = vec_sum(weights);
     if (!rows_allow(node, left_rows) || !weights_allow(node, left_weight))
         return NO_SPLIT;
+    if (absolute)
+        return cart_absolute_gain(node, left_weights, left_weight);
     if (!left_weights) {
-        fraction gain = variance_gain(node->weight, node->sum, left_weight, vec_sum(sums));
-        return gain.above / (gain.below * node->weight);
+        double left_sum = vec_sum(sums);
+        return sum_gain(node, left_weight, left_sum, variance_gain(node->weight, node->sum, left_weight, left_sum));
     }
     memset(s->left, 0, bin_width(node) * sizeof *s->left);
     for (size_t i = 0; i < node->count; i++)

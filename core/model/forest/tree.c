@@ -169,7 +169,7 @@ static status make_room(archive *ar, tree_set *set) {
 }
 
 status tree_set_persist(archive *ar, tree_set *set) {
-    TRY(archive_whole(ar, &set->impurity, IMPURITY_NONE));
+    TRY(archive_whole(ar, &set->impurity, IMPURITY_POISSON));
     TRY(archive_size(ar, &set->input_count, MIN(ar->width, MAX_TREE_INPUTS)));
     TRY(archive_array(ar, &set->inputs, set->input_count));
     for (size_t i = 0; i < set->input_count; i++)

@@ -83,7 +83,8 @@ static inline size_t tree_leaf_count(const tree *t) {
     return (t->node_count + 1) / 2;
 }
 
-typedef enum { IMPURITY_GINI, IMPURITY_ENTROPY, IMPURITY_SQUARED_ERROR, IMPURITY_NONE } impurity_kind;
+/* Stored, so the order is fixed. */
+typedef enum { IMPURITY_GINI, IMPURITY_ENTROPY, IMPURITY_SQUARED_ERROR, IMPURITY_NONE, IMPURITY_ABSOLUTE_ERROR, IMPURITY_POISSON, } impurity_kind;
 
 typedef struct tree_set {
     size_t count;

@@ -14,6 +14,14 @@ static status link_parents(ctx *cx, const tree *t, node_figures *figures) {
     return archive_require(&(archive){.cx = cx}, sound, "a tree");
 }
 
+/* The impurity that a child's rows gain by being measured from their parent's value. Absolute error would need
+ * the rows themselves. */
+static double divergence(impurity_kind kind, double child, double parent) {
+    if (kind == IMPURITY_POISSON)
+        return child > 0 ? child * log(child / parent) : 0;
+    return kind == IMPURITY_ABSOLUTE_ERROR ? NAN : (child - parent) * (child - parent);
+}
+
 static void merge_children(const tree_set *set, node_figures *children, node_figures *f) {
     f->rows = children[0].rows + children[1].rows;
     f->weight = children[0].weight + children[1].weight;
@@ -24,9 +32,9 @@ static void merge_children(const tree_set *set, node_figures *children, node_fig
     children[0].share = 1 - children[1].share;
     for (size_t k = 0; k < MAX(set->classes, 1); k++)
         f->value[k] = (1 - right) * children[0].value[k] + right * children[1].value[k];
-    double gap = children[1].value[0] - children[0].value[0];
-    f->impurity =
-        (1 - right) * children[0].impurity + right * children[1].impurity + right * (1 - right) * gap * gap;
+    f->impurity = 0;
+    for (size_t side = 0; side < 2; side++)
+        f->impurity += (side ? right : 1 - right) * (children[side].impurity + divergence(set->impurity, children[side].value[0], f->value[0]));
 }
 
 static double class_impurity(const tree_set *set, const double *shares) {

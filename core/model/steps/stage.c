@@ -62,7 +62,8 @@ static void place_columns(stage *s, const table *in, const uint32_t *part_of, co
             s->schema.columns[s->schema.count++] =
                 (column){.name = c->name,
                          .type = c->type,
-                         .zone = c->zone,
+                         .notation = c->notation,
+.zone = c->zone,
                          .is_text = c->is_text,
                          .levels = c->is_text ? (dictionary){0} : c->levels,
                          .sparse.width = c->sparse.width};
@@ -176,6 +177,8 @@ static status apply_cross_fitted(ctx *cx, void *argument, size_t k) {
 static status apply_sparse(ctx *cx, void *argument, size_t k) {
     const applying *a = argument;
     const stage *s = a->stage;
+    if (s->parts[k].made_count == 0)
+        return OK;
     step_input input = stage_input(s, a->in, k);
     size_t j = s->parts[k].places[0];
     a->result[j] = s->schema.columns[j];

@@ -101,7 +101,8 @@ typedef struct {
     /* Optional, for a step that learns from the target: stands in for `apply` on the rows that it was fitted
      * to, which come as one block, so that it can keep each row's own target out of that row's outputs. */
     status (*apply_cross_fitted)(ctx *, const void *params, const void *state, const step_block *);
-    /* In place of `apply`, for a step whose one output is a sparse column: makes that for all the rows. */
+    /* In place of `apply`, for a step whose one output, if it has any, is a sparse column: makes that for all
+     * the rows. */
     status (*apply_sparse)(ctx *, const void *state, const step_input *, arena *keep, sparse_matrix *out);
     /* Loading must leave a state that is safe to apply to this input. */
     status (*persist)(archive *, const step_input *, void *state);

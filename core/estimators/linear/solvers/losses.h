@@ -10,6 +10,8 @@ typedef struct {
     double *scores;            /* in: the scores. out: the weighted loss's slope in each */
     double *curvature;         /* out: its second derivative in each; for softmax, the probabilities */
     size_t curvature_stride;   /* from one run to the next */
+    double power;              /* for SMOOTH_TWEEDIE, as is the next */
+    const double *offsets;     /* added to each row's loss, so that none is negative */
 } loss_block;
 
 typedef enum {
@@ -17,6 +19,7 @@ typedef enum {
     SMOOTH_LOGISTIC,      /* y is 0 or 1 */
     SMOOTH_SQUARED_HINGE, /* y is 0 or 1 */
     SMOOTH_SOFTMAX,       /* y is a class number; the only loss with several outputs */
+    SMOOTH_TWEEDIE,       /* half the deviance of y from the mean exp(score) */
     SMOOTH_LOSSES
 } smooth_loss;
 
