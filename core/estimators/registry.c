@@ -26,7 +26,8 @@ status registry_configure(ctx *cx, const char *name, const cJSON *params, arena 
         return fail_at(cx, "estimator", "fitd has no %.80s. %s", name, counterpart_advice(name));
     for (size_t i = 0; i < step_count; i++)
         if (text_same_name(all_steps[i]->name, name))
-            return fail_at(cx, "estimator", "%s is a step, not an estimator. Put it in \"steps\".", all_steps[i]->name);
+            return fail_at(cx, "estimator", "%s is a step, not an estimator. Put it in \"steps\".",
+                           all_steps[i]->name);
     suggestion nearest = {.typed = name};
     for (size_t i = 0; i < estimator_count; i++)
         suggestion_offer(&nearest, estimators[i]->name);

@@ -9,7 +9,8 @@ enum {
     MOST_LEVELS_SHOWN = 20,
 };
 
-static const char *const impurity_names[] = {"gini", "entropy", "squared_error", NULL, "absolute_error", "poisson"};
+static const char *const impurity_names[] = {"gini", "entropy",        "squared_error",
+                                             NULL,   "absolute_error", "poisson"};
 
 typedef struct {
     const tree_view *view;

@@ -29,9 +29,12 @@ static const struct {
     {"RidgeCV BayesianRidge", BY_SEARCH("Ridge", "alpha")},
     {"ElasticNetCV", BY_SEARCH("ElasticNet", "alpha and l1_ratio")},
     {"LogisticRegressionCV RidgeClassifierCV", BY_SEARCH("LogisticRegression", "C")},
-    {"Lars LassoLars OrthogonalMatchingPursuit ARDRegression", "Use Lasso, which also gives sparse coefficients."},
-    {"RidgeClassifier LinearDiscriminantAnalysis", "Use LogisticRegression, which also draws linear boundaries."},
-    {"QuadraticDiscriminantAnalysis", "Use LogisticRegression after a PolynomialFeatures step, or GaussianNB."},
+    {"Lars LassoLars OrthogonalMatchingPursuit ARDRegression",
+     "Use Lasso, which also gives sparse coefficients."},
+    {"RidgeClassifier LinearDiscriminantAnalysis",
+     "Use LogisticRegression, which also draws linear boundaries."},
+    {"QuadraticDiscriminantAnalysis",
+     "Use LogisticRegression after a PolynomialFeatures step, or GaussianNB."},
     {"HuberRegressor RANSACRegressor TheilSenRegressor",
      "Use QuantileRegressor, or SGDRegressor with \"loss\": \"huber\"; both resist outliers."},
     {"PassiveAggressiveClassifier", "Use SGDClassifier with \"learning_rate\": \"pa1\"."},
@@ -39,7 +42,8 @@ static const struct {
      "Use SGDRegressor with \"learning_rate\": \"pa1\" and \"loss\": \"epsilon_insensitive\"."},
     {"PLSRegression PLSCanonical PLSSVD CCA", "Use Ridge, or LinearRegression after a PCA step."},
     {"IsotonicRegression", "Use HistGradientBoostingRegressor with \"monotonic_cst\"."},
-    {"LinearSVR", "Use SVR with \"kernel\": \"linear\", or SGDRegressor with \"loss\": \"epsilon_insensitive\"."},
+    {"LinearSVR",
+     "Use SVR with \"kernel\": \"linear\", or SGDRegressor with \"loss\": \"epsilon_insensitive\"."},
     {"NuSVC", "Use SVC, where C takes the place of nu."},
     {"NuSVR", "Use SVR, where epsilon takes the place of nu."},
     {"KernelRidge GaussianProcessRegressor", "Use SVR, which has the same kernels."},
@@ -51,7 +55,8 @@ static const struct {
 
     {"OneVsRestClassifier OneVsOneClassifier OutputCodeClassifier",
      "Name the classifier itself: every one takes many classes."},
-    {"MultiOutputClassifier MultiOutputRegressor ClassifierChain RegressorChain MultiTaskLasso MultiTaskLassoCV "
+    {"MultiOutputClassifier MultiOutputRegressor ClassifierChain RegressorChain MultiTaskLasso "
+     "MultiTaskLassoCV "
      "MultiTaskElasticNet MultiTaskElasticNetCV",
      "Train one model for each target."},
     {"GridSearchCV RandomizedSearchCV HalvingGridSearchCV HalvingRandomSearchCV",
@@ -69,19 +74,26 @@ static const struct {
     {"TfidfTransformer", "Use the TfidfVectorizer step on the text itself."},
     {"DictVectorizer FeatureHasher MultiLabelBinarizer",
      "Use the OneHotEncoder step, or TfidfVectorizer for a cell that lists several values."},
-    {"LabelEncoder LabelBinarizer", "A target needs no encoding. For a feature, use the OrdinalEncoder step."},
+    {"LabelEncoder LabelBinarizer",
+     "A target needs no encoding. For a feature, use the OrdinalEncoder step."},
     {"KBinsDiscretizer Binarizer", "Use the Cut step."},
     {"MaxAbsScaler Normalizer KernelCenterer", "Use the MinMaxScaler or StandardScaler step."},
-    {"KNNImputer IterativeImputer", "Use the SimpleImputer step, or a tree model, which takes gaps as they are."},
+    {"KNNImputer IterativeImputer",
+     "Use the SimpleImputer step, or a tree model, which takes gaps as they are."},
     {"MissingIndicator", "Use the SimpleImputer step with \"add_indicator\": true."},
-    {"FunctionTransformer", "Use the Log1p or PowerTransformer step, or compute the column before uploading."},
+    {"FunctionTransformer",
+     "Use the Log1p or PowerTransformer step, or compute the column before uploading."},
     {"SplineTransformer", "Use the PolynomialFeatures or Cut step."},
-    {"SelectPercentile SelectFpr SelectFdr SelectFwe GenericUnivariateSelect VarianceThreshold SelectFromModel "
+    {"SelectPercentile SelectFpr SelectFdr SelectFwe GenericUnivariateSelect VarianceThreshold "
+     "SelectFromModel "
      "RFE RFECV SequentialFeatureSelector",
      "Use the SelectKBest step, or an L1 penalty such as Lasso's."},
-    {"TruncatedSVD IncrementalPCA KernelPCA SparsePCA MiniBatchSparsePCA FactorAnalysis FastICA NMF MiniBatchNMF "
-     "DictionaryLearning MiniBatchDictionaryLearning SparseCoder LatentDirichletAllocation FeatureAgglomeration "
-     "GaussianRandomProjection SparseRandomProjection NeighborhoodComponentsAnalysis BernoulliRBM TSNE Isomap MDS "
+    {"TruncatedSVD IncrementalPCA KernelPCA SparsePCA MiniBatchSparsePCA FactorAnalysis FastICA NMF "
+     "MiniBatchNMF "
+     "DictionaryLearning MiniBatchDictionaryLearning SparseCoder LatentDirichletAllocation "
+     "FeatureAgglomeration "
+     "GaussianRandomProjection SparseRandomProjection NeighborhoodComponentsAnalysis BernoulliRBM TSNE "
+     "Isomap MDS "
      "ClassicalMDS LocallyLinearEmbedding SpectralEmbedding",
      "For fewer columns use the PCA step, or SelectKBest for a sparse column."},
     {"Nystroem RBFSampler AdditiveChi2Sampler SkewedChi2Sampler PolynomialCountSketch",
@@ -98,7 +110,8 @@ static const struct {
      NOT_SUPERVISED "outlier detection. With labelled outliers, use a classifier with \"class_weight\"."},
     {"KernelDensity EmpiricalCovariance GraphicalLasso GraphicalLassoCV LedoitWolf MinCovDet OAS "
      "ShrunkCovariance",
-     NOT_SUPERVISED "density or covariance estimates. GET /v1/datasets/{ref}/correlations gives correlations."},
+     NOT_SUPERVISED
+     "density or covariance estimates. GET /v1/datasets/{ref}/correlations gives correlations."},
     {"PatchExtractor", "fitd learns from tables; make an image's columns before uploading."},
 };
 
@@ -107,7 +120,8 @@ const char *counterpart_advice(const char *name) {
     for (size_t i = 0; i < COUNT_OF(counterparts); i++) {
         span rest = span_of(counterparts[i].names), listed;
         while (span_split(&rest, ' ', &listed))
-            if (text_same_name(span_excerpt(listed, (char[SPAN_EXCERPT_SIZE + 1]){0}), last_dot ? last_dot + 1 : name))
+            if (text_same_name(span_excerpt(listed, (char[SPAN_EXCERPT_SIZE + 1]){0}),
+                               last_dot ? last_dot + 1 : name))
                 return counterparts[i].advice;
     }
     return NULL;

@@ -227,15 +227,16 @@ status cholesky_factor_pivoted(ctx *cx, pivoted_cholesky *c, double cutoff) {
     return OK;
 }
 
-status largest_eigenvectors(ctx *cx, size_t size, double *matrix, size_t count, double *values, double *vectors) {
+status largest_eigenvectors(ctx *cx, size_t size, double *matrix, size_t count, double *values,
+                            double *vectors) {
     enum { WORK_PER_ROW = 96, INTEGERS_PER_ROW = 10 }; /* LAPACK needs 26 and 10, and is faster with more */
     SCRATCH(tmp, cx);
     int n = (int)size, found = 0;
     double *work = TRY_RAW(cx, tmp, double, WORK_PER_ROW *size);
     int *integers = TRY_RAW(cx, tmp, int, (INTEGERS_PER_ROW + 2) * size);
-    if (LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'U', n, matrix, n, 0, 0, n - (int)count + 1, n, 0, &found,
-                            values, vectors, n, integers + INTEGERS_PER_ROW * size, work, WORK_PER_ROW * n,
-                            integers, INTEGERS_PER_ROW * n) != 0 ||
+    if (LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'U', n, matrix, n, 0, 0, n - (int)count + 1, n, 0,
+                            &found, values, vectors, n, integers + INTEGERS_PER_ROW * size, work,
+                            WORK_PER_ROW * n, integers, INTEGERS_PER_ROW * n) != 0 ||
         (size_t)found != count)
         return fail_overflowed(cx);
     for (size_t k = 0; k < count / 2; k++) {

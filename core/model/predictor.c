@@ -11,8 +11,8 @@
 #include "core/model/neighbours/neighbours.h"
 #include "core/model/network.h"
 
-static const model_form *const forms[] = {&linear_form, &forest_form,  &kernel_form,
-                                          &bayes_form,  &network_form, &neighbours_form, &composite_form};
+static const model_form *const forms[] = {&linear_form,  &forest_form,     &kernel_form,   &bayes_form,
+                                          &network_form, &neighbours_form, &composite_form};
 
 /* How deeply composites may hold composites. It bounds the stack that a stored model can ask for. */
 enum { MAX_NESTING = 8 };

@@ -35,13 +35,31 @@ static status claim_for_steps(ctx *cx, step_list steps, const table *data, arena
     return OK;
 }
 
+/* Claims for every list of steps in an estimator's parameters. What one member names, another may still read.
+ */
+static status claim_for_members(ctx *cx, const cJSON *params, const claims *outer) {
+    for (const cJSON *item = params ? params->child : NULL; item; item = item->next) {
+        if (!cJSON_IsArray(item) || !item->string || !text_same_name(item->string, "steps")) {
+            TRY(claim_for_members(cx, item, outer));
+            continue;
+        }
+        SCRATCH(tmp, cx);
+        step_list steps;
+        TRY(steps_parse(cx, item, tmp, &steps));
+        claims own = {outer->data, TRY_COPY(cx, tmp, bool, outer->named, outer->data->count), outer->is_text};
+        for (size_t i = 0; i < steps.count; i++)
+            claim_for_step(&own, &steps.items[i]);
+    }
+    return OK;
+}
+
 status text_inputs_find(ctx *cx, const recipe *r, const table *data, arena *keep, bool **is_text) {
     claims c;
     TRY(claim_for_steps(cx, r->steps, data, keep, &c));
     if (!r->learner.estimator)
         claim_prose(&c);
     *is_text = c.is_text;
-    return OK;
+    return claim_for_members(cx, r->learner.in_effect, &c);
 }
 
 static size_t position_in(const table *data, const column *c) {

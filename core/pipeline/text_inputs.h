@@ -3,8 +3,9 @@
 
 #include "core/pipeline/recipe.h"
 
-/* For each column of `data`, whether a step of the recipe reads it as text. A recipe with no estimator also
- * reads the columns of sentences that no step names, since the automatic model will add a step for them. */
+/* For each column of `data`, whether a step of the recipe, or of one of its members, reads it as text. A
+ * recipe with no estimator also reads the columns of sentences that no step names, since the automatic model
+ * will add a step for them. */
 status text_inputs_find(ctx *, const recipe *, const table *data, arena *keep, bool **is_text);
 
 /* `out` is `features`, which are columns of `data`, with is_text set. */

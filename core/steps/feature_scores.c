@@ -107,13 +107,15 @@ static status score_entries(ctx *cx, const scoring *s, entries e, column_sums *s
                             size_t index) {
     value_summary range = kernels()->summarize(e.values, NULL, e.count);
     if (s->test == TEST_CHI2 && range.min < 0)
-        return fail_at(cx, "params.score_func",
-                       "chi2 takes no negative values, but \"%.80s\" goes down to %s. Use f_classif, or put a "
-                       "MinMaxScaler first.",
-                       e.name, NUMBER_TEXT(range.min));
+        return fail_at(
+            cx, "params.score_func",
+            "chi2 takes no negative values, but \"%.80s\" goes down to %s. Use f_classif, or put a "
+            "MinMaxScaler first.",
+            e.name, NUMBER_TEXT(range.min));
     bool is_f = s->test != TEST_CHI2 && range.count;
     double centre = is_f && !e.rows ? fmin(fmax(range.sum / (double)range.count, range.min), range.max) : 0;
-    sum_column(s, e, centre, is_f ? 1 / fmax(fmax(range.max - centre, centre - range.min), DBL_MIN) : 1, sums);
+    sum_column(s, e, centre, is_f ? 1 / fmax(fmax(range.max - centre, centre - range.min), DBL_MIN) : 1,
+               sums);
     out->rows = sums->target.rows;
     out->groups = s->test == TEST_F_REGRESSION;
     for (size_t k = 0; k < s->groups; k++)
@@ -142,11 +144,12 @@ static status score_column(ctx *cx, void *argument, size_t k) {
     return OK;
 }
 
-status feature_scores_compute(ctx *cx, feature_test test, const table *t, const uint32_t *chosen, size_t count,
-                              const samples *training, arena *keep, feature_scores *out) {
+status feature_scores_compute(ctx *cx, feature_test test, const table *t, const uint32_t *chosen,
+                              size_t count, const samples *training, arena *keep, feature_scores *out) {
     SCRATCH(tmp, cx);
     bool by_class = test != TEST_F_REGRESSION;
-    scoring s = {test, by_class ? training->classes : 1, .table = t, .chosen = chosen, .keep = keep, .out = out};
+    scoring s = {test,      by_class ? training->classes : 1, .table = t, .chosen = chosen, .keep = keep,
+                 .out = out};
     s.weights = TRY_RAW(cx, tmp, double, t->rows);
     s.y = TRY_RAW(cx, tmp, double, t->rows);
     s.group_of = TRY_RAW(cx, tmp, uint32_t, t->rows);

@@ -14,8 +14,8 @@ typedef struct {
     size_t groups, rows; /* that were compared; they give the degrees of freedom */
 } feature_scores;
 
-/* Scores the `count` columns of `t` that `chosen` lists. Rows count by their weights, and a gap leaves its row
- * out of that column's test. */
+/* Scores the `count` columns of `t` that `chosen` lists. Rows count by their weights, and a gap leaves its
+ * row out of that column's test. */
 status feature_scores_compute(ctx *, feature_test, const table *t, const uint32_t *chosen, size_t count,
                               const samples *training, arena *keep, feature_scores *out);
 

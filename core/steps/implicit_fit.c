@@ -4,9 +4,6 @@
 #include "core/math/sort.h"
 
 static status check_type(ctx *cx, const column *c, const learner_config *config) {
-    if (c->is_text)
-        return fail_at(cx, "steps",
-                       "No step turns the text of \"%.80s\" into numbers. Add a TfidfVectorizer.", c->name);
     if (c->type == COLUMN_SPARSE && !(config->tags & TAKES_SPARSE))
         return fail_at(cx, "estimator", "%s cannot take the sparse column \"%.80s\". Use a linear model.",
                        config->estimator->name, c->name);
@@ -34,7 +31,7 @@ static status fit_shares(ctx *cx, const column_profile *profile, size_t rows, ar
     double *shares = TRY_RAW(cx, keep, double, f->width);
     size_t coded = 0;
     for (size_t j = 0; j < f->width; j++) {
-        size_t count = j < f->levels ? profile->level_counts[j] : profile->missing;
+        size_t count = j < f->levels ? profile->level_counts[j] : f->levels ? profile->missing : rows;
         shares[j] = (double)count / (double)rows;
         coded += count;
     }

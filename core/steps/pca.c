@@ -25,8 +25,9 @@ typedef struct {
 
 static const param_spec specs[] = {
     {MIXED(pca_params, n_components, FORM_WHOLE | FORM_REAL | FORM_NULL), .range = ABOVE(0),
-     .doc = "How many components to keep: a count, or the share of the variance that they must exceed, such as "
-            "0.95. Null keeps all."},
+     .doc =
+         "How many components to keep: a count, or the share of the variance that they must exceed, such as "
+         "0.95. Null keeps all."},
     {FLAG(pca_params, whiten, false), .doc = "Scale each component to variance 1."},
     {INERT("svd_solver", FORM_TEXT)},
     {INERT("tol", FORM_REAL)},
@@ -74,7 +75,8 @@ static status measure_column(ctx *cx, void *argument, size_t j) {
 static void read_tile(const centred_columns *x, size_t first_row, size_t rows, size_t first_column,
                       size_t columns, double *out) {
     for (size_t j = first_column; j < first_column + columns; j++, out += rows) {
-        kernels()->gather(out, step_column(x->in, j)->values + first_row, NULL, rows, x->means[j], x->means[j]);
+        kernels()->gather(out, step_column(x->in, j)->values + first_row, NULL, rows, x->means[j],
+                          x->means[j]);
         if (x->unit != 1)
             cblas_dscal((int)rows, 1 / x->unit, out, 1);
     }
@@ -111,8 +113,8 @@ static status widen_columns(ctx *cx, void *argument, size_t first, size_t end) {
     int rows = (int)w->x->rows;
     double *tile = TRY_RAW(cx, tmp, double, w->x->rows *(end - first));
     read_tile(w->x, 0, w->x->rows, first, end - first, tile);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)(end - first), (int)w->out->count, rows, 1, tile,
-                rows, w->vectors, rows, 0, w->out->components + first, (int)w->x->width);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)(end - first), (int)w->out->count, rows, 1,
+                tile, rows, w->vectors, rows, 0, w->out->components + first, (int)w->x->width);
     return OK;
 }
 
@@ -146,7 +148,8 @@ static status decompose(ctx *cx, const centred_columns *x, double share, arena *
     for (size_t j = 0; j < size; j++)
         total += matrix[j * (size + 1)];
     double *values = TRY_RAW(cx, tmp, double, size), *vectors = TRY_RAW(cx, tmp, double, size * out->count);
-    TRY(isfinite(total) ? largest_eigenvectors(cx, size, matrix, out->count, values, vectors) : fail_overflowed(cx));
+    TRY(isfinite(total) ? largest_eigenvectors(cx, size, matrix, out->count, values, vectors)
+                        : fail_overflowed(cx));
     out->count = share > 0 ? count_for_share(values, size, share * total) : out->count;
     out->components = TRY_RAW(cx, keep, double, out->count * x->width);
     out->deviations = TRY_RAW(cx, keep, double, out->count);
@@ -154,7 +157,8 @@ static status decompose(ctx *cx, const centred_columns *x, double share, arena *
         TRY(parallel_ranges(cx, x->width, TILE, widen_columns, &(widening){x, vectors, out}));
     else
         copy_bytes(out->components, vectors, out->count * size * sizeof *vectors);
-    double freedom = (double)MAX(x->rows - 1, 1), rounding = is_wide(x) ? (double)size * DBL_EPSILON * total : 0;
+    double freedom = (double)MAX(x->rows - 1, 1),
+           rounding = is_wide(x) ? (double)size * DBL_EPSILON * total : 0;
     out->total_deviation = sqrt(total / freedom) * x->unit;
     for (size_t k = 0; k < out->count; k++) {
         out->deviations[k] = values[k] > rounding ? sqrt(values[k] / freedom) * x->unit : 0;
@@ -179,8 +183,8 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
                        LARGEST_DECOMPOSED, x.width, x.rows);
     if (most == 0 || wanted > (double)most)
         return fail_at(cx, "params.n_components",
-                       "%zu columns of %zu rows have at most %zu components. Lower \"n_components\".", x.width,
-                       x.rows, most);
+                       "%zu columns of %zu rows have at most %zu components. Lower \"n_components\".",
+                       x.width, x.rows, most);
     x.means = TRY_RAW(cx, keep, double, x.width);
     x.spreads = TRY_RAW(cx, tmp, double, x.width);
     TRY(parallel_for(cx, x.width, measure_column, &x));
@@ -203,7 +207,8 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
 static double output_scale(const projection *p, size_t k) {
     if (!p->whiten)
         return 1;
-    return p->deviations[k] > sqrt((double)p->width * DBL_EPSILON) * p->deviations[0] ? 1 / p->deviations[k] : 0;
+    return p->deviations[k] > sqrt((double)p->width * DBL_EPSILON) * p->deviations[0] ? 1 / p->deviations[k]
+                                                                                      : 0;
 }
 
 static status apply(ctx *cx, const void *state, const step_block *b) {
@@ -251,7 +256,8 @@ static status describe(ctx *cx, const void *state, const step_input *in, cJSON *
     const projection *p = state;
     SCRATCH(tmp, cx);
     double *variances = TRY_RAW(cx, tmp, double, 3 * p->count), *ratios = variances + p->count,
-                                 *singular = ratios + p->count, left = pow(p->total_deviation, 2);
+                                                                *singular = ratios + p->count,
+                                                                left = pow(p->total_deviation, 2);
     for (size_t k = 0; k < p->count; k++) {
         left -= variances[k] = pow(p->deviations[k], 2);
         ratios[k] = pow(p->deviations[k] / p->total_deviation, 2);
@@ -277,10 +283,12 @@ static size_t sources(const void *state, size_t output, uint32_t *inputs) {
 
 const step pca_step = {
     .name = "PCA",
-    .summary = "Replaces columns by the uncorrelated directions in which they vary most: pca0, pca1 and so on. "
-               "Put a scaler first if their units differ.",
-    .differences = "It is always exact, whatever svd_solver says. A gap counts as the column's training mean. "
-                   "A component with no variance is 0 when whitened. n_components cannot be \"mle\".",
+    .summary =
+        "Replaces columns by the uncorrelated directions in which they vary most: pca0, pca1 and so on. "
+        "Put a scaler first if their units differ.",
+    .differences =
+        "It is always exact, whatever svd_solver says. A gap counts as the column's training mean. "
+        "A component with no variance is 0 when whitened. n_components cannot be \"mle\".",
     .takes = NUMBERS,
     .accepts = NUMBERS | DATES,
     .tags = STEP_JOINT | STEP_GAPLESS,

@@ -38,14 +38,16 @@ static double value_at(const double *values, size_t count, double position) {
     double part = position - (double)below;
     if (below + 1 >= count || values[below] == values[below + 1])
         return values[MIN(below, count - 1)];
-    return fmin(fmax(values[below] * (1 - part) + values[below + 1] * part, values[below]), values[below + 1]);
+    return fmin(fmax(values[below] * (1 - part) + values[below + 1] * part, values[below]),
+                values[below + 1]);
 }
 
 static status fit(ctx *cx, const void *params, const step_input *in, arena *keep, void *state) {
     const quantile_params *p = params;
     SCRATCH(tmp, cx);
     double *values = TRY_COPY(cx, tmp, double, step_column(in, 0)->values, in->table->rows);
-    size_t present = drop_missing(values, in->table->rows), count = clamp_size(in->table->rows, 1, p->n_quantiles);
+    size_t present = drop_missing(values, in->table->rows),
+           count = clamp_size(in->table->rows, 1, p->n_quantiles);
     TRY(sort_reals(cx, values, NULL, present));
     double *quantiles = TRY_NEW(cx, keep, double, count);
     for (size_t k = 0; present && k < count; k++)
@@ -61,7 +63,8 @@ static double share_below(const quantile_map *m, double value) {
         return value > q[0];
     size_t above = count_below(q, m->count, value);
     if (q[above] > value)
-        return ((double)above - (q[above] / 2 - value / 2) / (q[above] / 2 - q[above - 1] / 2)) / (double)last;
+        return ((double)above - (q[above] / 2 - value / 2) / (q[above] / 2 - q[above - 1] / 2)) /
+               (double)last;
     size_t end = q[above + 1] > value ? above + 1 : count_below(q, m->count, nextafter(value, INFINITY));
     return (double)(above + end - 1) / 2 / (double)last;
 }

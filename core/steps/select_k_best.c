@@ -17,7 +17,8 @@ typedef struct {
 } selection_params;
 
 static const param_spec specs[] = {
-    {CHOICE(selection_params, score_func, TEST_F_CLASSIF), .words = WORDS("f_classif", "f_regression", "chi2"),
+    {CHOICE(selection_params, score_func, TEST_F_CLASSIF),
+     .words = WORDS("f_classif", "f_regression", "chi2"),
      .doc = "The test that ranks the columns. chi2 is for counts, such as a text's, and a class."},
     {MIXED(selection_params, k, FORM_WHOLE | FORM_WORD), .words = WORDS("all"), .range = AT_LEAST(1),
      .fallback = {FORM_WHOLE, .number = 10}, .doc = "How many columns to keep."},
@@ -32,7 +33,8 @@ static status mark_best(ctx *cx, selection *columns, size_t count, double k, are
     if (total > INT32_MAX)
         return fail(cx, E_TOO_LARGE, "SelectKBest takes at most %d columns.", INT32_MAX);
     double *keys = TRY_RAW(cx, keep, double, total);
-    uint32_t *order = TRY_RAW(cx, keep, uint32_t, total), *places = TRY_RAW(cx, keep, uint32_t, total), at = 0;
+    uint32_t *order = TRY_RAW(cx, keep, uint32_t, total),
+                              *places = TRY_RAW(cx, keep, uint32_t, total), at = 0;
     for (selection *c = columns; c < columns + count; c++) {
         c->places = places + at;
         for (size_t i = 0; i < c->scores.count; i++, at++) {
@@ -94,7 +96,8 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
     return OK;
 }
 
-static status apply_sparse(ctx *cx, const void *state, const step_input *in, arena *keep, sparse_matrix *out) {
+static status apply_sparse(ctx *cx, const void *state, const step_input *in, arena *keep,
+                           sparse_matrix *out) {
     const selection *s = state;
     const sparse_matrix *m = &step_column(in, 0)->sparse;
     size_t rows = in->table->rows, *starts = TRY_NEW(cx, keep, size_t, rows + 1), count = 0;
@@ -148,9 +151,10 @@ const step select_k_best_step = {
     .name = "SelectKBest",
     .summary = "Keeps the k columns that are most related to the target, each judged alone. It also chooses "
                "among a sparse column's own columns, such as a text's terms.",
-    .differences = "score_func is a name, and for a regressor f_classif means f_regression. Rows count by their "
-                   "weights, and a gap leaves its row out of that column's test. Categories pass through "
-                   "unless an encoder comes first.",
+    .differences =
+        "score_func is a name, and for a regressor f_classif means f_regression. Rows count by their "
+        "weights, and a gap leaves its row out of that column's test. Categories pass through "
+        "unless an encoder comes first.",
     .takes = NUMBERS | SPARSE_COLUMNS,
     .accepts = NUMBERS | DATES | SPARSE_COLUMNS,
     .tags = STEP_NEEDS_TARGET,

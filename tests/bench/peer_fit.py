@@ -15,6 +15,13 @@ from harness import fastest
 
 job = json.loads(sys.argv[1])
 name, params, coded = job["estimator"], job["params"], list(range(job["categories"]))
+MODULES = ["linear_model", "svm", "naive_bayes", "tree", "ensemble",
+           "neighbors", "preprocessing", "decomposition", "feature_selection", "feature_extraction.text"]
+
+
+def find(wanted: str) -> Any:
+    modules = (import_module(f"sklearn.{m}") for m in MODULES)
+    return next(getattr(module, wanted) for module in modules if hasattr(module, wanted))
 
 
 def estimator() -> Any:
@@ -24,14 +31,15 @@ def estimator() -> Any:
         return kind(verbose=-1, n_estimators=params.get("max_iter", 100))
     if job["peer"] == "oneDAL":
         import_module("sklearnex").patch_sklearn(verbose=False)
-    modules = (import_module(f"sklearn.{m}") for m in ("linear_model", "svm", "naive_bayes", "tree", "ensemble"))
-    kind = next(getattr(module, name) for module in modules if hasattr(module, name))
-    if job["peer"] == "oneDAL" and kind.__module__.startswith("sklearn."):
+    kind, steps = find(name), [find(step["step"])(**step["params"]) for step in job["steps"]]
+    if job["peer"] == "oneDAL" and all(used.__module__.startswith("sklearn.") for used in (kind, *steps)):
         sys.exit()
-    threads = {"n_jobs": -1} if any(word in name for word in ("Forest", "ExtraTrees", "Bagging")) else {}
+    threads = {"n_jobs": -1} if any(word in name for word in ("Forest", "ExtraTrees", "Bagging", "Neighbors")) else {}
     native = {"categorical_features": coded} if coded and "Hist" in name else {}
     seeded = {"random_state": 0} if "random_state" in kind().get_params() else {}  # as fitd is by default
     model = kind(**params, **threads, **native, **seeded)
+    if steps:
+        return import_module("sklearn.pipeline").make_pipeline(*steps, model)
     return one_hot(model) if coded and kind.__module__.split(".")[1] in ("linear_model", "svm") else model
 
 
@@ -44,6 +52,7 @@ def one_hot(model: Any) -> Any:
 def main() -> None:
     model, split = estimator(), import_module("sklearn.model_selection").train_test_split
     x = sparse.load_npz(f"{job['folder']}/x.npz") if job["sparse"] else np.load(f"{job['folder']}/x.npy")
+    x = x[:, 0].astype(object) if x.dtype.kind == "U" else x
     y, scores = np.load(f"{job['folder']}/y.npy"), []
     options = {"categorical_feature": coded} if coded and job["peer"] == "LightGBM" else {}
 

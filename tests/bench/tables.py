@@ -81,6 +81,20 @@ def words(rows: int, columns: int, classes: int) -> Table:
     return with_target(x, x @ random.normal(size=x.shape[1]), classes)
 
 
+def amounts(rows: int, columns: int, classes: int) -> Table:
+    """A positive target whose logarithm is linear in the features, with gamma noise."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, columns))
+    return Table(x, random.gamma(8, np.exp(x @ random.normal(0, 0.7 / columns**0.5, columns)) / 8))
+
+
+def sentences(rows: int, columns: int, classes: int) -> Table:
+    """One column of text, made from `words`."""
+    counts = words(rows, columns, classes)
+    texts = [" ".join(f"word{index}" for index in row) for row in np.split(counts.x.indices, counts.x.indptr[1:-1])]
+    return Table(np.array(texts)[:, None], counts.y)
+
+
 def from_file(path: str, target: str) -> Table:
     """Gaps are filled and levels numbered, so that every peer can take it."""
     x = pd.read_csv(Path(path))
@@ -93,7 +107,7 @@ def from_file(path: str, target: str) -> Table:
 
 MAKERS: dict[str, Callable[[int, int, int], Table]] = {
     "plain": plain, "skewed": skewed, "discrete": discrete, "correlated": correlated, "categorical": categorical,
-    "sparse": words,
+    "sparse": words, "amounts": amounts, "text": sentences,
     "cancer": lambda *_: Table(*datasets.load_breast_cancer(return_X_y=True)),
     "digits": lambda *_: Table(*datasets.load_digits(return_X_y=True)),
     "diabetes": lambda *_: Table(*datasets.load_diabetes(return_X_y=True)),

@@ -16,9 +16,12 @@ from harness import HERE, Daemon, Races, Result, duration, fastest, scratch
 FOREST, BOOSTING, TREE = "RandomForest", "HistGradientBoosting", "DecisionTree"
 LINEAR = ["LogisticRegression", "LinearSVC", "SGDClassifier"]
 PARAMS: dict[str, dict[str, Any]] = {
-    "Lasso": {"alpha": 0.1}, "ElasticNet": {"alpha": 0.1}, "QuantileRegressor": {"alpha": 0.01},
+    "TweedieRegressor": {"power": 1.5}, "Lasso": {"alpha": 0.1}, "ElasticNet": {"alpha": 0.1}, "QuantileRegressor": {"alpha": 0.01},
     f"{BOOSTING}Classifier": {"early_stopping": False}, f"{BOOSTING}Regressor": {"early_stopping": False},
 }
+
+# For a workload such as "PCA+Ridge", which is a step and then an estimator.
+STEP_PARAMS: dict[str, dict[str, Any]] = {"PCA": {"n_components": 10}}
 
 # The kind of table, its rows, columns and classes, and the estimators. A family gets its suffix from the task.
 WORKLOADS = [
@@ -48,6 +51,16 @@ WORKLOADS = [
     ("categorical", 100_000, 12, 2, ["LogisticRegression", FOREST, BOOSTING]),
     ("sparse", 50_000, 50_000, 0, ["Ridge"]),
     ("sparse", 50_000, 50_000, 2, [*LINEAR, "MultinomialNB"]),
+    ("amounts", 200_000, 50, 0, ["PoissonRegressor", "GammaRegressor", "TweedieRegressor"]),
+    ("amounts", 20_000, 20, 0, [f"{TREE}Regressor:absolute_error", f"{TREE}Regressor:poisson"]),
+    ("amounts", 3_000, 10, 0, [f"{FOREST}Regressor:absolute_error", f"{FOREST}Regressor:poisson"]),
+    ("plain", 100_000, 4, 0, ["KNeighborsRegressor"]),
+    ("plain", 20_000, 30, 2, ["KNeighborsClassifier"]),
+    ("plain", 5_000, 300, 2, ["KNeighborsClassifier"]),
+    ("correlated", 100_000, 50, 0, ["PCA+Ridge", "QuantileTransformer+Ridge"]),
+    ("correlated", 5_000, 1_000, 0, ["PCA+Ridge"]),
+    ("plain", 100_000, 100, 2, ["SelectKBest+GaussianNB"]),
+    ("text", 20_000, 20_000, 2, ["TfidfVectorizer+LogisticRegression"]),
     ("diabetes", 442, 10, 0, ["Ridge", "Lasso", FOREST]),
     ("cancer", 569, 30, 2, ["LogisticRegression", "SVC", "GaussianNB", TREE, FOREST, BOOSTING]),
     ("digits", 1797, 64, 10, ["LogisticRegression", "SVC", FOREST]),
@@ -57,6 +70,14 @@ WORKLOADS = [
 def full_name(estimator: str, classes: int) -> str:
     family = estimator in (FOREST, BOOSTING, TREE, "ExtraTrees", "AdaBoost", "Bagging")
     return estimator + ("Classifier" if classes else "Regressor") if family else estimator
+
+
+def recipe(workload: str) -> dict[str, Any]:
+    """The request for a workload that is written as [STEP+]ESTIMATOR[:CRITERION]."""
+    *steps, last = workload.split("+")
+    estimator, _, criterion = last.partition(":")
+    return {"estimator": estimator, "params": {"criterion": criterion} if criterion else PARAMS.get(estimator, {}),
+            "steps": [{"step": step, "params": STEP_PARAMS.get(step, {})} for step in steps]}
 
 
 def fastest_peer(estimator: str, table: tables.Table) -> tuple[float, float, str]:
@@ -69,7 +90,7 @@ def fastest_peer(estimator: str, table: tables.Table) -> tuple[float, float, str
         (partial(sparse.save_npz, compressed=False) if is_sparse else np.save)(folder / "x", table.x)
         np.save(folder / "y", table.y)
         for peer, python in peers.items():
-            job = {"peer": peer, "estimator": estimator, "params": PARAMS.get(estimator, {}), "folder": str(folder),
+            job = {"peer": peer, **recipe(estimator), "folder": str(folder),
                    "sparse": is_sparse, "categories": table.categories,
                    "limit": 0.5 + 1.5 * min(results)[0] if results else 0}
             command = [python, "-W", "ignore", str(HERE / "peer_fit.py"), json.dumps(job)]
@@ -84,10 +105,10 @@ def race(estimator: str, make: Callable[[], tuple[tables.Table, bytes]]) -> Resu
     table, file = make()
     theirs, their_score, peer = fastest_peer(estimator, table)
     is_sparse, replies = sparse.issparse(table.x), []
-    request = {"params": PARAMS.get(estimator, {}), "target": "label" if is_sparse else "y"}
+    request = recipe(estimator) | {"target": "label" if is_sparse else "y"}
     with Daemon() as fitd:
         fitd.upload(file, "format=libsvm" if is_sparse else "")
-        ours = fastest(lambda seed: replies.append(fitd.train(estimator, split={"random_state": seed}, **request)))
+        ours = fastest(lambda seed: replies.append(fitd.train(split={"random_state": seed}, **request)))
     test = json.loads(replies[0])["result"]["metrics"]["test"]
     score = test.get("accuracy", test.get("r2"))
     # Randomised learners differ by chance, the more so on few test rows.

@@ -17,7 +17,8 @@ LOOP_TEST(an_estimator_takes_get_params_and_then_its_own_params, estimator_count
     if (e->differences && strstr(e->differences, "It is not in scikit-learn"))
         defaults = parse("{}");
     ck_assert_msg(defaults, "%s is not in get_params.txt; run tests/parity/make_defaults.py", e->name);
-    const table *data = synthetic_table((synthetic){60, 3, e->kind == CLASSIFIER ? 3 : 0, .positive = needs_positive_target(e)});
+    const table *data = synthetic_table(
+        (synthetic){60, 3, e->kind == CLASSIFIER ? 3 : 0, .positive = needs_positive_target(e)});
     const model *first = fit_with(e, data, defaults);
     const model *again = fit_with(e, data, at(document_of(first), "params"));
     size_t bytes = data->rows * output_width(&first->pipeline.format) * sizeof(double);

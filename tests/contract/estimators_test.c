@@ -27,8 +27,8 @@ static const char *request_for(const estimator *e, const char *params, const cha
 }
 
 static const table *table_for(const estimator *e, size_t rows, size_t classes) {
-    return synthetic_table(
-        (synthetic){rows, 4, e->kind == CLASSIFIER ? classes : 0, .seed = rows, .untidy = true, .positive = needs_positive_target(e)});
+    return synthetic_table((synthetic){rows, 4, e->kind == CLASSIFIER ? classes : 0, .seed = rows,
+                                       .untidy = true, .positive = needs_positive_target(e)});
 }
 
 static status persist_pipeline(archive *ar, void *p) {
@@ -204,7 +204,9 @@ CONTRACT(a_weight_counts_as_repeated_rows) {
     const estimator *e = estimators[_i];
     BUFFER(weighted, test_cx);
     BUFFER(repeated, test_cx);
-    span rest = span_of(synthetic_csv((synthetic){60, 2, e->kind == CLASSIFIER ? 2 : 0, .positive = needs_positive_target(e)})), line;
+    span rest = span_of(synthetic_csv(
+             (synthetic){60, 2, e->kind == CLASSIFIER ? 2 : 0, .positive = needs_positive_target(e)})),
+         line;
     for (size_t i = 0; span_split(&rest, '\n', &line) && line.size; i++) {
         buffer_format(&weighted, "%.*s,%s\n", (int)line.size, line.data, i ? format("%zu", i % 3 + 1) : "w");
         for (size_t copy = 0; copy <= i % 3; copy++)
@@ -260,13 +262,13 @@ CONTRACT(a_cancelled_fit_says_so) {
     cancelling.fit = cancel_and_fit;
     learner_config config;
     MUST(learner_configure(test_cx, &cancelling, NULL, test_memory, &config));
-    static const double x[] = {0, 1, 0, 2, 1, 2, 3, 3}, y[] = {0, 0, 0, 0, 1, 1, 1, 1}, amounts[] = {1, 1, 1, 1, 2, 2, 2, 2};
+    static const double x[] = {0, 1, 0, 2, 1, 2, 3, 3}, y[] = {0, 0, 0, 0, 1, 1, 1, 1},
+                        amounts[] = {1, 1, 1, 1, 2, 2, 2, 2};
     samples s = {
         .x = {&(feature){.width = 1, .name = "x", .column = &(column){"x", .values = x}, .values = x}, 1, 1,
               rows_all(COUNT_OF(x))},
         .y = needs_positive_target(interrupted) ? amounts : y,
-        .labels = NEW(labels, 1),
-        .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
+        .labels = NEW(labels, 1), .classes = cancelling.kind == CLASSIFIER ? 2 : 0};
     control running = {0};
     test_cx->control = &running;
     MUST_FAIL(learner_fit(test_cx, &config, &s, test_memory, &(predictor){0}), E_CANCELLED, "cancelled");

@@ -203,7 +203,8 @@ CONTRACT(a_forged_step_is_refused_or_harmless) {
 /* A later step that takes every number makes the encoder write its columns out. */
 LOOP_TEST(indicators_coded_on_reading_match_written_ones, estimator_count) {
     const estimator *e = estimators[_i];
-    const table *data = synthetic_table((synthetic){120, 1, e->kind == CLASSIFIER ? 2 : 0, .untidy = true, .positive = needs_positive_target(e)});
+    const table *data = synthetic_table((synthetic){120, 1, e->kind == CLASSIFIER ? 2 : 0, .untidy = true,
+                                                    .positive = needs_positive_target(e)});
     const table *later = table_from_csv("x0,colour\n1,red\n1,blue\n3,green\n2,\n2,violet\n");
     const char *start = format("{'target':'y','estimator':'%s','steps':[{'step':'OneHotEncoder','params':"
                                "{'drop':'first','handle_unknown':'ignore'}}",

@@ -22,12 +22,17 @@ static fitd *with_review_model(const char *rest_of_request) {
     return d;
 }
 
-static const char WITH_TFIDF[] =
-    ",'estimator':'LogisticRegression','steps':[{'step':'SimpleImputer','params':"
-    "{'strategy':'most_frequent'}},{'step':'TfidfVectorizer'}]";
+/* By the automatic choice, by a step, and by the step of one member. */
+static const char *const WAYS_TO_ASK[] = {
+    "",
+    ",'estimator':'LogisticRegression','steps':[{'step':'SimpleImputer','params':{'strategy':'most_frequent'}"
+    "},{'step':'TfidfVectorizer'}]",
+    ",'estimator':'VotingClassifier','params':{'voting':'soft','weights':[9,1,1],'estimators':[{'estimator':'"
+    "LogisticRegression','steps':[{'step':'TfidfVectorizer'}]},{'estimator':'DecisionTreeClassifier'},{'"
+    "estimator':'LogisticRegression'}]}"};
 
-LOOP_TEST(new_texts_reach_the_model_by_every_route, 2) {
-    fitd *d = with_review_model(_i ? WITH_TFIDF : "");
+LOOP_TEST(new_texts_reach_the_model_by_every_route, COUNT_OF(WAYS_TO_ASK)) {
+    fitd *d = with_review_model(WAYS_TO_ASK[_i]);
     const cJSON *v1 =
         ask(d, 200, "POST", "/v1/models/m/predict?strict=true",
             "{'rows':[['So EARLY, and whole!',3],['late again, and broken',3],[null,3],[7,3]]}");
@@ -53,8 +58,8 @@ LOOP_TEST(new_texts_reach_the_model_by_every_route, 2) {
     ASSERT_CONTAINS(text_at(ask(d, 422, "GET", "/v1/models/m/boundary", NULL), "error"), "free text");
 }
 
-LOOP_TEST(a_model_keeps_no_text, 2) {
-    fitd *d = with_review_model(_i ? WITH_TFIDF : "");
+LOOP_TEST(a_model_keeps_no_text, COUNT_OF(WAYS_TO_ASK)) {
+    fitd *d = with_review_model(WAYS_TO_ASK[_i]);
     for (const char *const *path =
              LIST("/v1/models/m", "/v1/models/m/export", "/v1/models/m/schema", "/v2/models/m");
          *path; path++) {

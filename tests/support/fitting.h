@@ -17,7 +17,7 @@ typedef struct {
     size_t rows, columns;
     size_t classes; /* 0 makes "y" a quantity */
     uint64_t seed;
-    bool untidy; /* adds gaps, and a category column "colour" */
+    bool untidy;   /* adds gaps, and a category column "colour" */
     bool positive; /* a quantity is moved above zero */
 } synthetic;
 

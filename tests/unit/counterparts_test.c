@@ -11,8 +11,8 @@ TEST(another_librarys_name_is_answered_with_what_to_use) {
                                            {"PCA", "is a step"},
                                            {"Rigde", "Did you mean \"Ridge\""}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        MUST_FAIL(registry_configure(test_cx, cases[i][0], NULL, test_memory, &(learner_config){0}), E_INVALID,
-                  cases[i][1]);
+        MUST_FAIL(registry_configure(test_cx, cases[i][0], NULL, test_memory, &(learner_config){0}),
+                  E_INVALID, cases[i][1]);
     MUST_FAIL(step_find(test_cx, "CountVectorizer", &(const step *){NULL}), E_INVALID, "TfidfVectorizer");
 }
 

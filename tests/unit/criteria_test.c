@@ -39,7 +39,9 @@ static double best_loss(const counts *c, bool poisson, const bool *side, bool wa
     for (int median = 0; median < (poisson ? 1 : 30); median++) {
         double loss = 0;
         for (size_t i = 0; i < ROWS; i++)
-            loss += side[i] == wanted ? c->weights[i] * row_loss(poisson, c->y[i], poisson ? sum / weight : median) : 0;
+            loss += side[i] == wanted
+                        ? c->weights[i] * row_loss(poisson, c->y[i], poisson ? sum / weight : median)
+                        : 0;
         best = fmin(best, loss);
     }
     return poisson && sum == 0 ? INFINITY : best;
@@ -57,10 +59,11 @@ static double best_stump(const counts *c, bool poisson) {
 }
 
 static const double *fitted_values(const counts *c, bool poisson, const char *estimator, const char *params) {
-    return outputs_for(fit(c->table, format("{'target':'y','weights':'w','split':{'test_size':0},'estimator':'%s',"
-                                            "'params':{'criterion':'%s',%s}}",
-                                            estimator, poisson ? "poisson" : "absolute_error", params)),
-                       c->table);
+    return outputs_for(
+        fit(c->table, format("{'target':'y','weights':'w','split':{'test_size':0},'estimator':'%s',"
+                             "'params':{'criterion':'%s',%s}}",
+                             estimator, poisson ? "poisson" : "absolute_error", params)),
+        c->table);
 }
 
 static double total_loss(const counts *c, bool poisson, const double *predicted) {
@@ -88,18 +91,20 @@ LOOP_TEST(random_thresholds_are_judged_by_the_criterion, 2) {
         buffer_text(&csv, i ? format("%g,%g\n", c.weights[i - 1], c.y[i - 1]) : "w,y\n");
     }
     c.table = table_from_csv(buffer_string(&csv));
-    ASSERT_CLOSE(total_loss(&c, _i, fitted_values(&c, _i, "ExtraTreesRegressor", "'max_depth':1,'n_estimators':1")),
-                 best_stump(&c, _i), 1e-9);
+    ASSERT_CLOSE(
+        total_loss(&c, _i, fitted_values(&c, _i, "ExtraTreesRegressor", "'max_depth':1,'n_estimators':1")),
+        best_stump(&c, _i), 1e-9);
 }
 
 TEST(a_target_outside_the_distribution_is_refused) {
-    static const char *const cases[][3] = {{"'DecisionTreeRegressor','params':{'criterion':'poisson'}", "-1", "never negative"},
-                                           {"'PoissonRegressor'", "-1", "goes down to -1"},
-                                           {"'GammaRegressor'", "0", "use TweedieRegressor"},
-                                           {"'TweedieRegressor','params':{'power':1,'link':'identity'}", "1", "power 0"}};
+    static const char *const cases[][3] = {
+        {"'DecisionTreeRegressor','params':{'criterion':'poisson'}", "-1", "never negative"},
+        {"'PoissonRegressor'", "-1", "goes down to -1"},
+        {"'GammaRegressor'", "0", "use TweedieRegressor"},
+        {"'TweedieRegressor','params':{'power':1,'link':'identity'}", "1", "power 0"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         MUST_FAIL(try_fit(test_cx, table_from_csv(format("a,y\n1,%s\n2,3\n3,4\n", cases[i][1])),
-                          format("{'target':'y','split':{'test_size':0},'estimator':%s}", cases[i][0]), test_memory,
-                          &(model *){NULL}),
+                          format("{'target':'y','split':{'test_size':0},'estimator':%s}", cases[i][0]),
+                          test_memory, &(model *){NULL}),
                   E_INVALID, cases[i][2]);
 }

@@ -29,7 +29,8 @@ static void assert_nearest(const point_cloud *points, const double *query, const
         for (size_t row = 1; row < points->count; row++)
             best = distances[row] < distances[best] ? row : best;
         if (found[i] != (double)best)
-            ck_abort_msg("power %g, width %zu: row %g, not %zu", points->power, points->width, found[i], best);
+            ck_abort_msg("power %g, width %zu: row %g, not %zu", points->power, points->width, found[i],
+                         best);
         distances[best] = INFINITY;
     }
 }
@@ -55,18 +56,22 @@ LOOP_TEST(the_nearest_rows_are_those_of_a_plain_search, 3) {
         MUST(point_index_build(test_cx, &points, test_memory, &index));
         simd_in_use = (simd_level)(trial % (simd_supported() + 1));
         double found[QUERIES * K], alone[K];
-        MUST(neighbours_find(test_cx, &(neighbour_search){&points, &index, queries, QUERIES, K, list_rows, NULL, found, K}));
+        MUST(neighbours_find(
+            test_cx, &(neighbour_search){&points, &index, queries, QUERIES, K, list_rows, NULL, found, K}));
         for (size_t q = 0; q < QUERIES; q++)
             assert_nearest(&points, queries + q * width, found + q * K);
-        MUST(neighbours_find(test_cx, &(neighbour_search){&points, &index, queries, 1, K, list_rows, NULL, alone, K}));
+        MUST(neighbours_find(test_cx,
+                             &(neighbour_search){&points, &index, queries, 1, K, list_rows, NULL, alone, K}));
         ck_assert_mem_eq(alone, found, sizeof alone);
     }
 }
 
 TEST(a_weight_multiplies_a_vote_and_a_copy_takes_all) {
-    const table *data = table_from_csv("a,w,y\n0,1,10\n1,3,20\n9,1,90\n"), *later = table_from_csv("a,b\n0,0\n0.25,0\n1e30,0\n");
-    const char *request = "{'target':'y','weights':'w','split':{'test_size':0},'estimator':'KNeighborsRegressor',"
-                          "'params':{'n_neighbors':2,'weights':";
+    const table *data = table_from_csv("a,w,y\n0,1,10\n1,3,20\n9,1,90\n"),
+                *later = table_from_csv("a,b\n0,0\n0.25,0\n1e30,0\n");
+    const char *request =
+        "{'target':'y','weights':'w','split':{'test_size':0},'estimator':'KNeighborsRegressor',"
+        "'params':{'n_neighbors':2,'weights':";
     ASSERT_CLOSE(outputs_for(fit(data, format("%s'uniform'}}", request)), later)[0], 17.5, 1e-12);
     const double *out = outputs_for(fit(data, format("%s'distance'}}", request)), later);
     ck_assert(out[0] == 10 && is_close(out[1], 15, 1e-12) && out[2] >= 10 && out[2] <= 90);

@@ -157,9 +157,11 @@ LOOP_TEST(the_out_of_bag_score_is_near_the_held_out_one, 2) {
 }
 
 TEST(ensembles_nest_any_estimator_and_store_it) {
-    const table *data = synthetic_table((synthetic){200, 3, 3, .seed = 2, .untidy = true});
+    const table *classes = synthetic_table((synthetic){200, 3, 3, .seed = 2, .untidy = true});
+    const table *amounts = synthetic_table((synthetic){200, 3, .seed = 2, .untidy = true, .positive = true});
     for (size_t i = 0; i < estimator_count; i++) {
         const estimator *e = estimators[i];
+        const table *data = needs_positive_target(e) ? amounts : classes;
         const char *small = params_find(e->params, "n_estimators") ? "{'n_estimators':3}"
                             : params_find(e->params, "max_bins")   ? "{'max_iter':3}"
                                                                    : "{}";

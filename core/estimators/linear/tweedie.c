@@ -1,6 +1,6 @@
-/* Generalised linear models with a Tweedie distribution (McCullagh and Nelder, 1989; Jorgensen, 1987): minimises
- * half the weighted mean deviance plus alpha |w|^2 / 2. Power 0 is the normal distribution, 1 is Poisson, 2 is
- * gamma and 3 is inverse Gaussian. */
+/* Generalised linear models with a Tweedie distribution (McCullagh and Nelder, 1989; Jorgensen, 1987):
+ * minimises half the weighted mean deviance plus alpha |w|^2 / 2. Power 0 is the normal distribution, 1 is
+ * Poisson, 2 is gamma and 3 is inverse Gaussian. */
 #include "core/estimators/linear/solvers/least_squares.h"
 #include "core/estimators/linear/solvers/row_span.h"
 #include "core/math/kernels.h"
@@ -30,10 +30,12 @@ static const param_spec shared_specs[] = {
 
 static const param_spec tweedie_specs[] = {
     {REAL(tweedie_params, power, 0), .range = BETWEEN(0, 10),
-     .doc = "The variance grows as the mean to this power. Between 1 and 2 suits amounts that are often zero, "
-            "such as insurance claims."},
+     .doc =
+         "The variance grows as the mean to this power. Between 1 and 2 suits amounts that are often zero, "
+         "such as insurance claims."},
     {CHOICE(tweedie_params, link, AUTO_LINK), .words = WORDS("auto", "identity", "log"),
-     .doc = "How the mean follows from the linear score. \"auto\" is identity for power 0, and otherwise log."},
+     .doc =
+         "How the mean follows from the linear score. \"auto\" is identity for power 0, and otherwise log."},
     {.name = "", .storage = STORE_GROUP, .members = shared_specs},
     {0},
 };
@@ -50,10 +52,11 @@ static status check(ctx *cx, const void *params) {
 static status check_target(ctx *cx, const samples *s, double power, const char *name) {
     value_summary y = kernels()->summarize(s->y, NULL, s->x.rows.count);
     if (power >= 2 && y.min <= 0)
-        return fail_at(cx, "target",
-                       "%s needs a target above zero, but it goes down to %s. For zeros, use TweedieRegressor "
-                       "with a \"power\" between 1 and 2.",
-                       name, NUMBER_TEXT(y.min));
+        return fail_at(
+            cx, "target",
+            "%s needs a target above zero, but it goes down to %s. For zeros, use TweedieRegressor "
+            "with a \"power\" between 1 and 2.",
+            name, NUMBER_TEXT(y.min));
     if (power > 0 && y.min < 0)
         return fail_at(cx, "target", "%s takes no negative target, but it goes down to %s. Use Ridge.", name,
                        NUMBER_TEXT(y.min));
@@ -103,7 +106,8 @@ static status fit_log_link(ctx *cx, const tweedie_params *p, double power, const
                    .y = y,
                    .loss = SMOOTH_TWEEDIE,
                    .outputs = 1,
-                   .penalty.l2 = p->alpha ? fmin(p->alpha * total_weight(s) * pow(unit, power - 2), 1e300) : 0,
+                   .penalty.l2 =
+                       p->alpha ? fmin(p->alpha * total_weight(s) * pow(unit, power - 2), 1e300) : 0,
                    .power = power,
                    .offsets = y + rows};
     TRY(linear_data_build(cx, s, free_intercept(p->fit_intercept), tmp, &data));
@@ -152,7 +156,7 @@ static scorer tweedie_purpose(const void *params) {
 }
 
 #define GLM_DIFFERENCES                                                                                      \
-    "Without `tol` it reaches the optimum, also on unscaled columns where scikit-learn stops early. `tol` "    \
+    "Without `tol` it reaches the optimum, also on unscaled columns where scikit-learn stops early. `tol` "  \
     "bounds the relative error rather than the gradient."
 #define GLM                                                                                                  \
     .kind = REGRESSOR, .tags = TAKES_SPARSE, .form = &linear_form, .params_size = sizeof(tweedie_params),    \

@@ -37,9 +37,10 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
     neighbours *m = out->model;
     size_t rows = s->x.rows.count;
     if (rows < p->n_neighbors)
-        ctx_warn(cx, "few_rows",
-                 "\"n_neighbors\" is %zu but there are only %zu training rows, so all of them are neighbours.",
-                 p->n_neighbors, rows);
+        ctx_warn(
+            cx, "few_rows",
+            "\"n_neighbors\" is %zu but there are only %zu training rows, so all of them are neighbours.",
+            p->n_neighbors, rows);
     *m = (neighbours){.classes = s->classes,
                       .k = MIN(p->n_neighbors, rows),
                       .by_distance = p->weights == VOTES_BY_DISTANCE,
@@ -68,8 +69,9 @@ static status describe(ctx *cx, const predictor *p, cJSON *fitted) {
 
 #define STORES_ROWS " Put a scaler first. The model and its export hold the training rows."
 #define NEIGHBOURS                                                                                           \
-    .differences = "A row's weight multiplies its vote. Of equally distant rows it takes the earliest. With " \
-                   "fewer rows than `n_neighbors` it uses them all, and warns. It takes no sparse columns.",  \
+    .differences =                                                                                           \
+        "A row's weight multiplies its vote. Of equally distant rows it takes the earliest. With "           \
+        "fewer rows than `n_neighbors` it uses them all, and warns. It takes no sparse columns.",            \
     .form = &neighbours_form, .params = specs, .params_size = sizeof(neighbour_params), .fit = fit,          \
     .describe = describe
 

@@ -10,7 +10,9 @@
     "Category columns split as sets of levels, and thresholds keep double precision. Ties between equally "  \
     "good splits fall differently. `monotonic_cst` is refused."
 
-#define CART_REGRESSOR_DIFFERENCES CART_DIFFERENCES " With `absolute_error`, levels are ordered by their medians, and an inner node is shown with the mean of its leaves and no impurity."
+#define CART_REGRESSOR_DIFFERENCES                                                                           \
+    CART_DIFFERENCES " With `absolute_error`, levels are ordered by their medians, and an inner node is "    \
+                     "shown with the mean of its leaves and no impurity."
 
 enum { SPLITTER_BEST, SPLITTER_RANDOM };
 

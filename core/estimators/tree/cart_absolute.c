@@ -106,5 +106,7 @@ double cart_absolute_gain(const cart_node *node, const double *left_weights, dou
         }
         all[side] += totals_of(r->ranked[i + 1]);
     }
-    return MAX(node->impurity - cost_about(medians[0], all[0], below[0]) - cost_about(medians[1], all[1], below[1]), 0);
+    return MAX(node->impurity - cost_about(medians[0], all[0], below[0]) -
+                   cost_about(medians[1], all[1], below[1]),
+               0);
 }

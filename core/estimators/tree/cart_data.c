@@ -146,7 +146,10 @@ static status prepare_targets(ctx *cx, cart_data *d, arena *keep) {
     value_summary range = kernels()->summarize(y, NULL, d->rows);
     bool poisson = d->impurity == IMPURITY_POISSON;
     if (poisson && (range.min < 0 || range.max == 0))
-        return fail_at(cx, "params.criterion", "\"poisson\" needs a target that is never negative and not always zero, but it goes from %s to %s. Use another \"criterion\".", NUMBER_TEXT(range.min), NUMBER_TEXT(range.max));
+        return fail_at(cx, "params.criterion",
+                       "\"poisson\" needs a target that is never negative and not always zero, but it goes "
+                       "from %s to %s. Use another \"criterion\".",
+                       NUMBER_TEXT(range.min), NUMBER_TEXT(range.max));
     int exponent;
     frexp(MAX(fabs(range.min), fabs(range.max)), &exponent);
     d->target_unit = ldexp(1, MAX(exponent - 1, -1000));
@@ -172,7 +175,9 @@ static status prepare_labels(ctx *cx, cart_data *d, arena *keep) {
 static impurity_kind impurity_of(const cart_params *p, size_t classes) {
     if (classes)
         return p->criterion ? IMPURITY_ENTROPY : IMPURITY_GINI;
-    return p->criterion == CRITERION_ABSOLUTE_ERROR ? IMPURITY_ABSOLUTE_ERROR : p->criterion == CRITERION_POISSON ? IMPURITY_POISSON : IMPURITY_SQUARED_ERROR;
+    return p->criterion == CRITERION_ABSOLUTE_ERROR ? IMPURITY_ABSOLUTE_ERROR
+           : p->criterion == CRITERION_POISSON      ? IMPURITY_POISSON
+                                                    : IMPURITY_SQUARED_ERROR;
 }
 
 status cart_prepare(ctx *cx, const samples *s, const cart_params *params, bool may_bin, arena *keep,

@@ -56,7 +56,8 @@ static void set_limits(cart_grower *g, const cart_data *d) {
         MIN((size_t)param_number_or(p->max_leaf_nodes, MAX_ROWS), (size_t)1 << MIN(g->max_depth, 31));
     g->max_leaves = clamp_size(d->rows / g->node.least_rows, 1, g->max_leaves);
     /* The screen knows nothing of limits on a leaf. */
-    g->screens = d->may_bin && p->splitter == SPLITTER_BEST && (d->impurity == IMPURITY_GINI || d->impurity == IMPURITY_SQUARED_ERROR) &&
+    g->screens = d->may_bin && p->splitter == SPLITTER_BEST &&
+                 (d->impurity == IMPURITY_GINI || d->impurity == IMPURITY_SQUARED_ERROR) &&
                  g->node.least_rows == 1 && p->min_weight_fraction_leaf == 0;
 }
 

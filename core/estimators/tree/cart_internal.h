@@ -138,7 +138,7 @@ typedef struct {
     uint64_t *sorted, *spare; /* a key above a position */
     double *values, *histogram;
     double *left, *terms; /* for each class */
-    rank_link *links; /* for absolute error */
+    rank_link *links;     /* for absolute error */
     /* For a condensed node. */
     double *few_weights, *few_products;
     uint16_t *few_labels;

@@ -7,8 +7,11 @@ const param_spec cart_class_criterion[] = {
 };
 
 const param_spec cart_number_criterion[] = {
-    {CHOICE(cart_params, criterion, 0), .words = WORDS("squared_error", "friedman_mse", "absolute_error", "poisson"),
-     .doc = "The impurity that splits reduce. \"friedman_mse\" is another name for \"squared_error\". \"absolute_error\" puts medians in the leaves, which resist outliers. \"poisson\" is for counts."},
+    {CHOICE(cart_params, criterion, 0),
+     .words = WORDS("squared_error", "friedman_mse", "absolute_error", "poisson"),
+     .doc =
+         "The impurity that splits reduce. \"friedman_mse\" is another name for \"squared_error\". "
+         "\"absolute_error\" puts medians in the leaves, which resist outliers. \"poisson\" is for counts."},
     {0},
 };
 

@@ -113,11 +113,12 @@ static double poisson_gain(const cart_node *node, double left_weight, double lef
 }
 
 static inline double sum_gain(const cart_node *node, double left_weight, double left_sum, fraction variance) {
-    return node->poisson_mean ? poisson_gain(node, left_weight, left_sum) : variance.above / (variance.below * node->weight);
+    return node->poisson_mean ? poisson_gain(node, left_weight, left_sum)
+                              : variance.above / (variance.below * node->weight);
 }
 
-/* What a variance_gain must exceed for its cut to have a chance. A Poisson gain is at most the squared error's
- * over the mean, so most cuts need no logarithm. */
+/* What a variance_gain must exceed for its cut to have a chance. A Poisson gain is at most the squared
+ * error's over the mean, so most cuts need no logarithm. */
 static inline double variance_bar(const cart_node *node, const cart_split *best) {
     return best->bar * node->weight * (node->poisson_mean ? node->poisson_mean : 1);
 }
@@ -127,7 +128,8 @@ static void scan_sorted_numbers(const cart_searcher *s, const cart_node *node, s
                                 cart_split *best) {
     const uint64_t *sorted = s->sorted;
     const double *weights = node->weights, *products = node->products;
-    double weight = node->weight, sum = node->sum, bar = variance_bar(node, best), left_weight = 0, left_sum = 0;
+    double weight = node->weight, sum = node->sum, bar = variance_bar(node, best), left_weight = 0,
+           left_sum = 0;
     for (size_t i = from, end = node->count - 1; i < end; i++) {
         uint32_t position = (uint32_t)sorted[i];
         left_weight += weights[position];
@@ -194,7 +196,8 @@ static void scan_sorted_entropy(const cart_searcher *s, const cart_node *node, s
     }
 }
 
-static void scan_sorted_absolute(const cart_searcher *s, const cart_node *node, size_t from, cart_split *best) {
+static void scan_sorted_absolute(const cart_searcher *s, const cart_node *node, size_t from,
+                                 cart_split *best) {
     double *gains = s->histogram, left_weight = 0;
     cart_absolute_gains(s, node, from, gains);
     for (size_t i = from, end = node->count - 1; i < end; i++) {
@@ -317,7 +320,8 @@ static inline void offer_bin(const cart_searcher *s, const cart_node *node, binn
 static void scan_bins_numbers(const cart_searcher *s, const cart_node *node, binning b, size_t from,
                               cart_split *best) {
     const double *histogram = s->histogram;
-    double weight = node->weight, sum = node->sum, bar = variance_bar(node, best), left_weight = 0, left_sum = 0;
+    double weight = node->weight, sum = node->sum, bar = variance_bar(node, best), left_weight = 0,
+           left_sum = 0;
     for (size_t bin = from; bin + 1 < b.count; bin++) {
         left_weight += histogram[2 * bin];
         left_sum += histogram[2 * bin + 1];
@@ -372,7 +376,8 @@ static void search_keys(cart_searcher *s, const cart_node *node, bool may_bin, c
         unsigned shift = 0;
         while (may_bin && wanted >= FEWEST_BINS && spread >> shift >= wanted)
             shift++;
-        if (((spread >> shift) + 2) * width <= histogram_room(count) && node->data->impurity != IMPURITY_ABSOLUTE_ERROR) {
+        if (((spread >> shift) + 2) * width <= histogram_room(count) &&
+            node->data->impurity != IMPURITY_ABSOLUTE_ERROR) {
             search_bins(s, node, range, shift, best);
             return;
         }
@@ -477,7 +482,8 @@ static double gain_at_threshold(cart_searcher *s, const cart_node *node, double 
         return cart_absolute_gain(node, left_weights, left_weight);
     if (!left_weights) {
         double left_sum = vec_sum(sums);
-        return sum_gain(node, left_weight, left_sum, variance_gain(node->weight, node->sum, left_weight, left_sum));
+        return sum_gain(node, left_weight, left_sum,
+                        variance_gain(node->weight, node->sum, left_weight, left_sum));
     }
     memset(s->left, 0, bin_width(node) * sizeof *s->left);
     for (size_t i = 0; i < node->count; i++)

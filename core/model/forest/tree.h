@@ -84,7 +84,14 @@ static inline size_t tree_leaf_count(const tree *t) {
 }
 
 /* Stored, so the order is fixed. */
-typedef enum { IMPURITY_GINI, IMPURITY_ENTROPY, IMPURITY_SQUARED_ERROR, IMPURITY_NONE, IMPURITY_ABSOLUTE_ERROR, IMPURITY_POISSON, } impurity_kind;
+typedef enum {
+    IMPURITY_GINI,
+    IMPURITY_ENTROPY,
+    IMPURITY_SQUARED_ERROR,
+    IMPURITY_NONE,
+    IMPURITY_ABSOLUTE_ERROR,
+    IMPURITY_POISSON,
+} impurity_kind;
 
 typedef struct tree_set {
     size_t count;

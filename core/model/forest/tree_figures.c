@@ -14,8 +14,8 @@ static status link_parents(ctx *cx, const tree *t, node_figures *figures) {
     return archive_require(&(archive){.cx = cx}, sound, "a tree");
 }
 
-/* The impurity that a child's rows gain by being measured from their parent's value. Absolute error would need
- * the rows themselves. */
+/* The impurity that a child's rows gain by being measured from their parent's value. Absolute error would
+ * need the rows themselves. */
 static double divergence(impurity_kind kind, double child, double parent) {
     if (kind == IMPURITY_POISSON)
         return child > 0 ? child * log(child / parent) : 0;
@@ -34,7 +34,9 @@ static void merge_children(const tree_set *set, node_figures *children, node_fig
         f->value[k] = (1 - right) * children[0].value[k] + right * children[1].value[k];
     f->impurity = 0;
     for (size_t side = 0; side < 2; side++)
-        f->impurity += (side ? right : 1 - right) * (children[side].impurity + divergence(set->impurity, children[side].value[0], f->value[0]));
+        f->impurity +=
+            (side ? right : 1 - right) *
+            (children[side].impurity + divergence(set->impurity, children[side].value[0], f->value[0]));
 }
 
 static double class_impurity(const tree_set *set, const double *shares) {

@@ -92,7 +92,8 @@ status point_index_build(ctx *cx, const point_cloud *points, arena *keep, point_
     out->boxes = TRY_RAW(cx, keep, double, 2 * points->width * out->node_count);
     out->rows = TRY_RAW(cx, keep, uint32_t, points->count);
     out->centre = TRY_NEW(cx, keep, double, points->width);
-    out->panels = TRY_NEW(cx, keep, float, divide_up(points->count, PANEL_POINTS) * panel_floats(points->width));
+    out->panels =
+        TRY_NEW(cx, keep, float, divide_up(points->count, PANEL_POINTS) * panel_floats(points->width));
     for (uint32_t row = 0; row < points->count; row++) {
         out->rows[row] = row;
         kernels()->add_scaled(out->centre, 1 / (double)points->count, points->values + row * points->width,

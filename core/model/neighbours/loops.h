@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     /* The rough distance from each query to the nearest place in a node's box. */
     void (*box_distances)(const query_group *, const double *box, double out[static GROUP_QUERIES]);
-    /* Sets, for each query, a bit for each point of the panel that may be within its limit. False if there are
-     * none. */
+    /* Sets, for each query, a bit for each point of the panel that may be within its limit. False if there
+     * are none. */
     bool (*screen)(const query_group *, const float *panel, uint32_t out[static GROUP_QUERIES]);
     /* The exact rough distance between two points. */
     double (*distance)(const double *a, const double *b, size_t width, bool manhattan);

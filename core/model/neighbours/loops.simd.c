@@ -80,8 +80,8 @@ __attribute__((always_inline)) static inline uint32_t screen_tile(const query_gr
     return any;
 }
 
-__attribute__((always_inline)) static inline bool screen_panel(const query_group *g, const float *panel,
-                                                               size_t queries, bool manhattan, uint32_t *out) {
+__attribute__((always_inline)) static inline bool
+screen_panel(const query_group *g, const float *panel, size_t queries, bool manhattan, uint32_t *out) {
     uint32_t any = 0;
     for (size_t query = 0; query < g->count; query += queries)
         for (size_t point = 0; point < PANEL_POINTS; point += (size_t)TILE_VECTORS * FLOAT_LANES)
@@ -110,5 +110,5 @@ static double distance(const double *a, const double *b, size_t width, bool manh
     return sum;
 }
 
-SIMD_TABLE(neighbour_loop_table, neighbour_loops) = {
-    .box_distances = box_distances, .screen = screen, .distance = distance};
+SIMD_TABLE(neighbour_loop_table,
+           neighbour_loops) = {.box_distances = box_distances, .screen = screen, .distance = distance};

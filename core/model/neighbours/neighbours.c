@@ -55,7 +55,8 @@ static void vote(const void *model, const neighbour *found, double *out) {
     memset(out, 0, outputs * sizeof *out);
     for (const neighbour *n = found; n < found + m->k; n++) {
         double closeness = !m->by_distance || n->distance == nearest ? 1 : nearest / n->distance;
-        double weight = (m->cosine ? closeness * closeness : closeness) * (m->weights ? m->weights[n->row] : 1);
+        double weight =
+            (m->cosine ? closeness * closeness : closeness) * (m->weights ? m->weights[n->row] : 1);
         total += weight;
         if (m->classes)
             out[(size_t)m->y[n->row]] += weight;
@@ -72,7 +73,8 @@ static status predict(ctx *cx, const void *model, const design *x, double *out) 
     double *queries;
     TRY(read_points(cx, m, x, tmp, &queries));
     multiply_all(queries, x->rows.count * m->points.width, m->scale);
-    neighbour_search search = {&m->points, &m->index, queries, x->rows.count, m->k, vote, m, out, MAX(m->classes, 1)};
+    neighbour_search search = {&m->points, &m->index, queries, x->rows.count,     m->k,
+                               vote,       m,         out,     MAX(m->classes, 1)};
     return neighbours_find(cx, &search);
 }
 

@@ -1,4 +1,5 @@
-/* The neighbours form: the output is a weighted vote or mean of the k nearest training rows, which it stores. */
+/* The neighbours form: the output is a weighted vote or mean of the k nearest training rows, which it stores.
+ */
 #pragma once
 
 #include "core/model/neighbours/search.h"

@@ -19,9 +19,9 @@ typedef struct {
     const neighbour_search *search;
     query_group group;
     const double *queries[GROUP_QUERIES];
-    neighbour *heaps;             /* k for each query, with the farthest first */
-    double reach[GROUP_QUERIES];  /* the rough distance beyond which no point can enter the heap */
-    double euclidean_per_unit; /* the most that a Euclidean distance can be, for a distance of 1 */
+    neighbour *heaps;            /* k for each query, with the farthest first */
+    double reach[GROUP_QUERIES]; /* the rough distance beyond which no point can enter the heap */
+    double euclidean_per_unit;   /* the most that a Euclidean distance can be, for a distance of 1 */
     size_t visits;
 } group_search;
 
@@ -63,7 +63,8 @@ static void set_reach(group_search *s, size_t q) {
         farthest = pow(farthest * s->euclidean_per_unit, 2);
     s->reach[q] = farthest * SLACK;
     double allowance = 1 - (double)g->size_kept, underflow = (double)g->width * FLT_MIN;
-    g->limits[q] = (float)((s->reach[q] + size) * allowance + s->reach[q] - (g->manhattan ? 0 : size) + underflow);
+    g->limits[q] =
+        (float)((s->reach[q] + size) * allowance + s->reach[q] - (g->manhattan ? 0 : size) + underflow);
 }
 
 static void offer_points(group_search *s, size_t q, const uint32_t *rows, uint32_t chosen) {
@@ -72,9 +73,10 @@ static void offer_points(group_search *s, size_t q, const uint32_t *rows, uint32
     for (; chosen; chosen &= chosen - 1) {
         neighbour n = {.row = rows[__builtin_ctz(chosen)]};
         const double *point = points->values + n.row * points->width;
-        n.distance = distance_is_rough(points)
-                         ? neighbour_loops()->distance(point, s->queries[q], points->width, s->group.manhattan)
-                         : minkowski_distance(point, s->queries[q], points->width, points->power);
+        n.distance =
+            distance_is_rough(points)
+                ? neighbour_loops()->distance(point, s->queries[q], points->width, s->group.manhattan)
+                : minkowski_distance(point, s->queries[q], points->width, points->power);
         n.distance = isnan(n.distance) ? INFINITY : n.distance;
         if (is_nearer(n, heap[0]))
             replace_farthest(heap, s->search->k, n);
@@ -95,8 +97,8 @@ static void search_leaf(group_search *s, const index_node *n, unsigned wanted) {
     }
 }
 
-/* A bit for each query that may find a neighbour in the node. One that has found k copies of itself looks only
- * for earlier copies. */
+/* A bit for each query that may find a neighbour in the node. One that has found k copies of itself looks
+ * only for earlier copies. */
 static unsigned queries_wanting(const group_search *s, const index_node *n, const double *distances) {
     unsigned wanted = 0;
     for (size_t q = 0; q < s->group.count; q++) {

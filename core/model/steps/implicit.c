@@ -6,7 +6,7 @@ feature implicit_feature(const column *c, unsigned tags, bool had_gaps, size_t o
     feature f = {.kind = FEATURE_NUMBER,
                  .offset = (uint32_t)offset,
                  .width = 1,
-                 .levels = c->levels.count,
+                 .levels = c->is_text ? 0 : c->levels.count,
                  .fill = NAN};
     if (c->type == COLUMN_SPARSE) {
         f.kind = FEATURE_SPARSE;
@@ -15,9 +15,23 @@ feature implicit_feature(const column *c, unsigned tags, bool had_gaps, size_t o
         f.kind = FEATURE_CATEGORY;
     } else if (c->type == COLUMN_CATEGORY) {
         f.kind = FEATURE_ONE_HOT;
-        f.width = f.levels + had_gaps;
+        f.width = f.levels + (had_gaps || c->is_text);
     }
     return f;
+}
+
+/* A predictor reads text as a category that is always missing. Only a member's own steps can make use of it,
+ * through the feature's `column`. */
+static status hide_text(ctx *cx, row_set rows, arena *keep, feature *f) {
+    size_t end = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        end = MAX(end, row_at(rows, i) + 1);
+    double *gaps = TRY_RAW(cx, keep, double, end);
+    for (size_t i = 0; i < rows.count; i++)
+        gaps[row_at(rows, i)] = NAN;
+    f->values = gaps;
+    f->gaps = true;
+    return OK;
 }
 
 status implicit_apply(ctx *cx, const implicit_steps *c, const table *columns, row_set rows, arena *keep,
@@ -30,6 +44,8 @@ status implicit_apply(ctx *cx, const implicit_steps *c, const table *columns, ro
         features[j].values = source->values;
         features[j].sparse = &source->sparse;
         features[j].gaps = source->missing > 0;
+        if (source->is_text)
+            TRY(hide_text(cx, rows, keep, &features[j]));
     }
     *out = (design){.features = features, .count = c->count, .width = c->width, .rows = rows};
     return OK;
@@ -45,7 +61,6 @@ status implicit_persist(archive *ar, implicit_steps *c, const table *schema, uns
         bool had_gaps = f->kind == FEATURE_ONE_HOT && f->width > f->levels;
         TRY(archive_flag(ar, &had_gaps));
         if (ar->loading) {
-            TRY(archive_require(ar, !schema->columns[j].is_text, "a text column"));
             *f = implicit_feature(&schema->columns[j], tags, had_gaps, c->width);
             TRY(archive_require(ar, (c->width += f->width) <= INT32_MAX, "the number of features"));
         }

@@ -63,7 +63,7 @@ static void place_columns(stage *s, const table *in, const uint32_t *part_of, co
                 (column){.name = c->name,
                          .type = c->type,
                          .notation = c->notation,
-.zone = c->zone,
+                         .zone = c->zone,
                          .is_text = c->is_text,
                          .levels = c->is_text ? (dictionary){0} : c->levels,
                          .sparse.width = c->sparse.width};

@@ -80,8 +80,9 @@ static double squared_hinge(const loss_block *b) {
     return vec_sum(total);
 }
 
-/* With a = mean^(2 - power) and b = y mean^(1 - power), the loss is a / (2 - power) - b / (1 - power), and its
- * slope a - b. Outside powers 1 to 2 it is not convex, so its expected curvature stands in (Fisher scoring). */
+/* With a = mean^(2 - power) and b = y mean^(1 - power), the loss is a / (2 - power) - b / (1 - power), and
+ * its slope a - b. Outside powers 1 to 2 it is not convex, so its expected curvature stands in (Fisher
+ * scoring). */
 static double tweedie(const loss_block *b) {
     double power = b->power, bend = power >= 1 && power <= 2 ? power - 1 : 0;
     vec total = {0};
@@ -91,7 +92,9 @@ static double tweedie(const loss_block *b) {
         vec y = vec_load_some(b->y + i, left, 0);
         vec rising = power == 2 ? vec_all(1) : vec_exp((2 - power) * score);
         vec falling = y * (power == 1 ? vec_all(1) : vec_exp((1 - power) * score));
-        vec loss = power == 1 ? (vec)(rising - y * score) : power == 2 ? (vec)(score + falling) : (vec)(rising / (2 - power) - falling / (1 - power));
+        vec loss = power == 1   ? (vec)(rising - y * score)
+                   : power == 2 ? (vec)(score + falling)
+                                : (vec)(rising / (2 - power) - falling / (1 - power));
         total += weight * (loss + vec_load_some(b->offsets + i, left, 0));
         vec_store_some(b->scores + i, left, weight * (rising - falling));
         vec_store_some(b->curvature + i, left, weight * (rising + bend * (falling - rising)));
@@ -152,6 +155,7 @@ SIMD_TABLE(loss_table, losses) = {
     .evaluate = {[SMOOTH_SQUARED] = squared,
                  [SMOOTH_LOGISTIC] = logistic,
                  [SMOOTH_SQUARED_HINGE] = squared_hinge,
-                 [SMOOTH_SOFTMAX] = softmax, [SMOOTH_TWEEDIE] = tweedie},
+                 [SMOOTH_SOFTMAX] = softmax,
+                 [SMOOTH_TWEEDIE] = tweedie},
     .softmax_response = softmax_response,
 };

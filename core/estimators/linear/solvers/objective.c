@@ -18,7 +18,9 @@ static loss_block rows_of(const visitor *v, const linear_block *b) {
                         .weights = weights ? weights + b->first : NULL,
                         .scores = b->scratch,
                         .curvature = v->curvature + b->first,
-                        .curvature_stride = b->data->rows, .power = v->o->power, .offsets = v->o->offsets ? v->o->offsets + b->first : NULL};
+                        .curvature_stride = b->data->rows,
+                        .power = v->o->power,
+                        .offsets = v->o->offsets ? v->o->offsets + b->first : NULL};
 }
 
 static status run_pass(ctx *cx, const visitor *v, linear_pass pass, double *sums) {
@@ -45,7 +47,8 @@ double objective_l1_term(const objective *o, const double *point) {
 }
 
 static double tweedie_at_zero(const objective *o) {
-    double rising = o->power == 2 ? 0 : 1 / (2 - o->power), falling = o->power == 1 ? 0 : 1 / (1 - o->power), sum = 0;
+    double rising = o->power == 2 ? 0 : 1 / (2 - o->power), falling = o->power == 1 ? 0 : 1 / (1 - o->power),
+           sum = 0;
     for (size_t i = 0; i < o->data->rows; i++)
         sum += sample_weight(o->data->samples, i) * (rising - falling * o->y[i] + o->offsets[i]);
     return sum;

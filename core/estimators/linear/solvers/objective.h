@@ -26,7 +26,7 @@ typedef struct {
     size_t outputs;
     penalty penalty;
     const double *extra_curvature; /* optional: more curvature for each coordinate, in the Hessian alone */
-    double power;          /* see loss_block for these two */
+    double power;                  /* see loss_block for these two */
     const double *offsets;
 } objective;
 
