@@ -33,8 +33,9 @@ LOOP_TEST(contributions_add_up_alone_or_in_a_batch, estimator_count) {
     };
     const estimator *e = estimators[_i];
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const table *data = synthetic_table((synthetic){
-            120, cases[i].columns, e->kind == CLASSIFIER ? cases[i].classes : 0, i, .untidy = true});
+        const table *data =
+            synthetic_table((synthetic){120, cases[i].columns, e->kind == CLASSIFIER ? cases[i].classes : 0,
+                                        i, .untidy = true, .positive = needs_positive_target(e)});
         explained x = explain_first(fit(data, request_for(e, cases[i].steps)), data, ROWS);
         assert_same_alone(&x, 1);
         assert_same_alone(&x, ROWS - 1);
