@@ -117,7 +117,7 @@ static status run_heat(ctx *cx, heat *h) {
         size_t cost = 0;
         for (size_t fold = 0; fold < c->fitted; fold++)
             cost += member_row_cost(&c->fits[fold].member);
-        c->row_cost = cost * (refits(b) ? 1 : b->cv.count) / h->end;
+        c->row_cost = c->fitted ? cost * (refits(b) ? 1 : b->cv.count) / c->fitted : 0;
     }
     return blend_select(cx, b, h->end);
 }

@@ -82,7 +82,7 @@ static void forward(training_network *n, const dense_rows *batch, float dropout,
         for (size_t i = 0; (a == ACTIVATION_TANH || a == ACTIVATION_LOGISTIC) && i < values; i++)
             l->outputs[i] =
                 a == ACTIVATION_TANH ? 2 * logistic(2 * l->outputs[i]) - 1 : logistic(l->outputs[i]);
-        if (a == ACTIVATION_RELU && dropout > 0)
+        if (a == ACTIVATION_RELU && random && dropout > 0)
             neural_loops()->drop(l->outputs, values, dropout, (uint32_t)rng_next(random));
     }
 }
