@@ -46,7 +46,7 @@ TEST(slow_evaluations_hold_up_nothing_else_and_end_with_their_clients) {
     ask(d, 200, "POST", "/v1/models/iris/predict", "{'dataset':'iris'}");
     get(d, "/v1/models/iris/confusion");
     get(d, "/v2/models/iris");
-    ck_assert_double_gt(series_value(d, "fitd_http_requests_waiting"), COUNT_OF(callers) / 2.0);
+    ck_assert_uint_gt((size_t)series_value(d, "fitd_http_requests_waiting"), COUNT_OF(callers) / 2);
     for (size_t i = 0; i < COUNT_OF(callers); i++)
         close(callers[i]);
     EVENTUALLY(series_value(d, "fitd_http_requests_waiting") == 0);
