@@ -62,7 +62,10 @@ LOOP_TEST(jobs_give_the_same_results_on_other_machines, 2) {
         {"/v1/analyses",
          "{'kind':'learning_curve','dataset':'iris','target':'species','estimator':'GaussianNB'}"},
         {"/v1/analyses", "{'kind':'regression','dataset':'iris','target':'petal_width'}"},
-        {"/v1/models", "{'name':'automatic','dataset':'iris','target':'species'}"},
+        {"/v1/models",
+         "{'dataset':'iris','name':'blend','target':'petal_width','estimator':'BlendRegressor','params':{'"
+         "estimators':[{'estimator':'Ridge','steps':[{'step':'TargetEncoder'}]},{'estimator':'"
+         "HistGradientBoostingRegressor'},{'estimator':'Lasso','params':{'max_iter':1}}]}}"},
     };
     nats_server *queue = nats_start(NULL);
     fitd *alone = with_table(fitd_start(NULL));
@@ -81,6 +84,8 @@ LOOP_TEST(jobs_give_the_same_results_on_other_machines, 2) {
     }
     const char *ran_on = json_string(at(get(writer, "/v1/jobs/1"), "ran_on"));
     ck_assert_msg(strlen(ran_on) > 2 && !strstr(ran_on, "home") == !_i, "%s", ran_on);
+    if (!_i) /* the six jobs were cut into many tasks */
+        ck_assert_double_gt(series_value(writer, "fitd_tasks_finished_total"), 20);
     ck_assert_uint_le(occurrences(fitd_log(a), "Fetched a table"), 2);
     ask(writer, 200, "POST", "/v1/models/found/predict", ONE_FLOWER);
 }

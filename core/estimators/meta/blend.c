@@ -5,7 +5,7 @@
 #include "core/estimators/meta/blend.h"
 
 #include "core/base/clock.h"
-#include "core/base/pool.h"
+#include "core/base/fit_loop.h"
 #include "core/learn/calibration_fit.h"
 
 /* The first heat has enough folds to test this many rows, or half of the folds. A candidate that gets no
@@ -86,33 +86,89 @@ typedef struct {
     size_t count, first, end;
 } heat;
 
+static candidate *candidate_of(const heat *h, size_t task) {
+    return h->running[task / (h->end - h->first)];
+}
+
+static size_t fold_of(const heat *h, size_t task) {
+    return h->first + task % (h->end - h->first);
+}
+
 /* A candidate that does not suit the table is only marked. Any other failure ends the whole fit. */
 static status fit_fold(ctx *cx, void *argument, size_t task) {
     const heat *h = argument;
     const blend *b = h->blend;
-    candidate *c = h->running[task / (h->end - h->first)];
-    size_t fold = h->first + task % (h->end - h->first);
+    candidate *c = candidate_of(h, task);
+    size_t fold = fold_of(h, task);
     fold_fit *fit = &c->fits[fold];
+    WARNINGS(warnings);
     ctx own = ctx_stage(cx, 0, 0);
-    own.warnings = &c->warnings;
+    own.warnings = &warnings;
     double start = clock_seconds();
     status result =
         member_fit_fold(&own, c->config, b->samples, &b->cv, fold, true, &c->memory, &fit->member);
     fit->seconds = clock_seconds() - start;
     if (result == OK)
         result = member_predict_fold(&own, &fit->member, &b->cv, fold, c->outputs);
-    if (result != E_INVALID && result != E_NUMERIC)
-        return ctx_adopt(cx, &own, result);
-    fit->error = own.error;
-    return OK;
+    if (result == E_INVALID || result == E_NUMERIC)
+        fit->error = own.error;
+    else
+        TRY(ctx_adopt(cx, &own, result));
+    cJSON *items = json_move(&warnings.items);
+    fit->warnings = items;
+    return items ? json_keep(cx, &c->memory, items) : OK;
+}
+
+static status persist_member(archive *ar, const blend *b, member *m) {
+    SCRATCH(tmp, ar->cx);
+    table columns;
+    TRY(design_columns(ar->cx, &b->samples->x, tmp, &columns));
+    ar->columns = &columns;
+    ar->classes = b->samples->classes;
+    composite only = {{.count = 1}, m};
+    TRY(composite_persist_members(ar, &only));
+    ar->columns = NULL;
+    *m = only.members[0];
+    return archive_require(ar, only.combine.count == 1, "the number of members");
+}
+
+static status persist_fold(archive *ar, void *argument, size_t task) {
+    const heat *h = argument;
+    const blend *b = h->blend;
+    candidate *c = candidate_of(h, task);
+    size_t fold = fold_of(h, task), width = output_width(&b->format);
+    fold_fit *fit = &c->fits[fold];
+    ar->keep = &c->memory;
+    /* Rounding on another kind of processor could, rarely, have picked other candidates for this heat. */
+    size_t own = (size_t)(c - b->candidates), sent = own;
+    TRY(archive_size(ar, &sent, b->count));
+    TRY(archive_require(ar, sent == own, "a fit's candidate"));
+    TRY(archive_real(ar, &fit->seconds));
+    TRY(archive_warnings(ar, &fit->warnings));
+    TRY(archive_failure(ar, &fit->error));
+    if (fit->error.code != OK)
+        return OK;
+    TRY(persist_member(ar, b, &fit->member));
+    size_t first = b->cv.starts[fold], rows = b->cv.starts[fold + 1] - first;
+    return archive_bytes(ar, c->outputs + first * width, rows * width * sizeof(double));
+}
+
+static void gather_warnings(const heat *h, candidate *c) {
+    const cJSON *item;
+    for (size_t fold = h->first; fold < h->end; fold++)
+        cJSON_ArrayForEach(item, c->fits[fold].warnings)
+            ctx_warn(&(ctx){.warnings = &c->warnings}, json_text(item, "code"), "%s",
+                     json_text(item, "message"));
 }
 
 static status run_heat(ctx *cx, heat *h) {
     blend *b = h->blend;
     ctx stage = ctx_stage(cx, (double)h->first / (double)b->cv.count, (double)h->end / (double)b->cv.count);
-    TRY(ctx_adopt(cx, &stage, parallel_steps(&stage, h->count * (h->end - h->first), fit_fold, h)));
+    fit_loop fits = {h->count * (h->end - h->first), fit_fold, h, persist_fold};
+    TRY(ctx_adopt(cx, &stage, fit_loop_run(&stage, &fits)));
     for (size_t i = 0; i < h->count; i++) {
         candidate *c = h->running[i];
+        gather_warnings(h, c);
         c->fitted = candidate_error(b, c) ? 0 : h->end;
         size_t cost = 0;
         for (size_t fold = 0; fold < c->fitted; fold++)

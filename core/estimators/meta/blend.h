@@ -8,7 +8,8 @@
 typedef struct {
     member member;
     double seconds;
-    failure error; /* its code is OK if there was none */
+    failure error;         /* its code is OK if there was none */
+    const cJSON *warnings; /* NULL if there are none */
 } fold_fit;
 
 typedef struct {
