@@ -18,7 +18,7 @@ class Result(NamedTuple):
     ours: str
     theirs: str
     ratio: float
-    goal: int
+    goal: float
 
 
 Races = Iterator[tuple[str, Callable[[], Result]]]
@@ -57,10 +57,10 @@ def scratch() -> Iterator[Path]:
 class Daemon:
     """build/fitd on a loopback port, with a data folder of its own."""
 
-    def __init__(self, prefix: Sequence[str] = ()) -> None:
+    def __init__(self, prefix: Sequence[str] = (), flags: Sequence[str] = ()) -> None:
         self.folder = tempfile.TemporaryDirectory()
         binary = os.environ.get("FITD_BINARY", "build/fitd")
-        self.command = [*prefix, binary, "--listen", "127.0.0.1:0", "--data", f"{self.folder.name}/data"]
+        self.command = [*prefix, binary, "--listen", "127.0.0.1:0", "--data", f"{self.folder.name}/data", *flags]
         self.start()
 
     def start(self) -> float:
