@@ -68,7 +68,7 @@ static const param_spec settings[] = {
     {TEXT(config, queue_key), .doc = "That certificate's PEM key."},
     {REAL(config, queue_timeout, 10), .range = BETWEEN(1, 3600),
      .doc = "Seconds after which the writer's queue gives a silent worker's task to another."},
-    {TEXT(config, writer), .doc = "For fitd work: the writer's URL. FITD_TOKEN is the token to send to it."},
+    {TEXT(config, writer), .doc = "For fitd work: the writer's URL."},
     {TEXT(config, writer_ca), .doc = "For fitd work: a PEM file of the authorities to trust for the writer."},
     {TEXT(config, name), .doc = "This machine's name in a job's ran_on. By default, its host name."},
     {WHOLE(config, max_connections, 4096), .range = BETWEEN(1, 20000),
@@ -178,7 +178,7 @@ static status name_after_host(ctx *cx, arena *keep, const char **out) {
 }
 
 status config_read(ctx *cx, int argc, char **argv, arena *keep, config *out) {
-    *out = (config){.token = variable("token")};
+    *out = (config){.token = variable("token"), .worker_token = variable("worker_token")};
     cJSON *given = cJSON_CreateObject();
     TRY(json_keep(cx, keep, given));
     TRY(read_flags(cx, argc, argv, given, out));
@@ -220,7 +220,8 @@ void config_write_help(buffer *out) {
         if (cJSON_IsNumber(fallback))
             buffer_format(out, "      Default: %s\n", NUMBER_TEXT(fallback->valuedouble));
     }
-    buffer_text(
-        out, "  --help, --version\n\n"
-             "FITD_TOKEN sets one write token. Requests send theirs as \"Authorization: Bearer TOKEN\".\n");
+    buffer_text(out,
+                "  --help, --version\n\n"
+                "FITD_TOKEN sets one write token. Requests send theirs as \"Authorization: Bearer TOKEN\".\n"
+                "FITD_WORKER_TOKEN sets one worker token. A worker sends that, or else FITD_TOKEN.\n");
 }

@@ -16,7 +16,7 @@ typedef struct {
     size_t max_connections;
     double client_timeout, stop_delay;
     int log_level, log_format, simd;
-    const char *token; /* from FITD_TOKEN only: a flag would show in the process list */
+    const char *token, *worker_token; /* from the environment only: a flag would show in the process list */
     enum { ACTION_SERVE, ACTION_WORK, ACTION_BACKUP, ACTION_CHECK, ACTION_HELP, ACTION_VERSION } action;
     const char *backup_folder;
 } config;

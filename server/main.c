@@ -140,8 +140,11 @@ static status set_up_process(ctx *cx, const config *settings) {
 
 static status work(ctx *cx, const config *c) {
     TRY(set_up_process(cx, c));
-    worker_options options = {
-        queue_settings(c), {c->writer, c->token, c->writer_ca}, c->name, threads_for_jobs(c), c->memory};
+    worker_options options = {queue_settings(c),
+                              {c->writer, c->worker_token ? c->worker_token : c->token, c->writer_ca},
+                              c->name,
+                              threads_for_jobs(c),
+                              c->memory};
     return worker_run(cx, options, stop_event);
 }
 
@@ -149,7 +152,9 @@ static status serve(ctx *cx, const config *settings) {
     static engine core;
     TRY(set_up_process(cx, settings));
     SCRATCH(tmp, cx);
-    CLEANUP(access_close) access_policy access = {{settings->tokens, settings->token}, settings->cors_origin};
+    CLEANUP(access_close)
+    access_policy access = {{settings->tokens, settings->token, settings->worker_token},
+                            settings->cors_origin};
     http_options http;
     TRY(prepare_http(cx, settings, &access, tmp, &http));
     status result = engine_start(cx, engine_options_from(settings), &core);

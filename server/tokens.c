@@ -121,13 +121,16 @@ static status replace_tokens(ctx *cx, keyring *k, span file) {
         lines += file.data[i] == '\n';
     if (lines > MAX_TOKENS + 1)
         return fail(cx, E_INVALID, "--tokens: the file has more than %d lines.", MAX_TOKENS);
-    size_t size = sizeof(token_set) + (lines + 1) * sizeof(known_token);
+    size_t size = sizeof(token_set) + (lines + 2) * sizeof(known_token);
     CLEANUP(release_on_exit) token_set *set = calloc(1, size);
     if (!set)
         return fail_out_of_memory(cx, size);
     atomic_init(&set->holders, 1);
     if (k->from_environment)
         TRY(add_token(cx, set, "FITD_TOKEN", SCOPE_WRITE, without_line_end(span_of(k->from_environment)),
+                      (span){0}));
+    if (k->for_workers)
+        TRY(add_token(cx, set, "FITD_WORKER_TOKEN", SCOPE_WORKER, without_line_end(span_of(k->for_workers)),
                       (span){0}));
     span line;
     for (size_t number = 1; span_split(&file, '\n', &line); number++)
@@ -153,7 +156,7 @@ status keyring_open(ctx *cx, keyring *k) {
         TRY(read_settings_file(cx, "--tokens", k->path, &file));
     k->last_seen = k->last_tried = digest_of(buffer_span(&file));
     TRY(replace_tokens(cx, k, buffer_span(&file)));
-    if (k->path && atomic_load(&k->current)->count == 0)
+    if (k->path && atomic_load(&k->current)->count == (k->for_workers != NULL))
         return fail(cx, E_INVALID, "--tokens: %.200s has no tokens. Add a line: write TOKEN OWNER", k->path);
     return OK;
 }

@@ -1,4 +1,4 @@
-/* Bearer tokens, from FITD_TOKEN and from a file that may change. Only their digests are kept. */
+/* Bearer tokens, from the environment and from a file that may change. Only their digests are kept. */
 #pragma once
 
 #include "api/exchange.h"
@@ -10,9 +10,9 @@ typedef struct {
 /* The tokens at one moment. It is immutable, and counts its holders. */
 typedef struct token_set token_set;
 
-/* The caller sets the first two, either of which may be NULL, and zeroes the rest. */
+/* The caller sets the first three, any of which may be NULL, and zeroes the rest. */
 typedef struct {
-    const char *path, *from_environment;
+    const char *path, *from_environment, *for_workers;
     pthread_mutex_t lock; /* orders taking hold of `current` with replacing it */
     _Atomic(token_set *) current;
     digest last_seen, last_tried; /* of the file's contents */
