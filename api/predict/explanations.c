@@ -134,6 +134,23 @@ status explanations_write_json(exchange *ex, const prediction *p) {
     return OK;
 }
 
+void explanations_write_tensor(buffer *out, buffer *packed, const prediction *p, bool base) {
+    const explanations *e = p->explanations;
+    const double *values = base ? e->base : e->contributions;
+    size_t count = p->given.rows * (base ? 1 : e->width);
+    buffer_format(out, "{\"name\":\"%s\",\"datatype\":\"FP64\",\"shape\":", base ? "base" : "contributions");
+    json_write_reals(out, (double[]){(double)p->given.rows, (double)e->width}, base ? 1 : 2);
+    buffer_format(out, ",\"parameters\":{\"scale\":\"%s\"", output_scale_names[e->explainer.scale]);
+    if (packed) {
+        buffer_add(packed, values, count * sizeof *values);
+        buffer_format(out, ",\"binary_data_size\":%zu}}", count * sizeof *values);
+        return;
+    }
+    buffer_text(out, "},\"data\":");
+    json_write_reals(out, values, count);
+    buffer_char(out, '}');
+}
+
 status explanations_write_headings(exchange *ex, const prediction *p) {
     const explanations *e = p->explanations;
     buffer *out = &ex->reply;

@@ -16,6 +16,9 @@ status explanations_compute(exchange *, prediction *, const double *outputs);
 /* Members of a JSON reply, each after a comma. */
 status explanations_write_json(exchange *, const prediction *);
 
+/* The /v2 output "base", or else "contributions". Its numbers go to `packed` unless that is NULL. */
+void explanations_write_tensor(buffer *, buffer *packed, const prediction *, bool base);
+
 /* CSV cells, each before a comma. */
 status explanations_write_headings(exchange *, const prediction *);
 void explanations_write_cells(buffer *, const prediction *, size_t row);

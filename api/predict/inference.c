@@ -51,7 +51,7 @@ static status open_named_model(exchange *ex, const entry **out) {
     return open_model(ex, out);
 }
 
-/* The thread is chosen before the body is parsed, and an explanation needs the pool. */
+/* The thread is chosen before the body is parsed, and an explanation costs far more than a prediction. */
 static bool mentions_explaining(span text) {
     return memmem(text.data, text.size, "\"explain\"", strlen("\"explain\""));
 }
@@ -59,8 +59,10 @@ static bool mentions_explaining(span text) {
 static bool is_quick(exchange *ex) {
     const char *ref;
     span text;
-    return named_model(ex, &ref) == OK && inference_text(ex, &text) == OK &&
-           (text.size > QUICK_TEXT || !mentions_explaining(text)) && prediction_is_quick(ex, ref, text.size);
+    if (named_model(ex, &ref) != OK || inference_text(ex, &text) != OK)
+        return false;
+    bool explains = text.size <= QUICK_TEXT && mentions_explaining(text);
+    return (explains ? explanation_is_quick : prediction_is_quick)(ex, ref, text.size);
 }
 
 static void describe_inputs(buffer *out, const table *schema) {

@@ -7,9 +7,17 @@
 /* How many bytes of JSON come before the binary tensors, in a request or a reply. */
 #define HEADER_LENGTH "Inference-Header-Content-Length"
 
-typedef enum { OUTPUT_PREDICTIONS, OUTPUT_SCORES, OUTPUT_LOWER, OUTPUT_UPPER, OUTPUT_KINDS } output_kind;
+typedef enum {
+    OUTPUT_PREDICTIONS,
+    OUTPUT_SCORES,
+    OUTPUT_LOWER,
+    OUTPUT_UPPER,
+    OUTPUT_BASE,
+    OUTPUT_CONTRIBUTIONS,
+    OUTPUT_KINDS
+} output_kind;
 
-/* NULL if the model has no such output. A request gets the last two only if it asks for an interval. */
+/* NULL if the model has no such output. All but the first two also need a parameter: interval, or explain. */
 const char *output_name(const output_format *, output_kind);
 
 /* The outputs' names, datatypes and shapes, with -1 for the rows, as a JSON list. */

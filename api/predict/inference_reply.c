@@ -5,6 +5,8 @@
 const char *output_name(const output_format *format, output_kind kind) {
     if (kind == OUTPUT_PREDICTIONS)
         return "predict";
+    if (kind >= OUTPUT_BASE)
+        return kind == OUTPUT_BASE ? "base" : "contributions";
     if (kind != OUTPUT_SCORES)
         return output_is_class(format) ? NULL : kind == OUTPUT_LOWER ? "lower" : "upper";
     return !output_is_class(format) ? NULL : format->probabilities ? "predict_proba" : "decision_function";
@@ -137,6 +139,10 @@ static status write_elements(exchange *ex, const prediction *p, output_kind kind
 }
 
 static status write_output(exchange *ex, buffer *packed, const prediction *p, output_kind kind, bool binary) {
+    if (kind >= OUTPUT_BASE) {
+        explanations_write_tensor(&ex->reply, binary ? packed : NULL, p, kind == OUTPUT_BASE);
+        return OK;
+    }
     buffer *out = &ex->reply;
     tensor_type type = type_of(&p->pipeline->format, kind);
     if (binary && p->faults && type != TENSOR_BYTES) /* only NaN can stand for a null among packed numbers */
@@ -188,7 +194,10 @@ status inference_reply(exchange *ex, const version_info *info, const inference_r
     if (request->id)
         json_write_text(out, span_of(request->id));
     TRY(write_parameters(ex, p));
-    if (p->explanations)
+    bool explains_in_tensors = false;
+    for (size_t i = 0; i < request->output_count; i++)
+        explains_in_tensors |= request->outputs[i].kind == OUTPUT_CONTRIBUTIONS;
+    if (p->explanations && !explains_in_tensors)
         TRY(explanations_write_json(ex, p));
     bool binary = false;
     for (size_t i = 0; i < request->output_count; i++) {

@@ -70,6 +70,8 @@ static status read_inputs(request_reader *r, inference_request *out) {
 }
 
 static bool is_offered(const output_format *format, const prediction_options *options, output_kind kind) {
+    if (kind >= OUTPUT_BASE)
+        return options->explain.form == FORM_FLAG && options->explain.number;
     return output_name(format, kind) && (kind <= OUTPUT_SCORES || param_is_set(options->interval));
 }
 
@@ -107,7 +109,7 @@ static status read_outputs(ctx *cx, const cJSON *document, const output_format *
     }
     bool chosen = out->output_count > 0;
     for (output_kind kind = 0; !chosen && kind < OUTPUT_KINDS; kind++)
-        if (is_offered(format, &out->options, kind))
+        if (is_offered(format, &out->options, kind) && (kind < OUTPUT_BASE || all_binary))
             TRY(add_output(cx, format, output_name(format, kind), all_binary, out));
     return OK;
 }

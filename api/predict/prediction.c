@@ -4,11 +4,17 @@
 #include "api/predict/explanations.h"
 #include "api/predict/interval.h"
 #include "api/table_body.h"
+#include "core/explain/contributions.h"
 #include "core/pipeline/input_warnings.h"
 #include "core/pipeline/intervals.h"
 #include "core/pipeline/sources.h"
 
 enum { QUICK_BINARY = 256 * 1024, QUICK_NANOSECONDS = 500000 };
+
+/* A value takes two bytes or more as text, and seldom fewer in a tensor. */
+static size_t most_rows(const exchange *ex, const pipeline *p) {
+    return ex->body.size / 2 / p->inputs.schema.count + 1;
+}
 
 bool prediction_is_quick(exchange *ex, const char *model_ref, size_t text_size) {
     ex->is_brief = ex->body.size <= QUICK_TEXT;
@@ -18,9 +24,16 @@ bool prediction_is_quick(exchange *ex, const char *model_ref, size_t text_size) 
         !ex->subject)
         return false;
     const pipeline *p = &((const model *)ex->subject->value)->pipeline;
-    /* A value takes two bytes or more as text, and seldom fewer in a tensor. */
-    size_t most_rows = ex->body.size / 2 / p->inputs.schema.count + 1;
-    return size_product(most_rows, pipeline_row_cost(p)) <= QUICK_NANOSECONDS;
+    return size_product(most_rows(ex, p), pipeline_row_cost(p)) <= QUICK_NANOSECONDS;
+}
+
+bool explanation_is_quick(exchange *ex, const char *model_ref, size_t text_size) {
+    bool predicts_quickly = prediction_is_quick(ex, model_ref, text_size);
+    ex->is_brief = false;
+    if (!predicts_quickly)
+        return false;
+    const pipeline *p = &((const model *)ex->subject->value)->pipeline;
+    return explaining_is_quick(&ex->cx, p, most_rows(ex, p), QUICK_NANOSECONDS);
 }
 
 status prediction_start(exchange *ex, const entry *model_entry, prediction_options options,

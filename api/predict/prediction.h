@@ -55,6 +55,9 @@ enum { QUICK_TEXT = 8192 };
  * `text_size` bytes of text, and then any binary tensors. */
 bool prediction_is_quick(exchange *, const char *model_ref, size_t text_size);
 
+/* The same for a prediction that is also to be explained. */
+bool explanation_is_quick(exchange *, const char *model_ref, size_t text_size);
+
 /* Checks the options against the model, and names the model in the reply's headers. */
 status prediction_start(exchange *, const entry *model_entry, prediction_options, prediction **out);
 

@@ -5,6 +5,7 @@
 #include "core/base/pool.h"
 #include "core/explain/cost.h"
 #include "core/explain/method.h"
+#include "core/model/bayes/bayes.h"
 #include "core/model/forest/forest.h"
 #include "core/model/linear.h"
 
@@ -20,14 +21,16 @@ static link_function link_of(const predictor *p) {
     return linear_of(p) ? linear_of(p)->link : LINK_IDENTITY;
 }
 
-/* Log odds where a linear model or a forest adds up its terms in them. */
+/* Log odds wherever a model adds up its evidence in them. */
 static output_scale scale_of(const pipeline *p) {
     if (!output_is_class(&p->format))
         return SCALE_VALUE;
     if (!p->format.probabilities)
         return SCALE_SCORE;
     link_function link = link_of(&p->predictor);
-    return link == LINK_LOGIT || link == LINK_LOGIT_EACH ? SCALE_LOG_ODDS : SCALE_PROBABILITY;
+    return link == LINK_LOGIT || link == LINK_LOGIT_EACH || p->predictor.form == &bayes_form
+               ? SCALE_LOG_ODDS
+               : SCALE_PROBABILITY;
 }
 
 /* NULL unless the output follows from one sum of terms or of trees. */
@@ -58,17 +61,29 @@ status explainer_start(ctx *cx, const pipeline *p, arena *keep, explainer *out) 
     *out = (explainer){.pipeline = p, .scale = scale_of(p), .method = exact_method(&p->predictor)};
     if (out->method)
         TRY(trace_inputs(cx, out, keep));
-    if (!out->input_of)
+    if (!out->method || !out->input_of)
         out->method = &sampling_method;
     return out->method->start(cx, out, keep);
 }
 
-status explainer_check_cost(ctx *cx, const explainer *e, size_t rows, const char *remedy) {
+static double nanoseconds_for(const explainer *e, size_t rows) {
     size_t classes = labels_count(&e->pipeline->format.classes);
     size_t tiles = MIN(rows, rows / e->tile_rows + (classes > 2 ? classes : 1));
     double row_cost = e->row_cost + (double)pipeline_row_cost(e->pipeline);
-    return evaluation_check_time(cx, row_cost * (double)rows + e->tile_cost * (double)tiles, rows,
-                                 "explanations", remedy);
+    return row_cost * (double)rows + e->tile_cost * (double)tiles;
+}
+
+status explainer_check_cost(ctx *cx, const explainer *e, size_t rows, const char *remedy) {
+    return evaluation_check_time(cx, nanoseconds_for(e, rows), rows, "explanations", remedy);
+}
+
+bool explaining_is_quick(ctx *cx, const pipeline *p, size_t rows, size_t nanoseconds) {
+    const forest *f = forest_of(&p->predictor);
+    if (f && f->trees.node_count > nanoseconds / 10) /* even starting would take long */
+        return false;
+    SCRATCH(tmp, cx);
+    explainer e;
+    return explainer_start(cx, p, tmp, &e) == OK && nanoseconds_for(&e, rows) <= (double)nanoseconds;
 }
 
 double explainer_output(const explainer *e, const double *outputs, size_t class) {
@@ -78,7 +93,10 @@ double explainer_output(const explainer *e, const double *outputs, size_t class)
     double others = 0;
     for (size_t k = 0; k < output_width(&e->pipeline->format); k++)
         others += k == class ? 0 : outputs[k];
-    return log(fmax(outputs[class], DBL_MIN)) - log(fmax(others, DBL_MIN));
+    /* Naive Bayes gives log odds of millions to a value that one class never had. Such a row would swamp any
+     * mean, so they stop where a probability rounds to 1. */
+    double least = e->pipeline->predictor.form == &bayes_form ? DBL_EPSILON : DBL_MIN;
+    return log(fmax(outputs[class], least)) - log(fmax(others, least));
 }
 
 /* Whether the output, on the explainer's scale, is a curved function of the raw score. */

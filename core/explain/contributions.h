@@ -27,6 +27,9 @@ status explainer_start(ctx *, const pipeline *, arena *keep, explainer *out);
 /* E_TOO_LARGE if explaining so many rows would take too long. `remedy` ends the message. */
 status explainer_check_cost(ctx *, const explainer *, size_t rows, const char *remedy);
 
+/* Whether so many rows take at most about `nanoseconds`. Finding that out is itself quick. */
+bool explaining_is_quick(ctx *, const pipeline *, size_t rows, size_t nanoseconds);
+
 /* `outputs` are pipeline_predict's for the same `rows` of `bound`. Writes each row's base, and its
  * contributions row by row. A row's results do not depend on the other rows or on the number of threads. */
 status explain_rows(ctx *, const explainer *, const table *bound, row_set rows, const double *outputs,

@@ -29,7 +29,7 @@ enum {
     MOST_GROUPS = 8,
 };
 
-/* Nanoseconds for each node, measured with AVX2: to plan it, and to take one row through it at one point. */
+/* Nanoseconds for each node, roughly: to plan it, and to take one row through it at one point. */
 static const double PLANNING_COST = 12, POINT_COST = 0.25;
 
 typedef struct {
@@ -79,7 +79,7 @@ static size_t turns_of(const forest *f) {
 }
 
 static status start(ctx *cx, explainer *e, arena *keep) {
-    const forest *f = forest_of(&e->pipeline->predictor);
+    const forest *f = e->pipeline->predictor.model;
     forest_players *players = TRY_NEW(cx, keep, forest_players, 1);
     e->state = players;
     TRY(find_players(cx, e, &f->trees, keep, players));
@@ -91,7 +91,7 @@ static status start(ctx *cx, explainer *e, arena *keep) {
         players->most_nodes = largest->node_count;
         TRY(tree_depth(cx, largest, &depth));
     }
-    size_t widest = MAX(e->pipeline->inputs.schema.count, f->trees.input_count);
+    size_t widest = e->pipeline->inputs.schema.count + f->trees.input_count + 1;
     e->tile_rows = round_up(clamp_size(TILE_VALUES / widest, 1, MOST_TILE_ROWS), PASS_ROWS);
     double nodes = (double)f->trees.node_count / (double)turns_of(f);
     e->tile_cost = PLANNING_COST * nodes;
@@ -195,7 +195,7 @@ static void gather_groups(const forest_work *w, size_t inputs, double *base, dou
 static status explain(ctx *cx, const explainer *e, const explained_tile *tile, double *base, double *out) {
     const pipeline *p = e->pipeline;
     SCRATCH(tmp, cx);
-    forest_work w = {.forest = forest_of(&p->predictor),
+    forest_work w = {.forest = p->predictor.model,
                      .players = e->state,
                      .class = known_class(&p->predictor, tile->class),
                      .rows = tile->rows.count,

@@ -26,6 +26,6 @@ def contributions(trees: int, depth: int, columns: int, rows: int) -> Result:
 
 def races() -> Races:
     for trees, depth, columns, rows in [(100, 3, 30, 10_000), (100, 6, 30, 1), (100, 6, 30, 10_000),
-                                        (100, 6, 200, 1000), (100, 16, 30, 1), (100, 16, 30, 500)]:
+                                        (100, 6, 200, 1000), (30, 16, 30, 1), (30, 16, 30, 200)]:
         yield f"explain {trees} trees of depth {depth}, {rows}x{columns}", partial(
             contributions, trees, depth, columns, rows)

@@ -61,6 +61,16 @@ TEST(the_inference_protocol_explains_too) {
     assert_reply(ask(d, 200, "POST", "/v2/models/m/infer", TENSORS("'explain':1")),
                  "{'reasons':[[{'feature':'a'}]]}");
     ask(d, 422, "POST", "/v2/models/m/infer", TENSORS("'Explain':1"));
+    const char *named = TENSORS("'explain':true");
+    named = format("{'outputs':[{'name':'contributions'},{'name':'base'}],%s", named + 1);
+    assert_reply(
+        ask(d, 200, "POST", "/v2/models/m/infer", named),
+        "{'outputs':[{'shape':[1,3],'parameters':{'scale':'value'},'data':[10,-1,-4]},{'data':[15]}]}");
+    span request = span_of(quoted(TENSORS("'explain':true,'binary_data_output':true")));
+    span packed = send_request(d, "POST", "/v2/models/m/infer", request, NULL).body;
+    double last[3];
+    memcpy(last, packed.data + packed.size - sizeof last, sizeof last);
+    ck_assert(is_close(last[0], 10, 1e-9) && is_close(last[2], -4, 1e-9));
 }
 
 TEST(a_large_batch_keeps_its_explanations_in_order) {

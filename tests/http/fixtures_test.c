@@ -64,6 +64,13 @@ LOOP_TEST(old_data_folders_give_the_same_replies, count_files(RELEASES)) {
     ck_assert_uint_ge(count_at(get(d, format("/v1/models/%s/history", text_at(newest, "name"))), "items"), 1);
 }
 
+static void assert_explained(fitd *d, const cJSON *record) {
+    const char *path = text_at(record, "path");
+    const cJSON *reply = ask(d, 200, "POST", format("%s%cexplain=1", path, strchr(path, '?') ? '&' : '?'),
+                             json_string(at(record, "body")));
+    ck_assert_uint_eq(count_at(reply, "reasons"), count_at(reply, "predictions"));
+}
+
 LOOP_TEST(old_exported_files_predict_the_same, count_files(RELEASES)) {
     release r = unpack((size_t)_i);
     fitd *d = fitd_start(NULL);
@@ -80,6 +87,7 @@ LOOP_TEST(old_exported_files_predict_the_same, count_files(RELEASES)) {
             imports++;
         } else if (strstr(text_at(record, "path"), "/predict")) {
             replay(d, &r, record);
+            assert_explained(d, record);
             predictions++;
         }
     }

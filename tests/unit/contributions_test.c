@@ -143,10 +143,11 @@ LOOP_TEST(a_very_deep_tree_is_still_exact, 3) {
 static const char GRID[] = "a,b,c,y\n0,0,red,0\n2,0,red,20\n0,2,red,2\n2,2,red,22\n0,0,tan,8\n2,0,tan,28\n"
                            "0,2,tan,10\n2,2,tan,30\n";
 
-static void assert_row(const explained *x, size_t row, double base, const double *expected) {
+static void assert_row(const explained *x, size_t row, double base, const double *expected, size_t count) {
     ASSERT_CLOSE(x->base[row], base, 1e-9);
-    for (size_t j = 0; j < x->bound.count; j++)
-        ASSERT_CLOSE(x->contributions[row * x->bound.count + j], expected[j], 1e-9);
+    ck_assert_uint_eq(x->bound.count, count);
+    for (size_t j = 0; j < count; j++)
+        ASSERT_CLOSE(x->contributions[row * count + j], expected[j], 1e-9);
 }
 
 TEST(linear_contributions_are_distances_from_the_mean_through_any_step) {
@@ -156,7 +157,7 @@ TEST(linear_contributions_are_distances_from_the_mean_through_any_step) {
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         explained x =
             explain_first(fit_all(data, "LinearRegression", format(",'steps':[%s]", steps[i])), data, 8);
-        assert_row(&x, 1, 15, (double[]){10, -1, -4});
+        assert_row(&x, 1, 15, (double[]){10, -1, -4}, 3);
     }
 }
 
@@ -165,9 +166,9 @@ TEST(a_product_of_columns_is_shared_between_them) {
         table_from_csv("a,b,y\n0,0,0\n1,0,0\n2,0,0\n0,1,0\n1,1,1\n2,1,2\n0,2,0\n1,2,2\n2,2,4\n");
     explained x =
         explain_first(fit_all(data, "LinearRegression", ",'steps':[{'step':'PolynomialFeatures'}]"), data, 9);
-    assert_row(&x, 8, 1, (double[]){1.5, 1.5});
-    assert_row(&x, 5, 1, (double[]){1, 0});
-    assert_row(&x, 4, 1, (double[]){0, 0});
+    assert_row(&x, 8, 1, (double[]){1.5, 1.5}, 2);
+    assert_row(&x, 5, 1, (double[]){1, 0}, 2);
+    assert_row(&x, 4, 1, (double[]){0, 0}, 2);
 }
 
 TEST(sampled_orders_are_exact_for_a_model_that_adds_up_its_columns) {
@@ -177,13 +178,13 @@ TEST(sampled_orders_are_exact_for_a_model_that_adds_up_its_columns) {
     const char *copies = ",'params':{'estimator':{'estimator':'Ridge'},'n_estimators':2,'bootstrap':false}";
     explained sampled = explain_first(fit_all(data, "BaggingRegressor", copies), data, 5);
     ck_assert(!sampled.explainer.input_of);
-    assert_row(&sampled, 4, exact.base[4], exact.contributions + 4 * (size_t)COLUMNS);
+    assert_row(&sampled, 4, exact.base[4], exact.contributions + 4 * (size_t)COLUMNS, COLUMNS);
 }
 
 TEST(contributions_follow_a_transformed_target_and_either_positive_class) {
     const table *data = table_from_csv("a,b,y\n0,0,1\n2,0,100\n0,2,10000\n2,2,1000000\n");
     explained x = explain_first(fit_all(data, "LinearRegression", ",'target_transform':'log'"), data, 4);
-    assert_row(&x, 3, 1000, (double[]){333000, 666000});
+    assert_row(&x, 3, 1000, (double[]){333000, 666000}, 2);
     explain_first(fit_all(data, "SVR", ",'target_transform':'yeo-johnson'"), data, 4);
     data = table_from_csv("a,y\n1,no\n2,no\n3,yes\n4,no\n5,yes\n6,yes\n");
     const char *estimators[] = {"LogisticRegression", "LinearSVC", "AdaBoostClassifier",
@@ -194,6 +195,13 @@ TEST(contributions_follow_a_transformed_target_and_either_positive_class) {
         ck_assert(explain_first(fit_all(data, estimators[i], ",'positive':'yes'"), data, 6).contributions[0] <
                   0);
     }
+}
+
+TEST(a_value_that_one_class_never_had_has_a_bounded_contribution) {
+    const table *data = table_from_csv("a,b,y\n9,1,yes\n0,2,yes\n0,3,no\n0,5,no\n");
+    explained x = explain_first(fit_all(data, "GaussianNB", ",'positive':'yes'"), data, 4);
+    ck_assert_int_eq(x.explainer.scale, SCALE_LOG_ODDS);
+    ASSERT_CLOSE(x.base[0] + x.contributions[0] + x.contributions[1], 52 * M_LN2, 1e-9);
 }
 
 LOOP_TEST(reasons_are_the_largest_contributions, 3) {
