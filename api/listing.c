@@ -16,7 +16,7 @@ const param_spec delete_params[] = {
 const param_spec retention_params[] = {
     {WHOLE(retention_query, keep_last, 0),
      .doc = "Then delete all but this many of the newest versions, sparing the promoted one, the one that "
-            "a rollback returns to, and any that a job needs. 0 keeps all."},
+            "a rollback returns to, shadows, and any that a job needs. 0 keeps all."},
     {0},
 };
 

@@ -40,6 +40,17 @@ static void write_tasks(buffer *out, job_queue *queue) {
     write_single(out, "fitd_queue_up", "1 while NATS can be used.", tally.connected);
 }
 
+static void write_prediction_log(buffer *out, const prediction_log *log) {
+    write_single(out, "fitd_prediction_records_total", "Records written to the prediction log.",
+                 (double)atomic_load(&log->recorded));
+    write_single(out, "fitd_prediction_records_dropped_total",
+                 "Records that the log could not take, or a shadow could not make.",
+                 (double)atomic_load(&log->dropped));
+    write_single(out, "fitd_prediction_records_evicted_total",
+                 "Records deleted early, to keep the log within --max-predictions.",
+                 (double)atomic_load(&log->evicted));
+}
+
 static double resident_bytes(void) {
     char line[128] = "", *second;
     FILE *file = fopen("/proc/self/statm", "re");
@@ -72,6 +83,7 @@ static status prometheus(exchange *ex) {
         write_tasks(out, &core->jobs);
     bool trains = !core->jobs.dispatcher || core->options.cluster.trains;
     write_single(out, "fitd_workers", "Threads that run jobs.", trains ? (double)core->options.workers : 0);
+    write_prediction_log(out, &core->predictions);
     write_single(out, "fitd_memory_used_bytes", "Charged to the budget, caches included.",
                  (double)budget_in_use(&core->budget));
     write_single(out, "fitd_memory_limit_bytes", "The budget.", (double)core->budget.limit);

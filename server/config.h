@@ -8,7 +8,8 @@ typedef struct {
     bool replica;
     double max_lag;
     param_value workers;
-    size_t memory, max_upload;
+    size_t memory, max_upload, max_predictions;
+    double keep_predictions;
     const char *tokens, *cors_origin, *tls_cert, *tls_key;
     const char *queue, *queue_name, *queue_credentials, *queue_ca, *queue_cert, *queue_key;
     double queue_timeout;

@@ -53,6 +53,8 @@ static void tend_until_signal(ctx *cx, http_server *server) {
         pages_trim(SPARE_SECONDS);
         resident_tend();
         replication_tend(&server->options.service->engine->replication);
+        shadows_tend(&server->options.service->engine->shadows);
+        prediction_log_tend(&server->options.service->engine->predictions);
         poll(&(struct pollfd){.fd = stop_event, .events = POLLIN}, 1, TEND_MILLISECONDS);
     }
 }
@@ -110,6 +112,8 @@ static engine_options engine_options_from(const config *settings) {
                             .model_folder = settings->models,
                             .model_name = settings->model_name,
                             .max_lag = settings->max_lag,
+                            .keep_predictions = settings->keep_predictions,
+                            .max_predictions = settings->max_predictions,
                             .memory = settings->memory,
                             .owns_process = true,
                             .workers = threads ? threads : machine_processors(),

@@ -4,13 +4,13 @@
 #include "core/metrics/report.h"
 #include "core/pipeline/out_of_fold.h"
 
-static const char *const on_names[] = {"test", "train", "cv", NULL};
+static const char *const on_names[] = {"test", "train", "cv", "live", NULL};
 
 const param_spec judged_rows_params[] = {
     {CHOICE(rows_query, on, ON_HELD_OUT), .words = on_names,
-     .doc =
-         "Judge on the held-out rows, on the training rows, or on out-of-fold scores of the training rows. "
-         "The last two may need the model's dataset and the read scope."},
+     .doc = "Judge on the held-out rows, the training rows, out-of-fold scores of the training rows, or "
+            "recorded "
+            "predictions whose outcomes are known. All but the first may need the read scope."},
     {TEXT(rows_query, dataset), .doc = "Judge on every row of this dataset instead. Needs the read scope."},
     {FLAG(rows_query, unseen, false),
      .doc =
@@ -18,8 +18,20 @@ const param_spec judged_rows_params[] = {
     {0},
 };
 
+const param_spec judged_outcomes_params[] = {
+    {.name = "", .storage = STORE_GROUP, .members = judged_rows_params},
+    {GROUP(rows_query, window, time_window_params)},
+    {MIXED(rows_query, by, FORM_WORD | FORM_NULL), .words = WORDS("day", "week"),
+     .doc = "On live: also give the results of each day or week, in UTC, under \"periods\"."},
+    {0},
+};
+
+static bool has_live_options(rows_query q) {
+    return time_window_is_bounded(q.window) || param_is_set(q.by);
+}
+
 bool are_held_out(rows_query q) {
-    return !q.dataset && q.on == ON_HELD_OUT && !q.unseen;
+    return !q.dataset && q.on == ON_HELD_OUT && !q.unseen && !has_live_options(q);
 }
 
 status judgement_start(exchange *ex, judgement *out) {
@@ -30,7 +42,12 @@ status judgement_start(exchange *ex, judgement *out) {
     return OK;
 }
 
-static status check_choice(exchange *ex, const judgement *j, rows_query q) {
+status judgement_check_choice(exchange *ex, const judgement *j, rows_query q) {
+    if (q.on != ON_LIVE && param_is_set(q.by))
+        return fail_at(&ex->cx, "by", "Only live predictions have days and weeks. Add on=live.");
+    TRY(time_window_check(&ex->cx, q.window, q.on == ON_LIVE));
+    if (q.unseen && q.on == ON_LIVE)
+        return fail_at(&ex->cx, "unseen", "Live records hold no features to compare. Drop ?unseen=true.");
     if (q.dataset && q.on != ON_HELD_OUT)
         return fail_at(&ex->cx, "on", "Ask with either ?on=%s or ?dataset=, not both.", on_names[q.on]);
     if (q.unseen && q.on != ON_HELD_OUT)
@@ -97,7 +114,11 @@ static status drop_seen(exchange *ex, const judgement *j, evaluation_set *set) {
 status judgement_rows(exchange *ex, const judgement *j, rows_query q, evaluation_set *out) {
     ctx *cx = &ex->cx;
     TRY(exchange_require(ex, SCOPE_READ));
-    TRY(check_choice(ex, j, q));
+    TRY(judgement_check_choice(ex, j, q));
+    if (q.on == ON_LIVE)
+        return fail_at(cx, "on",
+                       "This route needs the rows' features, which the prediction log does not keep. Ask "
+                       "with ?dataset=.");
     if (q.on == ON_OUT_OF_FOLD)
         return fail_at(
             cx, "on",
@@ -159,7 +180,7 @@ static outcomes weighted_held_out(const model *m) {
 }
 
 status judgement_weighted_outcomes(exchange *ex, const judgement *j, rows_query q, outcomes *out) {
-    TRY(check_choice(ex, j, q));
+    TRY(judgement_check_choice(ex, j, q));
     if (are_held_out(q))
         *out = weighted_held_out(j->model);
     else

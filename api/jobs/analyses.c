@@ -10,7 +10,8 @@ static status start_analysis(exchange *ex) {
 }
 
 const endpoint start_analysis_endpoint = {
-    .summary = "Cross-validate, search, draw a learning curve, or test a regression. The answer is a job.",
+    .summary = "Cross-validate, search, draw a learning curve, test a regression, or compare two models. The "
+               "answer is a job.",
     .handle = start_analysis,
     .code = 202,
     QUERY(submit_query, submit_params),

@@ -58,7 +58,9 @@ const endpoint get_model_endpoint = {
     .summary = "A model's settings, metrics and fitted attributes.", .handle = get_model, .is_brief = true};
 
 static status delete_model(exchange *ex) {
-    return delete_named(ex, &exchange_engine(ex)->models);
+    TRY(delete_named(ex, &exchange_engine(ex)->models));
+    prediction_log_sweep(&exchange_engine(ex)->predictions);
+    return OK;
 }
 
 const endpoint delete_model_endpoint = {

@@ -1,9 +1,10 @@
 /* POST /v1/models/{ref}/predict */
+#include "api/monitor/recording.h"
 #include "api/predict/explanations.h"
 #include "api/table_body.h"
 
 typedef struct {
-    const char *keep;
+    const char *keep, *id;
     bool keep_all;
     prediction_options options;
     read_options reading;
@@ -15,6 +16,8 @@ static const param_spec predict_params[] = {
     {FLAG(predict_query, keep_all, false),
      .doc = "Return every column of the body beside the predictions. The body must be a table that names its "
             "columns, as for an upload."},
+    {TEXT(predict_query, id),
+     .doc = "A column of ids. Each row's id and outputs are then recorded, for outcomes that arrive later."},
     {GROUP(predict_query, options, prediction_params)},
     {GROUP(predict_query, reading, read_params)},
     {0},
@@ -65,19 +68,24 @@ static status name_kept_columns(exchange *ex, const dictionary *names, predictio
     return OK;
 }
 
-/* The model's inputs, then the kept columns that are not among them. */
+/* The model's inputs, then the kept columns and the id's, if they are not among them. */
 static status wanted_keys(exchange *ex, const prediction *p, const dictionary *kept, dictionary *out) {
     const dictionary *inputs = &p->pipeline->inputs.schema.names;
-    *out = kept->count ? (dictionary){0} : *inputs;
-    if (!kept->count)
+    const char *id_name = ((const predict_query *)ex->query)->id;
+    *out = kept->count || id_name ? (dictionary){0} : *inputs;
+    if (!kept->count && !id_name)
         return OK;
     uint32_t id;
-    for (size_t j = 0; j < inputs->count; j++)
-        TRY(dictionary_add(&ex->cx, out, &ex->memory, inputs->texts[j], &id));
+    TRY(dictionary_reserve(&ex->cx, out, &ex->memory, inputs->count + kept->count + 1));
+    TRY(dictionary_adopt(&ex->cx, out, &ex->memory, inputs->texts, inputs->count));
     for (size_t k = 0; k < kept->count; k++)
         if (dictionary_match(inputs, kept->texts[k]) == NOT_FOUND)
             TRY(dictionary_add(&ex->cx, out, &ex->memory, kept->texts[k], &id));
-    return dictionary_index_case(&ex->cx, out, &ex->memory);
+    if (id_name && dictionary_match(inputs, span_of(id_name)) == NOT_FOUND)
+        TRY(dictionary_add(&ex->cx, out, &ex->memory, span_of(id_name), &id));
+    /* Indexing every name again would cost more than a row's prediction. An id's key must then be exact. */
+    out->folded = kept->count ? NULL : inputs->folded;
+    return out->folded ? OK : dictionary_index_case(&ex->cx, out, &ex->memory);
 }
 
 static status read_source(exchange *ex, const row_source *source, const dictionary *kept, prediction *p) {
@@ -94,11 +102,12 @@ static status read_source(exchange *ex, const row_source *source, const dictiona
     return OK;
 }
 
-static status read_dataset(exchange *ex, const char *ref, prediction *p) {
+static status read_dataset(exchange *ex, const char *ref, prediction *p, recording *r) {
     const entry *dataset;
     TRY(exchange_require(ex, SCOPE_READ));
     TRY(repository_open(&ex->cx, &exchange_engine(ex)->datasets, ref, &ex->memory, &dataset));
     p->given = *(const table *)dataset->value;
+    r->request.dataset = dataset->info.id;
     if (p->options.nulls_bad_rows)
         p->faults = TRY_NEW(&ex->cx, &ex->memory, row_fault, p->given.rows);
     for (kept_column *k = p->kept; k < p->kept + p->kept_count; k++)
@@ -106,7 +115,8 @@ static status read_dataset(exchange *ex, const char *ref, prediction *p) {
     return OK;
 }
 
-static status read_rows(exchange *ex, read_options *options, row_source *source, prediction *p) {
+static status read_rows(exchange *ex, read_options *options, row_source *source, prediction *p,
+                        recording *r) {
     const predict_query *q = ex->query;
     dictionary kept = {0}, wanted;
     cJSON *others;
@@ -125,7 +135,7 @@ static status read_rows(exchange *ex, read_options *options, row_source *source,
         TRY(params_parse(&ex->cx, body_params, others, &ex->memory, &body));
     if (!source->scan == !body.dataset)
         return fail_at(&ex->cx, "rows", "Send either {\"rows\": [...]} or {\"dataset\": NAME}.");
-    return body.dataset ? read_dataset(ex, body.dataset, p) : read_source(ex, source, &kept, p);
+    return body.dataset ? read_dataset(ex, body.dataset, p, r) : read_source(ex, source, &kept, p);
 }
 
 static status predict(exchange *ex) {
@@ -136,10 +146,16 @@ static status predict(exchange *ex) {
     TRY(prediction_start(ex, loaded, q->options, &p));
     read_options reading = q->reading;
     row_source source;
-    TRY(read_rows(ex, &reading, &source, p));
+    recording r = {.id_name = q->id};
+    if (q->id)
+        TRY(prediction_log_require(&ex->cx, &exchange_engine(ex)->predictions));
+    TRY(read_rows(ex, &reading, &source, p, &r));
     TRY(prediction_run(ex, p));
+    if (q->id)
+        TRY(recording_prepare(ex, p, &reading, &r));
     p->source = NULL; /* a streamed reply outlives it */
-    return exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p);
+    TRY(exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p));
+    return q->id ? recording_submit(ex, &r) : OK;
 }
 
 /* A short body can still name a huge dataset, or hold a compressed file. Escapes and other encodings could

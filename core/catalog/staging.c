@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "core/base/json/json.h"
+#include "core/store/shadow_marks.h"
 
 static void set_in_store(staged_version *s, bool in_store) {
     LOCK(&s->repository->lock);
@@ -95,8 +96,8 @@ status staging_read_base(ctx *cx, staged_version *s,
 }
 
 /* Finds the older versions that exceed `keep_last` once one more is published. It keeps pinned versions, the
- * live one, and the one that a rollback would return to. If this publication promotes, the last two are the
- * same. */
+ * shadows, the live one, and the one that a rollback would return to. If this publication promotes, the last
+ * two are the same. */
 static status find_pruned(ctx *cx, const repository *r, const publication *p, arena *keep, deletion *out) {
     if (!p->name || !p->keep_last)
         return OK;
@@ -105,9 +106,13 @@ static status find_pruned(ctx *cx, const repository *r, const publication *p, ar
     TRY(versions_list(cx, &r->versions, p->name, keep, &out->versions, &count));
     if (r->kind->promotes && !p->promote)
         TRY(promotions_previous(cx, r->versions.db, p->name, &previous));
+    BUFFER(shadows, cx);
+    if (r->kind->promotes)
+        TRY(shadow_marks_list(cx, r->versions.db, p->name, &shadows));
     for (size_t i = p->keep_last - 1; i < count; i++) {
         const version_info *v = &out->versions[i];
-        if (!v->promoted && v->version != previous && !repository_is_pinned(r, v))
+        if (!v->promoted && v->version != previous && !repository_is_pinned(r, v) &&
+            !shadow_marks_include(&shadows, v))
             out->versions[out->count++] = *v;
     }
     return OK;

@@ -21,7 +21,7 @@ typedef struct {
 
 const param_spec analysis_kind_params[] = {
     {CHOICE(kind_options, kind, 0), .words = analysis_names, .required = true,
-     .doc = "It is cross_validation, search, learning_curve, regression, mediation or moderation."},
+     .doc = "It is cross_validation, search, learning_curve, regression, mediation, moderation or compare."},
     {0},
 };
 

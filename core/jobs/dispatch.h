@@ -46,7 +46,7 @@ status dispatch_read_fits(ctx *, job_queue *, size_t task_id, size_t loop, size_
 status dispatch_progress(ctx *, job_queue *, size_t task_id, double progress, bool *take_another);
 
 /* Checks a saved task_outcome and takes it in. If it is the job's last, the job's ending is stored. */
-status dispatch_outcome(ctx *, job_queue *, size_t task_id, span outcome);
+status dispatch_outcome(ctx *, job_queue *, size_t task_id, span bytes);
 
 typedef struct {
     size_t free, running, finished; /* tasks; the last two on workers */

@@ -67,6 +67,14 @@ static status start_pools(ctx *cx, engine *e) {
     return pool_start(cx, (pool_options){"fitd-lookup", LOOKUP_THREADS, 1}, &e->lookup_pool);
 }
 
+static status start_prediction_log(ctx *cx, engine *e) {
+    e->predictions = (prediction_log){e->store.predictions, &e->models, &e->budget,
+                                      e->options.keep_predictions, e->options.max_predictions};
+    e->shadows = (shadows){&e->predictions, &e->datasets};
+    TRY(prediction_log_start(cx, &e->predictions));
+    return shadows_start(cx, &e->shadows);
+}
+
 status engine_start(ctx *cx, engine_options options, engine *e) {
     e->options = options;
     e->budget =
@@ -80,12 +88,14 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     repository_start(&e->models, &model_repository, e->store.catalog);
     repository_start(&e->datasets, &dataset_repository, e->store.datasets);
     TRY(start_pools(cx, e));
+    TRY(start_prediction_log(cx, e));
     e->jobs.budget = &e->budget;
     e->jobs.name = options.name;
     e->jobs.pool = e->job_pool;
     e->jobs.catalog = e->store.catalog;
     e->jobs.models = &e->models;
     e->jobs.datasets = &e->datasets;
+    e->jobs.sources = (job_sources){&e->models, &e->datasets, &e->predictions};
     return take_up_role(cx, e);
 }
 
@@ -111,6 +121,8 @@ void engine_stop(engine *e) {
     pool_stop(e->job_pool);
     dispatch_stop(&e->jobs);
     jobs_free(&e->jobs);
+    shadows_stop(&e->shadows);
+    prediction_log_stop(&e->predictions);
     arena_free(&e->held);
     repository_stop(&e->models);
     repository_stop(&e->datasets);

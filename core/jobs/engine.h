@@ -3,6 +3,7 @@
 
 #include "core/catalog/replication.h"
 #include "core/jobs/dispatch.h"
+#include "core/monitor/shadows.h"
 
 typedef struct {
     store_role role;
@@ -10,6 +11,8 @@ typedef struct {
     const char *model_folder, *model_name; /* for STORE_IN_MEMORY: see model_folder.h */
     double max_lag;                        /* for STORE_REPLICA: how many seconds old its copy may be */
     size_t workers, memory;
+    double keep_predictions;  /* days */
+    size_t max_predictions;   /* bytes */
     bool owns_process;        /* so `memory` must also bound resident memory; see resident.h */
     const char *name;         /* of this machine */
     dispatch_options cluster; /* unused if its queue has no URL */
@@ -27,6 +30,8 @@ typedef struct {
     pool *lookup_pool;     /* short reads and writes of the store, so that none waits behind a long request */
     job_queue jobs;
     replication replication;
+    prediction_log predictions;
+    shadows shadows;
     arena held; /* the models of `model_folder` */
     pool_work catch_up;
     atomic_bool catch_up_queued;

@@ -6,6 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/jobs/dispatcher.h"
+#include "core/pipeline/compatibility.h"
 
 void job_set_state(job *j, job_state next) {
     static const unsigned allowed[] = {
@@ -67,7 +68,21 @@ static status pin_dataset(ctx *cx, job *j, cJSON *holder, const char *key, size_
     return OK;
 }
 
+/* So that a promotion while the job waits does not change which versions it is about. */
+static status fix_model_versions(ctx *cx, const job *j, cJSON *names) {
+    for (cJSON *name = cJSON_IsArray(names) ? names->child : NULL, *next; name; name = next) {
+        version_info info;
+        next = name->next;
+        if (!cJSON_IsString(name))
+            continue;
+        TRY(repository_resolve(cx, j->queue->models, name->valuestring, &info));
+        cJSON_ReplaceItemViaPointer(names, name, cJSON_CreateString(info.id));
+    }
+    return OK;
+}
+
 status job_pin_datasets(ctx *cx, job *j) {
+    TRY(under_field(cx, "models", fix_model_versions(cx, j, json_get(j->request, "models"))));
     TRY(pin_dataset(cx, j, j->request, "dataset", DATA));
     return under_field(cx, "split",
                        pin_dataset(cx, j, json_get(j->request, "split"), "test_dataset", TEST_DATA));
@@ -84,7 +99,7 @@ static status make_plan(ctx *cx, job *j) {
     }
     ctx planning = *cx;
     planning.warnings = &j->warnings;
-    training_data data = {tables[DATA], tables[TEST_DATA]};
+    training_data data = {tables[DATA], tables[TEST_DATA], .sources = &j->queue->sources};
     data.live = j->tasks.live;
     if (!j->tasks.has_live)
         TRY(promotion_read_live(cx, j->queue->models, json_text(j->request, "name"), &j->plan_memory,
@@ -137,6 +152,7 @@ static status deliver_result(ctx *cx, const job *j, const cJSON *result) {
 typedef struct {
     const job *job;
     const job_output *output;
+    challenge *challenge; /* NULL unless it is promoted only if better */
 } delivery;
 
 /* "fitted" can be megabytes, and must go when the model does, so it is added only as the result is read. */
@@ -144,6 +160,9 @@ static status record_with_model(ctx *cx, transaction *t, const version_info *inf
     const delivery *d = argument;
     JSON_OWNED *document = version_to_json(&d->job->queue->models->versions, info);
     json_merge(document, cJSON_Duplicate(d->output->model->summary, true));
+    if (d->challenge)
+        TRY(challenge_conclude(cx, d->job->queue->models, d->challenge, info,
+                               d->output->result ? d->output->result : document));
     if (d->output->result)
         json_set(d->output->result, "model", json_move(&document));
     BUFFER(text, cx);
@@ -152,32 +171,50 @@ static status record_with_model(ctx *cx, transaction *t, const version_info *inf
                              (job_ending){JOB_SUCCEEDED, buffer_string(&text), info->id});
 }
 
-static status deliver_model(ctx *cx, const job *j, const job_output *output, staged_version *stored) {
-    const cJSON *promote = json_get(j->request, "promote"); /* true, false or "force" */
+static status deliver_model(ctx *cx, delivery *d, staged_version *stored) {
+    const job *j = d->job;
+    const cJSON *promote = json_get(j->request, "promote"); /* true, false, "force" or "if_better" */
+    bool forced = cJSON_IsString(promote) && !d->challenge;
     publication p = {.name = json_text(j->request, "name"),
-                     .summary = output->model->summary,
-                     .promote = cJSON_IsTrue(promote) || cJSON_IsString(promote),
-                     .promotion = {"training", j->owner_name, .forced = cJSON_IsString(promote)},
+                     .summary = d->output->model->summary,
+                     .promote = d->challenge ? d->challenge->promotes : cJSON_IsTrue(promote) || forced,
+                     .promotion = {d->challenge ? IF_BETTER : "training", j->owner_name, forced},
                      .keep_last = j->record.keep_last,
                      .also = record_with_model,
-                     .argument = &(delivery){j, output}};
+                     .argument = d};
     return staging_publish(cx, stored, &p, 1);
 }
 
-status job_store_success(ctx *cx, job *j, const job_output *output, staged_version *stored) {
-    TRY(output->model ? deliver_model(cx, j, output, stored) : deliver_result(cx, j, output->result));
+status job_store_success(ctx *cx, job *j, const job_output *output, staged_version *stored,
+                         challenge *verdict) {
+    TRY(output->model ? deliver_model(cx, &(delivery){j, output, verdict}, stored)
+                      : deliver_result(cx, j, output->result));
     job_mark_ended(j, JOB_SUCCEEDED, NULL);
     return OK;
+}
+
+typedef struct {
+    job *job;
+    const job_output *output;
+    staged_version *stored;
+} local_ending;
+
+static status end_locally(ctx *cx, challenge *verdict, void *argument) {
+    const local_ending *e = argument;
+    atomic_store(&e->job->account.patience, 0); /* it must not wait while it holds the lock */
+    LOCK(&e->job->queue->ending_lock);
+    TRY(ctx_poll(cx));
+    return job_store_success(cx, e->job, e->output, e->stored, verdict);
 }
 
 static status deliver(ctx *cx, job *j, const job_output *output, staged_version *stored) {
     stored->entry->value = output->model;
     if (output->model)
         TRY(staging_write(cx, stored));
-    atomic_store(&j->account.patience, 0); /* it must not wait while it holds the lock */
-    LOCK(&j->queue->ending_lock);
-    TRY(ctx_poll(cx));
-    return job_store_success(cx, j, output, stored);
+    challenge_terms terms;
+    TRY(challenge_terms_copy(cx, j->request, &stored->memory, &terms));
+    return challenge_and_publish(cx, &j->queue->sources, terms, output->model, end_locally,
+                                 &(local_ending){j, output, stored});
 }
 
 status job_perform(ctx *cx, job *j) {

@@ -64,7 +64,8 @@ void job_set_state(job *, job_state);
 status job_create(ctx *, job_queue *, const job_kind *, cJSON *request, job **out);
 void job_free(job **);
 
-/* Fixes its datasets' versions: the request is rewritten to name them, and they cannot be deleted. */
+/* Fixes the versions of its datasets and models: the request is rewritten to name them. The datasets cannot
+ * be deleted. */
 status job_pin_datasets(ctx *, job *);
 
 status job_prepare(ctx *, job *);
@@ -73,8 +74,9 @@ void job_drop_plan(job *);
 /* Runs it and, if that succeeds, stores its result and ends it. */
 status job_perform(ctx *, job *);
 
-/* With the ending lock: publishes the output, whose model has been written to `stored`, and ends the job. */
-status job_store_success(ctx *, job *, const job_output *, staged_version *stored);
+/* With the ending lock: publishes the output, whose model has been written to `stored`, and ends the job.
+ * `verdict` is NULL unless it is promoted only if better. */
+status job_store_success(ctx *, job *, const job_output *, staged_version *stored, challenge *verdict);
 
 /* Stores an ending other than success, even on a full disk. */
 status job_store_failure(ctx *, database *catalog, int64_t id, job_status, failure error);

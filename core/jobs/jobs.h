@@ -7,6 +7,7 @@
 #include "core/jobs/fair_share.h"
 #include "core/jobs/job_kinds.h"
 #include "core/jobs/waiters.h"
+#include "core/monitor/challenge.h"
 #include "core/store/job_records.h"
 #include "core/store/receipts.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     pool *pool;
     database *catalog;
     repository *models, *datasets;
+    job_sources sources;
     const char *name; /* of this machine, for "ran_on" */
 
     pthread_mutex_t lock;        /* guards `jobs`, `policy`, the counts and each job's state */

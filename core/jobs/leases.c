@@ -147,7 +147,34 @@ static status check_answers_request(ctx *cx, const job *j, const job_output *out
     return sound ? OK : fail(cx, E_DAMAGED, "The outcome is not that of this job's request.");
 }
 
+typedef struct {
+    job_queue *queue;
+    size_t task_id;
+    const job_output *output;
+    staged_version *stored;
+} remote_ending;
+
+static status read_terms(ctx *cx, const remote_ending *e, challenge_terms *out) {
+    LOCK(&e->queue->ending_lock);
+    lease l;
+    TRY(read_lease(cx, e->queue, e->task_id, &l));
+    TRY(check_answers_request(cx, l.job, e->output));
+    return challenge_terms_copy(cx, l.job->request, &e->stored->memory, out);
+}
+
 /* The lease is looked up again under the ending lock, so a job that two workers finish is published once. */
+static status end_leased_job(ctx *cx, challenge *verdict, void *argument) {
+    const remote_ending *e = argument;
+    LOCK(&e->queue->ending_lock);
+    lease l;
+    TRY(read_lease(cx, e->queue, e->task_id, &l));
+    TRY(job_store_success(cx, l.job, e->output, e->stored, verdict));
+    log_line(LOG_INFO, "Job %ld succeeded in %.3f s.", l.job->record.id,
+             clock_seconds() - atomic_load(&l.job->started_at));
+    schedule_retire(l.job);
+    return OK;
+}
+
 static status finish_job(ctx *cx, job_queue *q, size_t task_id, const task_outcome *o) {
     TRY_STAGE(stored, cx, q->models);
     CLEANUP(job_output_free) job_output output = {0};
@@ -155,15 +182,10 @@ static status finish_job(ctx *cx, job_queue *q, size_t task_id, const task_outco
     stored.entry->value = output.model;
     if (output.model)
         TRY(staging_write(cx, &stored));
-    LOCK(&q->ending_lock);
-    lease l;
-    TRY(read_lease(cx, q, task_id, &l));
-    TRY(check_answers_request(cx, l.job, &output));
-    TRY(job_store_success(cx, l.job, &output, &stored));
-    log_line(LOG_INFO, "Job %ld succeeded in %.3f s.", l.job->record.id,
-             clock_seconds() - atomic_load(&l.job->started_at));
-    schedule_retire(l.job);
-    return OK;
+    remote_ending ending = {q, task_id, &output, &stored};
+    challenge_terms terms;
+    TRY(read_terms(cx, &ending, &terms));
+    return challenge_and_publish(cx, &q->sources, terms, output.model, end_leased_job, &ending);
 }
 
 static status accept_outcome(ctx *cx, job_queue *q, size_t task_id, const checked_outcome *checked) {

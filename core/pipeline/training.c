@@ -30,7 +30,7 @@ const param_spec training_params[] = {
     {MIXED(training_options, split, FORM_OBJECT | FORM_NULL), .members = split_params,
      .doc = "Which rows to hold out. By default a quarter, with seed 0, stratified for a classifier where "
             "that is possible."},
-    {PROMOTE_PARAM(training_options)},
+    {TRAINING_PROMOTE_PARAM(training_options)},
     {0},
 };
 
@@ -90,7 +90,11 @@ status training_prepare(ctx *cx, const cJSON *request, training_data data, arena
     TRY(under_field(cx, "split", choose_split(cx, keep, out)));
     TRY(under_field(cx, "split", problem_follow_split(cx, &out->split_options, keep, &out->problem)));
     TRY(drop_weightless_rows(cx, &out->problem, keep, &out->split));
-    return choose_test_set(cx, data.test, keep, out);
+    TRY(choose_test_set(cx, data.test, keep, out));
+    if (promote_is_if_better(o->promote) && out->test.rows.count == 0)
+        return fail_at(cx, "promote",
+                       "\"if_better\" compares on held-out rows, and this split holds none out.");
+    return OK;
 }
 
 /* Both defaults are defined on any fold, and log loss cannot be won by ignoring a rare class. */

@@ -19,6 +19,7 @@ typedef struct {
     const table *data; /* "dataset" */
     const table *test; /* "split.test_dataset"; NULL without one */
     const cJSON *live; /* the document of the version that "name" means now; NULL if there is none */
+    const struct job_sources *sources; /* for an analysis of stored models; see core/monitor/comparison.h */
 } training_data;
 
 /* A request that has passed every check that needs no fitting. It borrows the request and the data. */

@@ -31,6 +31,13 @@ static status take_snapshot(ctx *cx, const char *folder, copy *c) {
     return sql_script(cx, c->source, "BEGIN; SELECT count(*) FROM sqlite_schema");
 }
 
+/* A folder from before there was a prediction log has none. */
+static status take_snapshot_if_any(ctx *cx, const char *folder, copy *c) {
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s/%s", folder, c->name);
+    return access(path, F_OK) == 0 ? take_snapshot(cx, folder, c) : OK;
+}
+
 static status write_partial(ctx *cx, const char *destination, copy *c) {
     text_format(c->whole, sizeof c->whole, "%s/%s", destination, c->name);
     if (access(c->whole, F_OK) == 0)
@@ -57,13 +64,18 @@ status backup_folder(ctx *cx, const char *folder, const char *destination) {
     CLEANUP(close_folder) int lock = -1;
     CLEANUP(end_copy) copy catalog = {"catalog.db"};
     CLEANUP(end_copy) copy datasets = {"datasets.db"};
-    /* Both before either is copied, so that the jobs in one find their tables in the other. */
+    CLEANUP(end_copy) copy predictions = {"predictions.db"};
+    /* All before any is copied, so that the jobs in one find their tables in the other. */
     TRY(take_snapshot(cx, folder, &catalog));
     TRY(take_snapshot(cx, folder, &datasets));
+    TRY(take_snapshot_if_any(cx, folder, &predictions));
     TRY(store_lock_folder(cx, destination, &lock));
     TRY(write_partial(cx, destination, &catalog));
     TRY(write_partial(cx, destination, &datasets));
-    if (rename(datasets.partial, datasets.whole) != 0 || rename(catalog.partial, catalog.whole) != 0 ||
+    if (predictions.source)
+        TRY(write_partial(cx, destination, &predictions));
+    if ((predictions.source && rename(predictions.partial, predictions.whole) != 0) ||
+        rename(datasets.partial, datasets.whole) != 0 || rename(catalog.partial, catalog.whole) != 0 ||
         fsync(lock) != 0)
         return fail(cx, E_STORAGE, "Cannot finish the backup in %s: %s.", destination,
                     strerrordesc_np(errno));
@@ -75,9 +87,9 @@ static status take_verdict(ctx *cx, sqlite3_stmt *row, void *unused) {
     return text_equal(verdict, "ok") ? OK : fail(cx, E_STORAGE, "%.200s", verdict);
 }
 
-static status check_integrity(ctx *cx, const copy *c) {
+static status check_integrity(ctx *cx, const copy *c, const char *probe) {
     if (sql_query(cx, c->source, "PRAGMA integrity_check(1)", NULL, take_verdict, NULL) == OK &&
-        sql_query(cx, c->source, "SELECT count(*) FROM versions", NULL, NULL, NULL) == OK)
+        sql_query(cx, c->source, probe, NULL, NULL, NULL) == OK)
         return OK;
     return fail(cx, E_STORAGE, "%s is damaged. %s", c->name, cx->error.message);
 }
@@ -97,7 +109,10 @@ status backup_check(ctx *cx, const char *folder, double max_age) {
     CLEANUP(end_copy) copy datasets = {"datasets.db"};
     TRY(take_snapshot(cx, folder, &catalog));
     TRY(take_snapshot(cx, folder, &datasets));
+    CLEANUP(end_copy) copy predictions = {"predictions.db"};
+    TRY(take_snapshot_if_any(cx, folder, &predictions));
     TRY(check_age(cx, &catalog, max_age));
-    TRY(check_integrity(cx, &catalog));
-    return check_integrity(cx, &datasets);
+    TRY(check_integrity(cx, &catalog, "SELECT count(*) FROM versions"));
+    TRY(check_integrity(cx, &datasets, "SELECT count(*) FROM versions"));
+    return predictions.source ? check_integrity(cx, &predictions, "SELECT count(*) FROM blocks") : OK;
 }

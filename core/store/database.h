@@ -104,7 +104,8 @@ static inline status sql_write(ctx *cx, transaction *t, const char *sql, const s
 /* The highest migration number that this build knows. */
 int64_t migrations_latest(void);
 
-/* Applies, each in a transaction, the migrations above `version`. `name` is "catalog" or "datasets". */
+/* Applies, each in a transaction, the migrations above `version`. `name` is "catalog", "datasets" or
+ * "predictions". */
 status migrations_apply(ctx *, database *, const char *name, int64_t version);
 
 /* Records the schema's version. */

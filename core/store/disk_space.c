@@ -56,6 +56,7 @@ static int fill(disk_reserve *r) {
 static void truncate_wals(const disk_reserve *r) {
     store_truncate_wal(r->store->catalog);
     store_truncate_wal(r->store->datasets);
+    store_truncate_wal(r->store->predictions);
 }
 
 status reserve_require(ctx *cx, disk_reserve *r) {

@@ -1,5 +1,5 @@
-/* Applies migrations/NNNN_DATABASE_what.sql, where DATABASE is catalog, datasets or both.
- * A database's user_version is the last number that it has seen. */
+/* Applies migrations/NNNN_DATABASE_what.sql, where DATABASE is catalog, datasets, both of those, or
+ * predictions. A database's user_version is the last number that it has seen. */
 #include <stdlib.h>
 
 #include "core/base/embedded.h"
@@ -27,7 +27,7 @@ status migrations_mark(ctx *cx, transaction *t, int64_t version) {
 static status apply(ctx *cx, database *db, const char *name, const embedded_file *file) {
     span target = span_of(strchr(file->name, '_') + 1);
     TRY_TRANSACTION(t, cx, db, DURABLE);
-    if (span_starts(target, name) || span_starts(target, "both"))
+    if (span_starts(target, name) || (span_starts(target, "both") && !text_equal(name, "predictions")))
         TRY(sql_script(cx, db->writer, file->contents.data));
     TRY(migrations_mark(cx, &t, number_of(file)));
     return transaction_commit(cx, &t);

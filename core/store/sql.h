@@ -49,6 +49,12 @@ status sql_check(ctx *, sqlite3 *, int result);
 
 status fail_disk_full(ctx *);
 
+/* Empty for SQL's null. */
+static inline span sql_column_blob(sqlite3_stmt *row, int column) {
+    const char *bytes = sqlite3_column_blob(row, column);
+    return bytes ? (span){bytes, (size_t)sqlite3_column_bytes(row, column)} : span_of("");
+}
+
 /* NULL for SQL's null. */
 static inline const char *sql_column_text(sqlite3_stmt *row, int column) {
     return (const char *)sqlite3_column_text(row, column);

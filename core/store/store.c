@@ -9,7 +9,7 @@
 #include "core/base/log.h"
 #include "core/store/database.h"
 
-enum { CATALOG_PAGE = 8192, DATASETS_PAGE = 65536 };
+enum { CATALOG_PAGE = 8192, DATASETS_PAGE = 65536, PREDICTIONS_PAGE = 8192 };
 
 static status folder_failure(ctx *cx, const char *folder) {
     return fail(cx, E_STORAGE, "Cannot keep data in %s: %s. Choose another folder.", folder,
@@ -89,16 +89,19 @@ static status open_database(ctx *cx, database *db, const char *name, int64_t ver
 }
 
 static status open_writer(ctx *cx, const char *folder, store *s) {
-    int64_t catalog_version, datasets_version;
+    int64_t catalog_version, datasets_version, predictions_version;
     TRY(store_lock_folder(cx, folder, &s->folder_lock));
     TRY(create_database(cx, folder, "catalog.db", CATALOG_PAGE, &s->catalog));
     TRY(create_database(cx, folder, "datasets.db", DATASETS_PAGE, &s->datasets));
+    TRY(create_database(cx, folder, "predictions.db", PREDICTIONS_PAGE, &s->predictions));
     TRY(read_version(cx, s->catalog, &catalog_version));
     TRY(read_version(cx, s->datasets, &datasets_version));
+    TRY(read_version(cx, s->predictions, &predictions_version));
     TRY(reserve_create(cx, folder, s, &s->reserve));
-    s->catalog->reserve = s->datasets->reserve = s->reserve;
+    s->catalog->reserve = s->datasets->reserve = s->predictions->reserve = s->reserve;
     TRY(open_database(cx, s->catalog, "catalog", catalog_version));
-    return open_database(cx, s->datasets, "datasets", datasets_version);
+    TRY(open_database(cx, s->datasets, "datasets", datasets_version));
+    return open_database(cx, s->predictions, "predictions", predictions_version);
 }
 
 static status open_replica(ctx *cx, const char *folder, store *s) {
@@ -124,6 +127,7 @@ status store_open(ctx *cx, const char *folder, store_role role, store *out) {
 }
 
 void store_close(store *s) {
+    close_database(s->predictions);
     close_database(s->datasets);
     close_database(s->catalog);
     free(s->reserve);

@@ -1,4 +1,4 @@
-/* The data folder and its two SQLite databases. Only this folder sees SQLite. */
+/* The data folder and its three SQLite databases. Only this folder sees SQLite. */
 #pragma once
 
 #include "core/base/ctx.h"
@@ -8,12 +8,13 @@ typedef struct disk_reserve disk_reserve;
 
 typedef struct {
     int folder_lock;
-    database *catalog;  /* models, metrics and jobs */
-    database *datasets; /* a file of its own, so that a large upload delays no job and no replica */
+    database *catalog;     /* models, metrics and jobs */
+    database *datasets;    /* a file of its own, so that a large upload delays no job and no replica */
+    database *predictions; /* the prediction log, which is written all the time and which no replica needs */
     disk_reserve *reserve;
 } store;
 
-/* Only a writer has datasets. */
+/* Only a writer has datasets and a prediction log. */
 typedef enum {
     STORE_WRITER,    /* creates or upgrades the folder; refuses, untouched, one that is in use or newer */
     STORE_REPLICA,   /* only reads a catalog.db that Litestream keeps current, once it is there */

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "tests/support/faults.h"
+#include "tests/support/outcomes.h"
 
 enum { UNPRIVILEGED, MOUNTED, FORMS };
 
@@ -20,6 +21,9 @@ static const char *const FILES[] = {"",
                                     "datasets.db-wal",
                                     "catalog.db-shm",
                                     "datasets.db-shm",
+                                    "predictions.db",
+                                    "predictions.db-wal",
+                                    "predictions.db-shm",
                                     "reserve"};
 
 static bool mount_disk(fitd *d, size_t size) {
@@ -169,6 +173,42 @@ TEST(files_that_cannot_grow_are_a_full_disk) {
     size_t before = folder_bytes(d->folder);
     ask(d, 204, "DELETE", "/v1/datasets/big?all=true", NULL);
     ck_assert_uint_lt(folder_bytes(d->folder), before - 2 * MIB);
+}
+
+LOOP_TEST(a_full_disk_drops_records_but_fails_no_prediction, FORMS) {
+    fitd *d = fitd_make(NULL);
+    if (_i == MOUNTED && !mount_disk(d, 8 * MIB))
+        return;
+    launch(d);
+    predict_with_ids(with_churn(d), customers(0, 100));
+    send_outcomes(d, customers(0, 50));
+    if (_i == MOUNTED)
+        fill_disk(d);
+    else
+        limit_files(d, 256 * KIB);
+    predict_with_ids(d, customers(100, 40000));
+    EVENTUALLY(series_value(d, "fitd_prediction_records_dropped_total") == 40000);
+    assert_matches(get(d, "/v1/models/churn/roc?on=live"),
+                   parse(quoted("{'rows':50,'recorded':100,'dropped':40000}")), 0, "live");
+    if (_i == MOUNTED) {
+        unlink(format("%s/filler", d->folder));
+    } else {
+        limit_files(d, 4 * KIB);
+        post_table(d, 507, "/v1/models/churn/outcomes?id=id", customers(50, 50));
+        ck_assert_uint_eq(live_count(d, "churn", "rows"), 50);
+        limit_files(d, RLIM_INFINITY);
+    }
+    predict_with_ids(d, customers(50000, 10000));
+    send_outcomes(d, customers(50000, 10000));
+    fitd_kill(d);
+    launch(d);
+    assert_matches(get(d, "/v1/models/churn/roc?on=live"), parse(quoted("{'rows':10050,'dropped':40000}")), 0,
+                   "later");
+    if (_i == MOUNTED)
+        fill_disk(d);
+    ask(d, 204, "DELETE", "/v1/models/churn?all=true", NULL);
+    ck_assert_str_eq(query_database(d->folder, "predictions", "SELECT count(*) FROM block_records"), "0");
+    assert_integrity(d->folder);
 }
 
 static void set_writable(const fitd *d, int form, bool writable) {

@@ -1,5 +1,6 @@
 /* kill -9 at random moments. `make test-kills` is the long run. */
 #include "tests/support/actor.h"
+#include "tests/support/outcomes.h"
 
 enum { ACTORS = 3 };
 
@@ -55,6 +56,41 @@ TEST(what_was_acknowledged_survives_kills) {
         line_close(&a->line);
     }
     report("KILLS", "%zu kills among %zu acknowledged uploads, jobs and deletions", kills, changes);
+}
+
+/* Kills the daemon at some moment of a report of outcomes, and says whether that was acknowledged. */
+static bool report_and_kill(fitd *d, span table, rng *random, size_t microseconds) {
+    int connection =
+        begin_raw(d, format("POST /v1/models/churn/outcomes?id=id HTTP/1.1\r\nHost: localhost\r\n"
+                            "Content-Length: %zu\r\n\r\n%s",
+                            table.size, table.data));
+    kill_within(d, random, microseconds);
+    char head[16] = "";
+    bool acknowledged = read(connection, head, sizeof head - 1) > 0 && strstr(head, " 200");
+    close(connection);
+    return acknowledged;
+}
+
+TEST(outcomes_survive_kills_once_acknowledged_and_are_never_half_stored) {
+    enum { ROWS = 2500 };
+    fitd *d = with_churn(fitd_start(NULL));
+    ask(d, 200, "POST", "/v1/models/churn@2/shadow", NULL);
+    rng random = {test_size("FAULT_SEED", 1)};
+    size_t kills = test_size("KILLS", 4), stored = 0, acknowledged = 0, window = 30000, round = 0;
+    for (; round < kills || !acknowledged; round++) {
+        span table = customers(round * ROWS, ROWS);
+        predict_with_ids(d, table);
+        bool answered = report_and_kill(d, table, &random, window);
+        window = answered ? window / 2 + 1 : window * 2; /* so that about half of the kills come in time */
+        acknowledged += answered;
+        ck_assert_msg(fitd_launch(d), "%s", fitd_log(d));
+        size_t now = live_count(d, "churn@1", "rows");
+        ck_assert_msg(now == stored + ROWS || (now == stored && !answered), "%zu rows after %zu", now,
+                      stored);
+        ck_assert_uint_eq(live_count(d, "churn@2", "rows"), stored = now);
+    }
+    assert_integrity(d->folder);
+    report("KILLS", "%zu kills during reports of outcomes, %zu of them acknowledged", round, acknowledged);
 }
 
 /* The other daemon's versions, in a folder that has seen only the first migration. */

@@ -58,9 +58,9 @@ size_t count_orphans(const char *folder) {
 }
 
 void assert_integrity(const char *folder) {
-    for (size_t i = 0; i < COUNT_OF(DATABASES); i++) {
-        ck_assert_str_eq(query_database(folder, DATABASES[i], "PRAGMA integrity_check"), "ok");
-        ck_assert_str_eq(query_database(folder, DATABASES[i], "PRAGMA foreign_key_check"), "");
+    for (const char *const *name = LIST("catalog", "datasets", "predictions"); *name; name++) {
+        ck_assert_str_eq(query_database(folder, *name, "PRAGMA integrity_check"), "ok");
+        ck_assert_str_eq(query_database(folder, *name, "PRAGMA foreign_key_check"), "");
     }
 }
 

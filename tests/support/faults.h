@@ -9,7 +9,7 @@ size_t test_size(const char *variable, size_t quick);
 /* Prints a figure if the variable is set. */
 void report(const char *variable, const char *pattern, ...) PRINTF_LIKE(2);
 
-/* The first value that `sql` gives from the folder's "catalog" or "datasets" database, or "" if none. */
+/* The first value that `sql` gives from one of the folder's databases, such as "catalog", or "" if none. */
 const char *query_database(const char *folder, const char *name, const char *sql);
 
 /* How many versions are hidden, and how many chunks have no owner, in both databases. */

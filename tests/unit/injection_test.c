@@ -144,8 +144,11 @@ static answer handle_with_fault(call c, long *nth) {
     }
     while (!is_idle())
         usleep(50);
+    shadows_flush(&core.shadows); /* as their threads would */
+    status_ignore(prediction_log_flush(&(ctx){0}, &core.predictions));
     atomic_store(&armed, false);
     *nth = atomic_exchange(counter, 0);
+    MUST(prediction_log_flush(test_cx, &core.predictions));
     answer a = {ex.code, keep_contents(&ex.reply)};
     cJSON_Delete(ex.query_text);
     exchange_end(&ex);
@@ -165,7 +168,7 @@ static void must_handle(call c) {
 
 static void drop_what_varies(cJSON *json) {
     for (const char *const *key =
-             LIST("id", "version", "created_at", "started_at", "finished_at", "fit_seconds");
+             LIST("id", "version", "start", "created_at", "started_at", "finished_at", "fit_seconds");
          *key; key++)
         cJSON_DeleteItemFromObjectCaseSensitive(json, *key);
     for (cJSON *child = json->child; child; child = child->next)
@@ -188,6 +191,8 @@ typedef struct {
 
 #define TABLE "x,kind,y\n1,a,no\n2,b,no\n3,a,no\n4,,no\n5,b,yes\n,a,no\n7,b,yes\n8,a,yes\n9,b,yes\n6,a,yes\n"
 #define RECIPE "'dataset':'base','target':'y','estimator':'LogisticRegression'"
+#define IDENTIFIED_ROWS "id,x,kind\na,1,a\nb,5,b\nc,9,a\n"
+#define OUTCOMES "id,y\na,no\nb,no\nc,yes\n"
 #define NEW_DATASET                                                                                          \
     "GET /v1/datasets/new/rows", {                                                                           \
         { "DELETE /v1/datasets/new?all=true" }                                                               \
@@ -244,6 +249,14 @@ static const scenario scenarios[] = {
     {{"POST /v1/models/base/predict?keep=kind", "{'rows':[{'x':null,'kind':'c'}]}"}},
     {{"POST /v2/models/base/infer", "{'inputs':[{'name':'x','datatype':'FP64','shape':[1],'data':[1]},"
                                     "{'name':'kind','datatype':'BYTES','shape':[1],'data':['a']}]}"}},
+    {{"POST /v1/models/logged/outcomes?id=id", "id,y\na,yes\nb,yes\nz,no\n"},
+     "GET /v1/models/logged@2/confusion?on=live",
+     {{"POST /v1/models/logged/outcomes?id=id", OUTCOMES}}},
+    {{"GET /v1/models/logged/metrics?on=live&by=week"}},
+    {{"POST /v1/analyses?wait=600", "{'kind':'compare','models':['logged','logged@2'],'on':'live'}"}},
+    {{"POST /v1/models/base@2/shadow"}, "GET /v1/models/base/shadow", {{"DELETE /v1/models/base/shadow"}}},
+    {{"POST /v1/models?wait=600&keep_last=1", "{'name':'champion','promote':'if_better'," RECIPE "}"}},
+    {{"POST /v1/models/busy/predict?id=id", IDENTIFIED_ROWS}},
     {{"POST /v1/metrics", "{'actual':[0,1,1],'scores':[0.1,0.7,0.4]}"}},
     {{"GET /v1/models/base/confusion?on=train"}},
     {{"GET /v1/models/base/roc"}},
@@ -333,6 +346,14 @@ static void stock(void) {
     must_handle((call){"POST /v1/models?wait=600", "{'name':'base'," RECIPE ",'params':{'C':9}}"});
     exported = handle((call){"GET /v1/models/base/export"}).body;
     must_handle((call){"POST /v1/models/import?name=spare"});
+    must_handle((call){"POST /v1/models/import?name=champion"});
+    for (const char *const *name = LIST("logged", "busy"); *name; name++) {
+        must_handle((call){format("POST /v1/models/import?name=%s", *name)});
+        must_handle((call){format("POST /v1/models/import?name=%s", *name)});
+        must_handle((call){format("POST /v1/models/%s@2/shadow", *name)});
+    }
+    must_handle((call){"POST /v1/models/logged/predict?id=id", IDENTIFIED_ROWS});
+    must_handle((call){"POST /v1/models/logged/outcomes?id=id", OUTCOMES});
 }
 
 static void try_every_scenario(fault_kind wanted) {
@@ -341,7 +362,11 @@ static void try_every_scenario(fault_kind wanted) {
     sem_init(&answered, 0, 0);
     log_set_level(LOG_ERROR);
     const char *folder = temporary_folder();
-    MUST(engine_start(test_cx, (engine_options){.folder = folder, .workers = 1, .memory = GIB}, &core));
+    MUST(engine_start(
+        test_cx,
+        (engine_options){
+            .folder = folder, .workers = 1, .memory = GIB, .keep_predictions = 1, .max_predictions = GIB},
+        &core));
     stock();
     size_t tried = 0;
     for (size_t i = 0; i < COUNT_OF(scenarios); i++)

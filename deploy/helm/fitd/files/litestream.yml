@@ -6,3 +6,6 @@ dbs:
   - path: ${FITD_DATA}/datasets.db
     replica:
       url: ${BACKUP_URL}/datasets
+  - path: ${FITD_DATA}/predictions.db
+    replica:
+      url: ${BACKUP_URL}/predictions
