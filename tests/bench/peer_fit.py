@@ -54,13 +54,15 @@ def main() -> None:
     x = sparse.load_npz(f"{job['folder']}/x.npz") if job["sparse"] else np.load(f"{job['folder']}/x.npy")
     x = x[:, 0].astype(object) if x.dtype.kind == "U" else x
     y, scores = np.load(f"{job['folder']}/y.npy"), []
+    metrics = import_module("sklearn.metrics")  # a generalised linear model's own score is not R²
+    score = metrics.accuracy_score if import_module("sklearn.base").is_classifier(model) else metrics.r2_score
     options = {"categorical_feature": coded} if coded and job["peer"] == "LightGBM" else {}
 
     def run(seed: int) -> None:
         signal.setitimer(signal.ITIMER_REAL, job["limit"])
         x_train, x_test, y_train, y_test = split(x, y, random_state=seed)
         model.fit(x_train, y_train, **options).score(x_train, y_train)
-        scores.append(model.score(x_test, y_test))
+        scores.append(score(y_test, model.predict(x_test)))
         signal.setitimer(signal.ITIMER_REAL, 0)
 
     print(fastest(run), scores[0])

@@ -76,7 +76,9 @@ def recipe(workload: str) -> dict[str, Any]:
     """The request for a workload that is written as [STEP+]ESTIMATOR[:CRITERION]."""
     *steps, last = workload.split("+")
     estimator, _, criterion = last.partition(":")
-    return {"estimator": estimator, "params": {"criterion": criterion} if criterion else PARAMS.get(estimator, {}),
+    # Leaves of one row would leave a lone tree's score to chance.
+    params = {"criterion": criterion, "min_samples_leaf": 5} if criterion else PARAMS.get(estimator, {})
+    return {"estimator": estimator, "params": params,
             "steps": [{"step": step, "params": STEP_PARAMS.get(step, {})} for step in steps]}
 
 
