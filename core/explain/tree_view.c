@@ -54,9 +54,11 @@ static void write_feature(writer *w, const tree_node *node) {
     w->name->size = 0;
     buffer_text(w->name, column_of(w, node)->name);
     if (f->kind == FEATURE_SPARSE)
-        buffer_format(w->name, "_%u",
-                      w->view->set->inputs[node_input(node)] - f->offset +
-                          (column_of(w, node)->notation == NOTATION_ONE_BASED));
+        buffer_format(w->name, "_%s",
+                      sparse_column_label(column_of(w, node),
+                                          w->view->set->inputs[node_input(node)] - f->offset,
+                                          (char[NUMBER_TEXT_SIZE]){0})
+                          .data);
     write_text(w, buffer_span(w->name));
 }
 

@@ -38,8 +38,13 @@ static double value_at(const double *values, size_t count, double position) {
     double part = position - (double)below;
     if (below + 1 >= count || values[below] == values[below + 1])
         return values[MIN(below, count - 1)];
-    return fmin(fmax(values[below] * (1 - part) + values[below + 1] * part, values[below]),
-                values[below + 1]);
+    double low = values[below], high = values[below + 1];
+    return fmin(fmax(part < 0.5 ? low + (high - low) * part : high - (high - low) * (1 - part), low), high);
+}
+
+/* Rounded as scikit-learn's percentages are, since that decides which quantiles tie. */
+static double share_of_quantile(size_t k, size_t count) {
+    return k == 0 ? 0 : k + 1 == count ? 1 : (double)k * (1 / (double)(count - 1)) * 100 / 100;
 }
 
 static status fit(ctx *cx, const void *params, const step_input *in, arena *keep, void *state) {
@@ -51,7 +56,7 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
     TRY(sort_reals(cx, values, NULL, present));
     double *quantiles = TRY_NEW(cx, keep, double, count);
     for (size_t k = 0; present && k < count; k++)
-        quantiles[k] = value_at(values, present, (double)(k * (present - 1)) / (double)MAX(count - 1, 1));
+        quantiles[k] = value_at(values, present, (double)(present - 1) * share_of_quantile(k, count));
     *(quantile_map *)state = (quantile_map){count, quantiles, p->output_distribution == OUTPUT_NORMAL};
     return OK;
 }

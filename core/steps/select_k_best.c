@@ -1,6 +1,7 @@
 /* A number column that is selected passes through untouched. A sparse column competes with each of its own
  * columns, and is narrowed to those that win. */
 #include "core/math/sort.h"
+#include "core/model/steps/implicit.h"
 #include "core/steps/feature_scores.h"
 #include "core/steps/step.h"
 
@@ -86,12 +87,9 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
     *out->columns = (column){.name = c->name, .type = COLUMN_SPARSE, .sparse.width = s->selected};
     for (size_t i = 0; i < s->scores.count; i++) {
         char number[NUMBER_TEXT_SIZE];
-        if (s->places[i] == NOT_FOUND)
-            continue;
-        span name = i < c->levels.count
-                        ? c->levels.texts[i]
-                        : span_of(number_string(number, (double)(i + (c->notation == NOTATION_ONE_BASED))));
-        TRY(dictionary_add(cx, &out->columns->levels, keep, name, &(uint32_t){0}));
+        if (s->places[i] != NOT_FOUND)
+            TRY(dictionary_add(cx, &out->columns->levels, keep, sparse_column_label(c, i, number),
+                               &(uint32_t){0}));
     }
     return OK;
 }

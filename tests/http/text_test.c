@@ -69,6 +69,13 @@ LOOP_TEST(a_model_keeps_no_text, COUNT_OF(WAYS_TO_ASK)) {
     }
 }
 
+TEST(a_tree_names_the_term_that_it_asks_about) {
+    fitd *d = with_review_model(",'estimator':'DecisionTreeClassifier','steps':[{'step':'TfidfVectorizer','"
+                                "params':{'vocabulary':['came','late','parcel']}},{'step':'SelectKBest','"
+                                "params':{'k':1,'score_func':'chi2'},'columns':['note']}]");
+    ck_assert_str_eq(text_at(get(d, "/v1/models/m/tree"), "nodes.0.feature"), "note_late");
+}
+
 static const char TFIDF[] =
     "{'target':'y','estimator':'LogisticRegression','steps':[{'step':'TfidfVectorizer'}]}";
 

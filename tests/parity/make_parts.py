@@ -73,6 +73,7 @@ for criterion, target in (("absolute_error", "amount"), ("poisson", "count")):
 
 check_step(preprocessing.QuantileTransformer(), "amount", "", n_quantiles=12)
 check_step(preprocessing.QuantileTransformer(), "amount", "", n_quantiles=50, output_distribution="normal")
+check_step(preprocessing.QuantileTransformer(), "amount", "")
 ROTATION = "n_components components mean explained_variance explained_variance_ratio singular_values noise_variance"
 check_step(decomposition.PCA(), "amount", ROTATION)
 check_step(decomposition.PCA(), "amount", ROTATION, n_components=0.9, whiten=True)

@@ -260,3 +260,31 @@ TEST(lineage_leads_through_every_step_to_the_inputs) {
     const input_fate *fates = m->pipeline.steps.fates;
     ck_assert(fates[0].imputed && !fates[1].imputed && fates[3].imputed);
 }
+
+static const char *selecting(const char *members) {
+    return format("{'target':'y','features':['a','b'],'estimator':'GaussianNB','split':{'test_size':0},%s'"
+                  "steps':[{'step':'SelectKBest','params':{'k':1}}]}",
+                  members);
+}
+
+TEST(selection_follows_weights_and_leaves_out_gaps) {
+    const char *rows = "a,b,w,y\n0,0,9,0\n1,1,9,1\n3,0,1,0\n-2,0.1,1,1\n0,1,9,0\n1,0,9,1\n";
+    const cJSON *plain = document_of(fit(table_from_csv(rows), selecting("")));
+    const cJSON *weighted = document_of(fit(table_from_csv(rows), selecting("'weights':'w',")));
+    /* By hand: a's classes have weighted means 3/19 and 16/19, and squares about them of 162/19 each. */
+    ASSERT_CLOSE(number_at(weighted, "fitted.steps.0.scores.0"), 4 * (169.0 / 38) / (324.0 / 19), 1e-12);
+    const cJSON *with_gap = document_of(fit(table_from_csv(format("%s,7,1,1\n", rows)), selecting("")));
+    ASSERT_CLOSE(number_at(with_gap, "fitted.steps.0.scores.0"), number_at(plain, "fitted.steps.0.scores.0"),
+                 1e-12);
+    ASSERT_CLOSE(number_at(with_gap, "fitted.steps.0.pvalues.0"),
+                 number_at(plain, "fitted.steps.0.pvalues.0"), 1e-12);
+}
+
+LOOP_TEST(a_quantile_transform_can_be_undone, 2) {
+    const model *m = fit(table_from_csv("a,y\n1,0\n2,1\n4,2\n8,3\n100,4\n"),
+                         format("{'target':'y','estimator':'Ridge','split':{'test_size':0},'steps':[{'step':'"
+                                "QuantileTransformer','params':{'output_distribution':'%s'}}]}",
+                                _i ? "normal" : "uniform"));
+    ASSERT_CLOSE(lineage_input_value(&m->pipeline.steps, 0, _i ? 0 : 0.5), 4, 1e-9);
+    ASSERT_CLOSE(lineage_input_value(&m->pipeline.steps, 0, _i ? 0.31863936396437514 : 0.625), 6, 1e-9);
+}

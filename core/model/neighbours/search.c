@@ -22,6 +22,7 @@ typedef struct {
     neighbour *heaps;            /* k for each query, with the farthest first */
     double reach[GROUP_QUERIES]; /* the rough distance beyond which no point can enter the heap */
     double euclidean_per_unit;   /* the most that a Euclidean distance can be, for a distance of 1 */
+    double *nearest_place;       /* room for one point */
     size_t visits;
 } group_search;
 
@@ -56,6 +57,15 @@ static bool distance_is_rough(const point_cloud *points) {
     return points->power == 1 || points->power == 2;
 }
 
+static inline double distance_to(const group_search *s, size_t q, const double *point) {
+    const point_cloud *points = s->search->points;
+    double distance =
+        distance_is_rough(points)
+            ? neighbour_loops()->distance(point, s->queries[q], points->width, s->group.manhattan)
+            : minkowski_distance(point, s->queries[q], points->width, points->power);
+    return isnan(distance) ? INFINITY : distance;
+}
+
 static void set_reach(group_search *s, size_t q) {
     query_group *g = &s->group;
     double farthest = s->heaps[q * s->search->k].distance, size = g->rounded[q];
@@ -71,13 +81,8 @@ static void offer_points(group_search *s, size_t q, const uint32_t *rows, uint32
     const point_cloud *points = s->search->points;
     neighbour *heap = s->heaps + q * s->search->k;
     for (; chosen; chosen &= chosen - 1) {
-        neighbour n = {.row = rows[__builtin_ctz(chosen)]};
-        const double *point = points->values + n.row * points->width;
-        n.distance =
-            distance_is_rough(points)
-                ? neighbour_loops()->distance(point, s->queries[q], points->width, s->group.manhattan)
-                : minkowski_distance(point, s->queries[q], points->width, points->power);
-        n.distance = isnan(n.distance) ? INFINITY : n.distance;
+        uint32_t row = rows[__builtin_ctz(chosen)];
+        neighbour n = {distance_to(s, q, points->values + row * points->width), row};
         if (is_nearer(n, heap[0]))
             replace_farthest(heap, s->search->k, n);
     }
@@ -97,13 +102,25 @@ static void search_leaf(group_search *s, const index_node *n, unsigned wanted) {
     }
 }
 
-/* A bit for each query that may find a neighbour in the node. One that has found k copies of itself looks
- * only for earlier copies. */
+/* Whether the best point that the node could hold would enter the heap. On data with many equal distances,
+ * this is what keeps a search from visiting every one of them. */
+static bool could_improve(const group_search *s, size_t q, const index_node *n) {
+    const point_index *index = s->search->index;
+    size_t width = s->group.width;
+    const double *low = index->boxes + 2 * width * (size_t)(n - index->nodes), *high = low + width;
+    for (size_t j = 0; j < width; j++)
+        s->nearest_place[j] = MIN(MAX(s->queries[q][j], low[j]), high[j]);
+    return is_nearer((neighbour){distance_to(s, q, s->nearest_place), n->earliest_row},
+                     s->heaps[q * s->search->k]);
+}
+
+/* A bit for each query that may find a neighbour in the node. */
 static unsigned queries_wanting(const group_search *s, const index_node *n, const double *distances) {
+    bool rough = distance_is_rough(s->search->points);
     unsigned wanted = 0;
     for (size_t q = 0; q < s->group.count; q++) {
-        bool settled = s->reach[q] == 0 && n->earliest_row > s->heaps[q * s->search->k].row;
-        wanted |= (unsigned)(!(distances[q] > s->reach[q]) && !settled) << q;
+        bool well_within = rough && distances[q] * SLACK * SLACK < s->reach[q];
+        wanted |= (unsigned)(well_within || (!(distances[q] > s->reach[q]) && could_improve(s, q, n))) << q;
     }
     return wanted;
 }
@@ -179,6 +196,7 @@ static status search_some(ctx *cx, void *argument, size_t first, size_t end) {
                       .euclidean_per_unit = fmax(1, pow((double)width, 0.5 - 1 / points->power))};
     s.group.exact = TRY_NEW(cx, tmp, double, GROUP_QUERIES *width);
     s.group.rounded = TRY_NEW(cx, tmp, float, GROUP_QUERIES *(width + 1));
+    s.nearest_place = TRY_RAW(cx, tmp, double, width);
     s.heaps = TRY_RAW(cx, tmp, neighbour, MIN(GROUP_QUERIES, end - first) * o->search->k);
     for (; first < end; first += GROUP_QUERIES) {
         start_group(&s, o->order + first, MIN(GROUP_QUERIES, end - first));

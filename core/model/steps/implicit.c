@@ -72,6 +72,12 @@ status implicit_persist(archive *ar, implicit_steps *c, const table *schema, uns
     return OK;
 }
 
+span sparse_column_label(const column *c, size_t k, char scratch[static NUMBER_TEXT_SIZE]) {
+    return k < c->levels.count
+               ? c->levels.texts[k]
+               : span_of(number_string(scratch, (double)(k + (c->notation == NOTATION_ONE_BASED))));
+}
+
 status implicit_describe(ctx *cx, const implicit_steps *c, const table *schema, cJSON *into) {
     BUFFER(list, cx);
     BUFFER(name, cx);
@@ -85,10 +91,11 @@ status implicit_describe(ctx *cx, const implicit_steps *c, const table *schema, 
             buffer_text(&name, schema->columns[j].name);
             if (f->kind == FEATURE_ONE_HOT || f->kind == FEATURE_SPARSE)
                 buffer_char(&name, '_');
-            if (f->kind == FEATURE_ONE_HOT || (f->kind == FEATURE_SPARSE && k < f->levels))
+            if (f->kind == FEATURE_ONE_HOT)
                 buffer_text(&name, k < f->levels ? dictionary_text(&schema->columns[j].levels, k) : "nan");
-            else if (f->kind == FEATURE_SPARSE)
-                buffer_number(&name, (double)(k + (schema->columns[j].notation == NOTATION_ONE_BASED)));
+            if (f->kind == FEATURE_SPARSE)
+                buffer_text(&name,
+                            sparse_column_label(&schema->columns[j], k, (char[NUMBER_TEXT_SIZE]){0}).data);
             buffer_text(&list, list.size > 1 ? "," : "");
             json_write_text(&list, buffer_span(&name));
         }

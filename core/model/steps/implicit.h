@@ -23,5 +23,8 @@ status implicit_apply(ctx *, const implicit_steps *, const table *columns, row_s
 /* `schema` describes the columns that they apply to. */
 status implicit_persist(archive *, implicit_steps *, const table *schema, unsigned tags);
 
+/* What tells a sparse column's own column `k` from the others: its term, or its number as the file had it. */
+span sparse_column_label(const column *, size_t k, char scratch[static NUMBER_TEXT_SIZE]);
+
 /* Sets "feature_names": scikit-learn's name for each matrix column. */
 status implicit_describe(ctx *, const implicit_steps *, const table *schema, cJSON *into);
