@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 
 # SANITIZE=address (which includes UBSan) or SANITIZE=thread builds into a folder of its own.
 BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+GENERATED := build/generated
 ifeq ($(filter -j%,$(MAKEFLAGS)),)
 ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc)
@@ -15,12 +16,13 @@ CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g1
 SANITIZER_address := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZER_thread := -fsanitize=thread
 WARNINGS := -Wall -Wextra -Wshadow=local -Wformat=2 -Wvla -Wno-unused-parameter -Wno-missing-field-initializers
-PROJECT_CPPFLAGS := -I. -D_GNU_SOURCE
+PROJECT_CPPFLAGS := -I. -isystem $(GENERATED) -D_GNU_SOURCE
 PROJECT_CFLAGS := -std=gnu2x -pthread -fno-math-errno -fno-trapping-math $(WARNINGS) $(SANITIZER_$(SANITIZE))
 HARDENING := -fstack-protector-strong -fstack-clash-protection
 # The console's chart library, and its licence.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js /usr/share/doc/libjs-chart.js/copyright
-LIBRARIES := -lmicrohttpd -lgnutls -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lisal -lsnappy -lzstd -llz4 -lzip -lexpat -lnats -lcurl -lstdc++ -lm
+ONNX_PROTO ?= /usr/include/onnx/onnx.proto
+LIBRARIES := -lmicrohttpd -lgnutls -lcjson -llapacke -lopenblas -lsqlite3 -lsleef -lutf8proc -lxxhash -lisal -lsnappy -lzstd -llz4 -lzip -lexpat -lprotobuf-c -lnats -lcurl -lstdc++ -lm
 TEST_LIBRARIES = $(shell pkg-config --libs check) -lz
 
 # Each NAME.simd.c is compiled once for each vector width; see core/math/simd.h.
@@ -31,7 +33,8 @@ VECTOR_FLAGS_64 := $(VECTOR_FLAGS_32) -mavx512f -mavx512vl -mavx512bw -mavx512dq
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$(1))) \
     $(foreach width,$(VECTOR_WIDTHS),$(patsubst %,$(BUILD)/obj/%.$(width).o,$(filter %.simd.c,$(1))))
-CORE_OBJECTS := $(call objects,$(call sources,core api)) $(BUILD)/obj/migrations.o $(BUILD)/obj/samples.o $(BUILD)/obj/shapes.o
+CORE_OBJECTS := $(call objects,$(call sources,core api)) $(BUILD)/obj/migrations.o $(BUILD)/obj/samples.o $(BUILD)/obj/shapes.o \
+    $(call objects,$(GENERATED)/onnx.pb-c.c)
 SERVER_OBJECTS := $(call objects,$(call sources,server)) $(BUILD)/obj/console.o
 TEST_OBJECTS := $(call objects,$(call sources,$(addprefix tests/,support unit contract parity http)))
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -102,6 +105,14 @@ $(BUILD)/obj/%.cc.o: %.cc
 	@echo "CXX  $<"
 	@mkdir -p $(@D)
 	@$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# ONNX's messages as C structs, and the files that include them.
+ONNX_USERS := core/interchange/onnx/graph.c tests/http/onnx_test.c
+$(call objects,$(ONNX_USERS)) $(ONNX_USERS:%=build/lint/%.ok): $(GENERATED)/onnx.pb-c.c
+$(GENERATED)/onnx.pb-c.c: $(ONNX_PROTO)
+	@echo "PROTO $<"
+	@mkdir -p $(@D)
+	@protoc-c --c_out=$(@D) --proto_path=$(<D) $<
 
 define VECTOR_RULE
 $(BUILD)/obj/%.simd.c.$(1).o: %.simd.c

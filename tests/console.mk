@@ -2,7 +2,7 @@
 NODE_TOOLS := tests/console/node_modules/.package-lock.json
 NODE_BIN := tests/console/node_modules/.bin
 CONSOLE_FORMAT := $(NODE_BIN)/prettier --config tests/console/package.json --log-level warn \
-    server/console 'tests/console/*.js'
+    server/console 'tests/console/*.js' 'tests/clients/*.{js,ts}'
 
 .PHONY: test-console format-console
 

@@ -1,24 +1,44 @@
-/* Exporting and importing models. The file is the stored form, so it needs nothing else to work. */
+/* Exporting and importing models. */
 #include "api/idempotency.h"
 #include "api/listing.h"
 #include "api/models/models.h"
+#include "api/version.h"
 #include "core/interchange/model_file.h"
+#include "core/interchange/onnx/export.h"
 #include "core/pipeline/compatibility.h"
 
+enum { FORMAT_FITD, FORMAT_ONNX };
+
+typedef struct {
+    int format;
+} export_query;
+
+static const param_spec export_params[] = {
+    {CHOICE(export_query, format, FORMAT_FITD), .words = WORDS("fitd", "onnx"),
+     .doc = "fitd's own checksummed file, which can be imported again, or the whole pipeline as ONNX."},
+    {0},
+};
+
 static status export_model(exchange *ex) {
+    int format = ((const export_query *)ex->query)->format;
     const entry *loaded;
     const char *disposition;
     TRY(open_model(ex, &loaded));
-    TRY(model_save(&ex->cx, loaded->value, &ex->reply));
-    TRY(arena_format(&ex->cx, &ex->memory, &disposition, "attachment; filename=\"%s.fitd\"",
-                     loaded->info.id));
+    const model *m = loaded->value;
+    TRY(format == FORMAT_ONNX ? onnx_export(&ex->cx, &m->pipeline, loaded->info.id, fitd_version, &ex->reply)
+                              : model_save(&ex->cx, m, &ex->reply));
+    TRY(arena_format(&ex->cx, &ex->memory, &disposition, "attachment; filename=\"%s.%s\"", loaded->info.id,
+                     export_params[0].words[format]));
     reply_header(ex, "Content-Disposition", disposition);
     ex->content_type = "application/octet-stream";
     return OK;
 }
 
-const endpoint export_model_endpoint = {.summary = "The model as one self-contained, checksummed file.",
-                                        .handle = export_model};
+const endpoint export_model_endpoint = {
+    .summary = "The model as one self-contained file.",
+    .handle = export_model,
+    QUERY(export_query, export_params),
+};
 
 typedef struct {
     const char *name;

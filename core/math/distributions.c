@@ -90,9 +90,15 @@ double chi_squared_upper_tail(double x, size_t freedom) {
     return fmin(tail, 1);
 }
 
-typedef struct {
-    double above[8], below[8]; /* coefficients, from the highest power down */
-} rational_function;
+const rational_function normal_quantile_pieces[2] = {
+    {{2509.0809287301227, 33430.57558358813, 67265.7709270087, 45921.95393154987, 13731.69376550946,
+      1971.5909503065513, 133.14166789178438, 3.3871328727963665},
+     {5226.495278852854, 28729.085735721943, 39307.89580009271, 21213.794301586597, 5394.196021424751,
+      687.1870074920579, 42.31333070160091, 1.0}},
+    {{0.0007745450142783414, 0.022723844989269184, 0.2417807251774506, 1.2704582524523684, 3.6478483247632045,
+      5.769497221460691, 4.630337846156546, 1.4234371107496835},
+     {1.0507500716444169e-09, 0.0005475938084995345, 0.015198666563616457, 0.14810397642748008,
+      0.6897673349851, 1.6763848301838038, 2.053191626637759, 1.0}}};
 
 static inline double rational_at(const rational_function *f, double x) {
     double above = 0, below = 0;
@@ -106,19 +112,11 @@ static inline double rational_at(const rational_function *f, double x) {
 
 /* Wichura's algorithm AS 241 (Applied Statistics 37, 1988), but for the farthest tails. */
 double normal_quantile(double share) {
-    static const rational_function pieces[] = {
-        {{2509.0809287301227, 33430.57558358813, 67265.7709270087, 45921.95393154987, 13731.69376550946,
-          1971.5909503065513, 133.14166789178438, 3.3871328727963665},
-         {5226.495278852854, 28729.085735721943, 39307.89580009271, 21213.794301586597, 5394.196021424751,
-          687.1870074920579, 42.31333070160091, 1.0}},
-        {{0.0007745450142783414, 0.022723844989269184, 0.2417807251774506, 1.2704582524523684,
-          3.6478483247632045, 5.769497221460691, 4.630337846156546, 1.4234371107496835},
-         {1.0507500716444169e-09, 0.0005475938084995345, 0.015198666563616457, 0.14810397642748008,
-          0.6897673349851, 1.6763848301838038, 2.053191626637759, 1.0}}};
     double offset = share - 0.5, tail = fmin(share, 1 - share);
     if (!(fabs(offset) > 0.425))
-        return offset * rational_at(&pieces[0], 0.180625 - offset * offset);
+        return offset * rational_at(&normal_quantile_pieces[0], 0.180625 - offset * offset);
     double depth = sqrt(-log(tail));
-    return copysign(depth <= 5 ? rational_at(&pieces[1], depth - 1.6) : t_critical(2 * tail, INFINITY),
+    return copysign(depth <= 5 ? rational_at(&normal_quantile_pieces[1], depth - 1.6)
+                               : t_critical(2 * tail, INFINITY),
                     offset);
 }

@@ -18,3 +18,10 @@ double chi_squared_upper_tail(double x, size_t freedom);
 
 /* The z with P(Z < z) = share, for a standard normal Z and a share inside 0 and 1. */
 double normal_quantile(double share);
+
+typedef struct {
+    double above[8], below[8]; /* coefficients, from the highest power down */
+} rational_function;
+
+/* What normal_quantile works from: near the middle, and in the tails. */
+extern const rational_function normal_quantile_pieces[2];

@@ -5,9 +5,6 @@
 #include "core/data/rows.h"
 #include "core/math/sort.h"
 
-/* Added to a probability before its logarithm is taken, as in scikit-learn. */
-static const double LEAST_PROBABILITY = 1e-12;
-
 static double interpolate(const monotone_curve *c, double x) {
     size_t above = count_below(c->x, c->count, x);
     if (above == 0 || above == c->count)

@@ -4,6 +4,9 @@
 #include "core/model/kernel/coupling.h"
 #include "core/model/outputs.h"
 
+/* Added to a probability before its logarithm is taken, as in scikit-learn. */
+static const double LEAST_PROBABILITY = 1e-12;
+
 /* Stored, so the order is fixed. */
 typedef enum {
     CALIBRATE_NOTHING,

@@ -43,8 +43,7 @@ status member_predict(ctx *cx, const member *m, const design *x, double *out) {
 status member_shares(ctx *cx, const member *m, const design *x, double *out) {
     TRY(member_predict(cx, m, x, out));
     size_t classes = m->predictor.classes;
-    bool votes =
-        classes && !(m->predictor.tags & HAS_PROBABILITIES) && m->calibration.method == CALIBRATE_NOTHING;
+    bool votes = member_only_votes(m);
     for (size_t i = 0; votes && i < x->rows.count; i++)
         for (size_t k = 0, best = largest_at(out + i * classes, classes); k < classes; k++)
             out[i * classes + k] = k == best;

@@ -42,6 +42,11 @@ status member_design(ctx *, const member *, const design *x, arena *keep, design
 /* Row by row, predictor_outputs values. */
 status member_predict(ctx *, const member *, const design *x, double *out);
 
+static inline bool member_only_votes(const member *m) {
+    return m->predictor.classes && !(m->predictor.tags & HAS_PROBABILITIES) &&
+           m->calibration.method == CALIBRATE_NOTHING;
+}
+
 /* What a member gives to a mean: its value or its probabilities. A classifier that has no probabilities gives
  * 1 to the class that it predicts. */
 status member_shares(ctx *, const member *, const design *x, double *out);

@@ -1,6 +1,6 @@
-#include "core/data/bins.h"
+#include "core/steps/cut.h"
+
 #include "core/data/profile.h"
-#include "core/steps/step.h"
 
 typedef struct {
     param_value bins, labels;
@@ -19,14 +19,6 @@ static const param_spec specs[] = {
     {FLAG(cut_params, include_lowest, false), .doc = "Let the first bin hold its left edge too."},
     {0},
 };
-
-typedef struct {
-    bins bins;
-    bool include_lowest;
-    dictionary levels;        /* in the bins' order */
-    const uint32_t *level_of; /* for each bin */
-    const char *into;         /* "" to replace the source */
-} cutter;
 
 static status check(ctx *cx, const void *params) {
     const cut_params *p = params;

@@ -1,13 +1,11 @@
-#include "core/data/calendar.h"
-#include "core/steps/step.h"
+#include "core/steps/date_parts.h"
 
-/* Stored, so the order is fixed. */
-typedef enum { YEAR, QUARTER, MONTH, DAY, DAY_OF_YEAR, WEEKDAY, HOUR, MINUTE, SECOND, PART_COUNT } date_part;
+#include "core/data/calendar.h"
 
 static const char *const part_names[] = {"year",    "quarter", "month",  "day",    "dayofyear",
                                          "weekday", "hour",    "minute", "second", NULL};
 
-enum { ALL_PARTS = (1 << PART_COUNT) - 1, USUAL_PARTS = ALL_PARTS & ~(1 << QUARTER | 1 << SECOND) };
+enum { ALL_PARTS = (1 << PART_COUNT) - 1, USUAL_PARTS = ALL_PARTS & ~(1 << PART_QUARTER | 1 << PART_SECOND) };
 
 typedef struct {
     param_value parts;
@@ -22,16 +20,11 @@ static const param_spec specs[] = {
     {0},
 };
 
-typedef struct {
-    unsigned parts; /* a bit for each date_part */
-    bool drop;
-} date_splitter;
-
 static status read_parts(ctx *cx, const date_params *p, unsigned *parts) {
     *parts = 0;
     const cJSON *name;
     cJSON_ArrayForEach(name, p->parts.json) {
-        date_part part = YEAR;
+        date_part part = PART_YEAR;
         while (part < PART_COUNT && !text_same_name(part_names[part], name->valuestring))
             part++;
         if (part == PART_COUNT)
@@ -53,15 +46,15 @@ static inline bool split_date(const column *c, double utc, uint32_t parts[static
     if (!calendar_covers(utc + c->zone.offset))
         return false;
     calendar_time t = calendar_time_of(utc + c->zone.offset);
-    parts[YEAR] = t.year;
-    parts[QUARTER] = (t.month + 2) / 3;
-    parts[MONTH] = t.month;
-    parts[DAY] = t.day;
-    parts[DAY_OF_YEAR] = t.day_of_year;
-    parts[WEEKDAY] = t.weekday;
-    parts[HOUR] = t.second_of_day / 3600;
-    parts[MINUTE] = t.second_of_day / 60 % 60;
-    parts[SECOND] = t.second_of_day % 60;
+    parts[PART_YEAR] = t.year;
+    parts[PART_QUARTER] = (t.month + 2) / 3;
+    parts[PART_MONTH] = t.month;
+    parts[PART_DAY] = t.day;
+    parts[PART_DAY_OF_YEAR] = t.day_of_year;
+    parts[PART_WEEKDAY] = t.weekday;
+    parts[PART_HOUR] = t.second_of_day / 3600;
+    parts[PART_MINUTE] = t.second_of_day / 60 % 60;
+    parts[PART_SECOND] = t.second_of_day % 60;
     return true;
 }
 
@@ -73,7 +66,7 @@ static unsigned varying_parts(const column *c, size_t rows) {
     unsigned varying = 0;
     for (; row < rows && (varying & USUAL_PARTS) != USUAL_PARTS; row++)
         if (split_date(c, c->values[row], parts))
-            for (date_part part = YEAR; part < PART_COUNT; part++)
+            for (date_part part = PART_YEAR; part < PART_COUNT; part++)
                 varying |= (unsigned)(parts[part] != first[part]) << part;
     return varying;
 }
@@ -91,7 +84,7 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
 static status outputs(ctx *cx, const void *state, const step_input *in, arena *keep, step_output *out) {
     const date_splitter *s = state;
     *out = (step_output){TRY_NEW(cx, keep, column, PART_COUNT), .keeps_input = !s->drop};
-    for (date_part part = YEAR; part < PART_COUNT; part++)
+    for (date_part part = PART_YEAR; part < PART_COUNT; part++)
         if (s->parts >> part & 1)
             TRY(arena_format(cx, keep, &out->columns[out->count++].name, "%s_%s", step_column(in, 0)->name,
                              part_names[part]));
@@ -103,7 +96,7 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
     date_part wanted[PART_COUNT];
     double *out[PART_COUNT];
     size_t count = 0;
-    for (date_part part = YEAR; part < PART_COUNT; part++) {
+    for (date_part part = PART_YEAR; part < PART_COUNT; part++) {
         if (s->parts >> part & 1) {
             out[count] = block_output(b, count);
             wanted[count++] = part;
@@ -128,7 +121,7 @@ static status persist(archive *ar, const step_input *in, void *state) {
 static status describe(ctx *cx, const void *state, const step_input *in, cJSON *fitted) {
     const date_splitter *s = state;
     cJSON *names = json_set(fitted, "parts", cJSON_CreateArray());
-    for (date_part part = YEAR; part < PART_COUNT; part++)
+    for (date_part part = PART_YEAR; part < PART_COUNT; part++)
         if (s->parts >> part & 1)
             json_append(names, cJSON_CreateString(part_names[part]));
     json_set_number(fitted, "utc_offset", step_column(in, 0)->zone.offset);

@@ -1,5 +1,7 @@
 /* Principal components (Hotelling, 1933): the leading eigenvectors of X'X, for centred columns X. With more
  * columns than rows the smaller XX' is decomposed, and each of its eigenvectors u gives the component X'u. */
+#include "core/steps/pca.h"
+
 #include <cblas.h>
 #include <float.h>
 
@@ -9,7 +11,6 @@
 #include "core/math/kernels.h"
 #include "core/math/linalg.h"
 #include "core/math/products.h"
-#include "core/steps/step.h"
 
 enum {
     LARGEST_DECOMPOSED = 4096, /* LAPACK cannot be cancelled, and takes about ten seconds at this size */
@@ -38,15 +39,6 @@ static const param_spec specs[] = {
     {COPY_PARAM},
     {0},
 };
-
-typedef struct {
-    size_t count, width, rows;
-    double *means;
-    double *components; /* count x width, row by row */
-    double *deviations; /* along each component */
-    double total_deviation;
-    bool whiten;
-} projection;
 
 static status check(ctx *cx, const void *params) {
     double wanted = param_number_or(((const pca_params *)params)->n_components, 1);
@@ -204,7 +196,7 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
 }
 
 /* Whitening would blow a component that is only rounding error up to the size of the others. */
-static double output_scale(const projection *p, size_t k) {
+double projection_scale(const projection *p, size_t k) {
     if (!p->whiten)
         return 1;
     return p->deviations[k] > sqrt((double)p->width * DBL_EPSILON) * p->deviations[0] ? 1 / p->deviations[k]
@@ -233,7 +225,7 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
         }
         for (size_t k = 0; k < p->count; k++) {
             double *out = memset(block_output(b, k) + first, 0, rows * sizeof *out);
-            kernels()->add_scaled(out, output_scale(p, k), sums + k * rows, rows);
+            kernels()->add_scaled(out, projection_scale(p, k), sums + k * rows, rows);
         }
     }
     return OK;

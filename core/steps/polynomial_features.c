@@ -1,8 +1,7 @@
 /* Each term is a shorter term times one input, so a column costs one multiplication a row. */
-#include "core/math/kernels.h"
-#include "core/steps/step.h"
+#include "core/steps/polynomial_features.h"
 
-enum { MAX_DEGREE = 100 };
+#include "core/math/kernels.h"
 
 typedef struct {
     param_value degree;
@@ -24,7 +23,7 @@ typedef struct {
     uint32_t rest, factor;
 } term;
 
-typedef struct {
+typedef struct polynomial {
     size_t lowest, highest; /* degrees, with 1 <= lowest <= highest + 1 */
     bool interaction_only, bias;
     /* Every term up to the highest degree, in scikit-learn's order. Term 0 is the constant. */
@@ -96,7 +95,7 @@ static size_t output_count(const polynomial *p) {
 }
 
 /* Fills in the output's factors in ascending order, repeats included, and returns its degree. */
-static size_t factors_of(const polynomial *p, size_t output, uint32_t factors[static MAX_DEGREE]) {
+size_t polynomial_factors(const polynomial *p, size_t output, uint32_t factors[static MAX_DEGREE]) {
     size_t which = p->bias && output == 0 ? 0 : p->first_kept + output - p->bias, degree = 0;
     for (size_t t = which; t; t = p->terms[t].rest)
         degree++;
@@ -124,7 +123,7 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
     for (size_t k = 0; k < out->count; k++) {
         uint32_t factors[MAX_DEGREE];
         name.size = 0;
-        write_name(&name, in, factors, factors_of(state, k, factors));
+        write_name(&name, in, factors, polynomial_factors(state, k, factors));
         TRY(buffer_status(cx, &name));
         TRY(arena_text(cx, keep, name.data, name.size, &out->columns[k].name));
     }
@@ -134,7 +133,7 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
 /* For a term whose shorter part is not itself an output. */
 static void multiply_out(const polynomial *p, const step_block *b, size_t output) {
     uint32_t factors[MAX_DEGREE];
-    size_t degree = factors_of(p, output, factors);
+    size_t degree = polynomial_factors(p, output, factors);
     double *out = block_output(b, output);
     for (size_t i = 0; i < b->rows; i++)
         out[i] = 1;
@@ -177,7 +176,7 @@ static status describe(ctx *cx, const void *state, const step_input *in, cJSON *
     double *powers = TRY_NEW(cx, tmp, double, count * in->count);
     for (size_t k = 0; k < count; k++) {
         uint32_t factors[MAX_DEGREE];
-        for (size_t d = factors_of(state, k, factors); d-- > 0;)
+        for (size_t d = polynomial_factors(state, k, factors); d-- > 0;)
             powers[k * in->count + factors[d]]++;
     }
     return json_set_matrix(cx, fitted, "powers", powers, count, in->count);
@@ -185,7 +184,7 @@ static status describe(ctx *cx, const void *state, const step_input *in, cJSON *
 
 static size_t sources(const void *state, size_t output, uint32_t *inputs) {
     uint32_t factors[MAX_DEGREE];
-    size_t degree = factors_of(state, output, factors), count = 0;
+    size_t degree = polynomial_factors(state, output, factors), count = 0;
     for (size_t d = 0; d < degree; d++)
         if (d == 0 || factors[d] != factors[d - 1])
             inputs[count++] = factors[d];

@@ -51,7 +51,7 @@ static double log_slope(const power_state *s) {
 }
 
 /* The curves for logarithms that are not negative, and for the sizes of those that are. */
-static void find_curves(const power_state *s, power_curve sides[static 2]) {
+void power_curves(const power_state *s, power_curve sides[static 2]) {
     bool negative = s->pivot < 0;
     double sign = negative ? -1 : 1, power = side_power(s, negative);
     sides[negative] = (power_curve){.power = power, .pivot = fabs(s->pivot), .gain = sign};
@@ -62,7 +62,7 @@ static void find_curves(const power_state *s, power_curve sides[static 2]) {
 
 static void bend(const power_state *s, double *out, const double *logs, size_t count) {
     power_curve sides[2];
-    find_curves(s, sides);
+    power_curves(s, sides);
     step_kernels()->bend(out, logs, count, sides);
 }
 
@@ -174,7 +174,7 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
 
 double power_invert(const power_state *s, double output) {
     power_curve sides[2];
-    find_curves(s, sides);
+    power_curves(s, sides);
     double bent = rescaling_invert(&s->rescaling, output), at_zero = sides[s->pivot >= 0].offset;
     bool negative = bent < at_zero;
     power_curve c = sides[negative];

@@ -14,6 +14,9 @@ typedef struct {
 status power_fit_yeo_johnson(ctx *, const double *values, size_t count, power_state *out);
 void power_apply_yeo_johnson(const power_state *, double *values, size_t count);
 
+/* The curves for logarithms that are not negative, and for those that are. */
+void power_curves(const power_state *, power_curve sides[static 2]);
+
 /* The value that gives `output`, or the most extreme one if none does. */
 double power_invert(const power_state *, double output);
 

@@ -1,13 +1,11 @@
 /* Maps a value to its place among the training quantiles, by interpolation. A value that several quantiles
  * share goes to the middle of them. */
+#include "core/steps/quantile_transformer.h"
+
 #include "core/math/distributions.h"
 #include "core/math/sort.h"
-#include "core/steps/step.h"
 
 enum { OUTPUT_UNIFORM, OUTPUT_NORMAL, MOST_QUANTILES = 1000000 };
-
-/* How far inside 0 and 1 a share is kept, so that its normal quantile is finite. */
-static const double LEAST_TAIL = 1e-7;
 
 typedef struct {
     size_t n_quantiles;
@@ -25,12 +23,6 @@ static const param_spec specs[] = {
     {COPY_PARAM},
     {0},
 };
-
-typedef struct {
-    size_t count;
-    const double *quantiles; /* ascending, at evenly spaced shares from 0 to 1 */
-    bool normal;
-} quantile_map;
 
 /* The value at a fractional `position` among ascending values. */
 static double value_at(const double *values, size_t count, double position) {

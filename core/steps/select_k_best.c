@@ -1,15 +1,9 @@
 /* A number column that is selected passes through untouched. A sparse column competes with each of its own
  * columns, and is narrowed to those that win. */
+#include "core/steps/select_k_best.h"
+
 #include "core/math/sort.h"
 #include "core/model/steps/implicit.h"
-#include "core/steps/feature_scores.h"
-#include "core/steps/step.h"
-
-typedef struct {
-    feature_scores scores;
-    uint32_t *places; /* for each score: its position among those selected, or NOT_FOUND */
-    size_t selected;
-} selection;
 
 typedef struct {
     int score_func;

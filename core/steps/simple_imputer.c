@@ -1,6 +1,7 @@
+#include "core/steps/simple_imputer.h"
+
 #include "core/data/profile.h"
 #include "core/math/sort.h"
-#include "core/steps/step.h"
 
 enum { MEAN, MEDIAN, MOST_FREQUENT, CONSTANT };
 
@@ -25,13 +26,6 @@ static const param_spec specs[] = {
     {COPY_PARAM},
     {0},
 };
-
-typedef struct {
-    double fill;           /* a value of the output; NaN drops the column */
-    double marker;         /* an input value that counts as missing, or NaN */
-    const char *new_level; /* "", or a level that is inserted as number `fill` */
-    bool indicates;
-} imputer;
 
 static status check(ctx *cx, const void *params) {
     const imputer_params *p = params;

@@ -1,22 +1,18 @@
 /* Smooth clipping (Holzmueller, Grinsztajn and Steinwart, 2024): x / sqrt(1 + (x / limit)^2). */
-#include "core/steps/step.h"
-
-typedef struct {
-    double limit;
-} clip;
+#include "core/steps/soft_clip.h"
 
 static const param_spec specs[] = {
-    {REAL(clip, limit, 3), .range = BETWEEN(1e-15, 1e15), .doc = "What the largest values approach."},
+    {REAL(soft_clip, limit, 3), .range = BETWEEN(1e-15, 1e15), .doc = "What the largest values approach."},
     {0},
 };
 
 static status fit(ctx *cx, const void *params, const step_input *in, arena *keep, void *state) {
-    *(clip *)state = *(const clip *)params;
+    *(soft_clip *)state = *(const soft_clip *)params;
     return OK;
 }
 
 static status apply(ctx *cx, const void *state, const step_block *b) {
-    const double *values = block_input(b, 0), limit = ((const clip *)state)->limit;
+    const double *values = block_input(b, 0), limit = ((const soft_clip *)state)->limit;
     double *out = block_output(b, 0);
     for (size_t i = 0; i < b->rows; i++) {
         double ratio = values[i] / limit;
@@ -26,12 +22,12 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
 }
 
 static double invert(const void *state, double output) {
-    double ratio = output / ((const clip *)state)->limit;
+    double ratio = output / ((const soft_clip *)state)->limit;
     return output / sqrt(1 - ratio * ratio);
 }
 
 static status persist(archive *ar, const step_input *in, void *state) {
-    return archive_real(ar, &((clip *)state)->limit);
+    return archive_real(ar, &((soft_clip *)state)->limit);
 }
 
 const step soft_clip_step = {
@@ -42,8 +38,8 @@ const step soft_clip_step = {
     .accepts = NUMBERS | DATES,
     .version = 1,
     .params = specs,
-    .params_size = sizeof(clip),
-    .state_size = sizeof(clip),
+    .params_size = sizeof(soft_clip),
+    .state_size = sizeof(soft_clip),
     .fit = fit,
     .apply = apply,
     .invert = invert,

@@ -2,9 +2,10 @@
  * of all. The training rows are encoded from other folds than their own, or the estimator would find each
  * row's target in its features. Pairs of columns can be encoded as one, as CatBoost does (Prokhorenkova and
  * others, 2018). */
+#include "core/steps/target_encoder.h"
+
 #include "core/base/pool.h"
 #include "core/math/sort.h"
-#include "core/steps/level_means.h"
 
 /* Pairs are sought among this many category columns: those with the most levels. */
 enum { MOST_PAIRED_COLUMNS = 12, MOST_PAIRS = MOST_PAIRED_COLUMNS * (MOST_PAIRED_COLUMNS - 1) / 2 };
@@ -43,15 +44,7 @@ static const param_spec specs[] = {
     {0},
 };
 
-typedef struct {
-    size_t count;
-    level_table *tables; /* one for each column, and then the pairs */
-    size_t means;        /* for each level */
-    bool counts, keeps_columns;
-    labels classes;
-} encoder;
-
-static size_t outputs_per_table(const encoder *e) {
+static size_t outputs_per_table(const target_encoder *e) {
     return e->means + e->counts;
 }
 
@@ -62,7 +55,7 @@ static shrinkage shrinkage_of(const encoder_params *p) {
 typedef struct {
     const encoder_params *params;
     const step_input *in;
-    const encoder *encoder;
+    const target_encoder *encoder;
     level_table *tables;
     double *errors;
     arena *keep;
@@ -97,7 +90,7 @@ static status list_pairs(ctx *cx, const step_input *in, arena *keep, level_table
 }
 
 /* Appends the pairs whose error is furthest below that of the better of their two columns. */
-static status choose_pairs(ctx *cx, fitting f, encoder *e) {
+static status choose_pairs(ctx *cx, fitting f, target_encoder *e) {
     SCRATCH(tmp, cx);
     level_table tables[MOST_PAIRED_COLUMNS + MOST_PAIRS];
     double errors[COUNT_OF(tables)], changes[MOST_PAIRS];
@@ -134,12 +127,12 @@ static status fit_table(ctx *cx, void *argument, size_t index) {
 static status fit(ctx *cx, const void *params, const step_input *in, arena *keep, void *state) {
     const encoder_params *p = params;
     const samples *s = in->training;
-    encoder *e = state;
+    target_encoder *e = state;
     if (p->target_type != TARGET_AUTO && (p->target_type == TARGET_CONTINUOUS) != (s->classes == 0))
         return fail_at(cx, "params.target_type", "The task is %s. Leave \"target_type\" out.",
                        task_name(s->classes > 0));
-    *e = (encoder){in->count, .means = score_count(s->classes), .counts = p->counts,
-                   .keeps_columns = p->keep_columns};
+    *e = (target_encoder){in->count, .means = score_count(s->classes), .counts = p->counts,
+                          .keeps_columns = p->keep_columns};
     e->tables = TRY_NEW(cx, keep, level_table, in->count + p->pairs);
     if (e->means > 1)
         TRY(labels_copy(cx, s->labels, keep, &e->classes));
@@ -152,7 +145,7 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
 }
 
 static status outputs(ctx *cx, const void *state, const step_input *in, arena *keep, step_output *out) {
-    const encoder *e = state;
+    const target_encoder *e = state;
     size_t each = outputs_per_table(e);
     *out = (step_output){.count = e->count * each, .keeps_input = e->keeps_columns};
     if (out->count > MAX_COLUMNS)
@@ -172,14 +165,14 @@ static status outputs(ctx *cx, const void *state, const step_input *in, arena *k
     return OK;
 }
 
-static void write_row(const encoder *e, const step_block *b, size_t table_index, size_t row,
+static void write_row(const target_encoder *e, const step_block *b, size_t table_index, size_t row,
                       const double *values) {
     for (size_t k = 0, each = outputs_per_table(e); k < each; k++)
         block_output(b, table_index * each + k)[row] = values[k];
 }
 
 static status apply(ctx *cx, const void *state, const step_block *b) {
-    const encoder *e = state;
+    const target_encoder *e = state;
     for (size_t index = 0; index < e->count; index++) {
         const level_table *t = &e->tables[index];
         for (size_t i = 0; i < b->rows; i++)
@@ -190,7 +183,7 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
 
 typedef struct {
     const encoder_params *params;
-    const encoder *encoder;
+    const target_encoder *encoder;
     const step_block *block;
     size_t count;
     split *splits;
@@ -229,7 +222,7 @@ static status apply_cross_fitted(ctx *cx, const void *params, const void *state,
 }
 
 static size_t sources(const void *state, size_t output, uint32_t *inputs) {
-    const encoder *e = state;
+    const target_encoder *e = state;
     const level_table *t = &e->tables[output / outputs_per_table(e)];
     inputs[0] = t->first;
     if (t->second == NOT_FOUND)
@@ -239,7 +232,7 @@ static size_t sources(const void *state, size_t output, uint32_t *inputs) {
 }
 
 static status persist(archive *ar, const step_input *in, void *state) {
-    encoder *e = state;
+    target_encoder *e = state;
     TRY(archive_flag(ar, &e->counts));
     TRY(archive_flag(ar, &e->keeps_columns));
     TRY(archive_size(ar, &e->means, MAX_CLASSES));
@@ -255,7 +248,7 @@ static status persist(archive *ar, const step_input *in, void *state) {
 }
 
 static status describe(ctx *cx, const void *state, const step_input *in, cJSON *fitted) {
-    const encoder *e = state;
+    const target_encoder *e = state;
     const level_table *first = e->tables;
     cJSON *pairs = json_set(fitted, "pairs", cJSON_CreateArray());
     for (const level_table *t = first + in->count; t < first + e->count; t++) {
@@ -282,7 +275,7 @@ const step target_encoder_step = {
     .version = 1,
     .params = specs,
     .params_size = sizeof(encoder_params),
-    .state_size = sizeof(encoder),
+    .state_size = sizeof(target_encoder),
     .fit = fit,
     .outputs = outputs,
     .apply = apply,

@@ -1,12 +1,9 @@
 /* A term's weight in a text is tf * idf, where tf counts it in that text and, of n training texts of which df
  * hold it, idf = 1 + log((1 + n) / (1 + df)). Each row is then scaled to unit length. */
+#include "core/steps/tfidf_vectorizer.h"
+
 #include "core/base/pool.h"
 #include "core/math/sort.h"
-#include "core/steps/step.h"
-#include "core/steps/vocabulary.h"
-
-/* Stored, so the order is fixed. */
-typedef enum { NORM_L1, NORM_L2, NORM_NONE } row_norm;
 
 typedef struct {
     int analyzer;
@@ -55,14 +52,6 @@ static const param_spec specs[] = {
     {INERT("dtype", FORM_TEXT)},
     {0},
 };
-
-typedef struct {
-    analyzer analyzer;
-    dictionary terms;
-    const double *idf; /* all 1 without use_idf */
-    bool binary, sublinear;
-    row_norm norm;
-} vectorizer;
 
 static status read_ngram_range(ctx *cx, const tfidf_params *p, analyzer *out) {
     out->shortest = out->longest = 1;

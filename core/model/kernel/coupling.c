@@ -5,9 +5,6 @@
 
 #include "core/math/kernels.h"
 
-/* No pair is taken to be surer than this, which keeps the joined system regular. */
-static const double LEAST_CHANCE = 1e-7;
-
 /* Solves `matrix` x = 1 for a positive definite matrix, by elimination in its upper triangle. A call to
  * LAPACK for each row would cost more than the arithmetic. */
 static void solve_for_ones(double *matrix, size_t size, double *x) {

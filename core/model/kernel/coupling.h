@@ -3,6 +3,9 @@
 
 #include "core/base/common.h"
 
+/* No pair is taken to be surer than this, which keeps the joined system regular. */
+static const double LEAST_CHANCE = 1e-7;
+
 /* The first class of a pair has probability 1 / (1 + exp(a * decision + b)). */
 typedef struct {
     double a, b;

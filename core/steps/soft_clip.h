@@ -1,0 +1,8 @@
+/* SoftClip's state. */
+#pragma once
+
+#include "core/steps/step.h"
+
+typedef struct {
+    double limit;
+} soft_clip;
