@@ -47,6 +47,14 @@ static cJSON *describe_parameters(const route *r) {
     return list;
 }
 
+/* In a named schema, code generators take a member that has a default to be always there, as in a reply. So a
+ * request's schema is written out in place. */
+static void spell_out(cJSON *media, const cJSON *schemas) {
+    const char *reference = json_text(json_get(media, "schema"), "$ref");
+    if (reference)
+        json_set(media, "schema", cJSON_Duplicate(json_get(schemas, strrchr(reference, '/') + 1), true));
+}
+
 static void describe_body(const route *r, const shapes *known, cJSON *operation) {
     const endpoint *e = r->endpoint;
     cJSON *content = cJSON_Duplicate(json_get(known->requests, r->name), true);
@@ -55,25 +63,47 @@ static void describe_body(const route *r, const shapes *known, cJSON *operation)
     cJSON *body = add_object(operation, "requestBody");
     json_set_flag(body, "required", e->body == BODY_DOCUMENT);
     content = content ? json_set(body, "content", content) : add_object(body, "content");
+    spell_out(json_get(content, JSON_TYPE), known->schemas);
     if (e->body_params && !json_get(content, JSON_TYPE))
         json_set(add_object(content, JSON_TYPE), "schema", params_schema(e->body_params));
 }
 
-static void add_response(cJSON *responses, unsigned code, const char *description, const cJSON *content) {
+/* A generated client's result is the union of a reply's media types, so beside text it would have none of the
+ * JSON's members. The types that a request has to ask for are therefore listed apart. */
+static void describe_content(const cJSON *content, cJSON *response) {
+    const cJSON *media;
+    cJSON_ArrayForEach(media, content) {
+        bool is_other = json_get(content, JSON_TYPE) && !text_equal(media->string, JSON_TYPE);
+        json_set(add_object(response, is_other ? "x-other-content" : "content"), media->string,
+                 cJSON_Duplicate(media, true));
+    }
+}
+
+static cJSON *add_response(cJSON *responses, unsigned code, const char *description, const cJSON *content) {
     cJSON *response = add_object(responses, NUMBER_TEXT(code));
     json_set_text(response, "description", description);
-    if (content->child)
-        json_set(response, "content", cJSON_Duplicate(content, true));
+    describe_content(content, response);
+    return response;
+}
+
+static void add_header(cJSON *response, const char *name, const char *description) {
+    cJSON *header = add_object(add_object(response, "headers"), name);
+    json_set_text(header, "description", description);
+    json_set_text(add_object(header, "schema"), "type", "string");
 }
 
 static void describe_responses(const route *r, const shapes *known, cJSON *responses) {
     const cJSON *content = json_get(known->replies, r->name);
     unsigned code = r->endpoint->code ? r->endpoint->code : 200;
-    if (content && code == 202)
+    if (content && code == 202) {
         add_response(responses, 200, "The job succeeded while the request waited.", content);
-    if (content)
-        add_response(responses, code, code == 202 ? "The job is accepted, and is at Location." : "Success.",
-                     content);
+        add_header(add_response(responses, code, "The job is accepted.", content), "Location",
+                   "The job's path.");
+    } else if (content) {
+        cJSON *response = add_response(responses, code, "Success.", content);
+        if (text_equal(r->name, "predict") || strstr(r->path, "/infer"))
+            add_header(response, "X-Fitd-Model", "The version that answered, as NAME@VERSION.");
+    }
     json_set_text(add_object(responses, "default"), "$ref", "#/components/responses/Error");
 }
 

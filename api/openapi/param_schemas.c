@@ -30,6 +30,8 @@ static cJSON *forms_schema(const param_spec *spec, unsigned forms) {
     cJSON_Delete(types);
     if (forms & (FORM_WHOLE | FORM_REAL))
         json_merge(schema, param_range_to_json(spec->range));
+    if (forms & FORM_OBJECT)
+        json_set_flag(schema, "additionalProperties", true); /* else code generators allow no members */
     if (spec->storage == STORE_SIZE && !spec->range.bounded)
         json_set_number(schema, "minimum", 0);
     if ((forms & FORM_WORD) && !(forms & FORM_TEXT))

@@ -92,7 +92,8 @@ static void read_member(reader *r, cJSON *object) {
         json_set(object, "additionalProperties", read_shape(r));
     } else {
         read_word(r, name);
-        if (!accept(r, "?"))
+        /* A member may follow ...Name to narrow one of that shape's. */
+        if (!accept(r, "?") && !json_get(json_get(object, "properties"), name))
             json_append(json_get(object, "required"), cJSON_CreateString(name));
         expect(r, ":");
         json_set(json_get(object, "properties"), name, read_shape(r));
@@ -124,7 +125,12 @@ static cJSON *read_choice(reader *r) {
         return object_with("const", cJSON_CreateString(read_quoted(r, "'", text)));
     if (text_equal(read_word(r, text), "any"))
         return cJSON_CreateObject();
-    return isupper((unsigned char)text[0]) && defined_as(r, text) ? shape_reference(text) : of_type(text);
+    if (isupper((unsigned char)text[0]) && defined_as(r, text))
+        return shape_reference(text);
+    cJSON *shape = of_type(text);
+    if (text_equal(text, "object"))
+        json_set_flag(shape, "additionalProperties", true); /* else code generators allow no members */
+    return shape;
 }
 
 /* The values of `key`, if that is all that each choice has; else NULL. */
@@ -171,10 +177,13 @@ static cJSON *read_content(reader *r) {
     if (accept(r, "nothing"))
         return content;
     do {
-        if (accept(r, "("))
-            json_set(content, read_quoted(r, ")", (char[DESCRIPTION_SIZE]){0}), cJSON_CreateObject());
-        else
+        char type[DESCRIPTION_SIZE];
+        if (!accept(r, "("))
             json_set(content, "application/json", object_with("schema", read_shape(r)));
+        else if (span_starts(span_of(read_quoted(r, ")", type)), "text/"))
+            json_set(content, type, object_with("schema", of_type("string")));
+        else
+            json_set(content, type, cJSON_CreateObject());
     } while (accept(r, "+"));
     return content;
 }

@@ -151,6 +151,7 @@ void check_against_openapi(const char *method, const char *path, response r) {
     const char *sent_as = header_of(r, "Content-Type"),
                *type = format("%.*s", (int)strcspn(sent_as, ";"), sent_as);
     const cJSON *content = json_get(json_get(described, "content"), type);
+    content = content ? content : json_get(json_get(described, "x-other-content"), type);
     ck_assert_msg(content, "%s %.200s gave %ld with %s, which api/openapi/shapes.txt does not list", method,
                   path, r.code, type);
     if (!text_equal(type, JSON_TYPE))

@@ -15,7 +15,7 @@ import { send } from './api.js';
  * @property {Schema[]} [oneOf]
  * @property {Schema[]} [anyOf]
  *
- * @typedef {{content?: Record<string, {schema?: Schema}>, description?: string}} Message
+ * @typedef {{content?: Record<string, {schema?: Schema}>, 'x-other-content'?: object, description?: string}} Message
  *
  * @typedef {object} Operation
  * @property {string} operationId

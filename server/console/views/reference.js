@@ -91,7 +91,7 @@ function nested(api, objects) {
 function part(api, heading, schema, message) {
   const objects = schema ? objectsIn(api, schema) : [];
   if (!objects.length && !message) return null;
-  const types = Object.keys(message?.content ?? {}).join(', ');
+  const types = Object.keys({ ...message?.content, ...message?.['x-other-content'] }).join(', ');
   return h(
     'div',
     {},

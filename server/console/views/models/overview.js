@@ -50,7 +50,10 @@ function metricsTable(metrics, tested) {
           score(metrics[part]?.[key]),
         ),
     }));
-  return table([{ title: 'Metric', wraps: true, cell: title }, ...columns], Object.keys(metrics.train ?? metrics.test ?? {}));
+  return table(
+    [{ title: 'Metric', wraps: true, cell: title }, ...columns],
+    Object.keys(metrics.train ?? metrics.test ?? {}),
+  );
 }
 
 /** @param {Model} model @param {Query} rows */
