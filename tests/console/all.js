@@ -1,6 +1,8 @@
 // Run from the repository's root, by `make test-console`.
 import './journeys.js';
 import './prepare.js';
+import './training.js';
+import './decisions.js';
 import './charts.js';
 import './work.js';
 import './files.js';

@@ -11,7 +11,7 @@ const LOOKS = [
 ];
 
 const MODELS = [
-  { name: 'tumour', dataset: 'breast_cancer', target: 'benign' },
+  { name: 'tumour', dataset: 'breast_cancer', target: 'benign', effort: 'quick' },
   { name: 'tumour', dataset: 'breast_cancer', target: 'benign', estimator: 'SVC' },
   { name: 'tumour', dataset: 'breast_cancer', target: 'benign', estimator: 'SVC', params: { C: 100 } },
   { name: 'flowers', dataset: 'iris', target: 'species', estimator: 'RandomForestClassifier' },
@@ -23,6 +23,7 @@ const MODELS = [
     estimator: 'HistGradientBoostingRegressor',
     split: { test_size: 0 },
   },
+  { name: 'blend', dataset: 'breast_cancer', target: 'benign', threshold: { min_recall: 0.95 } },
 ];
 
 const IRIS = { dataset: 'iris', target: 'species', estimator: 'SVC' };
@@ -65,6 +66,7 @@ const VIEWS = [
   ['datasets/shops/gaps', '18 rows · 6%'],
   ['datasets/shops/transform', 'Add condition'],
   ['datasets/shops/split', 'test_size'],
+  ['datasets/shops/append', 'Append rows'],
   ['datasets/shops/read', 'Automatic (date)'],
   ['datasets/iris/correlations', '0.96'],
   ['datasets/breast_cancer/correlations', 'worst area'],
@@ -92,6 +94,10 @@ const VIEWS = [
   ['models/sales/predict', 'Try a row'],
   ['models/boosted', 'No rows were held out'],
   ['models/boosted/tree', 'visits ≤'],
+  ['models/blend', 'weighted mean'],
+  ['models/blend/curves', 'Save as a version'],
+  ['models/blend/effects', 'of class 1'],
+  ['models/sales/effects?x=region', 'On the prediction'],
   ['jobs', 'Training #1'],
   ['jobs/1', 'It made tumour@1'],
   ['analyses', 'Mediation'],

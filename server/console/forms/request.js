@@ -102,12 +102,20 @@ function plainField(parameter, dataset, initial) {
 async function fittingCards(properties, dataset, initial) {
   /** @type {{items: Component[]}[]} */
   const [estimators, kinds] = await Promise.all([send(get(['estimators'])), send(get(['steps']))]);
-  const { estimator, params, chosen } = estimatorFields(estimators.items, initial, 'grid' in properties);
+  const { estimator, effort, params, chosen } = estimatorFields(
+    estimators.items,
+    initial,
+    'grid' in properties,
+  );
   const steps = stepsField(
     kinds.items,
     dataset.columns.map(({ name }) => name),
     initial.steps,
   );
+  const transform = parametersOf({ properties })
+    .filter(({ name }) => name === 'target_transform')
+    .map((parameter) => plainField(parameter, dataset, initial));
+  const leading = [estimator, effort, ...transform];
   const keysOf = (/** @type {Component | undefined} */ part, prefix = '') =>
     part?.params.filter(({ inert }) => !inert).map(({ name }) => prefix + name) ?? [];
   const grid =
@@ -117,9 +125,9 @@ async function fittingCards(properties, dataset, initial) {
       initial.grid,
     );
   return {
-    fields: [estimator, params, steps, ...(grid ? [grid] : [])],
+    fields: [...leading, params, steps, ...(grid ? [grid] : [])],
     cards: [
-      card({ title: 'Model' }, fieldGrid([estimator]), params.element),
+      card({ title: 'Model' }, fieldGrid(leading), params.element),
       card(
         {
           title: 'Preprocessing',

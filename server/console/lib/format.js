@@ -152,6 +152,14 @@ export function given(params = {}) {
   return Object.fromEntries(Object.entries(params).filter(([, value]) => value != null));
 }
 
+/** A model's threshold, and the rule that chose it. @param {import('./types.js').ModelSummary} model */
+export function thresholdRule({ threshold }) {
+  if (!threshold) return 'None';
+  return threshold.rule
+    ? `${number(threshold.value)}, for ${assignments(given(threshold.rule))}`
+    : exact(threshold.value);
+}
+
 /** Steps in order, with their parameters and columns. @param {import('./types.js').Step[]} steps */
 export function stepChain(steps) {
   return steps

@@ -29,7 +29,7 @@
 /**
  * @typedef {{train?: Metrics, test: Metrics}} Scores
  * @typedef {{mean: Scores, std: Scores, fit_seconds: number, error: string | null}} Trial
- * @typedef {Trial & {estimator?: string, params?: Record<string, unknown>, steps?: Step[], score: number | null}} Candidate
+ * @typedef {Trial & {estimator?: string, params?: Record<string, unknown>, steps?: Step[], score: number | null, weight?: number, folds?: number}} Candidate
  *
  * @typedef {object} ModelParts
  * @property {boolean} promoted
@@ -37,22 +37,25 @@
  * @property {'classification' | 'regression'} task
  * @property {Record<string, unknown>} params
  * @property {string | null} dataset
- * @property {string} target
+ * @property {string | null} target
  * @property {string[]} features
  * @property {string | null} [weights]
  * @property {Step[]} steps
  * @property {{train_rows: number, test_rows: number} & Record<string, unknown>} split
  * @property {Label[] | null} classes
  * @property {Label | null} positive
- * @property {{train: Metrics, test: Metrics | null, baseline?: Metrics, undefined?: Record<string, Record<string, string>>}} metrics
+ * @property {{value: number, rule: Record<string, unknown> | null} | null} [threshold]
+ * @property {string | null} [target_transform]
+ * @property {string} [revised_from]
+ * @property {{train: Metrics | null, test: Metrics | null, baseline?: Metrics, undefined?: Record<string, Record<string, string>>}} metrics
  * @property {Candidate[]} [leaderboard]
- * @property {{scoring: string}} [selection]
+ * @property {{scoring: string, score?: number | null}} [selection]
  * @property {number} fit_seconds
  *
  * @typedef {Version & ModelParts} ModelSummary
  * @typedef {{feature_names?: string[], coef?: number[] | number[][], intercept?: number | number[], feature_importances?: number[]}} Fitted
  * @typedef {ModelSummary & {fitted: Fitted}} Model
- * @typedef {Column & {typical?: Value, levels?: string[], min?: Value, max?: Value}} Input
+ * @typedef {Column & {typical?: Value, levels?: string[], min?: Value, max?: Value, text?: boolean}} Input
  * @typedef {{inputs: Input[], probabilities: boolean}} ModelSchema
  */
 
@@ -66,6 +69,8 @@
  * @property {'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled'} status
  * @property {number} progress
  * @property {string} created_at
+ * @property {string[]} ran_on
+ * @property {string} [waiting]
  * @property {Record<string, any>} [request] As it was sent. Not in lists.
  * @property {any} result Its shape follows from the kind.
  * @property {string | null} error

@@ -28,10 +28,11 @@ export function withCurl(button, call) {
   return h('span', { class: 'joined' }, button, curlButton(button.textContent ?? '', call));
 }
 
-/** `then` is skipped if the user has moved on.
- * @param {string} label @param {Call} call
+/** `then` is skipped if the user has moved on. A call that follows a control is given as a function.
+ * @param {string} label @param {Call | (() => Call)} call
  * @param {{then?: (reply: any) => unknown, confirm?: () => Promise<boolean>, tone?: string}} [options] */
 export function action(label, call, { then, confirm, tone } = {}) {
+  const current = typeof call === 'function' ? call : () => call;
   /** @type {HTMLElement | undefined} */
   let refusal;
   async function run() {
@@ -40,7 +41,7 @@ export function action(label, call, { then, confirm, tone } = {}) {
     refusal?.remove();
     button.ariaDisabled = 'true'; // unlike `disabled`, this keeps the focus
     try {
-      const reply = await send(call, { signal: new AbortController().signal });
+      const reply = await send(current(), { signal: new AbortController().signal });
       if (!left.aborted) then?.(reply);
     } catch (error) {
       refusal = toast(error, label, left);
@@ -48,7 +49,7 @@ export function action(label, call, { then, confirm, tone } = {}) {
     button.ariaDisabled = null;
   }
   const button = h('button', { type: 'button', class: tone, onclick: run }, label);
-  return withCurl(button, () => call);
+  return withCurl(button, current);
 }
 
 /** With `all`, `ref` is a name.

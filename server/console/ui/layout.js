@@ -1,7 +1,11 @@
 // The pieces that pages are laid out with.
 import { h } from '../lib/dom.js';
+import { shortened } from '../lib/format.js';
 import { href } from '../lib/route.js';
 /** @import { Child } from '../lib/dom.js' */
+
+const LONGEST_UNFOLDED = 240;
+const FOLDED_EXCERPT = 100;
 
 /** @param {{title: string, badge?: Child, summary?: Child, actions?: Child}} head @param {Child[]} content */
 export function page({ title, badge, summary, actions }, ...content) {
@@ -85,4 +89,11 @@ export function folded(summary, content, open = false) {
   const details = h('details', { open }, h('summary', {}, summary), open && content());
   if (!open) details.addEventListener('toggle', () => details.append(content()), { once: true });
   return details;
+}
+
+/** Text that folds away if it is long, as an ensemble's parameters are. @param {string} text */
+export function foldedIfLong(text) {
+  return text.length > LONGEST_UNFOLDED
+    ? folded(shortened(text, FOLDED_EXCERPT), () => h('p', {}, text))
+    : text;
 }

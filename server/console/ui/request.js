@@ -1,7 +1,7 @@
 // What a job was asked to do.
 import { assignments, exact, given, stepChain, title } from '../lib/format.js';
 import { isCompound } from '../lib/json.js';
-import { card, facts } from './layout.js';
+import { card, facts, foldedIfLong } from './layout.js';
 
 /** @param {string} key @param {any} value */
 function describe(key, value) {
@@ -17,7 +17,7 @@ export function requestCard(request) {
     facts(
       Object.entries(given(request))
         .filter(([key]) => key !== 'kind')
-        .map(([key, value]) => [title(key), describe(key, value) || 'None']),
+        .map(([key, value]) => [title(key), foldedIfLong(describe(key, value)) || 'None']),
       'listing',
     ),
   );

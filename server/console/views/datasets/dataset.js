@@ -7,6 +7,7 @@ import { href, keptAcrossTabs } from '../../lib/route.js';
 import { action, deleteAction } from '../../ui/actions.js';
 import { linkButton, page, tabs } from '../../ui/layout.js';
 import { notFound, warnings } from '../../ui/states.js';
+import { appendForm } from './append.js';
 import { columnDetail, columnGallery } from './columns.js';
 import { correlations } from './correlations.js';
 import { gaps } from './gaps.js';
@@ -22,6 +23,7 @@ const TABS = [
   { key: 'correlations', title: 'Correlations', view: correlations },
   { key: 'transform', title: 'Filter and transform', view: transformForm },
   { key: 'split', title: 'Split', view: splitForm },
+  { key: 'append', title: 'Append', view: appendForm },
   { key: 'read', title: 'Read again', view: rereadForm },
 ];
 

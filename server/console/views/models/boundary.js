@@ -1,16 +1,17 @@
 // A model's predictions over one or two features, under the rows themselves.
 import { SERIES_COLOURS, dots, faded, line, plot, points } from '../../charts/chart.js';
 import { jitter } from '../../charts/jitter.js';
+import { ruler } from '../../charts/ruler.js';
 import { ApiError, get } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { counted, dateFormat, digitsBetween, exact, number, rounded, timeOf } from '../../lib/format.js';
+import { counted, digitsBetween, exact, number, rounded } from '../../lib/format.js';
 import { choice, panel } from '../../ui/panel.js';
 import { rowsChoice } from './judged.js';
 /** @import { Palette, Point } from '../../charts/chart.js' */
-/** @import { Label, Model, ModelSchema, Value } from '../../lib/types.js' */
+/** @import { GridAxis } from '../../charts/ruler.js' */
+/** @import { Input, Label, Model, ModelSchema, Value } from '../../lib/types.js' */
 
 /**
- * @typedef {{name: string, type: string, values: Value[]}} GridAxis
  * @typedef {object} Boundary
  * @property {GridAxis} x
  * @property {GridAxis | null} y
@@ -27,29 +28,6 @@ const MOST_POINTS = 1000;
 /** The height of each class's strip of rows under a probability curve, in probability. */
 const STRIP = 0.05;
 const SPREAD_NOTE = 'Rows that share a value are moved a little apart.';
-
-/** Puts numbers, dates and levels alike on a line. @param {GridAxis} axis */
-function ruler({ name, type, values }) {
-  const levels = type === 'category' ? values.map(exact) : undefined;
-  const positions = new Map(levels?.map((level, index) => [level, index]));
-  /** @param {Value} value */
-  const place = (value) =>
-    value === null
-      ? NaN
-      : levels
-        ? (positions.get(exact(value)) ?? NaN)
-        : type === 'date'
-          ? timeOf(String(value))
-          : Number(value);
-  const places = values.map(place);
-  const label = type === 'date' ? dateFormat(places) : undefined;
-  const margin = (places[1] - places[0]) / 2 || 0.5;
-  return {
-    place,
-    places,
-    axis: { title: name, levels, label, min: places[0] - margin, max: places[places.length - 1] + margin },
-  };
-}
 
 /** Paints a grid of colours under the points. @param {string[][]} colours From the bottom row up.
  * @returns {import('chart.js').Plugin<'scatter'>} */
@@ -221,14 +199,21 @@ function curve(reply, target) {
   ];
 }
 
+/** Whether the model knows the values that an input runs through. Free text has none, and XGBoost's file keeps no ranges.
+ * @param {Input} input */
+export function hasRange({ levels, min }) {
+  return Boolean(levels?.length) || min != null;
+}
+
 /** @param {Model} model @param {ModelSchema} schema */
 export function boundary(model, { inputs }) {
-  const names = inputs.filter(({ type }) => type !== 'sparse').map(({ name }) => name);
+  const names = inputs.filter(hasRange).map(({ name }) => name);
+  const target = model.target ?? 'The prediction';
   const x = choice('x', 'Across', names);
   const y = choice(
     'y',
     'Up',
-    [['(none)', model.classes ? 'The prediction' : model.target], ...names],
+    [['(none)', model.classes ? 'The prediction' : target], ...names],
     model.classes ? names[1] : undefined,
   );
   const rows = rowsChoice(model, [['none', 'None']]);
@@ -248,7 +233,7 @@ export function boundary(model, { inputs }) {
     return true;
   }
   const render = (/** @type {Boundary} */ reply) =>
-    h('div', { class: 'tall' }, reply.y ? plane(reply, reply.y) : curve(reply, model.target));
+    h('div', { class: 'tall' }, reply.y ? plane(reply, reply.y) : curve(reply, target));
   return panel({
     title: model.classes ? 'Decision boundary' : 'Fitted values',
     note:

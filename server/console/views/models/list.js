@@ -29,7 +29,7 @@ function modelTable(items) {
       },
       { title: 'Estimator', cell: ({ estimator }) => estimator },
       { title: 'Dataset', cell: ({ dataset }) => linkTo('datasets', dataset) },
-      { title: 'Target', cell: ({ target }) => shortened(target, 30) },
+      { title: 'Target', cell: ({ target }) => shortened(target ?? '–', 30) },
       { title: 'Held-out score', numeric: true, cell: headline },
       { title: 'Trained', numeric: true, cell: (model) => moment(model.created_at) },
     ],

@@ -6,8 +6,9 @@ import { href, keptAcrossTabs } from '../../lib/route.js';
 import { deleteAction } from '../../ui/actions.js';
 import { badge, linkButton, linkTo, page, tabs } from '../../ui/layout.js';
 import { notFound } from '../../ui/states.js';
-import { boundary } from './boundary.js';
+import { boundary, hasRange } from './boundary.js';
 import { calibration } from './calibration.js';
+import { effects } from './effects.js';
 import { features } from './features.js';
 import { overview } from './overview.js';
 import { predictions } from './predict.js';
@@ -34,10 +35,16 @@ function tabsFor(model, schema) {
     { key: 'residuals', title: 'Residuals', view: residuals, applies: !classifies },
     { key: 'features', title: 'Features', view: features },
     {
+      key: 'effects',
+      title: 'Effects',
+      view: effects,
+      applies: schema.inputs.some(({ type }) => type !== 'sparse'),
+    },
+    {
       key: 'boundary',
       title: classifies ? 'Boundary' : 'Fit',
       view: boundary,
-      applies: schema.inputs.some(({ type }) => type !== 'sparse'),
+      applies: schema.inputs.some(hasRange),
     },
     { key: 'tree', title: 'Tree', view: tree, applies: hasTrees(model.estimator, model.params) },
     { key: 'predict', title: 'Predict', view: predictions },

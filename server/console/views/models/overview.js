@@ -10,14 +10,14 @@ import {
   moment,
   number,
   score,
-  shortened,
   stepChain,
+  thresholdRule,
   title,
 } from '../../lib/format.js';
 import { refresh } from '../../lib/route.js';
 import { curlButton } from '../../ui/actions.js';
-import { card, facts, folded, pair } from '../../ui/layout.js';
-import { leaderboard } from '../../ui/leaderboard.js';
+import { card, facts, foldedIfLong, linkTo, pair } from '../../ui/layout.js';
+import { isBlend, leaderboard } from '../../ui/leaderboard.js';
 import { panel } from '../../ui/panel.js';
 import { warnings } from '../../ui/states.js';
 import { table } from '../../ui/table.js';
@@ -26,10 +26,9 @@ import { rocChart } from './curves.js';
 import { rowsChoice } from './judged.js';
 import { predictedAgainstActual } from './residuals.js';
 import { splitRule } from './versions.js';
+/** @import { Child } from '../../lib/dom.js' */
 /** @import { Model } from '../../lib/types.js' */
 /** @import { Query } from '../../lib/route.js' */
-
-const MOST_FEATURES_UNFOLDED = 12;
 
 /** @param {Model['metrics']} metrics @param {string} tested What stands in the place of `test`. */
 function metricsTable(metrics, tested) {
@@ -80,6 +79,18 @@ function metricsCard({ id, metrics, task }, rows) {
   );
 }
 
+/** Those that it has of the settings that turn an output into an answer. @param {Model} model */
+function decisionFacts(model) {
+  const { threshold, revised_from: origin, target_transform: transform } = model;
+  /** @type {[string, Child][]} */
+  const entries = [
+    ['Threshold', threshold && thresholdRule(model)],
+    ['Revised from', origin && linkTo('models', origin)],
+    ['Target transform', transform],
+  ];
+  return entries.filter(([, value]) => value);
+}
+
 /** @param {Model} model */
 function settingsCard(model) {
   const { split, features, steps, positive } = model;
@@ -88,18 +99,14 @@ function settingsCard(model) {
     facts(
       [
         ['Estimator', model.estimator],
-        ['Parameters', assignments(given(model.params)) || 'None'],
+        ['Parameters', foldedIfLong(assignments(given(model.params))) || 'None'],
         ['Steps', stepChain(steps) || 'None'],
-        [
-          counted(features.length, 'feature'),
-          features.length > MOST_FEATURES_UNFOLDED
-            ? folded(shortened(features.join(', '), 100), () => h('p', {}, features.join(', ')))
-            : features.join(', '),
-        ],
+        [counted(features.length, 'feature'), foldedIfLong(features.join(', '))],
         ['Rows', `${number(split.train_rows)} to train, ${number(split.test_rows)} held out`],
         ['Split', splitRule(model)],
         ['Weights', model.weights ?? 'None'],
         positive === null ? ['Task', title(model.task)] : ['Positive class', exact(positive)],
+        ...decisionFacts(model),
         ['Trained', `${moment(model.created_at)}, in ${duration(model.fit_seconds)}`],
       ],
       'listing',
@@ -128,18 +135,32 @@ function pictures({ id, task, metrics, dataset }, rows) {
 }
 
 /** @param {Model} model */
+function choiceCard({ leaderboard: candidates, selection, target_transform: transform }) {
+  if (!candidates?.length || !selection) return null;
+  const { scoring, score: blended } = selection;
+  const scale = transform ? ` Scores are on the target's ${transform} scale.` : '';
+  return card(
+    { title: 'How it was chosen', note: `By cross-validation on the training rows.${scale}` },
+    isBlend(candidates) &&
+      h(
+        'p',
+        {},
+        'The model is the weighted mean of these. ',
+        `${title(scoring)} of the blend: `,
+        h('strong', {}, score(blended)),
+        ', a little optimistic, since the weights were chosen on the same rows. A candidate with fewer folds was dropped early, so its score is not on all the rows.',
+      ),
+    leaderboard(candidates, scoring, candidates[0]),
+  );
+}
+
+/** @param {Model} model */
 export function overview(model) {
-  const { leaderboard: candidates, selection } = model;
   const rows = rowsChoice(model);
   return [
     warnings(model.warnings),
     h('div', { class: 'toolbar', onchange: refresh }, rows.element),
     pair(metricsCard(model, rows.query()), pictures(model, rows.query()), settingsCard(model)),
-    candidates &&
-      selection &&
-      card(
-        { title: 'How it was chosen', note: 'By cross-validation on the training rows.' },
-        leaderboard(candidates, selection.scoring, candidates[0]),
-      ),
+    choiceCard(model),
   ];
 }

@@ -8,18 +8,23 @@ import { fill, h } from '../../lib/dom.js';
 import { digitsBetween, exact, number, percent, rounded } from '../../lib/format.js';
 import { draft } from '../../lib/route.js';
 import { card, facts } from '../../ui/layout.js';
+import { choice } from '../../ui/panel.js';
 import { warnings } from '../../ui/states.js';
 import { browse } from '../../ui/table.js';
+import { reasons } from './reasons.js';
 import { scoringForm } from './score.js';
 /** @import { Input, Label, Model, ModelSchema, Warning } from '../../lib/types.js' */
 
-/** @typedef {{predictions: Label[], classes?: Label[], probabilities?: number[][], scores?: (number | number[])[], warnings: Warning[]}} Prediction */
+/** @typedef {{predictions: Label[], classes?: Label[], probabilities?: number[][], scores?: (number | number[])[], threshold?: number, interval?: number, lower?: number[], upper?: number[], explanations?: import('./reasons.js').Explanations, warnings: Warning[]}} Prediction */
 
 const INPUTS_A_PAGE = 36;
 const MOST_SUGGESTIONS = 500;
 const MOST_CLASSES = 8;
 /** Enough for a latitude, since the target's range is not known here. */
 const PREDICTION_DIGITS = 7;
+const LEVELS = [0.5, 0.8, 0.9, 0.95, 0.99];
+/** The held-out rows that a 90% interval needs. */
+const ROWS_FOR_INTERVAL = 9;
 
 /** A typical number is a mean, which is rounded where the column seems to hold whole numbers or whole days.
  * @param {Input} input */
@@ -36,30 +41,45 @@ function valueOf({ type }, text) {
   return text.trim() === '' ? null : type === 'number' || type === 'sparse' ? parseJson(text) : text;
 }
 
+/** @param {Input} input */
+function hint({ type, text, levels, min, max }) {
+  if (text) return 'Free text';
+  if (levels) return `One of ${number(levels.length)} levels`;
+  if (type === 'sparse') return 'As in {"3": 0.5}';
+  return min != null && [min, max].map((end) => rounded(end, digitsBetween(min, max))).join(' to ');
+}
+
 /** @param {Input} input @param {Map<string, string>} texts What has been changed, on any page. */
 function inputField(input, texts) {
-  const { name, type, levels, min, max } = input;
+  const { name, levels } = input;
   const control = h('input', {
     value: texts.get(name) ?? startingText(input),
     placeholder: 'Missing',
     autocomplete: 'off',
     oninput: () => texts.set(name, control.value),
   });
-  const help = levels
-    ? `One of ${number(levels.length)} levels`
-    : type === 'sparse'
-      ? 'As in {"3": 0.5}'
-      : [min, max].map((end) => rounded(end, digitsBetween(min, max))).join(' to ');
-  const element = labelled(name, name, control, help);
+  const element = labelled(name, name, control, hint(input));
   if (levels) element.append(suggest(control, () => levels.slice(0, MOST_SUGGESTIONS)));
   return { name, element, read: () => control.value };
 }
 
-/** @param {Prediction} reply @param {string} target */
-function answer(
-  { predictions: [predicted], classes = [], probabilities, scores, warnings: caveats },
-  target,
-) {
+/** @param {Prediction} reply @returns {[string, string][]} */
+function bounds({ interval, lower: [low] = [], upper: [high] = [] }) {
+  if (!interval) return [];
+  const ends = [low, high].map((end) => rounded(end, digitsBetween(low, high)));
+  return [[`${percent(interval)} interval`, ends.join(' to ')]];
+}
+
+/** @param {Prediction} reply @param {Model} model @param {Record<string, unknown>} row */
+function answer(reply, { target, positive }, row) {
+  const {
+    predictions: [predicted],
+    classes = [],
+    probabilities,
+    scores,
+    threshold,
+    explanations,
+  } = reply;
   const weights = probabilities?.[0] ?? scores?.[0];
   const ranked =
     Array.isArray(weights) &&
@@ -75,17 +95,52 @@ function answer(
     'div',
     { class: 'stack answer', role: 'status' },
     facts([
-      [`Predicted ${target}`, classes?.length ? exact(predicted) : rounded(predicted, PREDICTION_DIGITS)],
+      [
+        `Predicted ${target ?? 'value'}`,
+        classes?.length ? exact(predicted) : rounded(predicted, PREDICTION_DIGITS),
+      ],
+      ...bounds(reply),
     ]),
     ranked
       ? bars(ranked, probabilities && [0, 1])
       : typeof weights === 'number' && h('p', { class: 'muted' }, `Score: ${number(weights)}`),
-    warnings(caveats),
+    threshold != null &&
+      h(
+        'p',
+        { class: 'muted' },
+        `Class ${exact(positive)} needs a ${probabilities ? 'probability' : 'score'} of at least ${number(threshold)}.`,
+      ),
+    warnings(reply.warnings),
+    explanations && reasons(explanations, row, positive ?? predicted),
   );
 }
 
+/** What to ask for beside the prediction. @param {Model} model */
+function extras({ task, split }) {
+  const interval = choice(
+    'interval',
+    'Interval',
+    [
+      ['none', 'None'],
+      ...LEVELS.map((level) => /** @type {[string, string]} */ ([String(level), percent(level)])),
+    ],
+    task === 'regression' && split.test_rows >= ROWS_FOR_INTERVAL ? '0.9' : 'none',
+  );
+  const explain = choice('explain', 'Reasons', [
+    ['true', 'Shown'],
+    ['false', 'Hidden'],
+  ]);
+  return {
+    element: h('div', { class: 'toolbar' }, task === 'regression' && interval.element, explain.element),
+    query: () => ({
+      interval: interval.control.value === 'none' ? null : interval.control.value,
+      explain: explain.control.value === 'true' || null,
+    }),
+  };
+}
+
 /** @param {Model} model @param {Input[]} inputs */
-function rowForm({ id, target }, inputs) {
+function rowForm(model, inputs) {
   const saved = draft('row');
   /** @type {Map<string, string>} */
   const texts = new Map(saved.read()?.texts);
@@ -100,16 +155,19 @@ function rowForm({ id, target }, inputs) {
     Object.fromEntries(
       inputs.map((input) => [input.name, valueOf(input, texts.get(input.name) ?? startingText(input))]),
     );
+  const more = extras(model);
+  const current = () =>
+    post(['models', model.id, 'predict'], { json: { rows: [row()] }, query: more.query() });
   let asked = '';
-  const isCurrent = () => asked === JSON.stringify(row());
+  const isCurrent = () => asked === JSON.stringify(current());
   return form(
     {
       verb: 'Predict',
-      call: () => post(['models', id, 'predict'], { json: { rows: [row()] } }),
+      call: current,
       async submit(call, box) {
-        asked = JSON.stringify(row());
+        asked = JSON.stringify(call);
         const reply = await send(call);
-        if (isCurrent()) fill(box, answer(reply, target));
+        if (isCurrent()) fill(box, answer(reply, model, row()));
       },
       onEdit(box) {
         saved.write({ texts: [...texts] });
@@ -117,6 +175,7 @@ function rowForm({ id, target }, inputs) {
       },
     },
     fields.element,
+    more.element,
   );
 }
 

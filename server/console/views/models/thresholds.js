@@ -1,10 +1,10 @@
 // The two curves and, for two classes, a threshold that moves along them.
 import { updateCharts } from '../../charts/chart.js';
-import { get } from '../../lib/api.js';
+import { get, post } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
 import { exact, score } from '../../lib/format.js';
-import { refresh, saveSetting, setting } from '../../lib/route.js';
-import { curlButton } from '../../ui/actions.js';
+import { go, refresh, saveSetting, setting } from '../../lib/route.js';
+import { action, curlButton } from '../../ui/actions.js';
 import { card, facts, pair } from '../../ui/layout.js';
 import { panel, remote } from '../../ui/panel.js';
 import { confusionMatrix } from './confusion.js';
@@ -51,7 +51,7 @@ function thresholdControl(initial, onMove) {
   }
   return {
     element: h('div', { class: 'slider' }, h('span', { class: 'muted' }, 'Threshold'), slider, box),
-    value: () => box.value,
+    value: () => Number(box.value || slider.value),
     spanScores,
   };
 }
@@ -72,9 +72,25 @@ function outcome(confusion, { precision, recall, specificity, f1 }) {
   );
 }
 
+/** @param {Model} model @param {() => number} threshold */
+function saving({ id }, threshold) {
+  return h(
+    'div',
+    { class: 'toolbar' },
+    action('Save as a version', () => post(['models', id, 'revise'], { json: { threshold: threshold() } }), {
+      then: (made) => go(['models', made.id]),
+    }),
+    h(
+      'p',
+      { class: 'help beside' },
+      'The same fit with this threshold, served once you promote it. To keep its held-out metrics fair, choose the threshold on out-of-fold rows.',
+    ),
+  );
+}
+
 /** @param {Model} model @param {ModelSchema} schema */
 export function thresholds(model, { probabilities }) {
-  const rows = rowsChoice(model);
+  const rows = rowsChoice(model, model.dataset ? [['cv', 'Out of fold']] : []);
   rows.element.addEventListener('change', refresh);
   const call = (/** @type {string} */ route, query = {}) =>
     get(['models', model.id, route], { ...rows.query(), ...query });
@@ -82,9 +98,8 @@ export function thresholds(model, { probabilities }) {
     { x: NaN, y: NaN },
     { x: NaN, y: NaN },
   ];
-  const control = thresholdControl(Number(setting('threshold') ?? (probabilities ? 0.5 : 0)), () =>
-    result?.load(),
-  );
+  const own = model.threshold?.value ?? (probabilities ? 0.5 : 0);
+  const control = thresholdControl(Number(setting('threshold') ?? own), () => result?.load());
   /** @param {Roc} roc */
   function drawRoc(roc) {
     if (!probabilities) control.spanScores(roc);
@@ -121,6 +136,7 @@ export function thresholds(model, { probabilities }) {
       card(
         { title: 'At this threshold', note, tools: curlButton('At this threshold', atThreshold) },
         result.element,
+        saving(model, control.value),
       ),
   ];
 }

@@ -20,6 +20,8 @@ export async function trainingForm() {
     route: 'models',
     initial: {
       ...settings,
+      // A model holds both its threshold and the rule, if any, which a new fit must solve again.
+      ...(from && { threshold: earlier.threshold?.rule ?? earlier.threshold?.value }),
       dataset: setting('dataset') ?? earlier.dataset,
       ...(test_dataset && { split: { test_dataset } }),
     },

@@ -11,12 +11,13 @@ import {
   score,
   shortened,
   stepChain,
+  thresholdRule,
   title,
 } from '../../lib/format.js';
 import { bestFirst } from '../../lib/metrics.js';
 import { refresh } from '../../lib/route.js';
 import { action, deleteAction } from '../../ui/actions.js';
-import { badge, linkTo } from '../../ui/layout.js';
+import { badge, foldedIfLong, linkTo } from '../../ui/layout.js';
 import { panel } from '../../ui/panel.js';
 import { browse, loadRemainder, table } from '../../ui/table.js';
 /** @import { Child } from '../../lib/dom.js' */
@@ -74,7 +75,7 @@ function differing(params, peers) {
 /** @param {ModelSummary} model @param {ModelSummary[]} models */
 function differingParams({ estimator, params }, models) {
   const peers = models.filter((other) => other.estimator === estimator).map((other) => other.params);
-  return assignments(differing(params, peers)) || '–';
+  return foldedIfLong(assignments(differing(params, peers))) || '–';
 }
 
 /** Their number, and those that another version lacks. @param {ModelSummary} model @param {ModelSummary[]} models */
@@ -89,6 +90,8 @@ const RARELY_DIFFERING = [
   ['Split', splitRule],
   ['Weights', ({ weights }) => exact(weights)],
   ['Positive class', ({ positive }) => exact(positive)],
+  ['Threshold', thresholdRule],
+  ['Target transform', ({ target_transform: transform }) => transform ?? 'None'],
 ];
 
 /** @param {ModelSummary[]} models */
@@ -100,7 +103,7 @@ function comparison(models) {
     ['Differing parameters', (model) => differingParams(model, models)],
     ['Steps', ({ steps }) => stepChain(steps) || '–'],
     ['Dataset', ({ dataset }) => linkTo('datasets', dataset)],
-    ['Target', ({ target }) => target],
+    ['Target', ({ target }) => exact(target)],
     ['Features', (model) => differingFeatures(model, models)],
     ...RARELY_DIFFERING.filter(([, cell]) => new Set(models.map(cell)).size > 1),
     ['Held-out rows', ({ split }) => number(split.test_rows)],
