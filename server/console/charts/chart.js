@@ -60,6 +60,7 @@ class ChartElement extends HTMLElement {
 
   disconnectedCallback() {
     this.chart?.destroy();
+    this.chart = undefined;
     darkness.removeEventListener('change', this.draw);
   }
 }
