@@ -80,6 +80,7 @@ static status parse_query(exchange *ex) {
     cJSON_ArrayForEach(item, ex->query_text)
         json_add(typed, item->string,
                  param_from_text(params_find(e->query, item->string), item->valuestring));
+    TRY(json_check_whole(&ex->cx)); /* or a lost node would look like a missing option */
     void *query = TRY_NEW(&ex->cx, &ex->memory, char, e->query_size);
     ex->query = query;
     return params_parse(&ex->cx, e->query, typed, &ex->memory, query);

@@ -77,6 +77,20 @@ TEST(a_model_gains_nothing_from_rows_that_it_knows_by_heart) {
     ck_assert_str_eq(text_at(get(d, "/v1/models/churn"), "id"), "churn@3");
 }
 
+/* Each must be judged against the version that is live when it ends, so only the first to end wins. */
+TEST(of_equal_challengers_at_once_only_one_is_promoted) {
+    enum { JOBS = 6 };
+    fitd *d = with_churn(fitd_start(LIST("--workers", "3")));
+    const char *jobs[JOBS];
+    for (size_t i = 0; i < JOBS; i++)
+        jobs[i] = text_at(ask(d, 202, "POST", "/v1/models",
+                              "{" CHURN ",'features':['weak','strong'],'promote':'if_better'}"),
+                          "id");
+    for (size_t i = 0; i < JOBS; i++)
+        EVENTUALLY(job_is(d, format("/v1/jobs/%s", jobs[i]), "succeeded"));
+    ck_assert_uint_eq(count_at(get(d, "/v1/models/churn/history"), "items"), 2);
+}
+
 static const char *shop_training(const char *alpha, const char *split) {
     return format("{'name':'m','dataset':'shops','target':'y','estimator':'Ridge','features':['x'],"
                   "'promote':'if_better','params':{'alpha':%s},'split':{%s}}",
