@@ -1,4 +1,5 @@
-/* GET /metrics. Every label comes from a fixed list, so no request can add a series. */
+/* GET /metrics. Every label comes from a fixed list or names a live model, so a stray request adds no series.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -51,6 +52,33 @@ static void write_prediction_log(buffer *out, const prediction_log *log) {
                  (double)atomic_load(&log->evicted));
 }
 
+/* Models' names are not for a token that may only predict. */
+static bool lists_models(exchange *ex) {
+    return exchange_scope(ex) >= SCOPE_READ && atomic_load(&exchange_engine(ex)->drift.has_traffic);
+}
+
+/* If the store cannot be read, the other series still matter, so these are only cut short. */
+static void write_models(exchange *ex, drift_watch *watch) {
+    buffer *out = &ex->reply;
+    BUFFER(list, &ex->cx);
+    status_ignore(drift_watch_list(&ex->cx, watch, &list));
+    const model_traffic *models = (const model_traffic *)list.data;
+    size_t count = list.size / sizeof *models;
+    write_family(out, "fitd_predictions_total", "Rows that a live version has predicted.");
+    for (size_t i = 0; i < count; i++)
+        buffer_format(out, "fitd_predictions_total{model=\"%s\"} %zu\n", models[i].version.id,
+                      models[i].rows);
+    write_family(out, "fitd_model_drift",
+                 "How many of a live version's inputs have drifted in the last 24 hours.");
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(models[i].drifted_inputs))
+            buffer_format(out, "fitd_model_drift{model=\"%s\"} %.0f\n", models[i].version.id,
+                          models[i].drifted_inputs);
+    write_single(out, "fitd_drift_uncounted_rows_total",
+                 "Predicted rows left out of drift for lack of memory.",
+                 (double)atomic_load(&watch->uncounted_rows));
+}
+
 static double resident_bytes(void) {
     char line[128] = "", *second;
     FILE *file = fopen("/proc/self/statm", "re");
@@ -66,7 +94,7 @@ static double processor_seconds(void) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-static status prometheus(exchange *ex) {
+static status write_process(exchange *ex) {
     service *s = ex->service;
     engine *core = exchange_engine(ex);
     buffer *out = &ex->reply;
@@ -95,8 +123,20 @@ static status prometheus(exchange *ex) {
     return OK;
 }
 
-/* Quick, so that it still answers when the request pool is swamped. */
-const endpoint prometheus_endpoint = {.summary =
-                                          "Request, job and memory series in Prometheus's text format.",
-                                      .handle = prometheus,
-                                      .is_quick = always_quick};
+static status prometheus(exchange *ex) {
+    if (ex->is_brief)
+        write_models(ex, &exchange_engine(ex)->drift);
+    return write_process(ex);
+}
+
+/* The models' series need the store, and so the lookup pool. It still answers when the request pool is
+ * swamped. */
+static bool is_quick(exchange *ex) {
+    ex->is_brief = lists_models(ex);
+    return !ex->is_brief;
+}
+
+const endpoint prometheus_endpoint = {
+    .summary = "Request, job, model and memory series in Prometheus's text format.",
+    .handle = prometheus,
+    .is_quick = is_quick};

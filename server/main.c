@@ -52,6 +52,7 @@ static void tend_until_signal(ctx *cx, http_server *server) {
         http_tend(cx, server);
         pages_trim(SPARE_SECONDS);
         resident_tend();
+        drift_watch_tend(&server->options.service->engine->drift);
         replication_tend(&server->options.service->engine->replication);
         shadows_tend(&server->options.service->engine->shadows);
         prediction_log_tend(&server->options.service->engine->predictions);

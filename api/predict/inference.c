@@ -148,7 +148,8 @@ static status infer(exchange *ex) {
     TRY(tensors_read(&ex->cx, request.inputs, request.input_count, &p->pipeline->inputs.schema, &ex->memory,
                      &p->given, p->options.nulls_bad_rows ? &p->faults : NULL));
     TRY(prediction_run(ex, p));
-    return inference_reply(ex, &loaded->info, &request, p);
+    TRY(inference_reply(ex, &loaded->info, &request, p));
+    return prediction_count(ex, loaded, p);
 }
 
 const endpoint infer_endpoint = {.summary = "Open Inference Protocol: predict with the promoted version.",

@@ -155,7 +155,9 @@ static status predict(exchange *ex) {
         TRY(recording_prepare(ex, p, &reading, &r));
     p->source = NULL; /* a streamed reply outlives it */
     TRY(exchange_wants_csv(ex) ? prediction_reply_csv(ex, p) : prediction_reply_json(ex, p));
-    return q->id ? recording_submit(ex, &r) : OK;
+    if (q->id)
+        TRY(recording_submit(ex, &r));
+    return prediction_count(ex, loaded, p);
 }
 
 /* A short body can still name a huge dataset, or hold a compressed file. Escapes and other encodings could

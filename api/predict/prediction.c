@@ -79,3 +79,9 @@ status prediction_run(exchange *ex, prediction *p) {
     bad_rows_spread(p, outputs, width);
     return OK;
 }
+
+status prediction_count(exchange *ex, const entry *model_entry, const prediction *p) {
+    TRY(buffer_status(&ex->cx, &ex->reply));
+    drift_watch_count(&exchange_engine(ex)->drift, model_entry, &p->bound, p->scored, p->outputs);
+    return OK;
+}

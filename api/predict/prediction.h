@@ -68,5 +68,9 @@ status prediction_check_size(exchange *, const prediction *, size_t rows, size_t
 /* Computes the outputs for `given`. Under `strict`, what would be a warning about it is the error. */
 status prediction_run(exchange *, prediction *);
 
+/* Counts the rows towards the model's drift. Call it last, since a handler that runs out of memory is run
+ * again. */
+status prediction_count(exchange *, const entry *model_entry, const prediction *);
+
 status prediction_reply_json(exchange *, const prediction *);
 status prediction_reply_csv(exchange *, prediction *);

@@ -88,6 +88,8 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     repository_start(&e->models, &model_repository, e->store.catalog);
     repository_start(&e->datasets, &dataset_repository, e->store.datasets);
     TRY(start_pools(cx, e));
+    e->drift = (drift_watch){&e->models, &e->budget, .memory_only = !engine_is_writer(e)};
+    TRY(drift_watch_start(cx, &e->drift));
     TRY(start_prediction_log(cx, e));
     e->jobs.budget = &e->budget;
     e->jobs.name = options.name;
@@ -120,6 +122,7 @@ void engine_stop(engine *e) {
     pool_stop(e->request_pool);
     pool_stop(e->job_pool);
     dispatch_stop(&e->jobs);
+    drift_watch_stop(&e->drift);
     jobs_free(&e->jobs);
     shadows_stop(&e->shadows);
     prediction_log_stop(&e->predictions);

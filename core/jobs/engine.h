@@ -3,6 +3,7 @@
 
 #include "core/catalog/replication.h"
 #include "core/jobs/dispatch.h"
+#include "core/monitor/drift_watch.h"
 #include "core/monitor/shadows.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     pool *lookup_pool;     /* short reads and writes of the store, so that none waits behind a long request */
     job_queue jobs;
     replication replication;
+    drift_watch drift;
     prediction_log predictions;
     shadows shadows;
     arena held; /* the models of `model_folder` */

@@ -51,6 +51,7 @@ static status persist(archive *ar, void *thing) {
     TRY(persist_outcomes(ar, &m->held_out, &m->pipeline.format));
     if (ar->format < 2)
         return OK;
+    TRY(drift_reference_persist(ar, &m->pipeline, &m->drift));
     TRY(persist_weights(ar, &m->held_out_weights, m->held_out.count));
     TRY(persist_outcomes(ar, &m->out_of_fold, &m->pipeline.format));
     return persist_weights(ar, &m->out_of_fold.weights, m->out_of_fold.count);

@@ -1,7 +1,7 @@
 /* A trained model as it is cached, stored and exported. It holds no feature rows. */
 #pragma once
 
-#include "core/pipeline/pipeline.h"
+#include "core/pipeline/drift_reference.h"
 #include "core/pipeline/split_record.h"
 
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     const double *held_out_weights; /* NULL if those rows have none */
     outcomes out_of_fold;           /* see out_of_fold.h; it has no rows unless training had to make them */
     split_record split;
+    drift_reference drift;
     const cJSON *request; /* that trained it, with datasets as ids */
     const cJSON *summary; /* its document, less its name and "fitted" */
     /* Not stored: model_finish sets them. */

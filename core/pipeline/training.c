@@ -230,6 +230,7 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     describe_request(t, &m->pipeline, summary);
     json_merge(summary, json_move(&reported));
     TRY(score(cx, t, train, keep, m, json_set(summary, "metrics", cJSON_CreateObject())));
+    TRY(drift_reference_fit(cx, &m->pipeline, t->problem.data, train, &m->held_out, keep, &m->drift));
     json_set(summary, "warnings", cx->warnings ? warnings_take(cx->warnings) : cJSON_CreateArray());
     json_set_number(summary, "fit_seconds", fit_seconds);
     cJSON *request = cJSON_Duplicate(t->request, true);

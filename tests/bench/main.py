@@ -3,6 +3,7 @@ import argparse
 import statistics
 import sys
 
+import drift
 import explain
 import cluster
 import footprint
@@ -20,7 +21,7 @@ def main() -> None:
     parser.add_argument("--table", action="append", default=[], metavar="FILE:TARGET", help="train on your own CSV")
     arguments = parser.parse_args()
     races = [footprint.latency_races(), train.races(arguments.table), serve.races(), ingest.races(), routes.races(),
-             explain.races(), outcomes.races(), footprint.races(), cluster.races()]
+             explain.races(), outcomes.races(), drift.races(), footprint.races(), cluster.races()]
     chosen = [(name, run) for race in races for name, run in race if all(word in name for word in arguments.words)]
     if arguments.list or not chosen:
         print("\n".join(name for name, _ in chosen) or "No row matches.")
