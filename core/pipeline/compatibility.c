@@ -96,9 +96,9 @@ status compatibility_check(ctx *cx, const cJSON *live, const cJSON *next) {
     TRY(check_member(cx, live, next, "target", "target"));
     TRY(check_scale(cx, live, next));
     TRY(check_member(cx, live, next, "positive", "positive class"));
-    const cJSON *old = json_get(live, "features"), *new = json_get(next, "features");
-    if (old && new &&cJSON_GetArraySize(old) == cJSON_GetArraySize(new))
-        TRY(check_feature_order(cx, live, old, new));
+    const cJSON *before = json_get(live, "features"), *after = json_get(next, "features");
+    if (before && after && cJSON_GetArraySize(before) == cJSON_GetArraySize(after))
+        TRY(check_feature_order(cx, live, before, after));
     double threshold = json_number(json_get(live, "threshold"), "value");
     if (!isnan(threshold) && !cJSON_IsObject(json_get(next, "threshold")))
         ctx_warn(
