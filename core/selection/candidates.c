@@ -22,7 +22,7 @@ typedef struct {
     double row_microseconds;
 } allowance;
 
-static const allowance NORMAL = {8, 5, 1.5e6, 5000, 3e9, 1e11, 3500, 1.2e5, 170};
+static const allowance NORMAL = {8, 5, 1.5e6, 5000, 3e9, 1e11, 3500, 1.2e5, 140};
 static const allowance BEST = {10, 8, 6e6, 20000, 2e10, 6e11, 7000, 3e5, 0};
 
 enum {
@@ -33,8 +33,12 @@ enum {
     MOST_FOREST_ROWS = 100000,
 };
 
+/* Of a target, as a share of its mean. With less, sums and products of effects look alike. */
+static const double LEAST_SPREAD = 0.3;
+
 typedef struct {
-    bool best, classifies, ordered, has_numbers, has_sparse, has_dates, has_text;
+    bool best, classifies, ordered, has_numbers, has_sparse, splits_dates, has_text;
+    bool amounts; /* the target is never negative, and spread widely for its mean */
     const allowance *allowed;
     double rows, scores, values,
         width; /* `values` in a row but for sparse ones, and `width` once they are one-hot coded */
@@ -51,7 +55,7 @@ static void measure(const table *features, plan *p) {
             continue;
         }
         p->has_numbers |= !is_category;
-        p->has_dates |= c->type == COLUMN_DATE;
+        p->splits_dates |= c->type == COLUMN_DATE;
         p->categories += is_category;
         p->most_levels = MAX(p->most_levels, c->levels.count);
         p->values++;
@@ -64,6 +68,14 @@ static void measure(const table *features, plan *p) {
         p->folds = 10;
 }
 
+#define STEP(name) "{\"step\": \"" name "\"}"
+#define DATE_PARTS "{\"step\": \"DateParts\", \"params\": {\"min_cycles\": 1.5}}"
+#define TFIDF                                                                                                \
+    "{\"step\": \"TfidfVectorizer\", \"params\": {\"ngram_range\": [1, 2], \"sublinear_tf\": true, "         \
+    "\"min_df\": 2, \"max_features\": 100000}}"
+#define TARGET_ENCODER(params)                                                                               \
+    "{\"step\": \"TargetEncoder\", \"params\": {\"smooth\": 2, \"cv\": 10" params "}}"
+
 /* Steps are lists of JSON objects, without their brackets. */
 static PRINTF_LIKE(4) void add(const plan *p, const char *estimator, const char *steps, const char *params,
                                ...) {
@@ -72,16 +84,10 @@ static PRINTF_LIKE(4) void add(const plan *p, const char *estimator, const char 
     va_start(arguments, params);
     vsnprintf(text, sizeof text, params, arguments);
     va_end(arguments);
-    buffer_format(p->members, "%s{\"estimator\": \"%s\", \"params\": {%s}, \"steps\": [%s]}",
-                  p->members->size > 1 ? "," : "", estimator, text, steps);
+    buffer_format(p->members, "%s{\"estimator\": \"%s\", \"params\": {%s}, \"steps\": [%s%s%s]}",
+                  p->members->size > 1 ? "," : "", estimator, text, p->splits_dates ? DATE_PARTS : "",
+                  p->splits_dates && *steps ? "," : "", steps);
 }
-
-#define STEP(name) "{\"step\": \"" name "\"}"
-#define TFIDF                                                                                                \
-    "{\"step\": \"TfidfVectorizer\", \"params\": {\"ngram_range\": [1, 2], \"sublinear_tf\": true, "         \
-    "\"min_df\": 2, \"max_features\": 100000}}"
-#define TARGET_ENCODER(params)                                                                               \
-    "{\"step\": \"TargetEncoder\", \"params\": {\"smooth\": 2, \"cv\": 10" params "}}"
 
 static const char *scaling(const plan *p, bool skewed) {
     return !p->has_numbers ? ""
@@ -121,11 +127,21 @@ static void add_networks(const plan *p) {
         add_network(p, !small, "128, 128, 128", 2 * 128 * 128, 128, 0.03);
 }
 
+/* Boosting can aim straight at these. */
+static const char *loss_for(metric m) {
+    return m == METRIC_MAE || m == METRIC_MEDIAN_AE || m == METRIC_D2_ABSOLUTE_ERROR || m == METRIC_PINBALL
+               ? "\"loss\": \"absolute_error\", "
+           : m == METRIC_POISSON_DEVIANCE || m == METRIC_TWEEDIE_DEVIANCE ? "\"loss\": \"poisson\", "
+           : m == METRIC_GAMMA_DEVIANCE                                   ? "\"loss\": \"gamma\", "
+                                                                          : "";
+}
+
 typedef struct {
     double pace; /* times the usual learning rate */
     int leaves, leaf_rows;
     double feature_share, l2;
     bool random_cuts;
+    bool log_link; /* for amounts, whose causes tend to multiply */
 } booster;
 
 static void add_booster(const plan *p, const char *steps, booster b) {
@@ -142,8 +158,8 @@ static void add_booster(const plan *p, const char *steps, booster b) {
         "\"max_features\": %g, "
         "\"l2_regularization\": %g, \"subsample\": 0.75, \"splitter\": \"%s\", \"early_stopping\": true, "
         "\"n_iter_no_change\": %.0f",
-        p->loss, rounds, rate, b.leaves, b.leaf_rows, b.feature_share, b.l2,
-        b.random_cuts ? "random" : "best", 3 / rate + 5);
+        b.log_link && p->amounts && !*p->loss ? loss_for(METRIC_POISSON_DEVIANCE) : p->loss, rounds, rate,
+        b.leaves, b.leaf_rows, b.feature_share, b.l2, b.random_cuts ? "random" : "best", 3 / rate + 5);
 }
 
 static void add_boosters(const plan *p) {
@@ -155,7 +171,7 @@ static void add_boosters(const plan *p) {
                                                  : TARGET_ENCODER(", \"counts\": true, \"pairs\": 4"));
     const char *beside = encoding(p, TARGET_ENCODER(", \"keep_columns\": true"));
     add_booster(p, paired, (booster){1, 12 * size, 10, 0.5, 0.5});
-    add_booster(p, "", (booster){1.5, 6, 4, 0.4, 1});
+    add_booster(p, "", (booster){1.5, 6, 4, 0.4, 1, .log_link = true});
     add_booster(p, beside, (booster){1.3, 18 * size, 3, 1, 1, true});
     if (!p->best)
         return;
@@ -205,14 +221,11 @@ static status add_shared_steps(ctx *cx, const training *t, plan *p, cJSON *reque
     TRY(text_inputs_lack_step(cx, t->recipe.steps, t->problem.data, &t->problem.features, &p->has_text));
     p->has_numbers = t->recipe.steps.count > 0;
     measure(&features, p);
+    /* The request's own steps may have made the dates numbers, or added their parts. */
+    p->splits_dates &= t->recipe.steps.count == 0;
     cJSON *steps = t->recipe.steps.count ? json_get(request, "steps")
                                          : json_set(request, "steps", cJSON_CreateArray()),
           *step;
-    if (p->has_dates && t->recipe.steps.count ==
-                            0) { /* the request's steps may have made the dates numbers, or added parts */
-        TRY(json_parse(cx, span_of(STEP("DateParts")), &step));
-        json_append(steps, step);
-    }
     if (p->has_text) {
         TRY(json_parse(cx, span_of(TFIDF), &step));
         json_append(steps, step);
@@ -220,13 +233,13 @@ static status add_shared_steps(ctx *cx, const training *t, plan *p, cJSON *reque
     return OK;
 }
 
-/* Boosting can aim straight at these. */
-static const char *loss_for(metric m) {
-    return m == METRIC_MAE || m == METRIC_MEDIAN_AE || m == METRIC_D2_ABSOLUTE_ERROR || m == METRIC_PINBALL
-               ? "\"loss\": \"absolute_error\", "
-           : m == METRIC_POISSON_DEVIANCE || m == METRIC_TWEEDIE_DEVIANCE ? "\"loss\": \"poisson\", "
-           : m == METRIC_GAMMA_DEVIANCE                                   ? "\"loss\": \"gamma\", "
-                                                                          : "";
+static bool holds_amounts(const problem *p, row_set rows) {
+    double least = INFINITY, mean = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        least = fmin(least, p->y[row_at(rows, i)]);
+        mean += p->y[row_at(rows, i)] / (double)rows.count;
+    }
+    return least >= 0 && sqrt(target_variance(p, rows)) > LEAST_SPREAD * mean;
 }
 
 status candidates_write_request(ctx *cx, const training *t, bool best, cJSON *request) {
@@ -237,6 +250,7 @@ status candidates_write_request(ctx *cx, const training *t, bool best, cJSON *re
     plan p = {best,
               classes > 0,
               t->problem.keys.times != NULL,
+              .amounts = !classes && holds_amounts(&t->problem, t->split.train),
               .allowed = best ? &BEST : &NORMAL,
               .rows = (double)t->split.train.count,
               .scores = (double)score_count(classes),
@@ -250,6 +264,7 @@ status candidates_write_request(ctx *cx, const training *t, bool best, cJSON *re
         add_boosters(&p);
         add_forest(&p);
     }
+    p.splits_dates = false; /* a line through the months says little, and would take a share of the trend */
     add_linear_models(&p, t);
     buffer_char(&members, ']');
     cJSON *list, *params = json_set(request, "params", cJSON_CreateObject());

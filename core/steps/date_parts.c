@@ -9,6 +9,7 @@ enum { ALL_PARTS = (1 << PART_COUNT) - 1, USUAL_PARTS = ALL_PARTS & ~(1 << PART_
 
 typedef struct {
     param_value parts;
+    double min_cycles;
     bool drop;
 } date_params;
 
@@ -16,6 +17,9 @@ static const param_spec specs[] = {
     {MIXED(date_params, parts, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
      .doc = "Any of year, quarter, month, day, dayofyear, weekday (Monday is 0), hour, minute and second. By "
             "default all but quarter and second, and only those that vary among the training rows."},
+    {REAL(date_params, min_cycles, 0), .range = BETWEEN(0, 1000),
+     .doc = "Without `parts`, also leave out a part unless the training rows span its cycle this many times. "
+            "Within one cycle, a part cannot be told from a trend."},
     {FLAG(date_params, drop, false), .doc = "Remove the date itself, unless it gives no part."},
     {0},
 };
@@ -71,12 +75,28 @@ static unsigned varying_parts(const column *c, size_t rows) {
     return varying;
 }
 
+static unsigned repeating_parts(const column *c, size_t rows, double min_cycles) {
+    static const double cycle_days[PART_COUNT] = {
+        [PART_QUARTER] = 365, [PART_MONTH] = 365, [PART_DAY] = 31,          [PART_DAY_OF_YEAR] = 365,
+        [PART_WEEKDAY] = 7,   [PART_HOUR] = 1,    [PART_MINUTE] = 1.0 / 24, [PART_SECOND] = 1.0 / 1440};
+    double first = INFINITY, last = -INFINITY;
+    for (size_t row = 0; row < rows; row++) {
+        first = fmin(first, c->values[row]);
+        last = fmax(last, c->values[row]);
+    }
+    unsigned repeating = 0;
+    for (date_part part = PART_YEAR; part < PART_COUNT; part++)
+        repeating |= (unsigned)(last - first >= min_cycles * cycle_days[part] * SECONDS_IN_A_DAY) << part;
+    return repeating;
+}
+
 static status fit(ctx *cx, const void *params, const step_input *in, arena *keep, void *state) {
     const date_params *p = params;
     date_splitter *s = state;
     TRY(read_parts(cx, p, &s->parts));
     if (!param_is_set(p->parts))
-        s->parts = USUAL_PARTS & varying_parts(step_column(in, 0), in->table->rows);
+        s->parts = USUAL_PARTS & varying_parts(step_column(in, 0), in->table->rows) &
+                   repeating_parts(step_column(in, 0), in->table->rows, p->min_cycles);
     s->drop = p->drop && s->parts;
     return OK;
 }

@@ -107,6 +107,20 @@ TEST(a_blend_of_ordered_rows_carries_a_trend_on) {
     ck_assert_double_gt(number_at(document, "metrics.test.r2"), 0.8);
 }
 
+/* A day each, from the first of January. */
+static void write_dated_trend(buffer *csv, rng *r, size_t row) {
+    char day[16];
+    strftime(day, sizeof day, "%F", gmtime_r(&(time_t){1672531200 + 86400 * (time_t)row}, &(struct tm){0}));
+    buffer_format(csv, "%s,%.3f\n", day, (double)row / 2 + 5 * sin((double)row / 9));
+}
+
+/* Until a year has passed, the month rises with the trend; in January it falls, and the trend does not. */
+LOOP_TEST(a_new_year_does_not_undo_a_trend, 3) {
+    const cJSON *document = document_of(fit(made_table("day,y", 400 * (size_t)(_i + 1), write_dated_trend),
+                                            "{'target': 'y', 'split': {'time': 'day'}}"));
+    ck_assert_double_gt(number_at(document, "metrics.test.r2"), 0.8);
+}
+
 static void write_long_tail(buffer *csv, rng *r, size_t row) {
     double x = rng_uniform(r);
     buffer_format(csv, "%.3f,%.3f\n", x, x + exp(2 * normal_draw(r)));
