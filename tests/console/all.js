@@ -3,6 +3,8 @@ import './journeys.js';
 import './prepare.js';
 import './training.js';
 import './decisions.js';
+import './monitoring.js';
+import './interchange.js';
 import './charts.js';
 import './work.js';
 import './files.js';

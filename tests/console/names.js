@@ -48,7 +48,7 @@ consoleTest(
     await button('Train').click();
     await page.getByRole('img', { name: /^ROC curve/ }).waitFor();
     await visit('Curves', CLASSES[1]);
-    for (const tab of ['Features', 'Boundary', 'Tree', 'Predict']) await visit(tab, MARKUP);
+    for (const tab of ['Features', 'Effects', 'Boundary', 'Tree', 'Predict']) await visit(tab, MARKUP);
 
     await field(MARKUP).fill('1.5');
     await field('__proto__').fill('0.25');
@@ -57,6 +57,8 @@ consoleTest(
     const { command, reply } = await runCurl('Predict');
     assert.ok(command.includes('"__proto__":0.25'));
     assert.deepEqual(reply.predictions, [CLASSES[1]]);
+
+    assert.ok((await page.locator('.answer').textContent()).includes(`${MARKUP} = 1.5`));
 
     await page.locator('[type=file]').setInputFiles(file);
     const [download] = await Promise.all([
@@ -67,5 +69,6 @@ consoleTest(
       (await readFile(await download.path(), 'utf8')).trim().split('\n').length,
       1 + (await api('datasets/o-dd-names')).rows,
     );
+    await visit('Drift', MARKUP);
   },
 );

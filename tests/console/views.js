@@ -46,6 +46,7 @@ const ANALYSES = [
   },
   { kind: 'mediation', dataset: 'shops', x: 'adverts', mediator: 'visits', y: 'sales' },
   { kind: 'moderation', dataset: 'shops', x: 'adverts', moderator: 'region', y: 'sales' },
+  { kind: 'compare', models: ['tumour@2', 'tumour@3'], dataset: 'breast_cancer' },
 ];
 const analysis = (index) => `analyses/${MODELS.length + 1 + index}`;
 
@@ -98,6 +99,9 @@ const VIEWS = [
   ['models/blend/curves', 'Save as a version'],
   ['models/blend/effects', 'of class 1'],
   ['models/sales/effects?x=region', 'On the prediction'],
+  ['models/tumour@2/versions', 'Shadow with tumour@2'],
+  ['models/sales/drift', 'Over time'],
+  ['models/sales/live', 'With an outcome'],
   ['jobs', 'Training #1'],
   ['jobs/1', 'It made tumour@1'],
   ['analyses', 'Mediation'],
@@ -107,6 +111,7 @@ const VIEWS = [
   ['analyses/new/regression', 'Family'],
   ['analyses/new/mediation', 'Mediator'],
   ['analyses/new/moderation', 'Moderator'],
+  ['analyses/new/compare', 'Second model'],
   ...[
     'Balanced accuracy',
     'Leaderboard',
@@ -115,6 +120,7 @@ const VIEWS = [
     'Odds ratio',
     'Sobel',
     'Simple slopes',
+    '95% interval',
   ].map((text, index) => [analysis(index), text]),
   ['api/train_model', 'The column to predict.'],
 ];
@@ -163,5 +169,7 @@ consoleTest('every view opens from its address and fits the window', {}, async (
   await tools.api('datasets?name=shops', shops());
   for (const request of MODELS) await tools.job('models', request);
   for (const request of ANALYSES) await tools.job('analyses', request);
+  await tools.api('models/sales/predict?id=opened', { dataset: 'shops' });
+  await tools.api('models/sales/outcomes?id=opened', shops());
   await inspect(tools, VIEWS);
 });

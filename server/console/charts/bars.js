@@ -10,9 +10,17 @@ function extent(items) {
   return items.reduce(([low, high], { value }) => [Math.min(low, value), Math.max(high, value)], [0, 0]);
 }
 
-/** @param {Bar[]} items @param {number[]} [range] */
-export function bars(items, [low, high] = extent(items)) {
+/** @param {number} value @param {number[]} range What the full width stands for. */
+export function bar(value, [low, high]) {
   const span = high - low || 1;
+  return styled(h('span', { class: value < 0 ? 'bar negative' : 'bar' }), {
+    start: (Math.min(value, 0) - low) / span,
+    size: Math.abs(value) / span,
+  });
+}
+
+/** @param {Bar[]} items @param {number[]} [range] */
+export function bars(items, range = extent(items)) {
   return h(
     'ul',
     { class: 'bars' },
@@ -21,10 +29,7 @@ export function bars(items, [low, high] = extent(items)) {
         'li',
         {},
         h('span', { class: 'clipped', title: label }, label),
-        styled(h('span', { class: value < 0 ? 'bar negative' : 'bar' }), {
-          start: (Math.min(value, 0) - low) / span,
-          size: Math.abs(value) / span,
-        }),
+        bar(value, range),
         h('span', { class: 'numeric' }, text),
       ),
     ),

@@ -8,7 +8,7 @@ import { digitsBetween, precise, rounded, shortened } from '../lib/format.js';
  * @typedef {import('chart.js').ChartConfiguration<'scatter'> | import('chart.js').ChartConfiguration<'bar'>} Configuration
  * @typedef {import('chart.js').ChartDataset<'scatter'>} Series
  * @typedef {{x: number, y: number, truth?: {x: number, y: number}}} Point `truth` is where a point that was moved aside belongs.
- * @typedef {{title: string, min?: number, max?: number, log?: boolean, levels?: string[], label?: (value: number) => string}} Axis
+ * @typedef {{title: string, min?: number, max?: number, log?: boolean, levels?: string[], ticks?: number[], label?: (value: number) => string}} Axis
  */
 
 /** @type {typeof import('chart.js').Chart} */
@@ -93,10 +93,11 @@ function roundingOn({ min, max }) {
 
 /** An axis with `levels` has them at 0, 1, 2 and so on. @param {Axis} axis */
 function scale(axis) {
-  const { title, levels, log, label } = axis;
+  const { title, levels, ticks, log, label } = axis;
   /** @param {import('chart.js').Scale} built */
   function placeTicks(built) {
     if (levels) built.ticks = levels.map((_, value) => ({ value }));
+    if (ticks) built.ticks = ticks.map((value) => ({ value }));
     const powers = built.ticks.filter(
       ({ value }) => Math.abs(Math.log10(value) - Math.round(Math.log10(value))) < 1e-9,
     );

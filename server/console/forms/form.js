@@ -4,7 +4,7 @@ import { fill, h, uniqueId } from '../lib/dom.js';
 import { leaving } from '../lib/route.js';
 import { withCurl } from '../ui/actions.js';
 import { follow } from '../ui/job.js';
-import { failure, toast, wasAborted } from '../ui/states.js';
+import { failure, inConsoleWords, toast, wasAborted } from '../ui/states.js';
 /** @import { Call } from '../lib/api.js' */
 /** @import { Child } from '../lib/dom.js' */
 /** @import { Job } from '../lib/types.js' */
@@ -21,7 +21,11 @@ function fieldAt(root, path) {
 export function placeError(root, error) {
   const field = error instanceof ApiError && error.field && fieldAt(root, error.field);
   if (!field) return false;
-  const message = h('p', { class: 'field-error', role: 'alert', id: uniqueId() }, error.message);
+  const message = h(
+    'p',
+    { class: 'field-error', role: 'alert', id: uniqueId() },
+    inConsoleWords(error.message),
+  );
   field.insertBefore(message, field.querySelector(':scope > .help'));
   for (const details of root.querySelectorAll('details')) details.open ||= details.contains(field);
   const control = field.querySelector(':scope > :is(input, select)');

@@ -22,11 +22,12 @@ import { currentToken } from './token.js';
 const NO_ANSWER = -1;
 
 export class ApiError extends Error {
-  /** @param {string} message @param {string | null} [field] @param {number} [status] */
-  constructor(message, field = null, status = 0) {
+  /** @param {string} message @param {string | null} [field] @param {number} [status] @param {string} [code] */
+  constructor(message, field = null, status = 0, code = '') {
     super(message);
     this.field = field;
     this.status = status;
+    this.code = code;
   }
 }
 
@@ -109,7 +110,7 @@ async function exchange(call, options) {
     if (response.status === 401 && (token !== currentToken() || (await askForToken(token !== null))))
       continue;
     const body = await response.json().catch(() => ({}));
-    throw new ApiError(body.error ?? explainStatus(response.status), body.field, response.status);
+    throw new ApiError(body.error ?? explainStatus(response.status), body.field, response.status, body.code);
   }
 }
 

@@ -29,20 +29,30 @@ export function withCurl(button, call) {
 }
 
 /** `then` is skipped if the user has moved on. A call that follows a control is given as a function.
+ * After a refusal, `insist` gives another call to send, or null to give up, or throws the error on.
  * @param {string} label @param {Call | (() => Call)} call
- * @param {{then?: (reply: any) => unknown, confirm?: () => Promise<boolean>, tone?: string}} [options] */
-export function action(label, call, { then, confirm, tone } = {}) {
+ * @param {{then?: (reply: any) => unknown, confirm?: () => Promise<boolean>,
+ *   insist?: (error: unknown) => Promise<Call | null>, tone?: string}} [options] */
+export function action(label, call, { then, confirm, insist, tone } = {}) {
   const current = typeof call === 'function' ? call : () => call;
   /** @type {HTMLElement | undefined} */
   let refusal;
   async function run() {
     if (button.ariaDisabled || (confirm && !(await confirm()))) return;
     const left = leaving();
+    /** @param {Call} sent */
+    async function attempt(sent) {
+      const reply = await send(sent, { signal: new AbortController().signal });
+      if (!left.aborted) then?.(reply);
+    }
     refusal?.remove();
     button.ariaDisabled = 'true'; // unlike `disabled`, this keeps the focus
     try {
-      const reply = await send(current(), { signal: new AbortController().signal });
-      if (!left.aborted) then?.(reply);
+      await attempt(current()).catch(async (error) => {
+        if (!insist || left.aborted) throw error;
+        const next = await insist(error);
+        if (next) await attempt(next);
+      });
     } catch (error) {
       refusal = toast(error, label, left);
     }

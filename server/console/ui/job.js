@@ -1,6 +1,7 @@
 // Following a job.
 import { get, isPassing, post, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
+import { shortened } from '../lib/format.js';
 import { setting } from '../lib/route.js';
 import { action } from './actions.js';
 import { badge } from './layout.js';
@@ -15,11 +16,12 @@ export function isActive({ status }) {
   return status === 'queued' || status === 'running';
 }
 
-/** A job's status, with its progress and a Cancel button until it ends. @param {Job} job */
+/** A job's status and the machines that it ran on, with its progress and a Cancel button until it ends. @param {Job} job */
 export function jobStatus(job) {
   const label = h('span', { role: 'status' });
   const bar = h('progress', { 'aria-label': `Progress of job ${job.id}` });
   const share = h('span', { class: 'muted share' });
+  const machines = h('span', { class: 'muted' });
   const live = h(
     'span',
     { class: 'progress' },
@@ -32,9 +34,11 @@ export function jobStatus(job) {
     if (label.textContent !== latest.status) fill(label, badge(latest.status, TONES[latest.status]));
     bar.value = latest.progress;
     share.textContent = `${Math.floor(100 * latest.progress)}%`;
+    machines.title = latest.ran_on.join(', ');
+    machines.textContent = latest.waiting ?? (machines.title && `on ${shortened(machines.title, 60)}`);
     if (!isActive(latest)) live.remove();
   }
-  const element = h('div', { class: 'progress' }, label, live);
+  const element = h('div', { class: 'progress' }, label, live, machines);
   update(job);
   return { element, update };
 }

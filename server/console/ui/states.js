@@ -13,12 +13,15 @@ const MOST_OPEN_WARNINGS = 3;
 /** @type {[RegExp, string][]} The API's advice, where the console has a control of another name for it. */
 const ADVICE = [
   [/with \?all=true/, 'with “Delete all versions”, under Versions'],
-  [/Ask with \?on=train or \?dataset=/, 'Choose others in the Rows menu'],
+  [/Ask with (\?on=cv, )?(\?on=train or )?\?dataset=/, 'Choose others in the Rows menu'],
   [/with \?dataset=/, 'in the Rows menu'],
   [
     /Ask for the model's metrics with \?unseen=true/,
     'Choose the dataset in the Rows menu, and “Only unseen in training”,',
   ],
+  [/go ahead with \?force=true on a promotion, or "promote": "force" in training/, 'set promote to “force”'],
+  [/([Pp]redict) with \?id=/, '$1 with the id option'],
+  [/POST \/v1\/models\/\S+\/outcomes/, 'send the outcomes, under Live'],
   [/Add [?&]unseen=true/, 'Choose “Only unseen in training”'],
   [/\?(?=(max_rows|n_repeats|features|types)=)/g, ''],
 ];
@@ -45,7 +48,7 @@ export function wasAborted(error) {
 }
 
 /** @param {string} message */
-function inConsoleWords(message) {
+export function inConsoleWords(message) {
   return ADVICE.reduce((text, [advice, control]) => text.replace(advice, control), message);
 }
 
@@ -76,9 +79,9 @@ export function failure(error, retry) {
   return notice;
 }
 
-/** An error with no place in the page. One from a view that the user has left stays until it is dismissed.
- * @param {unknown} error @param {string} what @param {AbortSignal} [left] Of the view that it came from. */
-export function toast(error, what, left = leaving()) {
+/** A notice with no place in the page. One from a view that the user has left stays until it is dismissed.
+ * @param {string} heading @param {Child} notice @param {AbortSignal} [left] Of the view that it came from. */
+export function announce(heading, notice, left = leaving()) {
   const close = () => element.remove();
   const element = h(
     'div',
@@ -86,14 +89,19 @@ export function toast(error, what, left = leaving()) {
     h(
       'div',
       { class: 'toolbar spread' },
-      h('strong', {}, `${what} failed`),
+      h('strong', {}, heading),
       h('button', { type: 'button', onclick: close }, 'Dismiss'),
     ),
-    failure(error),
+    notice,
   );
   left.addEventListener('abort', close);
   byId('toasts').append(element);
   return element;
+}
+
+/** @param {unknown} error @param {string} what @param {AbortSignal} [left] */
+export function toast(error, what, left) {
+  return announce(`${what} failed`, failure(error), left);
 }
 
 /** @param {Warning[] | undefined} list @param {Child} [remedy] */

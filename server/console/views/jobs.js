@@ -2,7 +2,7 @@
 import { get, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { moment, shortened, title } from '../lib/format.js';
-import { href, leaving, refresh } from '../lib/route.js';
+import { go, href, leaving, refresh } from '../lib/route.js';
 import { onTokenChange } from '../lib/token.js';
 import { curlButton } from '../ui/actions.js';
 import { follow, isActive, jobStatus } from '../ui/job.js';
@@ -10,8 +10,10 @@ import { card, linkButton, linkTo, page } from '../ui/layout.js';
 import { requestCard } from '../ui/request.js';
 import { empty, failure, warnings, wasAborted } from '../ui/states.js';
 import { loadRemainder, pagedTable } from '../ui/table.js';
+import { comparison } from './analyses/compare.js';
 import { mediation, moderation, regression } from './analyses/inference.js';
 import { crossValidation, learningCurve, search } from './analyses/validation.js';
+import { promoteAction } from './models/promotion.js';
 /** @import { Call } from '../lib/api.js' */
 /** @import { Child } from '../lib/dom.js' */
 /** @import { Job, Model } from '../lib/types.js' */
@@ -28,6 +30,7 @@ const RESULTS = {
   regression,
   mediation,
   moderation,
+  compare: comparison,
 };
 
 /** A table that keeps up with the daemon. Statuses change in place, so a focused Cancel button keeps the focus.
@@ -126,9 +129,29 @@ export async function analysisList() {
   );
 }
 
+/** What came of "promote": "if_better".
+ * @param {{promoted: boolean, reason: string, comparison: import('./analyses/compare.js').Comparison | null}} promotion
+ * @param {Model} model */
+function verdictCards({ promoted, reason, comparison: compared }, model) {
+  return [
+    card(
+      { title: `${model.id} was ${promoted ? '' : 'not '}promoted` },
+      h('p', {}, reason),
+      !promoted &&
+        h('div', {}, promoteAction(model, { label: 'Promote anyway', then: () => go(['models', model.id]) })),
+    ),
+    compared && [warnings(compared.warnings), comparison(compared)],
+  ];
+}
+
 /** @param {Job} job */
 function outcomeOf({ status, kind, result, error }) {
-  if (status === 'succeeded') return [warnings(result.warnings), RESULTS[kind]?.(result)];
+  if (status === 'succeeded')
+    return [
+      warnings(result.warnings),
+      result.promotion && verdictCards(result.promotion, result.model ?? result),
+      RESULTS[kind]?.(result),
+    ];
   return status === 'failed'
     ? h('div', { class: 'notice error', role: 'alert' }, h('p', {}, error))
     : empty('This job was cancelled');

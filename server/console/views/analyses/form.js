@@ -5,6 +5,7 @@ import { go, setting } from '../../lib/route.js';
 import { earlierRequest } from '../../ui/job.js';
 import { page, tabs } from '../../ui/layout.js';
 import { notFound } from '../../ui/states.js';
+import { compareForm } from './compare.js';
 
 const QUESTIONS = new Map([
   ['cross_validation', 'How well does this model do, over several splits?'],
@@ -13,6 +14,7 @@ const QUESTIONS = new Map([
   ['regression', 'Which terms matter, and how surely?'],
   ['mediation', 'Does x act on y through a third variable?'],
   ['moderation', "Does x's effect on y depend on a third variable?"],
+  ['compare', 'Is one model really better than another?'],
 ]);
 
 /** @param {string} wanted */
@@ -23,14 +25,18 @@ export async function analysisForm(wanted) {
   if (!kinds.includes(kind)) return notFound();
   const dataset = setting('dataset');
   const earlier = await earlierRequest();
-  const form = await requestForm({
-    schema: schemas[kinds.indexOf(kind)],
-    verb: 'Run',
-    route: 'analyses',
-    fixed: { kind },
-    initial: { ...earlier, dataset: dataset ?? earlier.dataset },
-    then: ({ id }) => go(['analyses', id]),
-  });
+  const schema = schemas[kinds.indexOf(kind)];
+  const initial = { ...earlier, dataset: dataset ?? earlier.dataset };
+  const form = await (kind === 'compare'
+    ? compareForm(schema, initial)
+    : requestForm({
+        schema,
+        verb: 'Run',
+        route: 'analyses',
+        fixed: { kind },
+        initial,
+        then: ({ id }) => go(['analyses', id]),
+      }));
   return page(
     { title: 'New analysis', summary: QUESTIONS.get(kind) },
     tabs(

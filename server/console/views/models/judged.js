@@ -8,7 +8,7 @@ import { wasAborted } from '../../ui/states.js';
 /** @import { Option } from '../../ui/panel.js' */
 
 /** Unlike the menu's other values, a dataset's id has a version. @param {string | null} value */
-function isDataset(value) {
+export function isDataset(value) {
   return Boolean(value?.includes('@'));
 }
 
@@ -19,12 +19,13 @@ function ownRows({ metrics, dataset }) {
     ['test', 'Held out'],
     ['train', 'Training'],
   ];
+  if (!metrics.train) return [['', 'Choose a dataset…']];
   return !metrics.test ? [train] : dataset ? [test, train] : [test];
 }
 
-/** Adds the datasets that have the target. A daemon that only serves models has none.
+/** Adds the datasets that have the target, if one is given. A daemon that only serves models has none.
  * @param {HTMLSelectElement} menu @param {string | null} target */
-async function offerDatasets(menu, target) {
+export async function offerDatasets(menu, target) {
   try {
     /** @type {{items: Dataset[]}} */
     const { items } = await send(get(['datasets'], { limit: 1000 }));

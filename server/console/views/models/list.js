@@ -46,8 +46,8 @@ export async function modelList() {
     path: ['models', 'import'],
     verb: 'Import',
     onStored: (made) => list.update([made, ...list.items()]),
-    invitation: 'Drop an exported model here, or choose one',
-    detail: 'From this fitd or another',
+    invitation: 'Drop a model file here, or choose one',
+    detail: "Exported from fitd, or LightGBM's text model, or XGBoost's JSON model",
   });
   loadRemainder(list, call, next);
   return page(

@@ -3,19 +3,22 @@ import { uploadCommand } from '../../forms/upload.js';
 import { get, send } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
 import { href, keptAcrossTabs } from '../../lib/route.js';
-import { deleteAction } from '../../ui/actions.js';
+import { action, deleteAction } from '../../ui/actions.js';
 import { badge, linkButton, linkTo, page, tabs } from '../../ui/layout.js';
 import { notFound } from '../../ui/states.js';
 import { boundary, hasRange } from './boundary.js';
 import { calibration } from './calibration.js';
+import { drift } from './drift.js';
 import { effects } from './effects.js';
 import { features } from './features.js';
+import { live } from './live.js';
 import { overview } from './overview.js';
 import { predictions } from './predict.js';
+import { promoteAction } from './promotion.js';
 import { residuals } from './residuals.js';
 import { thresholds } from './thresholds.js';
 import { tree } from './tree.js';
-import { exportAction, promoteAction, versions } from './versions.js';
+import { exportAction, versions } from './versions.js';
 /** @import { Child } from '../../lib/dom.js' */
 /** @import { Model, ModelSchema } from '../../lib/types.js' */
 
@@ -48,6 +51,8 @@ function tabsFor(model, schema) {
     },
     { key: 'tree', title: 'Tree', view: tree, applies: hasTrees(model.estimator, model.params) },
     { key: 'predict', title: 'Predict', view: predictions },
+    { key: 'drift', title: 'Drift', view: drift },
+    { key: 'live', title: 'Live', view: live },
     { key: 'versions', title: 'Versions', view: versions },
   ].filter(({ applies }) => applies !== false);
 }
@@ -84,6 +89,7 @@ export async function modelPage(ref, tab) {
         !model.promoted && promoteAction(model),
         model.dataset && linkButton('Retrain', href(['train'], { from: id })),
         exportAction(model),
+        action('Export ONNX', { ...get(['models', id, 'export'], { format: 'onnx' }), saveAs: `${id}.onnx` }),
         deleteAction('models', id, 'Requests that name it will fail.'),
       ],
     },

@@ -25,7 +25,8 @@ export async function trainingForm() {
       dataset: setting('dataset') ?? earlier.dataset,
       ...(test_dataset && { split: { test_dataset } }),
     },
-    then: ({ result }) => go(['models', result.id]),
+    // The job's page has the verdict of "if_better".
+    then: ({ id, result }) => go(result.promotion ? ['jobs', id] : ['models', result.id]),
   });
   return page(
     {

@@ -1,5 +1,5 @@
 // A name's versions side by side.
-import { get, post } from '../../lib/api.js';
+import { get } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
 import {
   assignments,
@@ -15,22 +15,18 @@ import {
   title,
 } from '../../lib/format.js';
 import { bestFirst } from '../../lib/metrics.js';
-import { refresh } from '../../lib/route.js';
+import { href } from '../../lib/route.js';
 import { action, deleteAction } from '../../ui/actions.js';
-import { badge, foldedIfLong, linkTo } from '../../ui/layout.js';
+import { badge, foldedIfLong, linkTo, pair } from '../../ui/layout.js';
 import { panel } from '../../ui/panel.js';
 import { browse, loadRemainder, table } from '../../ui/table.js';
+import { historyCard, promoteAction, shadowCard } from './promotion.js';
 /** @import { Child } from '../../lib/dom.js' */
 /** @import { ModelSummary } from '../../lib/types.js' */
 
 /** @typedef {[label: string, cell: (model: ModelSummary) => Child]} Aspect */
 
 const SIDE_BY_SIDE = 4;
-
-/** @param {ModelSummary} model */
-export function promoteAction({ id }) {
-  return action('Promote', post(['models', id, 'promote']), { then: refresh });
-}
 
 /** @param {ModelSummary} model */
 export function exportAction({ id }) {
@@ -94,11 +90,20 @@ const RARELY_DIFFERING = [
   ['Target transform', ({ target_transform: transform }) => transform ?? 'None'],
 ];
 
+/** @param {ModelSummary} model @param {ModelSummary[]} models */
+function compareLink({ id, dataset, split }, models) {
+  const first = models.find(({ promoted }) => promoted)?.id;
+  if (!first || first === id) return '–';
+  const query = { first, second: id, dataset: /** @type {string | null} */ (split.test_dataset ?? dataset) };
+  return h('a', { href: href(['analyses', 'new', 'compare'], query) }, `Compare with ${first}`);
+}
+
 /** @param {ModelSummary[]} models */
 function comparison(models) {
   /** @type {Aspect[]} */
   const aspects = [
     ['Serving', (model) => (model.promoted ? badge('promoted', 'accent') : promoteAction(model))],
+    ['On the same rows', (model) => compareLink(model, models)],
     ['Estimator', ({ estimator }) => estimator],
     ['Differing parameters', (model) => differingParams(model, models)],
     ['Steps', ({ steps }) => stepChain(steps) || '–'],
@@ -126,7 +131,8 @@ function comparison(models) {
 }
 
 /** @param {ModelSummary} model */
-export function versions({ name }) {
+export function versions(model) {
+  const { name } = model;
   const call = get(['models'], { name });
   /** @param {{items: ModelSummary[], next: string | null}} reply */
   function render({ items, next }) {
@@ -143,10 +149,11 @@ export function versions({ name }) {
       h('div', {}, deleteAction('models', name, 'Requests that name it will fail.', true)),
     ];
   }
-  return panel({
+  const sideBySide = panel({
     title: `Versions of ${name}`,
     note: 'Metrics are on held-out rows, and the best is marked. They compare fairly only on the same rows.',
     call: () => call,
     render,
   });
+  return [sideBySide, pair(historyCard(model), shadowCard(model))];
 }
