@@ -31,7 +31,7 @@ consoleTest(
     assert.match(refusal, /its feature 1 is "signal", and the new version's is "noise"/);
     assert.doesNotMatch(refusal, /force/);
     await button('Cancel').click();
-    await page.locator('[aria-disabled]').waitFor({ state: 'detached' });
+    await page.locator('.page-head [aria-disabled]').waitFor({ state: 'detached' });
     assert.equal((await api('models/churn')).id, 'churn@1');
     await button('Promote').click();
     await button('Promote anyway').click();

@@ -60,7 +60,6 @@ class ChartElement extends HTMLElement {
 
   disconnectedCallback() {
     this.chart?.destroy();
-    this.chart = undefined;
     darkness.removeEventListener('change', this.draw);
   }
 }
@@ -214,5 +213,5 @@ export function guide(xs, ys, palette) {
 /** Redraws the charts inside an element, after their points have been changed in place. @param {Element} root */
 export function updateCharts(root) {
   for (const element of root.querySelectorAll('fitd-chart'))
-    if (element instanceof ChartElement) element.chart?.update();
+    if (element instanceof ChartElement && element.isConnected) element.chart?.update();
 }

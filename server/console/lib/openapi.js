@@ -7,6 +7,7 @@ import { send } from './api.js';
  * @property {string} [$ref]
  * @property {string | string[]} [type]
  * @property {unknown[]} [enum]
+ * @property {Schema} [then] Where text is one of several types, the words that it may be.
  * @property {unknown} [default]
  * @property {string} [description]
  * @property {Record<string, Schema>} [properties]
@@ -73,7 +74,7 @@ export function parametersOf({ properties = {}, required = [] }) {
     name,
     type: [property.type ?? []].flat(),
     default: property.default,
-    choices: property.enum?.filter((choice) => typeof choice === 'string'),
+    choices: (property.then ?? property).enum?.filter((choice) => typeof choice === 'string'),
     required: required.includes(name),
     description: property.description,
   }));
