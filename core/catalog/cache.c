@@ -154,6 +154,12 @@ void cache_list(cache *c, buffer *infos) {
     }
 }
 
+void cache_clear(cache *c) {
+    LOCK(&c->lock);
+    while (c->entries)
+        remove_entry(c, c->entries);
+}
+
 static bool is_hot(const entry *e, double now) {
     return now - atomic_load(&e->last_served) < HOT_SECONDS;
 }

@@ -59,6 +59,8 @@ void cache_invalidate(cache *, const char *name, const char *deleted_id);
 /* Appends the version_info of every entry. Any cache_link that is under way then returns false. */
 void cache_list(cache *, buffer *infos);
 
+void cache_clear(cache *);
+
 /* Drops the entry that has been unused longest. False if every one is in use. */
 bool cache_evict(cache *);
 

@@ -8,8 +8,7 @@ void repository_start(repository *r, const repository_kind *kind, database *db) 
 }
 
 void repository_stop(repository *r) {
-    while (cache_evict(&r->cache)) {
-    }
+    cache_clear(&r->cache);
 }
 
 status repository_resolve(ctx *cx, repository *r, const char *text, version_info *out) {
