@@ -74,10 +74,11 @@ void store_truncate_wal(database *);
  */
 #define WITH_RESERVE(db, write)                                                                              \
     ({                                                                                                       \
+        database *reserve_of_ = (db);                                                                        \
         status written_ = (write);                                                                           \
-        if (written_ == E_DISK_FULL && store_borrow_reserve(db)) {                                           \
+        if (written_ == E_DISK_FULL && store_borrow_reserve(reserve_of_)) {                                  \
             written_ = (write);                                                                              \
-            store_return_reserve(db);                                                                        \
+            store_return_reserve(reserve_of_);                                                               \
         }                                                                                                    \
         written_;                                                                                            \
     })

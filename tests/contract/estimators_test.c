@@ -191,7 +191,7 @@ CONTRACT(a_row_alone_matches_its_batch) {
     const table *data = table_for(e, 150, 3);
     const model *m = fit(data, request_for(e, "", ""));
     size_t width = output_width(&m->pipeline.format);
-    double *alone = NEW(double, data->rows *width);
+    double *alone = NEW(double, data->rows * width);
     table bound;
     MUST(inputs_bind(test_cx, &m->pipeline.inputs, data, test_memory, &bound));
     for (size_t i = 0; i < data->rows; i++)
@@ -298,7 +298,7 @@ static void use_if_loadable(span bytes, const table *data) {
         return;
     JSON_OWNED *fitted = cJSON_CreateObject();
     status_ignore(pipeline_describe(test_cx, &p, fitted));
-    double *outputs = NEW(double, data->rows *output_width(&p.format));
+    double *outputs = NEW(double, data->rows * output_width(&p.format));
     explainer e;
     if (inputs_bind(test_cx, &p.inputs, data, tmp, &bound) == OK &&
         pipeline_predict(test_cx, &p, &bound, rows_all(data->rows), outputs) == OK &&

@@ -85,7 +85,7 @@ const cJSON *document_of(const model *m) {
 
 const double *outputs_for(const model *m, const table *data) {
     table bound;
-    double *outputs = NEW(double, data->rows *output_width(&m->pipeline.format));
+    double *outputs = NEW(double, data->rows * output_width(&m->pipeline.format));
     MUST(inputs_bind(test_cx, &m->pipeline.inputs, data, test_memory, &bound));
     MUST(pipeline_predict(test_cx, &m->pipeline, &bound, rows_all(data->rows), outputs));
     return outputs;
