@@ -46,12 +46,10 @@ void drift_watch_stop(drift_watch *);
 void drift_watch_tend(drift_watch *);
 
 /* Counts `rows` of the bound table, and their outputs. It cannot fail. */
-void drift_watch_count(drift_watch *, const entry *model_entry, const table *bound, row_set rows,
-                       const double *outputs);
+void drift_watch_count(drift_watch *, const entry *, const table *bound, row_set rows, const double *outputs);
 
 /* All that was counted since a time, in seconds since 1970. The model must have a reference. */
-status drift_watch_sum(ctx *, drift_watch *, const entry *model_entry, double since, arena *keep,
-                       drift_counts *out);
+status drift_watch_sum(ctx *, drift_watch *, const entry *, double since, arena *keep, drift_counts *out);
 
 typedef struct {
     version_state version;

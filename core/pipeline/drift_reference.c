@@ -36,12 +36,13 @@ static const double ROUNDING_SLACK = 1e-6;
 /* An input column, or else a model's outputs. */
 typedef struct {
     const column *input;
+    bool is_prediction;
     const output_format *format;
     const double *outputs;
 } measured;
 
 static inline double measure_row(measured m, size_t row) {
-    if (!m.input) {
+    if (m.is_prediction) {
         size_t width = output_width(m.format);
         const double *outputs = m.outputs + row * width;
         return width > 2 ? (double)largest_at(outputs, width) : outputs[width == 2 ? m.format->positive : 0];
@@ -63,12 +64,12 @@ static bool is_counted_as_stored(const drift_bins *b) {
 
 /* The result is in `scratch`, or borrowed from the column. */
 static const double *measure_rows(const drift_bins *b, measured m, row_set rows, double *scratch) {
-    bool as_stored = m.input && is_counted_as_stored(b);
+    bool as_stored = !m.is_prediction && is_counted_as_stored(b);
     if (as_stored && !rows.index)
         return m.input->values + rows.first;
     if (as_stored) {
         rows_gather(rows, m.input->values, NAN, 0, scratch);
-    } else if (!m.input && b->measure == MEASURE_VALUE) {
+    } else if (m.is_prediction && b->measure == MEASURE_VALUE) {
         size_t width = output_width(m.format);
         const double *watched = m.outputs + (width == 2 ? m.format->positive : 0);
         for (size_t i = 0; i < rows.count; i++)
@@ -132,7 +133,7 @@ void drift_count_inputs(const drift_reference *r, const table *bound, row_set ro
 
 void drift_count_outputs(const drift_reference *r, const output_format *format, const double *outputs,
                          row_set rows, uint64_t *counts) {
-    count_rows(&r->bins[r->histograms - 1], (measured){NULL, format, outputs}, rows, counts);
+    count_rows(&r->bins[r->histograms - 1], (measured){NULL, true, format, outputs}, rows, counts);
 }
 
 /* One random row from each of `most` equal stretches, which takes no time for the rows that are skipped. */
@@ -233,7 +234,7 @@ static status fit_levels(ctx *cx, drift_bins *b, measured m, row_set all, row_se
             frequencies[(size_t)level]++;
     }
     choose_level_bins(b, frequencies, rows.count, TRY_RAW(cx, keep, uint8_t, b->levels.count));
-    bool finds_singles = m.input && rows.count == all.count;
+    bool finds_singles = !m.is_prediction && rows.count == all.count;
     for (size_t i = 0; i < sample.count; i++) {
         double level = measure_row(m, row_at(sample, i));
         bool single = finds_singles && level >= 0 && frequencies[(size_t)level] == 1;
@@ -260,10 +261,10 @@ static status fit_histogram(ctx *cx, const fitting *f, size_t j, measured m, row
     double on_stack[SMALLEST_SAMPLE];
     const double *values = measure_rows(
         b, m, sample, sample.count > SMALLEST_SAMPLE ? TRY_RAW(cx, tmp, double, sample.count) : on_stack);
-    if (m.input && m.input->type == COLUMN_DATE)
+    if (!m.is_prediction && m.input->type == COLUMN_DATE)
         choose_date_edges(b, f->pipeline->inputs.ranges[j]);
     else
-        TRY(choose_edges(cx, b, values, sample.count, m.input ? f->most_sorted : MOST_SORTED));
+        TRY(choose_edges(cx, b, values, sample.count, m.is_prediction ? MOST_SORTED : f->most_sorted));
     count_values(b, values, sample.count, f->counts);
     return OK;
 }
@@ -278,7 +279,7 @@ static status fit_inputs(ctx *cx, void *argument, size_t first, size_t end) {
 static status fit_prediction(ctx *cx, const fitting *f, const outcomes *held_out) {
     SCRATCH(tmp, cx);
     const output_format *format = &f->pipeline->format;
-    measured m = {NULL, format, held_out ? held_out->outputs : NULL};
+    measured m = {NULL, true, format, held_out ? held_out->outputs : NULL};
     row_set rows = rows_all(f->sample.count);
     if (held_out) {
         TRY(sample_rows(cx, rows_all(held_out->count), LARGEST_SAMPLE, tmp, &rows));
