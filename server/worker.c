@@ -31,6 +31,7 @@ static broker_message *set_task(runner *r, const task *t, broker_message *messag
     SWAP(r->message, message);
     r->source.task = *t;
     r->task_id = t->id;
+    r->handing_in = false;
     atomic_store(&r->control.cancelled, atomic_load(&w->stopping));
     size_t busy = 0;
     for (size_t i = 0; i < w->runner_count; i++)
@@ -58,6 +59,10 @@ status runner_hand_in(ctx *cx, runner *r, const task_outcome *outcome) {
     BUFFER(body, cx);
     BUFFER(reply, cx);
     TRY(task_outcome_save(cx, outcome, &body));
+    {
+        LOCK(&r->worker->lock);
+        r->handing_in = true;
+    }
     bool insists = cx->control != NULL; /* only a cancel could end the tries */
     status sent = (insists ? writer_insist : writer_call)(cx, &r->client, path, buffer_span(&body), &reply);
     if (sent == OK)
@@ -173,7 +178,7 @@ static bool report(worker *w, writer_client *client, runner *r) {
     LOCK(&w->lock);
     if (r->task_id == id && result == OK)
         broker_extend(r->message);
-    else if (r->task_id == id && result != E_BUSY && result != E_MEMORY)
+    else if (r->task_id == id && !r->handing_in && result != E_BUSY && result != E_MEMORY)
         atomic_store(&r->control.cancelled, true);
     return result == OK && cJSON_IsTrue(json_get(reply, "take_another"));
 }

@@ -37,6 +37,7 @@ typedef struct {
     appetite appetite;
     broker_message *message; /* of the task in hand */
     size_t task_id;
+    bool handing_in;  /* the writer may have forgotten the task because it has the outcome */
     bool had_company; /* another task has run beside this job */
 } runner;
 

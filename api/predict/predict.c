@@ -148,7 +148,7 @@ static status predict(exchange *ex) {
     row_source source;
     recording r = {.id_name = q->id};
     if (q->id)
-        TRY(prediction_log_require(&ex->cx, &exchange_engine(ex)->predictions));
+        TRY(prediction_log_require_recording(&ex->cx, &exchange_engine(ex)->predictions));
     TRY(read_rows(ex, &reading, &source, p, &r));
     TRY(prediction_run(ex, p));
     if (q->id)

@@ -86,7 +86,17 @@ status archive_dictionary(archive *ar, dictionary *d) {
     return OK;
 }
 
-static status archive_fixed_text(archive *ar, char *text, size_t room) {
+status archive_borrowed_bytes(archive *ar, span *bytes) {
+    TRY(archive_size(ar, &bytes->size, SIZE_MAX));
+    if (!ar->loading)
+        return archive_bytes(ar, (void *)bytes->data, bytes->size);
+    TRY(archive_require(ar, bytes->size <= ar->in.size, "a length"));
+    bytes->data = ar->in.data;
+    ar->in = span_from(ar->in, bytes->size);
+    return OK;
+}
+
+status archive_fixed_text(archive *ar, char *text, size_t room) {
     span bytes = ar->loading ? (span){0} : span_of(text);
     TRY(archive_span(ar, &bytes));
     if (ar->loading)

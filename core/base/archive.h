@@ -45,6 +45,12 @@ status archive_json(archive *, const cJSON **tree);
 status archive_dictionary(archive *, dictionary *);
 status archive_failure(archive *, failure *);
 
+/* A text in an array of `room` bytes. A longer one is cut. */
+status archive_fixed_text(archive *, char *text, size_t room);
+
+/* Any bytes. When loading, they are left in the input. */
+status archive_borrowed_bytes(archive *, span *bytes);
+
 /* A JSON list of warnings, or NULL for none. */
 status archive_warnings(archive *, const cJSON **items);
 

@@ -39,6 +39,8 @@ static status check(ctx *cx, natsStatus result) {
     if (result == NATS_NO_RESPONDERS)
         return fail(cx, E_BUSY,
                     "The NATS server has no such stream, or was started without JetStream (-js).");
+    if (result == NATS_MAX_PAYLOAD)
+        return fail(cx, E_TOO_LARGE, "A message is larger than the NATS server's max_payload.");
     return result == NATS_OK ? OK : fail(cx, E_BUSY, "NATS cannot be used: %s.", describe(result));
 }
 

@@ -49,8 +49,10 @@ static status take_up_role(ctx *cx, engine *e) {
         return OK;
     repository_sweep(&e->models, &e->budget);
     repository_sweep(&e->datasets, &e->budget);
-    if (o->cluster.queue.url)
+    if (o->cluster.queue.url) {
+        TRY(relay_start_receiving(cx, &e->relay, &o->cluster.queue, &e->predictions));
         TRY(dispatch_start(cx, &e->jobs, o->cluster));
+    }
     return jobs_start(cx, &e->jobs);
 }
 
@@ -67,9 +69,17 @@ static status start_pools(ctx *cx, engine *e) {
     return pool_start(cx, (pool_options){"fitd-lookup", LOOKUP_THREADS, 1}, &e->lookup_pool);
 }
 
-static status start_prediction_log(ctx *cx, engine *e) {
+static status start_monitoring(ctx *cx, engine *e) {
     e->predictions = (prediction_log){e->store.predictions, &e->models, &e->budget,
                                       e->options.keep_predictions, e->options.max_predictions};
+    if (e->options.role == STORE_REPLICA && e->options.cluster.queue.url) {
+        TRY(relay_start_sending(cx, &e->relay, &e->options.cluster.queue));
+        e->predictions.outbox = &e->relay.outbox;
+    }
+    outbox *to_writer = e->predictions.outbox;
+    e->drift =
+        (drift_watch){&e->models, &e->budget, .memory_only = !engine_is_writer(e) && !to_writer, to_writer};
+    TRY(drift_watch_start(cx, &e->drift));
     e->shadows = (shadows){&e->predictions, &e->datasets};
     TRY(prediction_log_start(cx, &e->predictions));
     return shadows_start(cx, &e->shadows);
@@ -88,9 +98,7 @@ status engine_start(ctx *cx, engine_options options, engine *e) {
     repository_start(&e->models, &model_repository, e->store.catalog);
     repository_start(&e->datasets, &dataset_repository, e->store.datasets);
     TRY(start_pools(cx, e));
-    e->drift = (drift_watch){&e->models, &e->budget, .memory_only = !engine_is_writer(e)};
-    TRY(drift_watch_start(cx, &e->drift));
-    TRY(start_prediction_log(cx, e));
+    TRY(start_monitoring(cx, e));
     e->jobs.budget = &e->budget;
     e->jobs.name = options.name;
     e->jobs.pool = e->job_pool;
@@ -115,6 +123,7 @@ void engine_catch_up_later(engine *e) {
 }
 
 void engine_stop(engine *e) {
+    relay_stop_receiving(&e->relay);
     replication_stop(&e->replication);
     jobs_interrupt(&e->jobs);
     pool_stop(e->lookup_pool);
@@ -126,6 +135,7 @@ void engine_stop(engine *e) {
     jobs_free(&e->jobs);
     shadows_stop(&e->shadows);
     prediction_log_stop(&e->predictions);
+    relay_close(&e->relay);
     arena_free(&e->held);
     repository_stop(&e->models);
     repository_stop(&e->datasets);

@@ -3,6 +3,7 @@
 
 #include "core/catalog/replication.h"
 #include "core/jobs/dispatch.h"
+#include "core/jobs/relay.h"
 #include "core/monitor/drift_watch.h"
 #include "core/monitor/shadows.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     job_queue jobs;
     replication replication;
     drift_watch drift;
+    relay relay;
     prediction_log predictions;
     shadows shadows;
     arena held; /* the models of `model_folder` */

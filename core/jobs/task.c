@@ -23,16 +23,6 @@ cJSON *task_to_json(const task *t) {
     return json;
 }
 
-static status persist_bytes(archive *ar, span *bytes) {
-    TRY(archive_size(ar, &bytes->size, SIZE_MAX));
-    if (!ar->loading)
-        return archive_bytes(ar, (void *)bytes->data, bytes->size);
-    TRY(archive_require(ar, bytes->size <= ar->in.size, "a length"));
-    bytes->data = ar->in.data;
-    ar->in = span_from(ar->in, bytes->size);
-    return OK;
-}
-
 static status persist_amount(archive *ar, double *value, double most) {
     TRY(archive_real(ar, value));
     return archive_require(ar, *value >= 0 && *value <= most, "an amount");
@@ -44,15 +34,15 @@ static status persist_outcome(archive *ar, void *thing) {
     switch (o->kind) {
     case OUTCOME_FITS:
         TRY(persist_amount(ar, &o->thread_seconds, 1e12));
-        return persist_bytes(ar, &o->fits);
+        return archive_borrowed_bytes(ar, &o->fits);
     case OUTCOME_LOOP:
         TRY(archive_size(ar, &o->loop_size, MAX_LOOP_FITS));
         TRY(archive_require(ar, o->loop_size > 0, "a loop's size"));
         TRY(persist_amount(ar, &o->progress_from, 1));
         return persist_amount(ar, &o->progress_span, 1);
     case OUTCOME_FINISHED:
-        TRY(persist_bytes(ar, &o->result));
-        TRY(persist_bytes(ar, &o->model));
+        TRY(archive_borrowed_bytes(ar, &o->result));
+        TRY(archive_borrowed_bytes(ar, &o->model));
         return archive_require(ar, o->result.size || o->model.size, "a job's output");
     case OUTCOME_FAILED:
     case OUTCOME_TOO_SMALL:
@@ -82,7 +72,7 @@ void fit_list_add(buffer *list, span fit) {
 
 status fit_list_take(ctx *cx, span *list, span *fit) {
     archive ar = {.cx = cx, .loading = true, .in = *list};
-    TRY(persist_bytes(&ar, fit));
+    TRY(archive_borrowed_bytes(&ar, fit));
     *list = ar.in;
     return OK;
 }

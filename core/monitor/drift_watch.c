@@ -6,9 +6,13 @@
 #include "core/base/log.h"
 #include "core/monitor/drift.h"
 #include "core/monitor/drift_history.h"
+#include "core/monitor/replica_records.h"
 
 /* A crash loses the counts of up to SAVE_SECONDS. Saving more often would write more to the disk. */
 enum { SAVE_SECONDS = 60, ROTATION_SECONDS = DEFAULT_DRIFT_SECONDS / 2 };
+
+/* A replica sends its counts sooner, since the writer cannot report on what it has not been sent. */
+enum { SEND_SECONDS = 5 };
 
 /* The counts in memory may take this part of --memory. At half of that they are saved early. */
 enum { MEMORY_DIVISOR = 16 };
@@ -269,6 +273,29 @@ static bool take_fresh(drift_watch *w, watch_bucket *b) {
     return any;
 }
 
+static drift_counts *next_to_send(watch_bucket *b, watched_model *m) {
+    LOCK(&b->lock);
+    if (!m->unsaved)
+        SWAP(m->unsaved, m->fresh);
+    return m->unsaved;
+}
+
+/* Counts that may have arrived are sent again unchanged, so that the writer can tell that they are a repeat.
+ */
+static status send_bucket(ctx *cx, drift_watch *w, watch_bucket *b) {
+    LOCK(&b->store_lock);
+    for (watched_model *m = first_of(b); m; m = m->next) {
+        for (int rounds = m->unsaved ? 2 : 1; rounds-- && next_to_send(b, m); counts_free(w, &m->unsaved)) {
+            status sent = m->unsaved->rows ? outbox_send_drift(cx, w->outbox, m->key, m->unsaved) : OK;
+            if (sent != E_TOO_LARGE)
+                TRY(sent);
+            else
+                atomic_fetch_add(&w->uncounted_rows, m->unsaved->rows);
+        }
+    }
+    return OK;
+}
+
 /* If it fails, the counts stay in memory for the next time. */
 static status save_bucket(ctx *cx, drift_watch *w, watch_bucket *b) {
     if (!take_fresh(w, b) || w->memory_only)
@@ -287,7 +314,7 @@ static status save_bucket(ctx *cx, drift_watch *w, watch_bucket *b) {
 
 static status save_all(ctx *cx, drift_watch *w) {
     for (size_t i = 0; i < WATCH_BUCKETS; i++)
-        TRY(save_bucket(cx, w, &w->buckets[i]));
+        TRY((w->outbox ? send_bucket : save_bucket)(cx, w, &w->buckets[i]));
     return OK;
 }
 
@@ -313,8 +340,8 @@ void drift_watch_tend(drift_watch *w) {
     if (!atomic_load(&w->has_traffic))
         return;
     bool is_short_of_memory = !w->memory_only && atomic_load(&w->bytes) > memory_limit(w) / 2;
-    if (clock_seconds() - w->saved_at < (is_short_of_memory ? 1 : SAVE_SECONDS) ||
-        atomic_exchange(&w->busy, true))
+    double interval = is_short_of_memory ? 1 : w->outbox ? SEND_SECONDS : SAVE_SECONDS;
+    if (clock_seconds() - w->saved_at < interval || atomic_exchange(&w->busy, true))
         return;
     w->saved_at = clock_seconds();
     w->work = (pool_work){.run = save_and_review, .argument = w};

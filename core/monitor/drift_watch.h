@@ -2,7 +2,7 @@
  *
  * A prediction adds to counts in memory, under the lock of its model's bucket only. A background thread moves
  * them to the store (drift_history.h) every minute, and when the daemon stops. A replica cannot store them,
- * so it keeps its last 12 to 24 hours in memory. */
+ * so it sends them to the writer or, with no queue, keeps its last 12 to 24 hours in memory. */
 #pragma once
 
 #include "core/base/pool.h"
@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     repository *models;
     budget *budget;
-    bool memory_only; /* the store takes no writes, as on a replica */
+    bool memory_only;      /* the store takes no writes, as on a replica */
+    struct outbox *outbox; /* where a replica with a queue sends its counts; may be NULL */
 
     atomic_bool has_traffic;
     atomic_size_t bytes;          /* of the counts in memory */

@@ -4,6 +4,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/monitor/replica_records.h"
 #include "core/store/heartbeat.h"
 
 /* How often an idle log looks for expired records. */
@@ -29,7 +30,12 @@ status prediction_log_require(ctx *cx, const prediction_log *log) {
     return log->db ? OK
                    : fail(cx, E_CONFLICT,
                           "This fitd is read-only, as a replica or with models from files, so it has no "
-                          "prediction log. Send requests with ?id= or ?on=live to the writer.");
+                          "prediction log. Send requests with ?on=live to the writer, and those with ?id= "
+                          "too, unless a replica has --queue.");
+}
+
+status prediction_log_require_recording(ctx *cx, const prediction_log *log) {
+    return log->outbox ? OK : prediction_log_require(cx, log);
 }
 
 int64_t prediction_log_oldest_ms(const prediction_log *log) {
@@ -113,6 +119,20 @@ static int compare_batches(const void *a, const void *b) {
     return order ? order : (first->place > second->place) - (first->place < second->place);
 }
 
+/* Batches that have gone are emptied, so that they are not sent again if the rest has to be. */
+static status send_queued(ctx *cx, prediction_log *log, const prediction_batch **batches, size_t count,
+                          const pending_drop *drops) {
+    size_t sent;
+    status result = outbox_send_predictions(cx, log->outbox, batches, count, &sent);
+    for (size_t i = 0; i < sent; i++) {
+        atomic_fetch_add(&log->recorded, batches[i]->count);
+        ((queued_batch *)batches[i])->batch.count = 0;
+    }
+    for (; result == OK && drops; drops = drops->next)
+        result = outbox_send_drops(cx, log->outbox, &drops->records);
+    return result;
+}
+
 static status store_queued(ctx *cx, prediction_log *log, queued_batch *newest, const pending_drop *drops) {
     SCRATCH(tmp, cx);
     size_t count = 0;
@@ -125,6 +145,8 @@ static status store_queued(ctx *cx, prediction_log *log, queued_batch *newest, c
         batches[place] = &q->batch;
     }
     qsort(batches, count, sizeof *batches, compare_batches);
+    if (log->outbox)
+        return send_queued(cx, log, batches, count, drops);
     /* A version that is new to the log may have been deleted while its records were queued. */
     TRY_TRANSACTION(t, cx, log->db, DEFERRED);
     TRY(prediction_records_add(cx, &t, batches, count, &log->sweep_due));
@@ -243,8 +265,9 @@ static void write_and_prune(void *argument) {
     prediction_log *log = argument;
     LOCK(&log->write_lock);
     ctx writing = {.budget = &(budget){.limit = WRITING_MEMORY}}, pruning = writing;
-    store_tend(log->db);
-    status written = write_queue(&writing, log), pruned = prune(&pruning, log);
+    if (log->db)
+        store_tend(log->db);
+    status written = write_queue(&writing, log), pruned = log->db ? prune(&pruning, log) : OK;
     status trouble = written != OK ? written : pruned;
     if (trouble != OK && trouble != log->trouble)
         log_line(LOG_WARNING, "The prediction log cannot be written: %s",
@@ -262,7 +285,7 @@ void prediction_log_tend(prediction_log *log) {
 
 status prediction_log_start(ctx *cx, prediction_log *log) {
     log->sweep_due = true;
-    return log->db ? pool_start(cx, (pool_options){"fitd-log", 1, 1}, &log->thread) : OK;
+    return log->db || log->outbox ? pool_start(cx, (pool_options){"fitd-log", 1, 1}, &log->thread) : OK;
 }
 
 void prediction_log_stop(prediction_log *log) {

@@ -16,6 +16,7 @@ typedef struct prediction_log {
     budget *budget;
     double keep_days;
     size_t most_bytes;
+    struct outbox *outbox; /* where a replica sends its records instead; may be NULL */
 
     pthread_mutex_t lock;        /* guards the next three */
     struct queued_batch *newest; /* each points to the one before */
@@ -45,6 +46,9 @@ void prediction_log_tend(prediction_log *);
 
 /* E_CONFLICT, with the reason, if this fitd has no log. */
 status prediction_log_require(ctx *, const prediction_log *);
+
+/* The same, but a replica that can send its records to the writer passes. */
+status prediction_log_require_recording(ctx *, const prediction_log *);
 
 /* The one way in for records. The batch is copied. */
 void prediction_log_submit(prediction_log *, const prediction_batch *);

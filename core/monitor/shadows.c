@@ -240,9 +240,11 @@ void shadows_tend(shadows *s) {
 status shadows_start(ctx *cx, shadows *s) {
     s->scoring_lock = (fair_lock)FAIR_LOCK_INITIALIZER;
     s->marks_budget.limit = s->log->budget->limit;
-    if (!s->log->db)
+    if (!s->log->db && !s->log->outbox)
         return OK;
-    TRY(read_marks(cx, s));
+    s->refreshed_changes = UINT_MAX; /* a replica may have no catalog yet, so its thread reads the marks */
+    if (s->log->db)
+        TRY(read_marks(cx, s));
     return pool_start(cx, (pool_options){"fitd-shadow", 1, 1, .background = true}, &s->thread);
 }
 

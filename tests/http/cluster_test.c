@@ -1,9 +1,13 @@
 /* A writer and its workers, through a real NATS server on loopback. */
 #include <stdlib.h>
 
+#include "core/jobs/relay.h"
 #include "core/jobs/task.h"
+#include "core/pipeline/model.h"
+#include "core/store/heartbeat.h"
 #include "tests/support/cluster.h"
 #include "tests/support/faults.h"
+#include "tests/support/outcomes.h"
 
 #define SEARCH                                                                                               \
     "{'kind':'search','name':'found','dataset':'iris','target':'species','estimator':'LogisticRegression',"  \
@@ -190,6 +194,61 @@ TEST(outcomes_are_checked_and_a_model_is_published_once) {
     ck_assert_int_eq(hand_in(writer, task_path, (task_outcome){OUTCOME_FINISHED, .model = good}), 404);
     ck_assert(job_is(writer, job, "succeeded"));
     ck_assert_uint_eq(count_at(get(writer, "/v1/models"), "items"), 1);
+}
+
+static double drift_rows(fitd *d) {
+    return number_at(get(d, "/v1/models/churn@1/drift"), "rows");
+}
+
+TEST(a_replicas_records_and_drift_counts_reach_the_writer) {
+    enum { ROWS = 50000 }; /* more than one message holds */
+    nats_server *queue = nats_start(NULL);
+    fitd *writer = with_churn(writer_start(queue, NULL)),
+         *replica = fitd_make(LIST("--replica", "--queue", queue->url));
+    ask(writer, 200, "POST", "/v1/models/churn@2/shadow", "");
+    copy_catalog(writer, replica);
+    ck_assert(fitd_launch(replica));
+    fitd_stop(writer);
+    predict_with_ids(replica, customers(5000, ROWS));
+    fitd_stop(replica);
+    ck_assert(fitd_launch(writer));
+    EVENTUALLY(live_count(writer, "churn@1", "recorded") == ROWS &&
+               live_count(writer, "churn@2", "recorded") == ROWS);
+    ASSERT_JSON(at(send_outcomes(writer, customers(5000 + ROWS - 10, 20)), "matched"), "10");
+    EVENTUALLY(drift_rows(writer) == ROWS);
+}
+
+TEST(a_replicas_messages_are_checked_and_repeats_add_nothing) {
+    nats_server *queue = nats_start(NULL);
+    fitd *writer = with_churn(writer_start(queue, NULL));
+    relay r = {0};
+    broker_settings settings = {queue->url, "fitd", .timeout = 10};
+    MUST(relay_start_sending(test_cx, &r, &settings));
+    prediction_batch batch = {{.name = "churn"}, heartbeat_clock(), 1, 1, (double[]){0.3, 0.7}, {"a", 2}};
+    text_format(batch.version.id, sizeof batch.version.id, "churn@1");
+    text_format(batch.version.created_at, sizeof batch.version.created_at, "%s",
+                text_at(get(writer, "/v1/models/churn@1"), "created_at"));
+    const prediction_batch *list[] = {&batch};
+    MUST(r.outbox.send(test_cx, &r.outbox, span_of("nonsense")));
+    MUST(outbox_send_predictions(test_cx, &r.outbox, list, 1, &(size_t){0})); /* with too few outputs */
+    SCRATCH(tmp, test_cx);
+    model *m;
+    drift_counts counts;
+    MUST(model_load(test_cx, send_request(writer, "GET", "/v1/models/churn@1/export", (span){0}, NULL).body,
+                    tmp, &m));
+    MUST(drift_counts_make(test_cx, m->drift.slots, tmp, &counts));
+    drift_counts_add_rows(&counts, 7, (double)time(NULL), (double)time(NULL));
+    int64_t key = strtol(
+        query_database(writer->folder, "catalog", "SELECT key FROM versions WHERE version = 1"), NULL, 10);
+    for (size_t i = 0; i < 2; i++)
+        MUST(outbox_send_drift(test_cx, &r.outbox, key, &counts));
+    batch.width = 2;
+    MUST(outbox_send_predictions(test_cx, &r.outbox, list, 1, &(size_t){0}));
+    relay_close(&r);
+    broker_unload();
+    EVENTUALLY(live_count(writer, "churn@1", "recorded") == 1);
+    ck_assert_uint_eq(occurrences(fitd_log(writer), "records were dropped"), 2);
+    ASSERT_CLOSE(drift_rows(writer), 7, 0);
 }
 
 TEST(nats_can_need_a_password_and_tls) {

@@ -8,15 +8,6 @@ static const char *answering_model(fitd *d, const char *ref) {
     return text_at(ask(d, 200, "POST", format("/v1/models/%s/predict", ref), ONE_FLOWER), "model");
 }
 
-/* As a follower does, this leaves a copy with no WAL. */
-static void copy_catalog(const fitd *writer, const fitd *replica) {
-    const char *to = replica->folder;
-    ck_assert_int_eq(system(format("mkdir -p %s && sqlite3 -readonly %s/catalog.db \"VACUUM INTO '%s/next'\" "
-                                   "&& mv %s/next %s/catalog.db",
-                                   to, writer->folder, to, to, to)),
-                     0);
-}
-
 static void close_connection(void *connection) {
     sqlite3_close(connection);
 }

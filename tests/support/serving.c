@@ -53,3 +53,11 @@ sqlite3 *attach_as_litestream(const fitd *d, const char *name) {
     ck_assert_int_eq(sqlite3_exec(connection, sql, NULL, NULL, NULL), SQLITE_OK);
     return connection;
 }
+
+void copy_catalog(const fitd *writer, const fitd *replica) {
+    const char *to = replica->folder;
+    ck_assert_int_eq(system(format("mkdir -p %s && sqlite3 -readonly %s/catalog.db \"VACUUM INTO '%s/next'\" "
+                                   "&& mv %s/next %s/catalog.db",
+                                   to, writer->folder, to, to, to)),
+                     0);
+}

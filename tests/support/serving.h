@@ -33,3 +33,6 @@ void edit_database(const fitd *, const char *name, const char *sql);
 
 /* Creates Litestream's table in one of them, and keeps the connection open as Litestream does. */
 sqlite3 *attach_as_litestream(const fitd *, const char *name);
+
+/* As a follower does, this leaves a copy with no WAL. */
+void copy_catalog(const fitd *writer, const fitd *replica);
