@@ -5,6 +5,7 @@ chart=deploy/helm/fitd
 port=$((20000 + RANDOM % 10000))
 everything=(--set 'litestream.enabled=true,litestream.url=s3://bucket/fitd,litestream.existingSecret=keys'
     --set 'replicas.count=2,replicas.autoscaling.enabled=true'
+    --set 'queue.url=nats://127.0.0.1:1,queue.existingSecret=login,queue.filesSecret=files,workers.count=1'
     --set 'ingress.enabled=true,ingress.host=a.example,ingress.replicaHost=b.example,ingress.tlsSecret=tls')
 
 openssl genrsa -out "$work/key.pem" 2048 2>/dev/null
@@ -66,19 +67,53 @@ build/fitd "${arguments[@]/#\/data/$work/writer}" || fail "the backup check refu
 helm template fitd $chart "${everything[@]}" --set litestream.check.prometheusRule=true |
     grep -F 'last_successful_time{namespace="fitd", cronjob="fitd-check"}' >/dev/null || fail "the alert misses the check"
 
-# KServe's own definition is not to hand, so a schemaless one holds the runtime, and its pod is checked.
-kubectl apply -f - <<END
+# define GROUP KIND: KEDA's and KServe's own definitions are not to hand, so schemaless ones stand in.
+define() {
+    kubectl apply -f - <<END
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: servingruntimes.serving.kserve.io}
+metadata: {name: ${2,,}s.$1}
 spec:
-  group: serving.kserve.io
+  group: $1
   scope: Namespaced
-  names: {kind: ServingRuntime, plural: servingruntimes}
+  names: {kind: $2, plural: ${2,,}s}
   versions:
     - {name: v1alpha1, served: true, storage: true,
        schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 END
+    kubectl wait --for condition=established "crd/${2,,}s.$1"
+}
+
+worker_token() {
+    kubectl get secret fitd-worker -o jsonpath='{.data.token}'
+}
+
+define keda.sh ScaledObject
+before=$(worker_token)
+helm upgrade fitd $chart "${everything[@]}" \
+    --set writer.trains=false,workers.autoscaling.enabled=true,workers.autoscaling.natsMonitor=nats:8222 >/dev/null
+[ "$(worker_token)" = "$before" ] || fail "an upgrade changed the workers' token"
+
+# A worker with the chart's arguments trains for such a writer, and NATS shows the backlog that the autoscaler names.
+start nats env PATH="$PATH:/usr/sbin" nats-server -js -a 127.0.0.1 -p $((port + 3)) -m $((port + 4)) -sd "$work/nats"
+cluster=(env FITD_QUEUE="nats://127.0.0.1:$((port + 3))" FITD_WORKER_TOKEN="$before")
+mapfile -t arguments < <(arguments_of statefulset/fitd .spec.template.spec)
+start idle "${cluster[@]}" build/fitd "${arguments[@]}" --data "$work/idle"
+eventually call idle '/v1/datasets?name=iris' --data-binary @core/data/samples/iris.csv
+call idle /v1/models -o /dev/null -d '{"name": "iris", "dataset": "iris", "target": "species", "estimator": "SVC"}'
+backlog_is() {
+    curl -s --noproxy '*' "http://127.0.0.1:$((port + 4))/jsz?consumers=true" |
+        jq -e --argjson named "$(kubectl get scaledobject/fitd-worker -o json | jq '.spec.triggers[0].metadata')" \
+            '.account_details[] | select(.name == $named.account).stream_detail[] | select(.name == $named.stream)
+            | .consumer_detail[] | select(.name == $named.consumer) | .num_pending + .num_ack_pending == '"$1"
+}
+eventually backlog_is 1
+mapfile -t arguments < <(arguments_of deployment/fitd-worker .spec.template.spec)
+start worker "${cluster[@]}" build/fitd "${arguments[@]}" --writer "$(grep -om1 'http://[^ ]*' "$work/idle.log")"
+eventually predicts_with idle iris@1
+eventually backlog_is 0
+
+define serving.kserve.io ServingRuntime
 eventually kubectl apply -f deploy/kserve-runtime.yaml
 kubectl get servingruntime/fitd -o json |
     jq '{apiVersion: "v1", kind: "Pod", metadata: {name: "predictor"}, spec: .spec | {containers, volumes}}' | accepted
@@ -88,4 +123,4 @@ mapfile -t arguments < <(arguments_of servingruntime/fitd .spec)
 start predictor build/fitd "${arguments[@]}"
 eventually call predictor /v2/models/iris/ready
 
-docker-compose -f deploy/compose.yaml config --quiet
+docker-compose -f deploy/compose.yaml --profile cluster config --quiet

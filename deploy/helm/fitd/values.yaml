@@ -13,6 +13,7 @@ env:
   FITD_LOG_FORMAT: json
 
 writer:
+  trains: true # false leaves all training to the workers
   storage: 20Gi
   storageClassName: ""
   # fitd sizes its pool and its memory budget from the limits.
@@ -50,6 +51,29 @@ replicas:
   resources:
     requests: {cpu: 500m, memory: 1Gi}
     limits: {cpu: "2", memory: 1Gi}
+  nodeSelector: {}
+  tolerations: []
+
+# A NATS server with JetStream, which the chart does not install. Workers need it, and so do replicas' records.
+queue:
+  url: "" # such as nats://nats:4222 or tls://nats:4222
+  name: fitd # give each release on one NATS server its own
+  existingSecret: "" # its key "login" holds USER:PASSWORD, or a token
+  filesSecret: "" # mounted at /etc/fitd-queue; name its files in `env`, as in FITD_QUEUE_CA
+
+# Pods that train. They hold no data, so they can be stopped at any time.
+workers:
+  count: 0
+  existingTokenSecret: "" # its key "token" is the workers' token; without one, the chart makes one
+  autoscaling:
+    enabled: false # needs KEDA; `count` is then the least, and may be 0
+    maxCount: 10
+    tasksPerWorker: 2 # waiting or running
+    natsMonitor: "" # HOST:PORT of the NATS server's monitoring, such as nats.default.svc:8222
+    natsAccount: $G
+  resources:
+    requests: {cpu: "4", memory: 4Gi}
+    limits: {cpu: "4", memory: 4Gi}
   nodeSelector: {}
   tolerations: []
 

@@ -14,6 +14,26 @@ app.kubernetes.io/instance: {{ (index . 0).Release.Name | quote }}
 app.kubernetes.io/component: {{ index . 1 }}
 {{- end }}
 
+{{- define "fitd.environment" -}}
+{{- $root := index . 0 }}
+{{- $queue := $root.Values.queue -}}
+env:
+  {{- if $queue.url }}
+  {{- if $queue.existingSecret }}
+  - {name: NATS_LOGIN, valueFrom: {secretKeyRef: {name: {{ quote $queue.existingSecret }}, key: login}}}
+  {{- end }}
+  - {name: FITD_QUEUE, value: {{ $queue.url | replace "://" (empty $queue.existingSecret | ternary "://" "://$(NATS_LOGIN)@") | quote }}}
+  - {name: FITD_QUEUE_NAME, value: {{ quote $queue.name }}}
+  {{- if ne (index . 1) "replica" }}
+  {{- $secret := $root.Values.workers.existingTokenSecret | default (printf "%s-worker" (include "fitd.name" $root)) }}
+  - {name: FITD_WORKER_TOKEN, valueFrom: {secretKeyRef: {name: {{ quote $secret }}, key: token}}}
+  {{- end }}
+  {{- end }}
+  {{- range $name, $value := $root.Values.env }}
+  - {name: {{ quote $name }}, value: {{ quote $value }}}
+  {{- end }}
+{{- end }}
+
 {{- define "fitd.pod" -}}
 {{- $root := index . 0 }}
 {{- $writer := eq (index . 1) "writer" }}
@@ -48,10 +68,10 @@ spec:
         - --replica
         - --max-lag={{ $values.maxLagSeconds }}
         {{- end }}
-      env:
-        {{- range $name, $value := $root.Values.env }}
-        - {name: {{ quote $name }}, value: {{ quote $value }}}
+        {{- if and $writer (not $values.trains) }}
+        - --workers=0
         {{- end }}
+      {{- include "fitd.environment" . | nindent 6 }}
       ports:
         - {name: http, containerPort: 8080}
       startupProbe:
@@ -70,7 +90,13 @@ spec:
       volumeMounts:
         - {name: data, mountPath: /data}
         - {name: tokens, mountPath: /etc/fitd, readOnly: true}
+        {{- if $root.Values.queue.filesSecret }}
+        - {name: queue, mountPath: /etc/fitd-queue, readOnly: true}
+        {{- end }}
   volumes:
+    {{- with $root.Values.queue.filesSecret }}
+    - {name: queue, secret: {secretName: {{ quote . }}}}
+    {{- end }}
     - name: tokens
       secret: {secretName: {{ include "fitd.tokenSecret" $root }}}
     {{- if $root.Values.litestream.enabled }}

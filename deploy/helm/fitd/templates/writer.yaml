@@ -1,3 +1,6 @@
+{{- if not (or .Values.writer.trains .Values.queue.url) }}
+{{- fail "A writer that does not train needs workers: set queue.url." }}
+{{- end }}
 {{- $role := list . "writer" -}}
 apiVersion: apps/v1
 kind: StatefulSet
