@@ -81,7 +81,7 @@ status tasks_check(ctx *, const task *, const task_outcome *, arena *keep, check
 void tasks_accept(lease *, const checked_outcome *);
 
 /* Gives a fit list of results of a finished loop. Call it without the lock, on a job that cannot be freed. */
-status tasks_read_fits(ctx *, struct job *, size_t loop, size_t first, buffer *out);
+status tasks_read_fits(ctx *, struct job *, size_t position, size_t first, buffer *out);
 
 void tasks_report_progress(struct job *, double progress);
 

@@ -18,4 +18,4 @@ status outbox_send_drops(ctx *, outbox *, const dropped_records *);
 status outbox_send_drift(ctx *, outbox *, int64_t model, const drift_counts *);
 
 /* On the writer. Records of versions that it no longer has are left out. */
-status replica_records_store(ctx *, prediction_log *, span message);
+status replica_records_store(ctx *, prediction_log *, span bytes);
