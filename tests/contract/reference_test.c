@@ -83,11 +83,10 @@ static void write_steps(buffer *page) {
 }
 
 static void write_routes(buffer *page) {
-    static const char *const scopes[] = {"none", "predict", "read", "write"};
     buffer_text(page, "`GET /openapi.json` has the same, with the schemas of bodies and replies.\n");
     for (const route *r = routes; r < routes + route_count; r++) {
         buffer_format(page, "\n## %s %s\n\n%s Scope: %s.\n", r->method, r->path, r->endpoint->summary,
-                      scopes[r->scope]);
+                      scope_names[r->scope]);
         write_params(page, "Query", r->endpoint->query);
         write_params(page, "Body", r->endpoint->body_params);
     }
