@@ -105,7 +105,7 @@ static status write_process(exchange *ex) {
     write_single(out, "fitd_http_connections", "Open connections.", (double)atomic_load(&s->connections));
     write_single(out, "fitd_http_requests_waiting",
                  "Requests that are with another thread, or waiting for a job.",
-                 (double)atomic_load(&s->deferred));
+                 (double)atomic_load(&s->deferred) - ex->is_brief); /* not this request itself */
     write_jobs(out, &core->jobs);
     if (core->jobs.dispatcher)
         write_tasks(out, &core->jobs);
