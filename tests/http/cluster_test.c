@@ -70,6 +70,11 @@ LOOP_TEST(jobs_give_the_same_results_on_other_machines, 2) {
          "{'dataset':'iris','name':'blend','target':'petal_width','estimator':'BlendRegressor','params':{'"
          "estimators':[{'estimator':'Ridge','steps':[{'step':'TargetEncoder'}]},{'estimator':'"
          "HistGradientBoostingRegressor'},{'estimator':'Lasso','params':{'max_iter':1}}]}}"},
+        {"/v1/models",
+         "{'name':'gated','dataset':'iris','target':'species','estimator':'DecisionTreeClassifier'}"},
+        {"/v1/models", "{'name':'gated','dataset':'iris','target':'species','estimator':'GaussianNB',"
+                       "'promote':'if_better'}"},
+        {"/v1/analyses", "{'kind':'compare','models':['gated@1','gated@2'],'dataset':'iris'}"},
     };
     nats_server *queue = nats_start(NULL);
     fitd *alone = with_table(fitd_start(NULL));
