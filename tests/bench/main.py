@@ -7,6 +7,7 @@ import drift
 import explain
 import cluster
 import footprint
+import imported
 import ingest
 import outcomes
 import routes
@@ -21,7 +22,7 @@ def main() -> None:
     parser.add_argument("--table", action="append", default=[], metavar="FILE:TARGET", help="train on your own CSV")
     arguments = parser.parse_args()
     races = [footprint.latency_races(), train.races(arguments.table), serve.races(), ingest.races(), routes.races(),
-             explain.races(), outcomes.races(), drift.races(), footprint.races(), cluster.races()]
+             imported.races(), explain.races(), outcomes.races(), drift.races(), footprint.races(), cluster.races()]
     chosen = [(name, run) for race in races for name, run in race if all(word in name for word in arguments.words)]
     if arguments.list or not chosen:
         print("\n".join(name for name, _ in chosen) or "No row matches.")

@@ -124,7 +124,7 @@ void call_route(const model *m, const char *path, message request) {
     ex->method = request.body.data ? "POST" : "GET";
     ex->header = header_of;
     ex->body = request.body;
-    ex->caller = &(caller){.granted = SCOPE_PREDICT};
+    ex->caller = &(caller){.granted = SCOPE_READ};
     ex->subject = &(entry){.value = m, .info = {.id = "m@1", .name = "m", .version = 1}};
     if (succeeds(&ex->cx, answer(ex, path, request.options))) {
         if (text_equal(ex->content_type, "application/json"))

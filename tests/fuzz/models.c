@@ -40,6 +40,7 @@ static void use_model(const model *m) {
         {"/v1/models/m/threshold", ""},
         {"/v1/models/m/residuals", ""},
         {"/v1/models/m/boundary", "x=size&y=count&resolution=3"},
+        {"/v1/models/m/export", "format=onnx"},
         {"/v1/models/m/tree", ""},
         {"/v1/models/m/tree", "format=text&index=1"},
         {"/v1/models/m/tree", "format=dot"},
