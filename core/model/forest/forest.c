@@ -1,5 +1,7 @@
 #include "core/model/forest/forest.h"
 
+#include "core/model/forest/ranked.h"
+
 /* Where the leaves that a block of rows reaches are gathered. */
 typedef struct {
     const forest *forest;
@@ -62,7 +64,10 @@ static status predict_sum(ctx *cx, const forest *f, const design *x, double *out
     SCRATCH(tmp, cx);
     gathering g = {f, .rows = x->rows.count};
     TRY(scores_start(cx, f->baseline, score_count(f->combine.classes), g.rows, tmp, &g.out));
-    TRY(tree_set_walk(cx, &f->trees, x, add_to_scores, &g));
+    bool done;
+    TRY(ranked_sum(cx, &f->trees, x, score_count(f->combine.classes), g.out, &done));
+    if (!done)
+        TRY(tree_set_walk(cx, &f->trees, x, add_to_scores, &g));
     link_apply(f->link, g.out, g.rows, f->combine.classes, out);
     return OK;
 }
