@@ -18,6 +18,12 @@ typedef struct {
     double *out_of_fold;
 } fit_report;
 
+/* Turns values from the scale on which a regressor learns into the target's own units, in place. */
+typedef struct {
+    void (*restore)(const void *transform, double *values, size_t count); /* NULL if the two are the same */
+    const void *transform;
+} target_units;
+
 /* Training rows. When `fit` sees them, every weight is positive, class weights are applied, and a
  * classifier has two classes or more, each with at least one row. */
 typedef struct samples {
@@ -29,6 +35,7 @@ typedef struct samples {
     const labels *labels;        /* the classes' names */
     size_t positive;             /* of two classes, the one that metrics are about */
     fold_keys keys;              /* for each row of x: what the estimator's own validation must respect */
+    target_units units;          /* for a regressor that scores predictions itself */
     uint64_t seed;               /* already combined with "random_state" */
     /* For drawing as scikit-learn does: the plain seed, and the table's rows in the split's order, where x
      * has them ascending. `drawn` applies only if it is as long as x. */

@@ -23,6 +23,10 @@ static void warn_of_unlearned_classes(ctx *cx, const predictor *l, const labels 
                  l->classes - l->known_count, l->classes);
 }
 
+static void restore_units(const void *transform, double *values, size_t count) {
+    target_transform_invert(transform, values, count);
+}
+
 /* All of the samples but their features. Their targets are transformed, as `fitted` then records. */
 static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep, target_transform *fitted,
                            samples *out) {
@@ -35,7 +39,8 @@ static status pick_samples(ctx *cx, const problem *p, row_set rows, arena *keep,
                      .weights = weights,
                      .classes = labels_count(&p->classes),
                      .labels = &p->classes,
-                     .positive = p->positive};
+                     .positive = p->positive,
+                     .units = {fitted->kind == TARGET_PLAIN ? NULL : restore_units, fitted}};
     return fold_keys_pick(cx, p->keys, rows, keep, &out->keys);
 }
 

@@ -230,9 +230,34 @@ static status gather_members(ctx *cx, blend *b, arena *keep, composite *out) {
     return OK;
 }
 
+/* The tested rows, with no weight for those whose fold learnt from no row of their class. Such a row is
+ * always a confident mistake, which would flatten the probabilities of a model that does know the class. */
+static status rows_to_calibrate_on(ctx *cx, const blend *b, arena *keep, samples *out, size_t *count) {
+    *out = b->cv.tested;
+    *count = 0;
+    double *weights = TRY_RAW(cx, keep, double, out->x.rows.count);
+    for (size_t fold = 0; fold < b->cv.count; fold++) {
+        bool *learnt = TRY_NEW(cx, keep, bool, out->classes);
+        row_set train = b->cv.splits[fold].train;
+        for (size_t i = 0; i < train.count; i++)
+            learnt[(size_t)b->samples->y[row_at(train, i)]] = true;
+        for (size_t i = b->cv.starts[fold]; i < b->cv.starts[fold + 1]; i++) {
+            weights[i] = learnt[(size_t)out->y[i]] ? sample_weight(out, i) : 0;
+            *count += weights[i] > 0;
+        }
+    }
+    out->weights = weights;
+    return OK;
+}
+
 /* Makes the mean the one member of a new composite, where it can have a calibration. */
 static status calibrate(ctx *cx, blend *b, arena *keep, predictor *out) {
-    size_t classes = b->samples->classes;
+    SCRATCH(tmp, cx);
+    samples judged;
+    size_t classes = b->samples->classes, count;
+    TRY(rows_to_calibrate_on(cx, b, tmp, &judged, &count));
+    if (count < FEWEST_CALIBRATED_ROWS)
+        return OK;
     uint32_t *all = TRY_RAW(cx, keep, uint32_t, classes);
     for (uint32_t k = 0; k < classes; k++)
         all[k] = k;
@@ -240,7 +265,7 @@ static status calibrate(ctx *cx, blend *b, arena *keep, predictor *out) {
     mean->predictor =
         (predictor){&composite_form, out->model, out->tags, out->width, classes, classes, all, out->record};
     mean->calibration = (calibration){CALIBRATE_TEMPERATURE, .of_probabilities = true};
-    TRY(calibration_fit(cx, &b->cv.tested, b->blended, keep, &mean->calibration));
+    TRY(calibration_fit(cx, &judged, b->blended, keep, &mean->calibration));
     calibration_apply(&mean->calibration, b->blended, b->cv.tested.x.rows.count, classes);
     TRY(predictor_start(cx, &composite_form, keep, out));
     *(composite *)out->model = (composite){{COMBINE_MEAN, 1, classes}, mean};
@@ -271,10 +296,11 @@ static status fit(ctx *cx, const void *params, const samples *s, arena *keep, pr
     TRY(member_list_or_default(cx, p->estimators, s->classes > 0, tmp, &list));
     TRY(cross_validation_plan(cx, s, most_folds(p->cv), (size_t)param_number_or(p->fitted_folds, MAX_ROWS),
                               tmp, &b.cv));
+    TRY(blend_restore_targets(cx, &b, tmp));
     TRY(start_candidates(cx, list, tmp, &b));
     TRY(compare(cx, &b));
     TRY(gather_members(cx, &b, keep, out->model));
-    if (s->classes && b.cv.tested.x.rows.count >= FEWEST_CALIBRATED_ROWS)
+    if (s->classes)
         TRY(calibrate(cx, &b, keep, out));
     double *weights = TRY_RAW(cx, keep, double, b.count);
     for (size_t i = 0; i < b.count; i++)

@@ -31,11 +31,17 @@ typedef struct {
     size_t most_row_cost;
     size_t count;
     candidate *candidates;
-    double *blended; /* the weighted mean of the candidates' outputs */
+    const double *actual; /* the tested rows' targets, in their own units */
+    double *blended;      /* the weighted mean of the candidates' outputs */
 } blend;
 
-/* The tested rows of the folds from `first` up to `end`, beside these outputs for all the tested rows. */
-outcomes blend_outcomes(const blend *, const double *outputs, size_t first, size_t end);
+/* Sets `actual`. */
+status blend_restore_targets(ctx *, blend *, arena *keep);
+
+/* The tested rows of the folds from `first` up to `end`, in the target's own units. `outputs` are for the
+ * tested rows from the first fold on. */
+status blend_outcomes(ctx *, const blend *, const double *outputs, size_t first, size_t end, arena *keep,
+                      outcomes *out);
 
 /* Sets `blended`, and the `loss` and `weight` of each candidate that has finished these first `folds`. */
 status blend_select(ctx *, blend *, size_t folds);

@@ -23,7 +23,9 @@ static status score_fold(ctx *cx, void *argument, size_t task) {
     s->metrics[task] = (metric_set){.for_classes = output_is_class(&b->format), .requested = b->scoring};
     if (fold >= c->fitted)
         return OK;
-    outcomes o = blend_outcomes(b, c->outputs, fold, fold + 1);
+    SCRATCH(tmp, cx);
+    outcomes o;
+    TRY(blend_outcomes(cx, b, c->outputs, fold, fold + 1, tmp, &o));
     TRY(metrics_compute(cx, &o, &s->metrics[task]));
     return metrics_add(cx, &o, b->scoring, &s->metrics[task]);
 }
@@ -73,7 +75,8 @@ status blend_describe(ctx *cx, blend *b, cJSON *into) {
         describe_candidate(b, c, scores.metrics + order[place] * b->cv.count, row);
     }
     cJSON *selection = json_set(into, "selection", cJSON_CreateObject());
-    outcomes blended = blend_outcomes(b, b->blended, 0, b->cv.count);
+    outcomes blended;
+    TRY(blend_outcomes(cx, b, b->blended, 0, b->cv.count, tmp, &blended));
     double score;
     TRY(scorer_compute(cx, &blended, b->scoring, &score));
     json_set_text(selection, "scoring", metric_specs[b->scoring.metric].name);

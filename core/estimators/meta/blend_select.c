@@ -9,12 +9,35 @@
 /* More rounds give finer weights, which fit the folds' noise. */
 enum { ROUNDS = 20 };
 
-outcomes blend_outcomes(const blend *b, const double *outputs, size_t first, size_t end) {
+status blend_restore_targets(ctx *cx, blend *b, arena *keep) {
+    const samples *tested = &b->cv.tested;
+    size_t rows = tested->x.rows.count;
+    b->actual = tested->y;
+    if (!tested->units.restore)
+        return OK;
+    double *actual = TRY_COPY(cx, keep, double, tested->y, rows);
+    tested->units.restore(tested->units.transform, actual, rows);
+    /* A zero can come back just below zero, where a deviance is undefined. */
+    double rounding = 1e-12 * kernels()->summarize(actual, NULL, rows).max;
+    for (size_t i = 0; i < rows; i++)
+        actual[i] = actual[i] < 0 && actual[i] > -rounding ? 0 : actual[i];
+    b->actual = actual;
+    return OK;
+}
+
+status blend_outcomes(ctx *cx, const blend *b, const double *outputs, size_t first, size_t end, arena *keep,
+                      outcomes *out) {
     const samples *tested = &b->cv.tested;
     size_t from = b->cv.starts[first];
-    return (outcomes){&b->format, b->cv.starts[end] - from, tested->y + from,
+    *out = (outcomes){&b->format, b->cv.starts[end] - from, b->actual + from,
                       outputs + from * output_width(&b->format),
                       .weights = tested->weights ? tested->weights + from : NULL};
+    if (!tested->units.restore)
+        return OK;
+    double *restored = TRY_COPY(cx, keep, double, out->outputs, out->count);
+    tested->units.restore(tested->units.transform, restored, out->count);
+    out->outputs = restored;
+    return OK;
 }
 
 typedef struct {
@@ -43,7 +66,8 @@ static status try_adding(ctx *cx, void *argument, size_t index) {
     const double *outputs = b->candidates[index].outputs;
     for (size_t i = 0; i < s->size; i++)
         mean[i] = (s->sum[i] + outputs[i]) * share;
-    outcomes o = blend_outcomes(b, mean, 0, s->folds);
+    outcomes o;
+    TRY(blend_outcomes(cx, b, mean, 0, s->folds, tmp, &o));
     TRY(scorer_compute(cx, &o, b->scoring, &score));
     s->losses[index] = isnan(score)
                            ? DBL_MAX
