@@ -209,6 +209,14 @@ status inner_folds(ctx *cx, const fold_source *s, size_t most, uint32_t seed, ar
     status made;
     while ((made = folds_make(cx, s, plan, keep, out)) == E_INVALID && plan.count > (forward ? 1 : 2))
         plan.count--;
+    if (made == E_INVALID) /* the caller did not choose the number of folds, so fewer is no remedy */
+        return rows_are_independent(s->keys)
+                   ? fail_at(cx, "n_splits",
+                             "There are too few rows, or too few of each class, to divide into folds.")
+                   : fail_at(cx, "n_splits",
+                             "The rows have only one value of \"%.80s\", so they cannot be divided into "
+                             "folds that follow it.",
+                             forward ? s->keys.time_name : s->keys.group_name);
     TRY(made);
     return rows_are_independent(s->keys) ? OK : keep_usable_folds(cx, s, keep, out);
 }

@@ -12,8 +12,11 @@ enum {
     LAST_YEAR = 2200,
 };
 
-/* Real files hold the odd row twice, so an identifier need not be quite unique. */
-static const double LEAST_DISTINCT = 0.9;
+/* Rows come twice, and appended ones often repeat an id, so an identifier need not be unique. Among few
+ * values, repeats are more likely those of a category, such as a store's number. */
+static bool mostly_distinct(size_t distinct, size_t rows) {
+    return distinct > FEW_IDS ? 2 * distinct > rows : 10 * distinct >= 9 * rows;
+}
 
 bool identifier_is_text(const column *c, size_t rows) {
     return c->type == COLUMN_CATEGORY && c->levels.count > FEW_IDS &&
@@ -82,7 +85,7 @@ static status holds_distinct_whole_numbers(ctx *cx, const column *c, size_t rows
     TRY(sort_reals(cx, sorted, NULL, count));
     for (size_t i = 0; i < count; i++)
         distinct += i == 0 || sorted[i] != sorted[i - 1];
-    *out = (double)distinct >= LEAST_DISTINCT * (double)rows;
+    *out = mostly_distinct(distinct, rows);
     return OK;
 }
 

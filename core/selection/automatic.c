@@ -133,6 +133,16 @@ static status choose_one(ctx *cx, training *t, const training *learnt, cJSON *re
     return OK;
 }
 
+/* Only a blend's linear members read a sparse column. The quick effort also tries forests, unless it is wide.
+ */
+static bool has_narrow_sparse_column(const table *features) {
+    enum { WIDEST_FOR_FORESTS = 5000 };
+    for (const column *c = features->columns; c < features->columns + features->count; c++)
+        if (c->type == COLUMN_SPARSE && c->sparse.width <= WIDEST_FOR_FORESTS)
+            return true;
+    return false;
+}
+
 /* A blend needs folds with enough rows to weigh its members by, and room for several copies of the table. */
 static status can_blend(ctx *cx, const training *t, bool *can) {
     enum { FEWEST_ROWS = 50, TABLE_COPIES = 8, FOR_THE_MODELS = 96 * MIB };
@@ -157,7 +167,7 @@ status automatic_choose(ctx *cx, training *t, int default_effort, arena *keep) {
     bool blends = false;
     cJSON *request;
     TRY(training_request_copy(cx, t->request, keep, &request));
-    if (effort != EFFORT_QUICK)
+    if (effort != EFFORT_QUICK && !has_narrow_sparse_column(&t->problem.features))
         TRY(can_blend(cx, t, &blends));
     training learnt;
     TRY(with_learnt_target(cx, t, keep, &learnt));

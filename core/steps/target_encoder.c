@@ -214,7 +214,13 @@ static status apply_cross_fitted(ctx *cx, const void *params, const void *state,
     SCRATCH(tmp, cx);
     fold_source source = samples_fold_source(b->in.training);
     folds f;
-    TRY(inner_folds(cx, &source, p->cv, (uint32_t)param_number_or(p->random_state, 0), tmp, &f));
+    uint32_t seed = (uint32_t)param_number_or(p->random_state, 0);
+    status made = inner_folds(cx, &source, p->cv, seed, tmp, &f);
+    if (made == E_INVALID && !rows_are_independent(source.keys)) { /* such as rows that are all of one time */
+        source.keys = (fold_keys){0};
+        made = inner_folds(cx, &source, p->cv, seed, tmp, &f);
+    }
+    TRY(made);
     crossing c = {p, state, b, f.count, TRY_RAW(cx, tmp, split, f.count)};
     for (size_t fold = 0; fold < f.count; fold++)
         TRY(folds_split(cx, &f, fold, tmp, &c.splits[fold]));

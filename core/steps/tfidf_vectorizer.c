@@ -33,7 +33,8 @@ static const param_spec specs[] = {
     {MIXED(tfidf_params, min_df, FORM_WHOLE | FORM_REAL), .fallback = {FORM_WHOLE, .number = 1},
      .range = AT_LEAST(0), .doc = "Ignore terms that fewer texts hold: a count, or a fraction of the texts."},
     {MIXED(tfidf_params, max_df, FORM_WHOLE | FORM_REAL), .fallback = {FORM_REAL, .number = 1},
-     .range = AT_LEAST(0), .doc = "Ignore terms that more texts hold. 1.0 is all of them, and 1 is one."},
+     .range = AT_LEAST(0),
+     .doc = "Ignore terms that more texts hold: a count, or a fraction. Both 1 and 1.0 mean all the texts."},
     {MIXED(tfidf_params, max_features, FORM_WHOLE | FORM_NULL), .range = AT_LEAST(1),
      .doc = "Keep only this many terms, the commonest."},
     {MIXED(tfidf_params, vocabulary, FORM_LIST | FORM_NULL), .item_forms = FORM_TEXT,
@@ -102,7 +103,9 @@ static double as_text_count(param_value given, size_t rows) {
  * the first in order are kept. */
 static status choose_terms(ctx *cx, const tfidf_params *p, const vocabulary *all, size_t rows, arena *keep,
                            uint32_t **chosen, size_t *count) {
-    double fewest = as_text_count(p->min_df, rows), most = as_text_count(p->max_df, rows);
+    /* Many clients write 1.0 as 1, and terms that only one text holds are of no use. */
+    double fewest = as_text_count(p->min_df, rows),
+           most = p->max_df.number == 1 ? (double)rows : as_text_count(p->max_df, rows);
     uint32_t *ids = *chosen = TRY_RAW(cx, keep, uint32_t, all->terms.count);
     *count = 0;
     for (uint32_t id = 0; id < all->terms.count; id++)
@@ -139,16 +142,15 @@ static status check_term_count(ctx *cx, const vocabulary *all, size_t count, con
                        "\"%.80s\" has %zu terms, and the most is %d. Set \"min_df\" or \"max_features\".",
                        c->name, count, MAX_SPARSE_WIDTH);
     if (count == 0 && all->terms.count)
-        return fail_at(
-            cx, "params",
-            "None of the %u terms of \"%.80s\" is left. Lower \"min_df\", or raise \"max_df\" (1.0 "
-            "is every text, and 1 is one text).",
-            all->terms.count, c->name);
-    if (count == 0)
-        return fail_at(cx, "columns",
-                       "The training rows of \"%.80s\" hold no terms, or only stop words. Leave it out, or "
-                       "try \"analyzer\": \"char\".",
-                       c->name);
+        ctx_warn(cx, "no_terms",
+                 "None of the %u terms of \"%.80s\" is within \"min_df\" and \"max_df\", so the model "
+                 "ignores that column.",
+                 all->terms.count, c->name);
+    else if (count == 0)
+        ctx_warn(cx, "no_terms",
+                 "The training rows of \"%.80s\" hold no terms, or only stop words, so the model ignores "
+                 "that column.",
+                 c->name);
     return OK;
 }
 
@@ -181,7 +183,7 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
 
 static status outputs(ctx *cx, const void *state, const step_input *in, arena *keep, step_output *out) {
     const vectorizer *v = state;
-    *out = (step_output){TRY_NEW(cx, keep, column, 1), .count = 1};
+    *out = (step_output){TRY_NEW(cx, keep, column, 1), .count = v->terms.count > 0};
     *out->columns = (column){.name = step_column(in, 0)->name,
                              .type = COLUMN_SPARSE,
                              .levels = v->terms,
@@ -280,7 +282,7 @@ static status persist(archive *ar, const step_input *in, void *state) {
     vectorizer *v = state;
     TRY(analyzer_persist(ar, &v->analyzer));
     TRY(archive_dictionary(ar, &v->terms));
-    TRY(archive_require(ar, v->terms.count > 0 && v->terms.count <= MAX_SPARSE_WIDTH, "a vocabulary"));
+    TRY(archive_require(ar, v->terms.count <= MAX_SPARSE_WIDTH, "a vocabulary"));
     TRY(archive_array(ar, &v->idf, v->terms.count));
     TRY(archive_flag(ar, &v->binary));
     TRY(archive_flag(ar, &v->sublinear));
@@ -290,8 +292,9 @@ static status persist(archive *ar, const step_input *in, void *state) {
 static status describe(ctx *cx, const void *state, const step_input *in, cJSON *fitted) {
     const vectorizer *v = state;
     BUFFER(terms, cx);
+    buffer_char(&terms, '{');
     for (size_t k = 0; k < v->terms.count; k++) {
-        buffer_char(&terms, k ? ',' : '{');
+        buffer_text(&terms, k ? "," : "");
         json_write_text(&terms, v->terms.texts[k]);
         buffer_char(&terms, ':');
         buffer_number(&terms, (double)k);
@@ -305,10 +308,11 @@ const step tfidf_vectorizer_step = {
     .name = "TfidfVectorizer",
     .summary = "Turns a text into a sparse column of weighted term counts. Without \"columns\" it takes the "
                "columns that hold sentences. The model keeps a vocabulary, never the texts.",
-    .differences = "Chinese, Japanese, Thai, Lao, Khmer and Burmese, which have no spaces, give pairs of "
-                   "characters as words, and each ideograph. Combining marks stay in their word. A gap is an "
-                   "empty text. stop_words must be a list, and is normalised as the texts are. Ties for "
-                   "max_features go to the first term in order.",
+    .differences =
+        "Chinese, Japanese, Thai, Lao, Khmer and Burmese, which have no spaces, give pairs of "
+        "characters as words, and each ideograph. Combining marks stay in their word. A gap is an "
+        "empty text. stop_words must be a list, and is normalised as the texts are. Ties for "
+        "max_features go to the first term in order. A column with no terms is dropped, with a warning.",
     .takes = TEXTS,
     .accepts = TEXTS | CATEGORIES,
     .tags = STEP_GAPLESS,

@@ -112,7 +112,6 @@ TEST(text_steps_say_what_is_wrong) {
     static const char *const cases[][2] = {
         {"{'step':'TfidfVectorizer','params':{'stop_words':'english'}}", "Send a list"},
         {"{'step':'TfidfVectorizer','params':{'ngram_range':[2,1]}}", "[shortest, longest]"},
-        {"{'step':'TfidfVectorizer','params':{'min_df':500}}", "Lower \"min_df\""},
         {"{'step':'TfidfVectorizer','params':{'min_df':2.5}}", "whole number of texts"},
         {"{'step':'TfidfVectorizer','columns':['size']}", "which is a number column"},
         {"{'step':'OneHotEncoder','columns':['note']},{'step':'TfidfVectorizer','columns':['note']}",
@@ -124,6 +123,10 @@ TEST(text_steps_say_what_is_wrong) {
                           format("{'target':'y','estimator':'Ridge','steps':[%s]}", cases[i][0]), test_memory,
                           &(model *){NULL}),
                   E_INVALID, cases[i][1]);
+    const model *m = fit(
+        data,
+        "{'target':'y','estimator':'Ridge','steps':[{'step':'TfidfVectorizer','params':{'min_df':500}}]}");
+    ASSERT_CONTAINS(warning_of(document_of(m), "no_terms"), "min_df");
 }
 
 TEST(date_parts_follow_the_clock_of_training_and_skip_constants) {

@@ -237,6 +237,7 @@ static const struct {
     {"Id", 1, 60},
     {"PassengerId", 892, 60},
     {"customer_id", 7, 59},
+    {"id", 7, 35},
     {"ID number", 1, 60},
     {"index", 0, 60},
     {"", 0, 60},

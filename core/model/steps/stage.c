@@ -77,7 +77,28 @@ static void place_columns(stage *s, const table *in, const uint32_t *part_of, co
         place_outputs(s, k, made, made[k].count - made[k].appended, made[k].count);
 }
 
+/* Where a name that the step made up is taken, it gains _2, _3 and so on. Carried columns keep theirs. */
+static status number_repeated_names(ctx *cx, stage *s, arena *keep) {
+    SCRATCH(tmp, cx);
+    dictionary taken = {0};
+    for (size_t j = 0; j < s->schema.count; j++)
+        if (s->carried[j] != NOT_FOUND)
+            TRY(dictionary_add(cx, &taken, tmp, span_of(s->schema.columns[j].name), &(uint32_t){0}));
+    for (size_t j = 0; j < s->schema.count; j++) {
+        column *c = &s->schema.columns[j];
+        const char *wanted = c->name;
+        if (s->carried[j] != NOT_FOUND)
+            continue;
+        for (size_t n = 2; dictionary_find(&taken, span_of(c->name)) != NOT_FOUND; n++)
+            TRY(arena_format(cx, keep, &c->name, "%s_%zu", wanted, n));
+        TRY(dictionary_add(cx, &taken, tmp, span_of(c->name), &(uint32_t){0}));
+    }
+    return OK;
+}
+
 static status index_result(ctx *cx, stage *s, arena *keep) {
+    if (!params_find(s->step->params, "into")) /* a name that the request chose is never changed */
+        TRY(number_repeated_names(cx, s, keep));
     for (size_t j = 0; j < s->schema.count; j++) {
         const char *name = s->schema.columns[j].name;
         uint32_t id;
