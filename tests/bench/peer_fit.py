@@ -15,7 +15,7 @@ from harness import fastest
 
 job = json.loads(sys.argv[1])
 name, params, coded = job["estimator"], job["params"], list(range(job["categories"]))
-MODULES = ["linear_model", "svm", "naive_bayes", "tree", "ensemble",
+MODULES = ["linear_model", "svm", "naive_bayes", "tree", "ensemble", "neural_network",
            "neighbors", "preprocessing", "decomposition", "feature_selection", "feature_extraction.text"]
 
 
@@ -29,6 +29,11 @@ def estimator() -> Any:
         lightgbm = import_module("lightgbm")
         kind = lightgbm.LGBMClassifier if "Classifier" in name else lightgbm.LGBMRegressor
         return kind(verbose=-1, n_estimators=params.get("max_iter", 100))
+    if job["peer"] == "XGBoost":
+        xgboost = import_module("xgboost")
+        kind = xgboost.XGBClassifier if "Classifier" in name else xgboost.XGBRegressor
+        return kind(n_estimators=params.get("max_iter", 100), learning_rate=0.1, grow_policy="lossguide",
+                    max_leaves=31, max_depth=0)
     if job["peer"] == "oneDAL":
         import_module("sklearnex").patch_sklearn(verbose=False)
     kind, steps = find(name), [find(step["step"])(**step["params"]) for step in job["steps"]]

@@ -16,7 +16,8 @@ from harness import HERE, Daemon, Races, Result, duration, fastest, scratch
 FOREST, BOOSTING, TREE = "RandomForest", "HistGradientBoosting", "DecisionTree"
 LINEAR = ["LogisticRegression", "LinearSVC", "SGDClassifier"]
 PARAMS: dict[str, dict[str, Any]] = {
-    "TweedieRegressor": {"power": 1.5}, "Lasso": {"alpha": 0.1}, "ElasticNet": {"alpha": 0.1}, "QuantileRegressor": {"alpha": 0.01},
+    "Lasso": {"alpha": 0.1}, "ElasticNet": {"alpha": 0.1}, "QuantileRegressor": {"alpha": 0.01},
+    "TweedieRegressor": {"power": 1.5}, "MLPClassifier": {"max_iter": 20}, "MLPRegressor": {"max_iter": 20},
     f"{BOOSTING}Classifier": {"early_stopping": False}, f"{BOOSTING}Regressor": {"early_stopping": False},
 }
 
@@ -57,6 +58,8 @@ WORKLOADS = [
     ("plain", 100_000, 4, 0, ["KNeighborsRegressor"]),
     ("plain", 20_000, 30, 2, ["KNeighborsClassifier"]),
     ("plain", 5_000, 300, 2, ["KNeighborsClassifier"]),
+    ("plain", 50_000, 30, 2, ["MLPClassifier"]),
+    ("plain", 5_000, 300, 0, ["MLPRegressor"]),
     ("correlated", 100_000, 50, 0, ["PCA+Ridge", "QuantileTransformer+Ridge"]),
     ("correlated", 5_000, 1_000, 0, ["PCA+Ridge"]),
     ("plain", 100_000, 100, 2, ["SelectKBest+GaussianNB"]),
@@ -84,7 +87,8 @@ def recipe(workload: str) -> dict[str, Any]:
 
 def fastest_peer(estimator: str, table: tables.Table) -> tuple[float, float, str]:
     """Seconds, score and name. A peer is stopped once it is far behind the best so far."""
-    peers = {"LightGBM": sys.executable} if BOOSTING in estimator else {}
+    boosters = ["LightGBM"] if table.categories else ["XGBoost", "LightGBM"]
+    peers = dict.fromkeys(boosters if BOOSTING in estimator else [], sys.executable)
     peers |= {"oneDAL": os.environ["INTEL_PYTHON"], "scikit-learn": sys.executable}
     results: list[tuple[float, float, str]] = []
     with scratch() as folder:
@@ -116,7 +120,8 @@ def race(estimator: str, make: Callable[[], tuple[tables.Table, bytes]]) -> Resu
     # Randomised learners differ by chance, the more so on few test rows.
     slack = max(0.03 if "SGD" in estimator or estimator == "Perceptron" else 0.01, 1 / len(table.y) ** 0.5)
     ratio = theirs / ours if score > their_score - slack else 0
-    return Result(f"{duration(ours)}, score {score:.3f}", f"{peer} {duration(theirs)}, {their_score:.3f}", ratio, 2)
+    return Result(f"{duration(ours)}, score {score:.3f}", f"{peer} {duration(theirs)}, {their_score:.3f}", ratio,
+                  3 if BOOSTING in estimator else 2)
 
 
 def races(own_tables: list[str]) -> Races:
