@@ -28,11 +28,12 @@ def predict() -> Result:
     booster, x = trained()
     rows = np.tile(x, (PREDICTED_ROWS // TRAINING_ROWS, 1)).astype(np.float32)
     head = json.dumps({
-        "inputs": [{"name": "input", "datatype": "FP32", "shape": rows.shape, "parameters": {"binary_data_size": rows.nbytes}}],
+        "inputs": [{"name": "input", "datatype": "FP32", "shape": rows.shape,
+                    "parameters": {"binary_data_size": rows.nbytes}}],
         "outputs": [{"name": "predict_proba", "parameters": {"binary_data": True}}]}).encode()
     return against(fastest(lambda _: booster.inplace_predict(rows)), "/v2/models/m/infer", head + rows.tobytes(),
                    **{"Inference-Header-Content-Length": str(len(head))})
 
 
 def races() -> Races:
-    yield f"Imported XGBoost model, predict {PREDICTED_ROWS:,} rows", predict
+    yield f"imported XGBoost model, predict {PREDICTED_ROWS:,} rows", predict

@@ -1,11 +1,12 @@
 """fitd against its fastest peers. Each fitd time is what a client waits over HTTP, durable commit included."""
 import argparse
+import re
 import statistics
 import sys
 
+import cluster
 import drift
 import explain
-import cluster
 import footprint
 import imported
 import ingest
@@ -13,6 +14,35 @@ import outcomes
 import routes
 import serve
 import train
+from harness import Result
+
+# A row belongs to the first family whose pattern is found in its name.
+FAMILIES = {
+    "Training: steps": r"^steps|^train \w+\+",
+    "Training: boosting": "^train (Hist|Ada)",
+    "Training: trees and forests": "^train (Decision|Random|Extra|Bagging)",
+    "Training: kernels, neighbours and networks": "^train (SV|KNeighbors|MLP)",
+    "Training: naive Bayes": r"^train \w+NB",
+    "Training: linear models": "^train",
+    "Serving one row": "^serve .* 1 row",
+    "Serving batches": "^serve|^imported",
+    "Ingest": "^ingest",
+    "Explanations": "^explain",
+    "Analyses and other routes": "^(route|analysis|search|live)",
+    "Limits, recording and workers": "",
+}
+
+
+def print_summary(results: dict[str, Result]) -> None:
+    families: dict[str, list[Result]] = {family: [] for family in FAMILIES}
+    for name, result in results.items():
+        families[next(f for f, pattern in FAMILIES.items() if re.search(pattern, name))].append(result)
+    families["All training"] = [r for family, rows in families.items() if family.startswith("Training") for r in rows]
+    print("\n| Family | Rows | At their goal | Median | Worst |\n|---|---|---|---|---|")
+    for family, rows in families.items():
+        if ratios := [row.ratio for row in rows]:
+            print(f"| {family} | {len(rows)} | {sum(row.ratio >= row.goal for row in rows)} "
+                  f"| {statistics.median(ratios):.1f}x | {min(ratios):.2f}x |")
 
 
 def main() -> None:
@@ -28,15 +58,13 @@ def main() -> None:
         print("\n".join(name for name, _ in chosen) or "No row matches.")
         sys.exit(not chosen)
     print("| Work | fitd | Against | Ratio | Goal |\n|---|---|---|---|---|")
-    margins = []
+    results = {}
     for name, run in chosen:
-        result = run()
+        results[name] = result = run()
         ratio = f"{result.ratio:.1f}x" if result.ratio >= result.goal else f"**{result.ratio:.2f}x**"
         print(f"| {name} | {result.ours} | {result.theirs} | {ratio} | {result.goal}x |", flush=True)
-        margins.append(result.ratio / result.goal)
-    at_goal = sum(margin >= 1 for margin in margins)
-    print(f"\n{at_goal} of {len(margins)} rows at their goal; the median is {statistics.median(margins):.1f} times it.")
-    sys.exit(at_goal < len(margins))
+    print_summary(results)
+    sys.exit(any(result.ratio < result.goal for result in results.values()))
 
 
 main()

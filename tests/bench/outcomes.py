@@ -46,7 +46,8 @@ def overhead(batch: int) -> Result:
         plain, recorded = (batch * requests_per_second(url + query, files, False) for query in ("", "?id=id"))
         time.sleep(1)
         assert dropped(fitd) == 0
-    return Result(f"{recorded:,.0f} rows/s", f"{WANTED_RATE:,}/s; with no id, {plain:,.0f}/s", recorded / WANTED_RATE, 1)
+    return Result(f"{recorded:,.0f} rows/s", f"{WANTED_RATE:,}/s; with no id, {plain:,.0f}/s", recorded / WANTED_RATE,
+                  1)
 
 
 def live_roc() -> Result:

@@ -99,7 +99,8 @@ def race(estimator: str, form: str) -> Result:
             fitd.train(estimator, split={"test_size": 0})
             path = "v2/models/model/infer" if binary else "v1/models/model/predict"
             ours = requests_per_second(f"http://127.0.0.1:{fitd.port}/{path}", files, binary)
-    return Result(f"{ours:,.0f}/s", f"ONNX Runtime {theirs:,.0f}/s", ours / theirs, 3)
+    goal = 3.5 if form.startswith("1 row") else 5
+    return Result(f"{ours:,.0f}/s", f"ONNX Runtime {theirs:,.0f}/s", ours / theirs, goal)
 
 
 def races() -> Races:
