@@ -95,10 +95,15 @@ SPECIALISED void run_pass_of(tree_pass p, size_t points) {
 static void run_pass(const tree_pass *p) {
 #define WITH_POINTS(count)                                                                                   \
     if (p->point_count == (count))                                                                           \
-        run_pass_of(*p, count);
-    WITH_POINTS(1)
-    WITH_POINTS(2) WITH_POINTS(3) WITH_POINTS(4) WITH_POINTS(5) WITH_POINTS(6) WITH_POINTS(7)
-        WITH_POINTS(PASS_POINTS)
+    run_pass_of(*p, count)
+    WITH_POINTS(1);
+    WITH_POINTS(2);
+    WITH_POINTS(3);
+    WITH_POINTS(4);
+    WITH_POINTS(5);
+    WITH_POINTS(6);
+    WITH_POINTS(7);
+    WITH_POINTS(PASS_POINTS);
 }
 
 SIMD_TABLE(tree_contribution_kernel_table, tree_contribution_kernels) = {run_pass};

@@ -23,7 +23,8 @@ typedef struct {
 /* The fewest rows that an interval at this level can be drawn from. */
 double conformal_rows_needed(double level);
 
-/* The last argument comes with room for `count` values in each list of scores. Reorders `predicted`. All are finite. */
+/* The last argument comes with room for `count` values in each list of scores. Reorders `predicted`. All are
+ * finite. */
 status conformal_fit(ctx *, double *predicted, const double *actual, size_t count, conformal *);
 
 /* Widens predictions, which `lower` and `upper` both hold, to intervals. There must be enough rows. */

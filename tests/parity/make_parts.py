@@ -18,7 +18,8 @@ x = np.round(random.lognormal(0, 0.5, (ROWS, 5)) * [1, 2, 1, 3, 1], 3)
 x[:, 4] = random.poisson(1.5, ROWS)
 mean = np.exp(0.6 * x[:, 0] - 0.3 * x[:, 1] + 0.2 * x[:, 4] + 0.5)
 claims = pd.DataFrame(x, columns=FEATURES).assign(
-    count=random.poisson(mean), amount=np.round(random.gamma(3, mean / 3), 4), w=np.round(random.uniform(0.2, 3, ROWS), 3),
+    count=random.poisson(mean), amount=np.round(random.gamma(3, mean / 3), 4),
+    w=np.round(random.uniform(0.2, 3, ROWS), 3),
     kind=np.digitize(mean * random.lognormal(0, 0.3, ROWS), [1.8, 3]))
 later = claims[TRAINING:][FEATURES]
 claims = reference.table("claims", claims[:TRAINING])
@@ -27,11 +28,14 @@ claims = reference.table("claims", claims[:TRAINING])
 def check_model(model: Any, target: str, accuracy: tuple[float, str], attributes: str = "", weighted: bool = False,
                 **params: Any) -> None:
     name = f"{type(model).__name__}-{len(reference.cases)}"
-    model.set_params(**params).fit(claims[FEATURES], claims[target], **({"sample_weight": claims.w} if weighted else {}))
+    model.set_params(**params).fit(claims[FEATURES], claims[target],
+                                   **({"sample_weight": claims.w} if weighted else {}))
     request = {"dataset": "claims", "target": target, "features": FEATURES, "estimator": type(model).__name__,
                "params": params, "weights": "w" if weighted else None}
-    reference.model(name, request, {f"fitted.{key}": getattr(model, key + "_") for key in attributes.split()}, *accuracy)
-    expect = {"probabilities": model.predict_proba(later)} if target == "kind" else {"predictions": model.predict(later)}
+    reference.model(name, request, {f"fitted.{key}": getattr(model, key + "_") for key in attributes.split()},
+                    *accuracy)
+    expect = ({"probabilities": model.predict_proba(later)} if target == "kind"
+              else {"predictions": model.predict(later)})
     reference.predictions(name, later, expect, *accuracy)
 
 
@@ -89,6 +93,7 @@ ridge = make_pipeline(best, linear_model.Ridge()).fit(terms.transform(notes.note
 reference.model("best-terms", {"dataset": "notes", "target": "y", "estimator": "Ridge",
                                "steps": [{"step": "TfidfVectorizer"}, {"step": "SelectKBest", "params": {"k": 5}}]},
                 {"fitted.steps.1.scores": [best.scores_], "fitted.coef": ridge.coef_,
-                 "fitted.feature_names": ["note_" + t for t in best.get_feature_names_out(terms.get_feature_names_out())]},
+                 "fitted.feature_names": ["note_" + t
+                                          for t in best.get_feature_names_out(terms.get_feature_names_out())]},
                 *SOLVED)
 reference.save()

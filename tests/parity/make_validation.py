@@ -67,12 +67,14 @@ def stratified_groups() -> None:
                                   return_train_score=True, scoring="neg_log_loss")
         cv = {"n_splits": n_splits, "group": "ward", "stratify": True, "random_state": seed}
         case(f"stratified groups {cv}", "cross_validation",
-             LOGISTIC | {"dataset": f"wards{classes}", "target": "y", "cv": cv}, fold_scores("log_loss", found, -1), ITERATED)
+             LOGISTIC | {"dataset": f"wards{classes}", "target": "y", "cv": cv}, fold_scores("log_loss", found, -1),
+             ITERATED)
 
 
 def times() -> None:
     for more, rows, theirs in [({"split": {"shuffle": False}}, survey, ms.TimeSeriesSplit(5)),
-                               ({"cv": {"time": "$row", "n_splits": 3, "gap": 4}}, survey, ms.TimeSeriesSplit(3, gap=4))]:
+                               ({"cv": {"time": "$row", "n_splits": 3, "gap": 4}}, survey,
+                                ms.TimeSeriesSplit(3, gap=4))]:
         found = ms.cross_validate(ridge, rows[list(X)], rows.health, cv=theirs, return_train_score=True)
         case(f"times {more}", "cross_validation", RIDGE | more, fold_scores("r2", found))
     days = ref.table("days", survey[["dose", "health"]].head(41).assign(day=np.random.default_rng(0).permutation(41)))
@@ -80,7 +82,8 @@ def times() -> None:
     found = ms.cross_validate(Ridge(), days[["dose", "day"]], days.health, cv=ms.TimeSeriesSplit(4, gap=2),
                               return_train_score=True)
     case("a time column", "cross_validation", {"dataset": "days", "target": "health", "estimator": "Ridge",
-                                               "cv": {"time": "day", "n_splits": 4, "gap": 2}}, fold_scores("r2", found))
+                                               "cv": {"time": "day", "n_splits": 4, "gap": 2}},
+         fold_scores("r2", found))
 
 
 def searches() -> None:
