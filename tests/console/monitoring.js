@@ -42,7 +42,7 @@ consoleTest(
     await shows('forced');
     await button('Roll back to churn@1').click();
     await button('Roll back').click();
-    await shows('Rolled back to');
+    await shows('Restored by a rollback');
     assert.equal((await api('models/churn')).id, 'churn@1');
 
     await open('models/churn@3');

@@ -31,7 +31,7 @@ consoleTest(
     await heading('sales@2');
     const blend = await api('models/sales@2');
     const weights = await page
-      .locator('.card:has-text("How it was chosen") td:nth-child(3)')
+      .locator('.card:has-text("How it was chosen") td:first-child')
       .allTextContents();
     assert.deepEqual(
       weights.sort(),

@@ -4,6 +4,7 @@ import { assignments, deviation, duration, percent, score, stepChain, title } fr
 import { bestFirst } from '../lib/metrics.js';
 import { pagedTable } from './table.js';
 /** @import { Candidate } from '../lib/types.js' */
+/** @import { TableColumn } from './table.js' */
 
 /** @param {Pick<Candidate, 'estimator' | 'steps' | 'params'>} candidate */
 function describe({ estimator, steps = [], params = {} }) {
@@ -19,15 +20,14 @@ function member({ estimator, steps = [], params = {}, weight }) {
   ];
 }
 
-/** @type {import('./table.js').TableColumn<Candidate>[]} */
-const BLEND_COLUMNS = [
-  {
-    title: 'Weight',
-    numeric: true,
-    cell: ({ weight }) => h(weight ? 'strong' : 'span', {}, percent(weight ?? 0)),
-  },
-  { title: 'Folds', numeric: true, cell: ({ folds }) => folds },
-];
+/** @type {TableColumn<Candidate>} */
+const WEIGHT = {
+  title: 'Weight',
+  numeric: true,
+  cell: ({ weight }) => h(weight ? 'strong' : 'span', {}, percent(weight ?? 0)),
+};
+/** @type {TableColumn<Candidate>} */
+const FOLDS = { title: 'Folds', numeric: true, cell: ({ folds }) => folds };
 
 /** Only a blend runs its candidates on different numbers of folds. @param {Candidate[]} candidates */
 export function isBlend(candidates) {
@@ -44,7 +44,7 @@ export function leaderboard(candidates, metric, winner) {
   return pagedTable(
     'candidates',
     [
-      { title: '#', cell: ({ rank }) => rank },
+      blended ? WEIGHT : { title: '#', cell: ({ rank }) => rank },
       {
         title: 'Candidate',
         wraps: true,
@@ -53,7 +53,7 @@ export function leaderboard(candidates, metric, winner) {
           row.error && h('p', { class: 'field-error' }, row.error),
         ],
       },
-      ...(blended ? BLEND_COLUMNS : []),
+      ...(blended ? [FOLDS] : []),
       { title: title(metric), numeric: true, cell: (row) => score(row.score) },
       { title: 'Std. dev.', numeric: true, cell: (row) => deviation(row.std.test[metric], row.score) },
       { title: 'Fit time', numeric: true, cell: (row) => duration(row.fit_seconds) },

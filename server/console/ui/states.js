@@ -104,6 +104,11 @@ export function toast(error, what, left) {
   return announce(`${what} failed`, failure(error), left);
 }
 
+/** Those of `list` that are not among `known`. @param {Warning[]} list @param {Warning[]} known */
+export function otherWarnings(list, known) {
+  return list.filter(({ message }) => !known.some((other) => other.message === message));
+}
+
 /** @param {Warning[] | undefined} list @param {Child} [remedy] */
 export function warnings(list, remedy) {
   if (!list?.length) return null;

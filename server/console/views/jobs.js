@@ -8,7 +8,7 @@ import { curlButton } from '../ui/actions.js';
 import { follow, isActive, jobStatus } from '../ui/job.js';
 import { card, linkButton, linkTo, page } from '../ui/layout.js';
 import { requestCard } from '../ui/request.js';
-import { empty, failure, warnings, wasAborted } from '../ui/states.js';
+import { empty, failure, otherWarnings, warnings, wasAborted } from '../ui/states.js';
 import { loadRemainder, pagedTable } from '../ui/table.js';
 import { comparison } from './analyses/compare.js';
 import { mediation, moderation, regression } from './analyses/inference.js';
@@ -140,7 +140,7 @@ function verdictCards({ promoted, reason, comparison: compared }, model) {
       !promoted &&
         h('div', {}, promoteAction(model, { label: 'Promote anyway', then: () => go(['models', model.id]) })),
     ),
-    compared && [warnings(compared.warnings), comparison(compared)],
+    compared && [warnings(otherWarnings(compared.warnings, model.warnings)), comparison(compared)],
   ];
 }
 

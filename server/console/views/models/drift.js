@@ -120,7 +120,9 @@ function histograms(shift) {
       'p',
       { class: 'help' },
       `Shares of ${number(shift.training.rows)} rows from when it was trained, and of ${number(shift.current.rows)} now. `,
-      Boolean(shift.edges) && 'The bins differ in width. ',
+      shift.type === 'date'
+        ? 'A date drifts only if it is far too early or too late. '
+        : Boolean(shift.edges) && 'The bins differ in width. ',
       Boolean(shift.unseen_levels?.length) && `Unseen levels include: ${shift.unseen_levels?.join(', ')}.`,
     ),
   ];

@@ -8,9 +8,8 @@ import { counted, exact, number } from '../../lib/format.js';
 import { refresh, setting } from '../../lib/route.js';
 import { pair } from '../../ui/layout.js';
 import { choice, panel } from '../../ui/panel.js';
-import { empty } from '../../ui/states.js';
 import { share } from './curves.js';
-import { rowsChoice } from './judged.js';
+import { noRows, rowsChoice } from './judged.js';
 import { outputName } from './reasons.js';
 /** @import { Query } from '../../lib/route.js' */
 /** @import { Label, Model, ModelSchema, Value } from '../../lib/types.js' */
@@ -41,6 +40,7 @@ function dependenceChart({ feature, type, scale, rows, classes = [], x: values, 
   const isByClass = Array.isArray(average[0]);
   const curves = /** @type {number[][]} */ (isByClass ? average : [average]);
   const title = `Mean ${isByClass ? scale : outputName(scale, positive)}`;
+  const span = Math.max(...curves.map((curve) => Math.max(...curve) - Math.min(...curve)));
   const look = x.axis.levels
     ? { showLine: false, pointRadius: 6 }
     : { pointRadius: values.length > MOST_MARKED ? 0 : 3 };
@@ -64,6 +64,7 @@ function dependenceChart({ feature, type, scale, rows, classes = [], x: values, 
       'p',
       { class: 'help' },
       `Over ${counted(rows, 'row')}. `,
+      scale !== 'probability' && `The axis is fitted to the curve, which spans ${number(span)}. `,
       curves.length > SERIES_COLOURS && `The first ${SERIES_COLOURS} classes are drawn. `,
       !x.axis.levels && 'The most extreme values may be left off. ',
       'Where inputs go together, some of these rows could not occur.',
@@ -107,8 +108,6 @@ export function effects(model, schema) {
   const rows = rowsChoice(model);
   return [
     h('div', { class: 'toolbar', onchange: refresh }, rows.element),
-    model.dataset || rows.query().dataset
-      ? panels(model, schema, rows.query())
-      : empty('This needs rows', 'An imported model comes without its dataset. Choose one above.'),
+    model.dataset || rows.query().dataset ? panels(model, schema, rows.query()) : noRows(),
   ];
 }

@@ -8,7 +8,7 @@ import { curlButton, withCurl } from '../../ui/actions.js';
 import { card, pair } from '../../ui/layout.js';
 import { amount, choice, remote } from '../../ui/panel.js';
 import { empty } from '../../ui/states.js';
-import { rowsChoice } from './judged.js';
+import { noRows, rowsChoice } from './judged.js';
 /** @import { Model, ModelSchema } from '../../lib/types.js' */
 
 /** With more features than this, permutation importance waits to be asked for. */
@@ -111,8 +111,7 @@ function permutation(model) {
       ),
     ),
   );
-  if (!dataset && !rows.query().dataset)
-    fill(box, empty('This needs rows', 'An imported model comes without its dataset. Choose one above.'));
+  if (!dataset && !rows.query().dataset) fill(box, noRows());
   else if (inputs.length <= MOST_SHUFFLED_UNASKED) start();
   else
     fill(

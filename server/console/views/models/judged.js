@@ -1,9 +1,9 @@
 // Which rows a model is judged on: its own, or a stored dataset's.
 import { ApiError, get, send } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { draft, setting } from '../../lib/route.js';
+import { draft, refresh, setting } from '../../lib/route.js';
 import { choice } from '../../ui/panel.js';
-import { wasAborted } from '../../ui/states.js';
+import { empty, wasAborted } from '../../ui/states.js';
 /** @import { Dataset, Model } from '../../lib/types.js' */
 /** @import { Option } from '../../ui/panel.js' */
 
@@ -72,4 +72,18 @@ export function rowsChoice(model, more = []) {
   }
   const element = h('div', { class: 'toolbar', onchange: adapt }, rows.element, part.element);
   return { element, control: rows.control, query };
+}
+
+export function noRows() {
+  return empty('This needs rows', 'An imported model comes without its dataset. Choose one above.');
+}
+
+/** For a LightGBM or XGBoost model, which has no rows of its own: the Rows menu alone, until a dataset is chosen.
+ * @param {Model} model */
+export function askForRows(model) {
+  if (model.metrics.train) return null;
+  const rows = rowsChoice(model);
+  return rows.query().dataset
+    ? null
+    : [h('div', { class: 'toolbar', onchange: refresh }, rows.element), noRows()];
 }

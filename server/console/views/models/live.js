@@ -48,7 +48,7 @@ function trend(periods, metric, by, heldOut) {
         min,
         max,
         label: instant,
-        ticks: periods.map(({ start }) => timeOf(start)),
+        ticks: Array.from({ length: Math.round((max - min) / step) }, (_, index) => data[0].x + index * step),
       },
       y: { title: title(metric), ...(SHARES.test(metric) && { min: 0, max: 1 }) },
       series: (palette) => [

@@ -11,6 +11,7 @@ import { calibration } from './calibration.js';
 import { drift } from './drift.js';
 import { effects } from './effects.js';
 import { features } from './features.js';
+import { askForRows } from './judged.js';
 import { live } from './live.js';
 import { overview } from './overview.js';
 import { predictions } from './predict.js';
@@ -21,6 +22,9 @@ import { tree } from './tree.js';
 import { exportAction, versions } from './versions.js';
 /** @import { Child } from '../../lib/dom.js' */
 /** @import { Model, ModelSchema } from '../../lib/types.js' */
+
+/** Those that have nothing to show without rows. */
+const JUDGING_TABS = ['curves', 'calibration', 'residuals'];
 
 /** @param {Model} model @param {ModelSchema} schema
  * @returns {{key: string, title: string, view: (model: Model, schema: ModelSchema) => Child | Promise<Child>, applies?: boolean}[]} */
@@ -94,6 +98,6 @@ export async function modelPage(ref, tab) {
       ],
     },
     tabs(['models', ref], offered, tab),
-    await view(model, schema),
+    (JUDGING_TABS.includes(tab) && askForRows(model)) || (await view(model, schema)),
   );
 }

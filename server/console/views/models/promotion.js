@@ -7,7 +7,7 @@ import { action } from '../../ui/actions.js';
 import { confirmed } from '../../ui/dialogs.js';
 import { badge, linkTo } from '../../ui/layout.js';
 import { panel } from '../../ui/panel.js';
-import { announce, warnings } from '../../ui/states.js';
+import { announce, otherWarnings, warnings } from '../../ui/states.js';
 import { loadRemainder, pagedTable, table } from '../../ui/table.js';
 /** @import { ModelSummary } from '../../lib/types.js' */
 
@@ -19,7 +19,7 @@ const REASONS = new Map([
   ['import', 'Imported'],
   ['revise', 'Revised'],
   ['promote', 'Promoted'],
-  ['rollback', 'Rolled back to'],
+  ['rollback', 'Restored by a rollback'],
   ['folder', 'Found in the folder'],
   ['upgrade', 'Live before the upgrade'],
 ]);
@@ -36,7 +36,7 @@ export function promoteAction({ id, warnings: own }, { label = 'Promote', then =
       return isSure ? { ...call, query: { force: true } } : null;
     },
     then(/** @type {ModelSummary} */ promoted) {
-      const news = promoted.warnings.filter(({ message }) => !own.some((old) => old.message === message));
+      const news = otherWarnings(promoted.warnings, own);
       then();
       if (news.length) announce(`${id} is promoted`, warnings(news));
     },
@@ -67,7 +67,7 @@ export function historyCard({ name }) {
         {
           title: 'How',
           wraps: true,
-          cell: ({ reason, owner }) => [REASONS.get(reason) ?? reason, owner && ` by ${owner}`],
+          cell: ({ reason, owner }) => [REASONS.get(reason) ?? reason, owner && ` (${owner})`],
         },
         { title: 'When', numeric: true, cell: ({ at }) => moment(at) },
       ],

@@ -35,6 +35,7 @@ export function exportAction({ id }) {
 
 /** @param {ModelSummary[]} models @returns {Aspect[]} */
 function metricAspects(models) {
+  const isOneTarget = models.every(({ target }) => target === models[0].target);
   return [...new Set(models.flatMap(({ metrics }) => Object.keys(metrics.test ?? {})))].map((key) => {
     const of = (/** @type {ModelSummary} */ model) => model.metrics.test?.[key] ?? null;
     const ranked = models
@@ -46,7 +47,7 @@ function metricAspects(models) {
       (model) =>
         h(
           'span',
-          { class: of(model) === ranked[0] && ranked[0] !== ranked.at(-1) && 'best' },
+          { class: isOneTarget && of(model) === ranked[0] && ranked[0] !== ranked.at(-1) && 'best' },
           score(of(model)),
         ),
     ];
@@ -91,8 +92,8 @@ const RARELY_DIFFERING = [
 ];
 
 /** @param {ModelSummary} model @param {ModelSummary[]} models */
-function compareLink({ id, dataset, split }, models) {
-  const first = models.find(({ promoted }) => promoted)?.id;
+function compareLink({ id, dataset, split, target }, models) {
+  const first = models.find((other) => other.promoted && other.target === target)?.id;
   if (!first || first === id) return '–';
   const query = { first, second: id, dataset: /** @type {string | null} */ (split.test_dataset ?? dataset) };
   return h('a', { href: href(['analyses', 'new', 'compare'], query) }, `Compare with ${first}`);
