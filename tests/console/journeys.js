@@ -224,7 +224,7 @@ consoleTest(
     await open('train');
     await field('Name').fill('flags');
     await field('Estimator').selectOption('LogisticRegression');
-    await page.getByText('Held-out rows').click();
+    await page.getByText('Held-out rows', { exact: true }).click();
     await field('time').fill('2024');
     await button('Train').click();
     await shows('time=2024');

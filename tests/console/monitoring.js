@@ -71,7 +71,7 @@ consoleTest(
 consoleTest(
   'a shadow collects live results, and is compared on a dataset and on them',
   {},
-  async ({ page, api, job, open, settled, button, link, field, heading, shows, drop, chart }) => {
+  async ({ page, api, job, open, settled, button, link, field, heading, shows, drop, chart, curlOf }) => {
     await api('datasets?name=customers', CUSTOMERS);
     await job('models', churn('noise'));
     await job('models', churn('noise', 'signal'));
@@ -89,7 +89,12 @@ consoleTest(
     assert.ok(difference.ci_low > 0);
     await shows('churn@2 is better →');
 
-    await api('models/churn/predict?id=id', CUSTOMERS);
+    await open('models/churn/predict');
+    await page.getByText('Options', { exact: true }).click();
+    await field('id').fill('id');
+    await drop({ 'customers.csv': CUSTOMERS });
+    assert.doesNotMatch(await curlOf('Download predictions'), /id=/);
+    await api('models/churn/predict?id=id', CUSTOMERS); // the console names a version, and only the bare name is shadowed
     while ((await api('models/churn@2/metrics?on=live')).recorded < rows.length)
       await page.waitForTimeout(100);
     await open('models/churn@2/live');

@@ -19,7 +19,8 @@ consoleTest(
     await field('Effort').selectOption('quick');
     await field('Target transform').selectOption('log');
     await button('Train').click();
-    await shows("Scores are on the target's log scale");
+    await shows('How it was chosen');
+    assert.match(await page.locator('.listing').innerText(), /Target transform\s+log/);
     const quick = await api('models/sales@1');
     assert.deepEqual([/Blend/.test(quick.estimator), quick.target_transform], [false, 'log']);
     assert.equal(await page.getByRole('columnheader', { name: 'Weight' }).count(), 0);

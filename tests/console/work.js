@@ -18,7 +18,7 @@ consoleTest(
     for (const estimator of ['GaussianNB', 'LogisticRegression'])
       await field('Estimator').selectOption(estimator);
     await field('Step to add').selectOption('StandardScaler');
-    await page.getByText('Held-out rows').click();
+    await page.getByText('Held-out rows', { exact: true }).click();
     await field('test_size').fill('20%');
     await field('Dataset').selectOption('ship@1');
     await page.locator('option:first-child[value="ship@1"]').waitFor({ state: 'attached' });

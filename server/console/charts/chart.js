@@ -114,7 +114,7 @@ function scale(axis) {
     ticks: {
       includeBounds: false,
       maxRotation: 0,
-      ...(!levels && { maxTicksLimit: label ? 4 : log ? 13 : 7 }),
+      ...(ticks ? { autoSkipPadding: 40 } : !levels && { maxTicksLimit: label ? 4 : log ? 13 : 7 }),
       callback,
     },
   };

@@ -135,12 +135,11 @@ function pictures({ id, task, metrics, dataset }, rows) {
 }
 
 /** @param {Model} model */
-function choiceCard({ leaderboard: candidates, selection, target_transform: transform }) {
+function choiceCard({ leaderboard: candidates, selection }) {
   if (!candidates?.length || !selection) return null;
   const { scoring, score: blended } = selection;
-  const scale = transform ? ` Scores are on the target's ${transform} scale.` : '';
   return card(
-    { title: 'How it was chosen', note: `By cross-validation on the training rows.${scale}` },
+    { title: 'How it was chosen', note: 'By cross-validation on the training rows.' },
     isBlend(candidates) &&
       h(
         'p',

@@ -16,7 +16,8 @@ function download(scored) {
   const saveAs = `${scored.file?.name.replace(/(\.\w+)?(\.gz)?$/, '')}-predictions.csv`;
   const call = {
     ...scored,
-    query: { ...scored.query, keep_all: !scored.query?.keep || null },
+    // Without the id, so that the predictions are recorded only once.
+    query: { ...scored.query, id: null, keep_all: !scored.query?.keep || null },
     accept: 'text/csv',
     saveAs,
   };
