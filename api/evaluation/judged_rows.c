@@ -154,7 +154,8 @@ status judgement_out_of_fold(exchange *ex, const judgement *j, outcomes *out) {
         return fail(
             &ex->cx, E_CONFLICT,
             "Out-of-fold scores need the dataset that trained %s, which is gone or was never here. Train "
-            "the model again, or use its held-out rows and give any threshold as a number.",
+            "the model again; or judge it on held-out rows or a ?dataset=, and give any threshold as a "
+            "number.",
             j->entry->info.id);
     TRY(opened);
     TRY(evaluation_check_refits(

@@ -20,6 +20,8 @@ static const param_spec drift_params[] = {
 };
 
 static status refuse_without_reference(exchange *ex, const judgement *j, const char *remedy) {
+    if (!evaluation_set_dataset(j->model, false))
+        remedy = ", and it was imported without those rows. To watch for drift, train a model on them here.";
     return fail(&ex->cx, E_CONFLICT, "%s was stored with no histograms of its training rows%s",
                 j->entry->info.id, remedy);
 }

@@ -44,7 +44,8 @@ typedef struct {
     /* Of a category that a model takes as free text. Its schema has no levels; rows that are bound to it
      * bring their own. */
     bool is_text;
-    time_zone zone; /* of a date */
+    bool takes_booleans; /* of a model's number input, which reads true and false as 1 and 0. Not stored */
+    time_zone zone;      /* of a date */
     const double *values;
     size_t missing;
     dictionary levels;    /* in code point order. A sparse column may name its columns with them */

@@ -3,6 +3,8 @@
  * the order in which threads take the parts does not matter. */
 #include "core/io/columns.h"
 
+#include <strings.h>
+
 #include "core/base/pool.h"
 #include "core/io/cells/decimal.h"
 #include "core/io/cells/decimal_batch.h"
@@ -33,6 +35,14 @@ static verdict read_milliseconds(const column_builder *b, span text, double *val
     return READ_PLAINLY;
 }
 
+static verdict read_boolean(span text, double *value) {
+    bool truth = text.size == strlen("true");
+    const char *word = truth ? "true" : "false";
+    *value = truth;
+    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0 ? READ_PLAINLY
+                                                                                     : UNREADABLE;
+}
+
 static verdict read_in_notation(const reading *r, const column_builder *b, cell c, notation way,
                                 double *value, time_zone *zone) {
     span text = trim_blanks(cell_text(c));
@@ -49,6 +59,8 @@ static verdict read_in_notation(const reading *r, const column_builder *b, cell 
         read = read_milliseconds(b, text, value, zone);
     if (!read && !is_date_notation(way) && (b->amounts || !type_is_guessed(b)))
         read = read_amount(text, way, value);
+    if (!read && b->like && b->like->takes_booleans)
+        read = read_boolean(text, value);
     if (!read) {
         *value = NAN;
         return is_missing_marker(text) ? READ_MARKER : UNREADABLE;

@@ -39,14 +39,25 @@ static status pair_held_out(ctx *cx, const job_sources *sources, const version_i
                 c->rows_left_out);
 }
 
+static bool has_warning(const cJSON *document, const char *code) {
+    const cJSON *warning;
+    cJSON_ArrayForEach(warning, json_get(document, "warnings"))
+        if (text_equal(json_text(warning, "code"), code))
+            return true;
+    return false;
+}
+
 static status word_verdict(ctx *cx, const version_info *champion, int winner, arena *keep, challenge *out) {
     out->promotes = winner == CHALLENGER_SIDE;
-    return arena_format(cx, keep, &out->reason, "It is %s %s by %s, on %.0f rows that neither learnt from.",
+    return arena_format(cx, keep, &out->reason, "It is %s %s by %s, on %.0f rows%s.",
                         winner < 0      ? "not clearly better than"
                         : out->promotes ? "better than"
                                         : "worse than",
                         champion->id, json_text(out->comparison, "scoring"),
-                        json_number(out->comparison, "rows"));
+                        json_number(out->comparison, "rows"),
+                        has_warning(out->comparison, "training_rows_unknown")
+                            ? ", which the live version may have learnt from"
+                            : " that neither learnt from");
 }
 
 static status compare_with(ctx *cx, const job_sources *sources, const version_info *champion, comparison c,

@@ -20,10 +20,13 @@ static status keep_seen_levels(ctx *cx, const column *from, size_t *counts, aren
     return OK;
 }
 
-static status index_levels(ctx *cx, model_inputs *inputs, arena *keep) {
+static status prepare_for_reading(ctx *cx, model_inputs *inputs, arena *keep) {
     inputs->lookups = TRY_NEW(cx, keep, level_lookup, inputs->schema.count);
     for (size_t j = 0; j < inputs->schema.count; j++) {
         column *c = &inputs->schema.columns[j];
+        /* Other libraries train on a data frame's booleans as numbers, and may not record the range. */
+        c->takes_booleans =
+            c->type == COLUMN_NUMBER && !(inputs->ranges[j].min < 0 || inputs->ranges[j].max > 1);
         if (c->type != COLUMN_CATEGORY)
             continue;
         TRY(dictionary_index_case(cx, &c->levels, keep));
@@ -50,7 +53,7 @@ status inputs_fit(ctx *cx, const table *features, column_profile *profiles, aren
             TRY(keep_seen_levels(cx, from, profiles[j].level_counts, keep, to, &out->ranges[j].typical));
     }
     TRY(file_form_copy(cx, &features->form, keep, &out->schema.form));
-    TRY(index_levels(cx, out, keep));
+    TRY(prepare_for_reading(cx, out, keep));
     return table_index(cx, &out->schema, keep);
 }
 
@@ -67,7 +70,7 @@ status inputs_persist(archive *ar, model_inputs *inputs) {
             TRY(archive_require(ar, isnan(typical) || (typical >= 0 && typical < c->levels.count),
                                 "a typical level"));
     }
-    return ar->loading ? index_levels(ar->cx, inputs, ar->keep) : OK;
+    return ar->loading ? prepare_for_reading(ar->cx, inputs, ar->keep) : OK;
 }
 
 static void write_member(buffer *out, const char *key, column c, double value) {

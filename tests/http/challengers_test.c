@@ -128,3 +128,13 @@ TEST(a_comparison_that_cannot_be_made_is_refused_at_once) {
     ask(d, 404, "POST", "/v1/analyses", "{'kind':'compare','models':['churn@1','churn@9'],'on':'live'}");
     ask(d, 409, "POST", "/v1/models", "{" CHURN ",'features':['strong'],'promote':'if_better'}");
 }
+
+TEST(a_verdict_admits_that_the_live_version_may_know_the_rows) {
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=customers", customers(0, 300));
+    const char *request = "{" CHURN ",'features':['weak','strong'],'promote':'if_better'}";
+    train(d, request);
+    upload(d, "name=customers", customers(0, 400));
+    ask(d, 204, "DELETE", "/v1/datasets/customers@1", NULL);
+    ASSERT_CONTAINS(text_at(train(d, request), "promotion.reason"), "may have learnt from");
+}

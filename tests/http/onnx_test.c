@@ -93,3 +93,14 @@ TEST(what_onnx_cannot_express_is_refused_by_name) {
     train(d, "{'name':'odd','dataset':'clash','target':'y','features':['_1'],'estimator':'Ridge'}");
     assert_exports(d, "odd");
 }
+
+TEST(a_text_column_with_no_terms_adds_no_vectorizer) {
+    fitd *d = with_shop();
+    upload(d, "name=notes",
+           span_of("x,note,y\n1,red fox,2.5\n2,old hen,4.5\n3,big cat,5.5\n4,wet dog,9.5\n"));
+    train(d, "{'name':'m','dataset':'notes','target':'y','estimator':'Ridge',"
+             "'steps':[{'step':'TfidfVectorizer','columns':['note'],'params':{'min_df':2}}]}");
+    assert_exports(d, "m");
+    span file = send_request(d, "GET", "/v1/models/m/export?format=onnx", (span){0}, NULL).body;
+    ck_assert_ptr_null(memmem(file.data, file.size, "TfIdfVectorizer", strlen("TfIdfVectorizer")));
+}

@@ -91,3 +91,14 @@ TEST(a_libsvm_table_is_not_left_to_linear_models) {
     const model *m = fit(data, format("{'target': '%s'}", data->columns[0].name));
     ck_assert_double_gt(number_at(document_of(m), "metrics.test.accuracy"), 0.85);
 }
+
+TEST(a_column_of_zeros_and_ones_takes_booleans) {
+    const model *m = fit(table_from_csv("flag,size,y\n0,1,10.5\n1,1,12.5\n0,5,14.5\n1,7,18.5\n"),
+                         "{'target': 'y', 'estimator': 'LinearRegression', 'split': {'test_size': 0}}");
+    const double *outputs = outputs_for(m, table_from_csv("flag,size\nTrue,1\nfalse,1\n"));
+    ASSERT_CLOSE(outputs[0], 12.5, 1e-9);
+    ASSERT_CLOSE(outputs[1], 10.5, 1e-9);
+    MUST_FAIL(inputs_bind(test_cx, &m->pipeline.inputs, table_from_csv("flag,size\n1,true\n"), test_memory,
+                          &(table){0}),
+              E_INVALID, "size");
+}

@@ -120,6 +120,8 @@ static operand texts_of(graph *g, const column *c, operand values) {
 
 status export_tfidf(graph *g, const step_export *e) {
     const vectorizer *v = e->state;
+    if (v->terms.count == 0) /* so it has no output */
+        return OK;
     const char *lacking = inexpressible_part(v);
     if (lacking)
         return fail(g->cx, E_INVALID,
