@@ -40,7 +40,7 @@ static status rebuild_reference(exchange *ex, const judgement *j, drift_referenc
                                         ", and those rows are not here. Upload them and train it again.");
     TRY(found);
     TRY(rows_ascending(&ex->cx, training.rows, training.data->rows, &ex->memory, &training.rows));
-    return drift_reference_fit(&ex->cx, &j->model->pipeline, training.data, training.rows,
+    return drift_reference_fit(&ex->cx, &j->model->pipeline, training.data, training.rows, NULL,
                                &j->model->held_out, &ex->memory, out);
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     const table *table;
     row_set rows;
+    column_visitor visitor;
     column_profile *profiles;
 } profiling;
 
@@ -57,13 +58,20 @@ static status profile_some(ctx *cx, void *argument, size_t first, size_t end) {
             profile_sparse(&c->sparse, p->rows, &p->profiles[j]);
         else
             profile_numbers(c->values, p->rows, &p->profiles[j]);
+        if (p->visitor.visit)
+            TRY(p->visitor.visit(cx, p->visitor.argument, j));
     }
     return OK;
 }
 
 status profile_columns(ctx *cx, const table *t, row_set rows, arena *keep, column_profile **out) {
+    return profile_columns_and_visit(cx, t, rows, (column_visitor){0}, keep, out);
+}
+
+status profile_columns_and_visit(ctx *cx, const table *t, row_set rows, column_visitor visitor, arena *keep,
+                                 column_profile **out) {
     enum { VALUES_PER_TASK = 65536 };
-    profiling p = {t, rows, TRY_RAW(cx, keep, column_profile, t->count)};
+    profiling p = {t, rows, visitor, TRY_RAW(cx, keep, column_profile, t->count)};
     for (size_t j = 0; j < t->count; j++) {
         p.profiles[j] = (column_profile){.min = NAN, .max = NAN, .mean = NAN};
         if (t->columns[j].type == COLUMN_CATEGORY)

@@ -11,6 +11,16 @@ typedef struct {
 
 status profile_columns(ctx *, const table *, row_set rows, arena *keep, column_profile **out);
 
+/* Other work on each column, done right after its profile while its values are in the cache. It may be called
+ * on several threads at once. */
+typedef struct {
+    status (*visit)(ctx *, void *argument, size_t j); /* NULL if there is none */
+    void *argument;
+} column_visitor;
+
+status profile_columns_and_visit(ctx *, const table *, row_set rows, column_visitor, arena *keep,
+                                 column_profile **out);
+
 /* Of the values that are present; NaN if there are none. */
 typedef struct {
     size_t count;

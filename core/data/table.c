@@ -8,14 +8,18 @@
 const char *const column_type_names[] = {"number", "category", "date", "sparse", NULL};
 
 status table_index(ctx *cx, table *t, arena *keep) {
+    SCRATCH(tmp, cx);
+    span *names = TRY_RAW(cx, tmp, span, t->count);
+    uint32_t *ids = TRY_RAW(cx, tmp, uint32_t, t->count);
+    for (size_t j = 0; j < t->count; j++)
+        names[j] = span_of(t->columns[j].name);
     t->names = (dictionary){0};
-    for (size_t j = 0; j < t->count; j++) {
-        uint32_t id;
-        TRY(dictionary_add(cx, &t->names, keep, span_of(t->columns[j].name), &id));
-        if (id != j)
-            return fail(cx, E_INVALID, "Columns %u and %zu are both named \"%.80s\"; rename one.", id + 1,
+    TRY(dictionary_reserve(cx, &t->names, keep, t->count));
+    TRY(dictionary_add_all(cx, &t->names, keep, names, t->count, ids));
+    for (size_t j = 0; j < t->count; j++)
+        if (ids[j] != j)
+            return fail(cx, E_INVALID, "Columns %u and %zu are both named \"%.80s\"; rename one.", ids[j] + 1,
                         j + 1, t->columns[j].name);
-    }
     return dictionary_index_case(cx, &t->names, keep);
 }
 

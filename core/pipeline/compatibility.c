@@ -8,11 +8,12 @@
 enum { LABEL_EXCERPT = 81 };
 
 static const char *label_text(const cJSON *label, char scratch[static LABEL_EXCERPT]) {
-    if (cJSON_IsNumber(label))
-        text_format(scratch, LABEL_EXCERPT, "%s", NUMBER_TEXT(label->valuedouble));
-    else
-        text_format(scratch, LABEL_EXCERPT, "%s", cJSON_IsTrue(label) ? "true" : "false");
-    return cJSON_IsString(label) || cJSON_IsRaw(label) ? label->valuestring : scratch;
+    if (cJSON_IsString(label) || cJSON_IsRaw(label))
+        return label->valuestring;
+    if (!cJSON_IsNumber(label))
+        return cJSON_IsTrue(label) ? "true" : "false";
+    text_format(scratch, LABEL_EXCERPT, "%s", NUMBER_TEXT(label->valuedouble));
+    return scratch;
 }
 
 /* As requests name things, in any letter case. Release 0.1.0 also stored the label true as text. */
@@ -77,8 +78,19 @@ static status list_missing(ctx *cx, const cJSON *list, const cJSON *other, name_
     return OK;
 }
 
+static bool same_lists(const cJSON *first, const cJSON *second) {
+    const cJSON *a = first ? first->child : NULL, *b = second ? second->child : NULL;
+    while (a && b && same_name(a, b)) {
+        a = a->next;
+        b = b->next;
+    }
+    return !a && !b;
+}
+
 static status warn_of_changes(ctx *cx, const cJSON *live, const cJSON *next, const char *key,
                               const char *code) {
+    if (same_lists(json_get(live, key), json_get(next, key)))
+        return OK;
     name_list added = {0}, dropped = {0};
     TRY(list_missing(cx, json_get(next, key), json_get(live, key), &added));
     TRY(list_missing(cx, json_get(live, key), json_get(next, key), &dropped));

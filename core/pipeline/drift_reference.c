@@ -251,7 +251,14 @@ typedef struct {
     drift_bins *bins;
     uint64_t *counts;
     arena *keep;
+    bool has_numbers; /* the number columns' histograms are made already */
 } fitting;
+
+static status choose_sample(ctx *cx, size_t columns, arena *keep, fitting *f) {
+    size_t share = f->rows.count / SAMPLE_DIVISOR;
+    f->most_sorted = clamp_size(MAX(SORTED_IN_ALL / columns, share), FEWEST_SORTED, MOST_SORTED);
+    return sample_rows(cx, f->rows, clamp_size(share, SMALLEST_SAMPLE, LARGEST_SAMPLE), keep, &f->sample);
+}
 
 static status fit_histogram(ctx *cx, const fitting *f, size_t j, measured m, row_set all, row_set sample) {
     drift_bins *b = &f->bins[j];
@@ -272,7 +279,8 @@ static status fit_histogram(ctx *cx, const fitting *f, size_t j, measured m, row
 static status fit_inputs(ctx *cx, void *argument, size_t first, size_t end) {
     const fitting *f = argument;
     for (size_t j = first; j < end; j++)
-        TRY(fit_histogram(cx, f, j, (measured){&f->bound.columns[j]}, f->rows, f->sample));
+        if (!f->has_numbers || f->bound.columns[j].type != COLUMN_NUMBER)
+            TRY(fit_histogram(cx, f, j, (measured){&f->bound.columns[j]}, f->rows, f->sample));
     return OK;
 }
 
@@ -308,34 +316,75 @@ static drift_bins empty_bins(const pipeline *p, size_t j) {
                         .levels = c->levels};
 }
 
-/* Sets all that follows from the schema. Each histogram starts as one bin. */
-static status lay_out(ctx *cx, const pipeline *p, arena *keep, drift_reference *r) {
+static void start_as_one_bin(drift_bins *b) {
+    b->count = 1;
+    for (size_t k = 0; k < COUNT_OF(b->edges); k++)
+        b->edges[k] = INFINITY;
+}
+
+/* Where the counts belong is not known before the model's levels are, so each column has NUMBER_SLOTS. */
+struct number_histograms {
+    fitting fitting;
+};
+
+enum { NUMBER_SLOTS = SLOT_FIRST_BIN + DRIFT_EDGES + 1 };
+
+static status fit_if_number(ctx *cx, void *argument, size_t j) {
+    const fitting *f = argument;
+    if (f->bound.columns[j].type != COLUMN_NUMBER)
+        return OK;
+    f->bins[j] = (drift_bins){MEASURE_VALUE, .offset = j * NUMBER_SLOTS};
+    start_as_one_bin(&f->bins[j]);
+    memset(f->counts + f->bins[j].offset, 0, NUMBER_SLOTS * sizeof *f->counts);
+    return fit_histogram(cx, f, j, (measured){&f->bound.columns[j]}, f->rows, f->sample);
+}
+
+status number_histograms_start(ctx *cx, const table *features, row_set training, arena *tmp, arena *keep,
+                               number_histograms **out, column_visitor *visitor) {
+    *out = TRY_NEW(cx, tmp, number_histograms, 1);
+    fitting *f = &(*out)->fitting;
+    *f = (fitting){.bound = *features, .rows = training};
+    f->bins = TRY_RAW(cx, keep, drift_bins, features->count + 1);
+    f->counts = TRY_RAW(cx, tmp, uint64_t, features->count * NUMBER_SLOTS);
+    *visitor = (column_visitor){fit_if_number, f};
+    return choose_sample(cx, features->count, tmp, f);
+}
+
+static bool is_number_input(const pipeline *p, size_t j) {
+    return j < p->inputs.schema.count && p->inputs.schema.columns[j].type == COLUMN_NUMBER;
+}
+
+/* Sets all that follows from the schema. `numbers` may be NULL. */
+static status lay_out(ctx *cx, const pipeline *p, const number_histograms *numbers, arena *keep,
+                      drift_reference *r) {
     r->histograms = p->inputs.schema.count + 1;
-    r->bins = TRY_RAW(cx, keep, drift_bins, r->histograms);
+    r->bins = numbers ? numbers->fitting.bins : TRY_RAW(cx, keep, drift_bins, r->histograms);
     for (size_t j = 0; j < r->histograms; j++) {
         drift_bins *b = &r->bins[j];
-        *b = empty_bins(p, j);
+        if (!numbers || !is_number_input(p, j)) {
+            *b = empty_bins(p, j);
+            start_as_one_bin(b);
+        }
         b->offset = r->slots;
-        b->count = 1;
-        for (size_t k = 0; k < COUNT_OF(b->edges); k++)
-            b->edges[k] = INFINITY;
         r->slots += SLOT_FIRST_BIN + most_bins(b);
     }
     return OK;
 }
 
 status drift_reference_fit(ctx *cx, const pipeline *p, const table *data, row_set training,
-                           const outcomes *held_out, arena *keep, drift_reference *out) {
+                           const number_histograms *numbers, const outcomes *held_out, arena *keep,
+                           drift_reference *out) {
     SCRATCH(tmp, cx);
     *out = (drift_reference){.predictions_in_sample = held_out->count < FEWEST_HELD_OUT};
-    TRY(lay_out(cx, p, keep, out));
-    fitting f = {p, .rows = training, .bins = out->bins, .keep = keep};
+    TRY(lay_out(cx, p, numbers, keep, out));
+    fitting f = {p, .rows = training, .bins = out->bins, .keep = keep, .has_numbers = numbers};
     out->counts = f.counts = TRY_NEW(cx, keep, uint64_t, out->slots);
     TRY(inputs_bind(cx, &p->inputs, data, tmp, &f.bound));
-    size_t most = clamp_size(training.count / SAMPLE_DIVISOR, SMALLEST_SAMPLE, LARGEST_SAMPLE);
-    TRY(sample_rows(cx, training, most, tmp, &f.sample));
-    f.most_sorted = clamp_size(MAX(SORTED_IN_ALL / f.bound.count, training.count / SAMPLE_DIVISOR),
-                               FEWEST_SORTED, MOST_SORTED);
+    TRY(choose_sample(cx, f.bound.count, tmp, &f));
+    for (size_t j = 0; numbers && j < f.bound.count; j++)
+        if (is_number_input(p, j))
+            memcpy(f.counts + f.bins[j].offset, numbers->fitting.counts + j * NUMBER_SLOTS,
+                   NUMBER_SLOTS * sizeof *f.counts);
     TRY(parallel_ranges(cx, f.bound.count, COLUMNS_PER_TASK, fit_inputs, &f));
     return fit_prediction(cx, &f, out->predictions_in_sample ? NULL : held_out);
 }
@@ -362,7 +411,7 @@ status drift_reference_persist(archive *ar, const pipeline *p, drift_reference *
     if (!present)
         return OK;
     if (ar->loading)
-        TRY(lay_out(ar->cx, p, ar->keep, r));
+        TRY(lay_out(ar->cx, p, NULL, ar->keep, r));
     TRY(archive_flag(ar, &r->predictions_in_sample));
     for (size_t j = 0; j < r->histograms; j++)
         TRY(persist_bins(ar, &r->bins[j]));

@@ -38,9 +38,20 @@ typedef struct {
     bool predictions_in_sample;
 } drift_reference;
 
-/* Counts a sample of the `training` rows of `data`, and of the `held_out` outputs. */
+/* The histograms of number columns need nothing from the model, so they can be made during the fit's first
+ * pass over the features. That saves reading a wide table from memory once more. */
+typedef struct number_histograms number_histograms;
+
+/* They are complete once `visitor` has seen every feature. They live in `tmp`, but for the part that the
+ * reference takes over, which lives in `keep`. */
+status number_histograms_start(ctx *, const table *features, row_set training, arena *tmp, arena *keep,
+                               number_histograms **out, column_visitor *visitor);
+
+/* Counts a sample of the `training` rows of `data`, and of the `held_out` outputs. `numbers` is NULL, or was
+ * made from the same rows; the result is the same. */
 status drift_reference_fit(ctx *, const pipeline *, const table *data, row_set training,
-                           const outcomes *held_out, arena *keep, drift_reference *out);
+                           const number_histograms *numbers, const outcomes *held_out, arena *keep,
+                           drift_reference *out);
 
 status drift_reference_persist(archive *, const pipeline *, drift_reference *);
 

@@ -1,7 +1,6 @@
 #include "core/pipeline/identifiers.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
@@ -40,7 +39,7 @@ static bool is_listed_name(const char *name) {
             letters[size++] = (char)tolower(*at);
     letters[size] = '\0';
     for (size_t i = 0; i < COUNT_OF(identifier_names); i++)
-        if (text_equal(letters, identifier_names[i]))
+        if (letters[0] == identifier_names[i][0] && text_equal(letters, identifier_names[i]))
             return true;
     return text_equal(name, "level_0");
 }
@@ -48,7 +47,7 @@ static bool is_listed_name(const char *name) {
 /* As in id, user_id, PassengerId and "ID number", but not in paid or IDEAL. */
 static bool has_word_id(const char *name) {
     for (const unsigned char *start = (const unsigned char *)name, *at = start; *at; at++) {
-        if (strncasecmp((const char *)at, "id", 2) != 0)
+        if (tolower(at[0]) != 'i' || tolower(at[1]) != 'd')
             continue;
         bool begins =
             at == start || !(isalpha(at[-1]) || at[-1] >= 0x80) || (islower(at[-1]) && at[0] == 'I');

@@ -205,12 +205,16 @@ status inputs_bind_marking(ctx *cx, const model_inputs *inputs, const table *dat
         TRY(markers_parse(cx, schema->form.na, &b.markers));
     *out = (table){.rows = data->rows, .count = schema->count, .names = schema->names};
     out->columns = TRY_RAW(cx, keep, column, schema->count);
-    for (size_t j = 0; j < schema->count; j++) {
-        const column *given = inputs_source(inputs, data, j);
+    for (size_t j = 0, next = 0; j < schema->count; j++) {
+        /* Columns mostly come in the model's order, which saves looking them up. */
+        bool in_order =
+            next < data->names.count && span_equal(data->names.texts[next], schema->names.texts[j]);
+        const column *given = in_order ? &data->columns[next] : inputs_source(inputs, data, j);
         if (!given)
             return fail_at(cx, "dataset", "The model needs the column \"%.80s\", which this dataset lacks.",
                            schema->columns[j].name);
         TRY(bind_column(cx, &b, given, j, &out->columns[j]));
+        next = (size_t)(given - data->columns) + 1;
     }
     return OK;
 }

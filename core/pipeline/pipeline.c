@@ -72,7 +72,7 @@ status pipeline_prepare(ctx *cx, const recipe *r, const problem *p, row_set rows
     in->drawn = rows;
     TRY(rows_ascending(cx, rows, p->data->rows, tmp, &rows));
     column_profile *profiles;
-    TRY(profile_columns(cx, &p->features, rows, tmp, &profiles));
+    TRY(profile_columns_and_visit(cx, &p->features, rows, r->each_feature, tmp, &profiles));
     table features;
     TRY(text_inputs_mark(cx, r, p->data, &p->features, tmp, &features));
     TRY(inputs_fit(cx, &features, profiles, keep, &out->inputs));

@@ -111,8 +111,7 @@ typedef struct {
     scorer purpose;
 } scoring;
 
-static status compute_metrics(ctx *cx, void *argument, size_t part) {
-    scoring *s = argument;
+static status compute_metrics(ctx *cx, scoring *s, size_t part) {
     TRY(metrics_compute(cx, &s->outcomes[part], &s->metrics[part]));
     return metrics_add(cx, &s->outcomes[part], s->purpose, &s->metrics[part]);
 }
@@ -139,8 +138,39 @@ static status review_held_out(ctx *cx, const training *t, row_set train, const m
     return seen_rows_review_held_out(cx, p, train, t->test.rows, &m->held_out);
 }
 
-/* Keeps the held-out outcomes in the model, and makes its "metrics". */
-static status score(ctx *cx, const training *t, row_set train, arena *keep, model *m, cJSON *metrics) {
+/* What is left to do once both parts are predicted. The tasks run at once, the slowest first. Only the review
+ * warns, so the warnings keep one order. */
+enum { TRAIN_METRICS, REVIEW, TEST_METRICS, DRIFT_REFERENCE, SPLIT_RECORD, CLOSING_TASKS };
+
+typedef struct {
+    const training *training;
+    row_set train;
+    const number_histograms *numbers;
+    scoring *scoring;
+    arena *keep;
+    model *model;
+} closing;
+
+static status run_closing_task(ctx *cx, void *argument, size_t task) {
+    const closing *c = argument;
+    const training *t = c->training;
+    model *m = c->model;
+    switch (task) {
+    case REVIEW:
+        return review_held_out(cx, t, c->train, m);
+    case DRIFT_REFERENCE:
+        return drift_reference_fit(cx, &m->pipeline, t->problem.data, c->train, c->numbers, &m->held_out,
+                                   c->keep, &m->drift);
+    case SPLIT_RECORD:
+        return split_record_make(cx, &t->split, t->problem.data->rows, c->keep, &m->split);
+    default:
+        return compute_metrics(cx, c->scoring, task == TRAIN_METRICS ? TRAIN : TEST);
+    }
+}
+
+/* Gives the model its held-out outcomes, drift reference and split, and makes its "metrics". */
+static status score(ctx *cx, const training *t, row_set train, const number_histograms *numbers, arena *keep,
+                    model *m, cJSON *metrics) {
     SCRATCH(tmp, cx);
     scoring s = {.purpose = learner_purpose(&t->recipe.learner)};
     row_set parts[PARTS] = {train, t->test.rows};
@@ -150,16 +180,15 @@ static status score(ctx *cx, const training *t, row_set train, arena *keep, mode
     if (separate)
         TRY(pipeline_score(cx, &m->pipeline, t->test.data, t->test.y, &parts[TEST], 1, tmp,
                            &s.outcomes[TEST]));
-    TRY(parallel_for(cx, PARTS, compute_metrics, &s));
     const outcomes *test = &s.outcomes[TEST];
     m->held_out = *test;
     m->held_out.actual = TRY_COPY(cx, keep, double, test->actual, test->count);
     m->held_out.outputs = TRY_COPY(cx, keep, double, test->outputs, test->count * output_width(test->format));
+    TRY(parallel_for(cx, CLOSING_TASKS, run_closing_task, &(closing){t, train, numbers, &s, keep, m}));
     json_set(metrics, "train", metrics_to_json(&s.metrics[TRAIN]));
     json_set(metrics, "test", test->count ? metrics_to_json(&s.metrics[TEST]) : cJSON_CreateNull());
     if (t->problem.weights)
         TRY(describe_weighted(cx, t, &s, keep, m, json_set(metrics, "weighted", cJSON_CreateObject())));
-    TRY(review_held_out(cx, t, train, m));
     return baseline_review(cx, s.outcomes, s.metrics, metrics);
 }
 
@@ -195,11 +224,13 @@ static void describe_request(const training *t, const pipeline *fitted, cJSON *s
 
 /* An estimator that cross-validates by itself also gives the model its out-of-fold outcomes, and adds to
  * `reported`. */
-static status fit(ctx *cx, const training *t, row_set train, cJSON *reported, arena *keep, model *m) {
+static status fit(ctx *cx, const training *t, row_set train, column_visitor each_feature, cJSON *reported,
+                  arena *keep, model *m) {
     SCRATCH(tmp, cx);
     fit_report report = {tmp, reported};
     recipe reporting = t->recipe;
     reporting.learner.report = &report;
+    reporting.each_feature = each_feature;
     TRY(pipeline_fit(cx, &reporting, &t->problem, train, t->split.train, keep, &m->pipeline));
     if (!report.out_of_fold)
         return OK;
@@ -217,20 +248,21 @@ status training_run(ctx *cx, const training *t, arena *keep, model **out) {
     double fitted_at = threshold_rule_needs_scores(&t->problem.threshold) ? 0.2 : 0.9;
     ctx fitting = ctx_stage(cx, 0.02, fitted_at), folding = ctx_stage(cx, fitted_at, 0.9);
     JSON_OWNED *reported = cJSON_CreateObject();
-    TRY(ctx_adopt(cx, &fitting, fit(&fitting, t, train, reported, keep, m)));
+    number_histograms *numbers;
+    column_visitor each_feature;
+    TRY(number_histograms_start(cx, &t->problem.features, train, tmp, keep, &numbers, &each_feature));
+    TRY(ctx_adopt(cx, &fitting, fit(&fitting, t, train, each_feature, reported, keep, m)));
     double fit_seconds = clock_seconds() - start;
     TRY(ctx_adopt(cx, &folding,
                   out_of_fold_set_threshold(&folding, &t->recipe, &t->problem, train, keep, &m->out_of_fold,
                                             &m->pipeline.format)));
     ctx_progress(cx, 0.9);
-    TRY(split_record_make(cx, &t->split, t->problem.data->rows, keep, &m->split));
 
     cJSON *summary = cJSON_CreateObject();
     TRY(json_keep(cx, keep, summary));
     describe_request(t, &m->pipeline, summary);
     json_merge(summary, json_move(&reported));
-    TRY(score(cx, t, train, keep, m, json_set(summary, "metrics", cJSON_CreateObject())));
-    TRY(drift_reference_fit(cx, &m->pipeline, t->problem.data, train, &m->held_out, keep, &m->drift));
+    TRY(score(cx, t, train, numbers, keep, m, json_set(summary, "metrics", cJSON_CreateObject())));
     json_set(summary, "warnings", cx->warnings ? warnings_take(cx->warnings) : cJSON_CreateArray());
     json_set_number(summary, "fit_seconds", fit_seconds);
     cJSON *request = cJSON_Duplicate(t->request, true);

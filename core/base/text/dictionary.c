@@ -167,6 +167,7 @@ uint32_t dictionary_match(const dictionary *d, span text) {
 status dictionary_index_case(ctx *cx, dictionary *d, arena *keep) {
     folded_index *index = TRY_NEW(cx, keep, folded_index, 1);
     index->ids = TRY_RAW(cx, keep, uint32_t, d->count);
+    TRY(dictionary_reserve(cx, &index->texts, keep, d->count));
     for (uint32_t id = 0; id < d->count; id++) {
         char *folded = text_fold(d->texts[id]);
         uint32_t known = index->texts.count, at;
