@@ -165,14 +165,15 @@ static status predict(exchange *ex) {
 static bool is_quick(exchange *ex) {
     span body = ex->body;
     const predict_query *q = ex->query;
-    if (body.size > QUICK_TEXT || q->reading.encoding || explanations_wanted(q->options))
+    if (body.size > QUICK_TEXT || q->reading.encoding)
         return false;
     bool holds_only_rows = span_starts(body, "{\"rows\"")
                                ? !body_is_multipart(ex)
                                : !memmem(body.data, body.size, "\"dataset\"", 9) &&
                                      !memchr(body.data, '\\', body.size) &&
                                      text_valid_length(body) == body.size && !body_is_multipart(ex);
-    return holds_only_rows && prediction_is_quick(ex, ex->arguments[0], body.size);
+    return holds_only_rows && (explanations_wanted(q->options) ? explanation_is_quick : prediction_is_quick)(
+                                  ex, ex->arguments[0], body.size);
 }
 
 const endpoint predict_endpoint = {
