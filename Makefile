@@ -68,6 +68,7 @@ test-address test-thread: test-%:
 # gcc 12's sanitizers crash at start-up on kernels that randomise 32 bits of an address, as Ubuntu's do.
 FIXED_ADDRESSES = $(if $(SANITIZE),$(shell setarch -R true 2>/dev/null && echo setarch -R))
 
+run-tests: export TSAN_OPTIONS += suppressions=$(CURDIR)/tests/support/thread-suppressions.txt
 run-tests: $(BUILD)/fitd $(BUILD)/fitd-tests
 	FITD_BINARY=$(BUILD)/fitd $(if $(SANITIZE),CK_TIMEOUT_MULTIPLIER=5) $(FIXED_ADDRESSES) $(BUILD)/fitd-tests $(ONLY)
 
