@@ -7,6 +7,8 @@
 #include "core/base/text/scripts.h"
 #include "core/math/kernels.h"
 
+enum { VALUES_PER_TASK = 65536 };
+
 typedef struct {
     const table *table;
     row_set rows;
@@ -40,12 +42,27 @@ static double lowest_entry(const sparse_matrix *m, size_t first_row, size_t end_
     return fmin(kernels()->summarize(m->values + first, NULL, m->starts[end_row] - first).min, 0);
 }
 
+typedef struct {
+    const double *values;
+    atomic_bool found;
+} negative_search;
+
+static status find_negative(ctx *cx, void *argument, size_t first, size_t end) {
+    negative_search *s = argument;
+    if (!atomic_load(&s->found) && kernels()->any_outside(s->values + first, end - first, 0, INFINITY))
+        atomic_store(&s->found, true);
+    return OK;
+}
+
 /* Only how far it goes below zero. Counts never do, which one sweep over all rows shows fastest. */
-static void profile_sparse(const sparse_matrix *m, row_set rows, column_profile *out) {
-    bool has_negatives = lowest_entry(m, 0, m->rows) < 0;
+static status profile_sparse(ctx *cx, const sparse_matrix *m, row_set rows, column_profile *out) {
+    negative_search search = {m->values + m->starts[0]};
+    TRY(parallel_ranges(cx, m->starts[m->rows] - m->starts[0], VALUES_PER_TASK, find_negative, &search));
+    bool has_negatives = atomic_load(&search.found);
     out->min = 0;
     for (size_t i = 0; has_negatives && i < rows.count; i++)
         out->min = fmin(out->min, lowest_entry(m, row_at(rows, i), row_at(rows, i) + 1));
+    return OK;
 }
 
 static status profile_some(ctx *cx, void *argument, size_t first, size_t end) {
@@ -55,7 +72,7 @@ static status profile_some(ctx *cx, void *argument, size_t first, size_t end) {
         if (c->type == COLUMN_CATEGORY)
             profile_levels(c, p->rows, &p->profiles[j]);
         else if (c->type == COLUMN_SPARSE)
-            profile_sparse(&c->sparse, p->rows, &p->profiles[j]);
+            TRY(profile_sparse(cx, &c->sparse, p->rows, &p->profiles[j]));
         else
             profile_numbers(c->values, p->rows, &p->profiles[j]);
         if (p->visitor.visit)
@@ -70,7 +87,6 @@ status profile_columns(ctx *cx, const table *t, row_set rows, arena *keep, colum
 
 status profile_columns_and_visit(ctx *cx, const table *t, row_set rows, column_visitor visitor, arena *keep,
                                  column_profile **out) {
-    enum { VALUES_PER_TASK = 65536 };
     profiling p = {t, rows, visitor, TRY_RAW(cx, keep, column_profile, t->count)};
     for (size_t j = 0; j < t->count; j++) {
         p.profiles[j] = (column_profile){.min = NAN, .max = NAN, .mean = NAN};

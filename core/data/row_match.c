@@ -11,6 +11,10 @@ enum {
     /* A sample has this many times the root of the rows, so that two samples hold about 12^2 x share
      * matching pairs at any size. More finds a smaller share, and slows every training. */
     SAMPLE_FACTOR = 12,
+    /* Rows are prefetched this far ahead, which keeps a few dozen cache lines on their way. */
+    ROWS_AHEAD = 32,
+    SPARSE_ROWS_AHEAD = 4,
+    VALUES_PER_LINE = 8,
 };
 
 /* Equal rows are put down to chance if made-up rows find at least this share of the matches. */
@@ -43,20 +47,41 @@ static uint64_t hash_with(uint64_t hash, double value) {
     return rng_next(&(rng){hash ^ bits});
 }
 
+/* The entries' hashes are added up and not chained, so that the processor can work on several at once. */
 static uint64_t hash_with_sparse(uint64_t hash, const sparse_matrix *m, size_t row) {
+    uint64_t sum = hash;
     for (size_t at = m->starts[row]; at < m->starts[row + 1]; at++)
         if (m->values[at] != 0)
-            hash = hash_with(hash_with(hash, m->indices[at]), m->values[at]);
-    return hash;
+            sum += hash_with(rng_next(&(rng){hash + m->indices[at]}), m->values[at]);
+    return sum;
+}
+
+static size_t candidate_row(const candidates *c, size_t i, size_t shift) {
+    row_set rows = c->source.rows;
+    size_t position = c->positions[i] + shift;
+    return row_at(rows, position < rows.count ? position : position - rows.count);
+}
+
+/* The rows lie far apart, so without this each would wait for memory in turn. */
+static void prefetch_row(const column *c, size_t row) {
+    if (c->type != COLUMN_SPARSE) {
+        __builtin_prefetch(&c->values[row]);
+        return;
+    }
+    for (size_t at = c->sparse.starts[row]; at < c->sparse.starts[row + 1]; at += VALUES_PER_LINE) {
+        __builtin_prefetch(&c->sparse.values[at]);
+        __builtin_prefetch(&c->sparse.indices[at]);
+    }
 }
 
 static void hash_column(candidates *c, size_t j) {
     const column *values = &c->source.columns[j];
-    row_set rows = c->source.rows;
-    size_t shift = c->scrambled && c->count ? j % rows.count : 0;
+    size_t shift = c->scrambled && c->count ? j % c->source.rows.count : 0;
+    size_t ahead = values->type == COLUMN_SPARSE ? SPARSE_ROWS_AHEAD : ROWS_AHEAD;
     for (size_t i = 0; i < c->count; i++) {
-        size_t position = c->positions[i] + shift;
-        size_t row = row_at(rows, position < rows.count ? position : position - rows.count);
+        if (i + ahead < c->count)
+            prefetch_row(values, candidate_row(c, i + ahead, shift));
+        size_t row = candidate_row(c, i, shift);
         c->hashes[i] = values->type == COLUMN_SPARSE ? hash_with_sparse(c->hashes[i], &values->sparse, row)
                                                      : hash_with(c->hashes[i], values->values[row]);
     }

@@ -57,4 +57,22 @@ static size_t count(const double *values, size_t n, const float *edges, uint64_t
     return missing;
 }
 
-SIMD_TABLE(drift_kernel_table, drift_kernels) = {count};
+/* A value's place is the number of smaller ones. Equal values get the same place, and fill the gap after it.
+ */
+static void sort_few(const double *values, size_t n, double *out) {
+    for (size_t i = 0; i < n; i++)
+        out[i] = NAN;
+    for (size_t first = 0; first < n; first += LANES) {
+        vec placed = vec_load_some(values + first, n - first, 0);
+        vec_mask smaller = {0};
+#pragma GCC unroll 4
+        for (size_t i = 0; i < n; i++)
+            smaller -= placed > values[i];
+        for (size_t lane = 0; lane < MIN(n - first, (size_t)LANES); lane++)
+            out[smaller[lane]] = values[first + lane] + 0.0; /* -0 becomes 0 */
+    }
+    for (size_t i = 1; i < n; i++)
+        out[i] = isnan(out[i]) ? out[i - 1] : out[i];
+}
+
+SIMD_TABLE(drift_kernel_table, drift_kernels) = {count, sort_few};

@@ -5,7 +5,6 @@
 #include "core/base/pool.h"
 #include "core/base/random.h"
 #include "core/math/kernels.h"
-#include "core/math/sort.h"
 #include "core/model/outputs.h"
 #include "core/pipeline/plausible_range.h"
 
@@ -181,23 +180,22 @@ static void add_inner_edges(drift_bins *b, const double *sorted, size_t count, s
     }
 }
 
-static status choose_edges(ctx *cx, drift_bins *b, const double *values, size_t count, size_t most_sorted) {
+static void choose_edges(drift_bins *b, const double *values, size_t count, size_t most_sorted) {
     value_summary range = kernels()->summarize(values, NULL, count);
     if (!range.count)
-        return OK;
-    double sorted[MOST_SORTED + 2];
-    sorted[0] = range.min;
-    sorted[1] = range.max;
+        return;
+    double picked[MOST_SORTED + 2], sorted[MOST_SORTED + 2];
+    picked[0] = range.min;
+    picked[1] = range.max;
     size_t taken = 2, stride = divide_up(range.count, most_sorted);
     for (size_t i = 0; i < count && taken < COUNT_OF(sorted); i += stride) {
-        sorted[taken] = values[i];
+        picked[taken] = values[i];
         taken += !isnan(values[i]);
     }
-    TRY(sort_reals(cx, sorted, NULL, taken));
+    drift_kernels()->sort_few(picked, taken, sorted);
     add_edge(b, range.min * (1 - copysign(ROUNDING_SLACK, range.min)) - FLT_MIN);
     add_inner_edges(b, sorted, taken, divide_up(FEWEST_BIN_ROWS, stride));
     add_edge(b, range.max * (1 + copysign(ROUNDING_SLACK, range.max)));
-    return OK;
 }
 
 /* New rows are expected to have later dates, so a date is only plausible or not. */
@@ -271,7 +269,7 @@ static status fit_histogram(ctx *cx, const fitting *f, size_t j, measured m, row
     if (!m.is_prediction && m.input->type == COLUMN_DATE)
         choose_date_edges(b, f->pipeline->inputs.ranges[j]);
     else
-        TRY(choose_edges(cx, b, values, sample.count, m.is_prediction ? MOST_SORTED : f->most_sorted));
+        choose_edges(b, values, sample.count, m.is_prediction ? MOST_SORTED : f->most_sorted);
     count_values(b, values, sample.count, f->counts);
     return OK;
 }

@@ -89,8 +89,7 @@ static size_t run_end(const double *values, size_t from, size_t count) {
 static extent extent_of(const double *values, size_t count) {
     value_summary all = kernels()->summarize(values, NULL, count);
     extent e = {all.min, all.max, all.sum / (double)count};
-    for (size_t i = 0; i < count; i++)
-        e.variance += (values[i] - e.mean) * (values[i] - e.mean) / (double)count;
+    e.variance = kernels()->deviations(values, count, e.mean, 1).squares / (double)count;
     return e;
 }
 
@@ -247,13 +246,22 @@ typedef struct {
     bool *suspect;
 } column_screen;
 
+/* A few scattered rows of each column are too few for the processor to read ahead by itself. */
+static void prefetch_rows(const column *c, row_set rows) {
+    for (size_t i = 0; c->type != COLUMN_SPARSE && i < rows.count; i++)
+        __builtin_prefetch(&c->values[rows.index[i]]);
+}
+
 static status screen_some(ctx *cx, void *argument, size_t first, size_t end) {
     column_screen s = *(const column_screen *)argument;
     SCRATCH(tmp, cx);
     TRY(give_room(cx, tmp, &s.probe));
-    for (size_t j = first; j < end; j++)
+    for (size_t j = first; j < end; j++) {
+        if (j + 1 < end)
+            prefetch_rows(&s.columns[j + 1], s.probe.rows);
         if (s.columns[j].type != COLUMN_SPARSE)
             TRY(examine(cx, &s.probe, &s.columns[j], true, &s.suspect[j]));
+    }
     return OK;
 }
 

@@ -1,4 +1,5 @@
 /* Seeded simulations of drift, and the counts that it is judged from. */
+#include "core/math/sort.h"
 #include "core/monitor/drift.h"
 #include "core/monitor/drift_history.h"
 #include "core/monitor/drift_watch.h"
@@ -117,6 +118,34 @@ LOOP_TEST(a_changed_unit_a_new_level_or_new_gaps_is_drift_in_that_column_only, C
         drift_counts counts = counts_of(m, t);
         ck_assert_msg(has_drifted(m, &counts, c->name), "change %zu was missed", k);
         ck_assert_uint_eq(drift_count_drifted_inputs(&m->drift, &counts), 1);
+    }
+}
+
+TEST(histograms_made_during_the_fit_equal_those_made_after_it) {
+    table *t = population(4000, 2 * KINDS, 0);
+    const model *m = fit(t, "{'target':'y','estimator':'DecisionTreeRegressor','params':{'max_depth':4}}");
+    split rows;
+    drift_reference after;
+    MUST(split_record_read(test_cx, &m->split, test_memory, &rows));
+    MUST(drift_reference_fit(test_cx, &m->pipeline, t, rows.train, NULL, &m->held_out, test_memory, &after));
+    ck_assert_uint_eq(after.slots, m->drift.slots);
+    ck_assert_mem_eq(after.counts, m->drift.counts, after.slots * sizeof *after.counts);
+    for (size_t j = 0; j < after.histograms; j++) {
+        ck_assert_uint_eq(after.bins[j].count, m->drift.bins[j].count);
+        ck_assert_mem_eq(after.bins[j].edges, m->drift.bins[j].edges, sizeof after.bins[j].edges);
+    }
+}
+
+LOOP_TEST(the_vector_sort_of_few_values_agrees_with_the_general_one, SIMD_AVX512 + 1) {
+    simd_in_use = MIN((simd_level)_i, simd_supported());
+    rng r = {7};
+    for (size_t n = 1; n < 270; n++) {
+        double *values = NEW(double, n), *sorted = NEW(double, n);
+        for (size_t i = 0; i < n; i++)
+            values[i] = draw(&r, n % GAPPY) * (i % 3 ? 1 : -1);
+        drift_kernels()->sort_few(values, n, sorted);
+        MUST(sort_reals(test_cx, values, NULL, n));
+        ck_assert_mem_eq(sorted, values, n * sizeof *values);
     }
 }
 
