@@ -182,6 +182,10 @@ LOOP_TEST(a_full_disk_drops_records_but_fails_no_prediction, FORMS) {
     launch(d);
     predict_with_ids(with_churn(d), customers(0, 100));
     send_outcomes(d, customers(0, 50));
+    /* A write that meets a full disk truncates the WALs and tries again. A clean stop empties them first, so
+     * that there is no room to win back. */
+    fitd_stop(d);
+    launch(d);
     if (_i == MOUNTED)
         fill_disk(d);
     else
