@@ -83,7 +83,7 @@ static status wanted_keys(exchange *ex, const prediction *p, const dictionary *k
             TRY(dictionary_add(&ex->cx, out, &ex->memory, kept->texts[k], &id));
     if (id_name && dictionary_match(inputs, span_of(id_name)) == NOT_FOUND)
         TRY(dictionary_add(&ex->cx, out, &ex->memory, span_of(id_name), &id));
-    /* Indexing every name again would cost more than a row's prediction. An id's key must then be exact. */
+    /* Indexing every name again would cost more than a row's prediction, and a lone id is quick to scan. */
     out->folded = kept->count ? NULL : inputs->folded;
     return out->folded ? OK : dictionary_index_case(&ex->cx, out, &ex->memory);
 }

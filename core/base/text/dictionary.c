@@ -19,7 +19,8 @@ typedef struct dictionary_slot {
 
 typedef struct folded_index {
     dictionary texts;
-    uint32_t *ids; /* NOT_FOUND where several texts fold alike */
+    uint32_t *ids;    /* NOT_FOUND where several texts fold alike */
+    uint32_t covered; /* texts that were added after the index was made are scanned instead */
 } folded_index;
 
 /* Random for each process, so that a file cannot be built to collide. */
@@ -138,9 +139,10 @@ uint32_t dictionary_find(const dictionary *d, span text) {
     return d->count ? probe(d, text, hash_of(text))->entry - 1 : NOT_FOUND;
 }
 
-static uint32_t scan_folded(const dictionary *d, const char *folded) {
-    uint32_t found = NOT_FOUND, matches = 0;
-    for (uint32_t id = 0; id < d->count; id++) {
+static uint32_t find_folded(const dictionary *d, const char *folded) {
+    uint32_t at = d->folded ? dictionary_find(&d->folded->texts, span_of(folded)) : NOT_FOUND;
+    uint32_t matches = at != NOT_FOUND, found = matches ? d->folded->ids[at] : NOT_FOUND;
+    for (uint32_t id = d->folded ? d->folded->covered : 0; id < d->count; id++) {
         char *candidate = text_fold(d->texts[id]);
         if (text_equal(candidate, folded)) {
             found = id;
@@ -156,10 +158,7 @@ uint32_t dictionary_match(const dictionary *d, span text) {
     char *folded = id == NOT_FOUND ? text_fold(text) : NULL;
     if (!folded)
         return id;
-    if (!d->folded)
-        id = scan_folded(d, folded);
-    else if ((id = dictionary_find(&d->folded->texts, span_of(folded))) != NOT_FOUND)
-        id = d->folded->ids[id];
+    id = find_folded(d, folded);
     free(folded);
     return id;
 }
@@ -176,6 +175,7 @@ status dictionary_index_case(ctx *cx, dictionary *d, arena *keep) {
         TRY(added);
         index->ids[at] = at < known ? NOT_FOUND : id;
     }
+    index->covered = d->count;
     d->folded = index;
     return OK;
 }
