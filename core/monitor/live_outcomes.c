@@ -96,12 +96,9 @@ static status attach(ctx *cx, prediction_log *log, const version_info *logged, o
     log->last_report = MAX(log->last_report + 1, heartbeat_clock());
     log->next_trim = 0;
     TRY_TRANSACTION(t, cx, log->db, DURABLE);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         reports[i].report = log->last_report;
-        if (reports[i].values)
-            TRY(outcome_records_attach(cx, &t, &logged[i], &reports[i], prediction_log_oldest_ms(log),
-                                       matched));
-    }
+    TRY(outcome_records_attach(cx, &t, logged, reports, count, prediction_log_oldest_ms(log), matched));
     TRY(json_check_whole(cx));
     return transaction_commit(cx, &t);
 }

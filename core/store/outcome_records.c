@@ -6,8 +6,15 @@
 /* The latest record of one id. */
 typedef struct {
     int64_t block, at_ms; /* the block is 0 until one is found */
+    int64_t report;       /* that settled it, or 0 */
     uint32_t slot, id;
 } record_place;
+
+/* One version's latest records, in the order of their blocks. */
+typedef struct {
+    record_place *places;
+    size_t count;
+} found_records;
 
 typedef struct {
     const outcome_report *report;
@@ -43,7 +50,7 @@ static status search_block(ctx *cx, sqlite3_stmt *row, void *argument) {
         uint32_t id = dictionary_find(s->report->ids, ids_take(&ids));
         int64_t at_ms = time_at(times, slot);
         if (id != NOT_FOUND && at_ms >= s->oldest_ms && at_ms >= s->latest[id].at_ms)
-            s->latest[id] = (record_place){block, at_ms, slot, id};
+            s->latest[id] = (record_place){block, at_ms, .slot = slot, .id = id};
     }
     return OK;
 }
@@ -53,14 +60,14 @@ static int compare_blocks(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* The places of the ids that the version has, in the order of their blocks. */
 static status find_latest(ctx *cx, transaction *t, int64_t version, id_search s, arena *keep,
-                          record_place **out, size_t *found) {
+                          found_records *out) {
+    SCRATCH(tmp, cx);
     size_t count = s.report->ids->count;
     BUFFER(candidates, cx);
     s.candidates = &candidates;
-    s.hashes = TRY_RAW(cx, keep, uint64_t, count);
-    *out = s.latest = TRY_NEW(cx, keep, record_place, count);
+    s.hashes = TRY_RAW(cx, tmp, uint64_t, count);
+    s.latest = TRY_NEW(cx, tmp, record_place, count);
     for (size_t id = 0; id < count; id++)
         s.hashes[id] = id_hash(s.report->ids->texts[id]);
     TRY(sql_query(cx, t->db->writer, "SELECT key, filter FROM blocks WHERE version = ? ORDER BY key",
@@ -69,11 +76,12 @@ static status find_latest(ctx *cx, transaction *t, int64_t version, id_search s,
     for (size_t i = 0; i < candidates.size / sizeof(int64_t); i++)
         TRY(sql_query(cx, t->db->writer, "SELECT key, times, ids FROM block_records WHERE key = ?",
                       SQL_VALUES(sql_integer(((const int64_t *)candidates.data)[i])), search_block, &s));
-    *found = 0;
+    size_t found = 0;
     for (size_t id = 0; id < count; id++)
         if (s.latest[id].block)
-            s.latest[(*found)++] = s.latest[id];
-    qsort(s.latest, *found, sizeof *s.latest, compare_blocks);
+            s.latest[found++] = s.latest[id];
+    qsort(s.latest, found, sizeof *s.latest, compare_blocks);
+    *out = (found_records){TRY_COPY(cx, keep, record_place, s.latest, found), found};
     return OK;
 }
 
@@ -103,12 +111,28 @@ static status take_outcomes(ctx *cx, sqlite3_stmt *row, void *argument) {
     return OK;
 }
 
+static status read_outcomes(ctx *cx, transaction *t, int64_t block, block_outcomes *out) {
+    *out = (block_outcomes){0};
+    return sql_query(cx, t->db->writer, "SELECT outcomes FROM block_outcomes WHERE key = ?",
+                     SQL_VALUES(sql_integer(block)), take_outcomes, out);
+}
+
+static status read_reports(ctx *cx, transaction *t, found_records found) {
+    block_outcomes o;
+    for (size_t i = 0; i < found.count; i++) {
+        record_place *p = &found.places[i];
+        if (i == 0 || p->block != p[-1].block)
+            TRY(read_outcomes(cx, t, p->block, &o));
+        p->report = o.slots[p->slot].report;
+    }
+    return OK;
+}
+
 /* `places` are all in one block. */
 static status update_block(ctx *cx, transaction *t, const outcome_report *r, const int64_t *label_keys,
                            const record_place *places, size_t count) {
-    block_outcomes o = {0};
-    TRY(sql_query(cx, t->db->writer, "SELECT outcomes FROM block_outcomes WHERE key = ?",
-                  SQL_VALUES(sql_integer(places->block)), take_outcomes, &o));
+    block_outcomes o;
+    TRY(read_outcomes(cx, t, places->block, &o));
     for (const record_place *p = places; p < places + count; p++) {
         double value = r->values[p->id];
         o.slots[p->slot] =
@@ -121,19 +145,63 @@ static status update_block(ctx *cx, transaction *t, const outcome_report *r, con
                      SQL_VALUES(sql_integer(places->block), sql_blob(bytes)));
 }
 
-status outcome_records_attach(ctx *cx, transaction *t, const version_info *logged, const outcome_report *r,
-                              int64_t oldest_ms, bool *matched) {
+/* An id's latest prediction, by any version. */
+typedef struct {
+    int64_t at_ms, report;
+} newest_prediction;
+
+static void note_newest(found_records found, newest_prediction *newest) {
+    for (const record_place *p = found.places; p < found.places + found.count; p++) {
+        newest_prediction *n = &newest[p->id];
+        if (p->at_ms > n->at_ms || (p->at_ms == n->at_ms && p->report > n->report))
+            *n = (newest_prediction){p->at_ms, p->report};
+    }
+}
+
+/* An earlier record that another report settled is about an earlier event, such as last month's. One that was
+ * settled together with the newest is about the same event, so it is corrected with it. */
+static void drop_earlier_events(found_records *found, const newest_prediction *newest) {
+    size_t kept = 0;
+    for (const record_place *p = found->places; p < found->places + found->count; p++)
+        if (!p->report || p->report == newest[p->id].report || p->at_ms == newest[p->id].at_ms)
+            found->places[kept++] = *p;
+    found->count = kept;
+}
+
+static status settle(ctx *cx, transaction *t, int64_t version, const outcome_report *r, found_records found,
+                     bool *matched) {
     SCRATCH(tmp, cx);
-    record_place *places;
-    size_t found;
+    const record_place *places = found.places;
     int64_t *label_keys = NULL;
-    TRY(find_latest(cx, t, logged->key, (id_search){r, oldest_ms}, tmp, &places, &found));
-    if (found && r->labels)
-        TRY(store_labels(cx, t, logged->key, r->labels, tmp, &label_keys));
-    for (size_t first = 0, end = 0; first < found; first = end) {
-        for (; end < found && places[end].block == places[first].block; end++)
+    if (found.count && r->labels)
+        TRY(store_labels(cx, t, version, r->labels, tmp, &label_keys));
+    for (size_t first = 0, end = 0; first < found.count; first = end) {
+        for (; end < found.count && places[end].block == places[first].block; end++)
             matched[places[end].id] = true;
         TRY(update_block(cx, t, r, label_keys, places + first, end - first));
+    }
+    return OK;
+}
+
+status outcome_records_attach(ctx *cx, transaction *t, const version_info *logged,
+                              const outcome_report *reports, size_t count, int64_t oldest_ms, bool *matched) {
+    SCRATCH(tmp, cx);
+    found_records *found = TRY_NEW(cx, tmp, found_records, count);
+    newest_prediction *newest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!reports[i].values)
+            continue;
+        if (!newest)
+            newest = TRY_NEW(cx, tmp, newest_prediction, reports[i].ids->count);
+        TRY(find_latest(cx, t, logged[i].key, (id_search){&reports[i], oldest_ms}, tmp, &found[i]));
+        TRY(read_reports(cx, t, found[i]));
+        note_newest(found[i], newest);
+    }
+    for (size_t i = 0; newest && i < count; i++) {
+        if (!reports[i].values)
+            continue;
+        drop_earlier_events(&found[i], newest);
+        TRY(settle(cx, t, logged[i].key, &reports[i], found[i], matched));
     }
     return OK;
 }

@@ -53,10 +53,13 @@ typedef struct {
     int64_t report;           /* above 0, and different for each report */
 } outcome_report;
 
-/* Gives each outcome to the version's latest record of its id, among those from `oldest_ms` on. Sets
- * matched[id] where there is one. */
-status outcome_records_attach(ctx *, transaction *, const version_info *logged, const outcome_report *,
-                              int64_t oldest_ms, bool *matched);
+/* Gives each outcome to each version's latest record of its id, among those from `oldest_ms` on, unless that
+ * was settled apart from a newer record of another version. There is a report for each of the `count`
+ * versions, all of the same ids; one with no `values` is passed over. Sets matched[id] where there is a
+ * record.
+ */
+status outcome_records_attach(ctx *, transaction *, const version_info *logged, const outcome_report *reports,
+                              size_t count, int64_t oldest_ms, bool *matched);
 
 /* outcome_pairs.c */
 

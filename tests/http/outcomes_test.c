@@ -56,6 +56,42 @@ TEST(an_outcome_belongs_to_the_latest_prediction_and_can_be_corrected) {
     post_table(d, 422, "/v1/models/churn/outcomes?id=id", span_of("id,z\na,1\n"));
 }
 
+static void assert_actual(fitd *d, int version, const char *expected) {
+    ASSERT_JSON(at(get(d, format("/v1/models/churn@%d/residuals?on=live", version)), "actual"), expected);
+}
+
+TEST(a_recurring_id_leaves_the_settled_predictions_of_other_versions_alone) {
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=line", span_of("x,y\n0,0\n1,1\n2,2\n3,3\n"));
+    for (int version = 1; version <= 3; version++)
+        train(d,
+              "{'name':'churn','dataset':'line','target':'y','estimator':'Ridge','split':{'test_size':0}}");
+    span both = span_of("id,x\na,1\nb,2\n");
+    predict_with_ids(d, both);
+    post_table(d, 200, "/v1/models/churn@2/predict?id=id", both);
+    send_outcomes(d, span_of("id,y\na,1\nb,2\n"));
+    send_outcomes(d, span_of("id,y\na,10\n"));
+    assert_actual(d, 1, "[10,2]");
+    assert_actual(d, 2, "[10,2]");
+
+    ask(d, 200, "POST", "/v1/models/churn@2/promote", NULL);
+    ask(d, 200, "POST", "/v1/models/churn@3/shadow", NULL);
+    predict_with_ids(d, span_of("id,x\na,3\n"));
+    send_outcomes(d, span_of("id,y\na,30\n"));
+    ck_assert(number_at(send_outcomes(d, span_of("id,y\na,31\nb,20\n")), "matched") == 2);
+    assert_actual(d, 1, "[10,20]");
+    assert_actual(d, 2, "[10,20,31]");
+    assert_actual(d, 3, "[31]");
+}
+
+TEST(an_id_key_matches_in_any_case) {
+    fitd *d = with_churn(fitd_start(NULL));
+    ask(d, 200, "POST", "/v1/models/churn/predict?id=customer",
+        "{'rows':[{'Customer':'a','WEAK':0},{'CUSTOMER':'b','weak':0},{'Customer':'x','customer':'c','weak':"
+        "0}]}");
+    ck_assert(number_at(send_outcomes(d, span_of("id,y\na,no\nb,no\nc,no\n")), "matched") == 3);
+}
+
 TEST(an_id_is_the_same_text_in_any_format) {
     fitd *d = with_churn(fitd_start(NULL));
     const cJSON *reply =
