@@ -5,10 +5,13 @@
 
 enum { MAX_SIZES = 1000 };
 
+/* How far the top rows' class counts or mean target may be from the fold's, in standard errors of a random
+ * draw. Less would catch milder sorting, and depart from scikit-learn on more tables that are not sorted. */
+static const double MOST_STANDARD_ERRORS = 4.5;
+
 typedef struct {
     validation_options validation;
-    param_value train_sizes;
-    bool shuffle;
+    param_value train_sizes, shuffle;
     size_t random_state;
 } curve_options;
 
@@ -18,8 +21,10 @@ static const param_spec specs[] = {
     {MIXED(curve_options, train_sizes, FORM_LIST | FORM_NULL), .item_forms = FORM_REAL, .range = ABOVE(0),
      .doc = "Shares of a fold's training rows, or numbers of rows if any is above 1. By default five shares "
             "from 0.1 to 1."},
-    {FLAG(curve_options, shuffle, false),
-     .doc = "Take a fold's training rows at random rather than from the top. Set it for a sorted table."},
+    {MIXED(curve_options, shuffle, FORM_FLAG | FORM_NULL),
+     .doc =
+         "Take a fold's training rows at random rather than from the top. By default, only if the top rows "
+         "are plainly unlike the rest and the folds do not run forward in time."},
     {WHOLE(curve_options, random_state, 0), .range = BETWEEN(0, UINT32_MAX),
      .doc = "The seed of that shuffle."},
     {0},
@@ -81,9 +86,82 @@ static status prepare(ctx *cx, const cJSON *request, training_data data, arena *
     return experiment_check_size(cx, c->count, &c->validation.folds, "train_sizes");
 }
 
+/* Whether a sum over `taken` of `rows` values, which have this variance, is too far from what is expected. */
+static bool is_beyond_chance(double excess, double variance, double taken, double rows) {
+    return taken < rows &&
+           excess > MOST_STANDARD_ERRORS * sqrt(variance * taken * (rows - taken) / (rows - 1));
+}
+
+static bool top_classes_differ(const curve *c, row_set train) {
+    const problem *p = &c->validation.training.problem;
+    double all[MAX_CLASSES] = {0}, top[MAX_CLASSES] = {0}, rows = (double)train.count;
+    for (size_t i = 0; i < train.count; i++)
+        all[(size_t)p->y[row_at(train, i)]]++;
+    for (size_t point = 0, i = 0; point < c->count; point++) {
+        double taken = fmin(c->sizes[point], rows);
+        for (; i < (size_t)taken; i++)
+            top[(size_t)p->y[row_at(train, i)]]++;
+        for (size_t k = 0; k < labels_count(&p->classes); k++) {
+            double share = all[k] / rows;
+            double excess = fabs(top[k] - share * taken) - 1; /* one row of a rare class proves nothing */
+            if ((top[k] == taken && share < 1) || is_beyond_chance(excess, share * (1 - share), taken, rows))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool top_mean_differs(const curve *c, row_set train) {
+    const double *y = c->validation.training.problem.y;
+    double rows = (double)train.count, mean = 0, variance = 0, excess = 0;
+    for (size_t i = 0; i < train.count; i++)
+        mean += y[row_at(train, i)] / rows;
+    for (size_t i = 0; i < train.count; i++)
+        variance += pow(y[row_at(train, i)] - mean, 2) / rows;
+    for (size_t point = 0, i = 0; point < c->count; point++) {
+        double taken = fmin(c->sizes[point], rows);
+        for (; i < (size_t)taken; i++)
+            excess += y[row_at(train, i)] - mean;
+        if (is_beyond_chance(fabs(excess), variance, taken, rows))
+            return true;
+    }
+    return false;
+}
+
+/* Unasked, the top rows are kept wherever they will do, since they give scikit-learn's values. */
+static status decide_shuffle(ctx *cx, const curve *c, bool *shuffle) {
+    const validation *v = &c->validation;
+    *shuffle = param_is_set(c->options.shuffle) && c->options.shuffle.number != 0;
+    if (param_is_set(c->options.shuffle) || v->folds.keys.times)
+        return OK;
+    for (size_t fold = 0; !*shuffle && fold < v->folds.count; fold++) {
+        SCRATCH(tmp, cx);
+        split s;
+        TRY(ctx_poll(cx));
+        TRY(folds_split(cx, &v->folds, fold, tmp, &s));
+        *shuffle =
+            (v->training.problem.task == CLASSIFIER ? top_classes_differ : top_mean_differs)(c, s.train);
+    }
+    return OK;
+}
+
+/* Spreads each class evenly through `order`, so that any number of top rows has the classes' shares. */
+static status interleave_classes(ctx *cx, const double *y, uint32_t *order, size_t count) {
+    SCRATCH(tmp, cx);
+    double all[MAX_CLASSES] = {0}, placed[MAX_CLASSES] = {0}, *places = TRY_RAW(cx, tmp, double, count);
+    for (size_t i = 0; i < count; i++)
+        all[(size_t)y[order[i]]]++;
+    for (size_t i = 0; i < count; i++)
+        places[i] = placed[(size_t)y[order[i]]]++ / all[(size_t)y[order[i]]];
+    return sort_reals(cx, places, order, count);
+}
+
 static status shuffle_splits(ctx *cx, const curve *c, arena *keep, const split **out) {
     const folds *f = &c->validation.folds;
     split *splits = TRY_RAW(cx, keep, split, f->count);
+    const problem *p = &c->validation.training.problem;
+    /* "shuffle": true is scikit-learn's, which does not stratify. */
+    bool stratified = p->task == CLASSIFIER && f->plan.stratified && !param_is_set(c->options.shuffle);
     twister random;
     twister_seed(&random, (uint32_t)c->options.random_state);
     for (size_t fold = 0; fold < f->count; fold++) {
@@ -94,6 +172,8 @@ static status shuffle_splits(ctx *cx, const curve *c, arena *keep, const split *
         for (size_t i = 0; i < train->count; i++)
             order[i] = (uint32_t)row_at(*train, i);
         twister_shuffle(&random, order, train->count);
+        if (stratified)
+            TRY(interleave_classes(cx, p->y, order, train->count));
         *train = (row_set){.index = order, .count = train->count};
     }
     *out = splits;
@@ -125,7 +205,10 @@ static status run(ctx *cx, const void *plan, arena *model_memory, job_output *ou
                                                     .solves_threshold = true};
     for (size_t i = 0; i < c->count; i++)
         e.contenders[i] = (contender){.recipe = chosen, .train_rows = (size_t)c->sizes[i]};
-    if (c->options.shuffle)
+    bool shuffle;
+    TRY(decide_shuffle(cx, c, &shuffle));
+    json_set_flag(result, "shuffle", shuffle);
+    if (shuffle)
         TRY(shuffle_splits(cx, c, tmp, &e.splits));
     TRY(experiment_run(cx, &e, tmp));
     describe_points(cx, &e, result);

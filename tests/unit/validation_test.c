@@ -1,5 +1,6 @@
 /* Cross-validation, searches and the automatic choice. tests/parity checks their folds and scores. */
 #include "tests/support/analysing.h"
+#include "tests/support/reading.h"
 
 #define POLYNOMIAL "'target': 'y', 'estimator': 'LinearRegression', 'steps': [{'step': 'PolynomialFeatures'}]"
 #define RIDGE_SEARCH "'kind': 'search', 'target': 'y', 'estimator': 'Ridge'"
@@ -107,9 +108,23 @@ TEST(a_metric_that_some_folds_lack_is_reported) {
     ASSERT_CONTAINS(warning_of(result, "rare_class"), "\"b\" has only 2 rows");
 }
 
-TEST(a_curve_on_a_sorted_table_says_to_shuffle) {
+TEST(a_curve_on_a_sorted_table_draws_representative_rows) {
+    const char *iris = "{'kind': 'learning_curve', 'target': 'species', 'estimator': 'LogisticRegression'}";
+    const cJSON *result = analyse(sample_table("iris"), iris);
+    ASSERT_JSON(at(result, "shuffle"), "true");
+    for (int point = 0; point < 5; point++)
+        ck_assert_double_gt(number_at(result, format("points.%d.mean.test.accuracy", point)), 0.8);
+    const char *rising = "x,y\n", *line = "{'kind': 'learning_curve', 'target': 'y', 'estimator': 'Ridge'";
+    for (int i = 0; i < 100; i++)
+        rising = format("%s%d,%d\n", rising, i, i * i);
+    ASSERT_JSON(at(analyse(must_read("", rising), format("%s}", line)), "shuffle"), "true");
+    ASSERT_JSON(at(analyse(must_read("", rising), format("%s, 'cv': {'time': 'x'}}", line)), "shuffle"),
+                "false");
+}
+
+TEST(a_curve_on_the_top_rows_of_a_sorted_table_says_to_shuffle) {
     const char *request = "{'kind': 'learning_curve', 'target': 'species', 'estimator': 'LogisticRegression'";
-    const cJSON *result = analyse(sample_table("iris"), format("%s}", request));
+    const cJSON *result = analyse(sample_table("iris"), format("%s, 'shuffle': false}", request));
     ASSERT_CONTAINS(warning_of(result, "point_failed"), "\"shuffle\": true");
     ck_assert(number_at(result, "points.4.mean.test.accuracy") > 0.9);
     result = analyse(sample_table("iris"), format("%s, 'shuffle': true}", request));
