@@ -31,7 +31,7 @@ enum { SLICES = 16 };
 
 typedef struct {
     const table *data;
-    row_set left;
+    row_set all, left;
     size_t slice_rows;
     buffer slices[SLICES];
 } export;
@@ -41,8 +41,11 @@ static status write_slice(ctx *cx, void *argument, size_t k) {
     row_set rows = rows_slice(e->left, k * e->slice_rows, e->slice_rows);
     buffer text = e->slices[k]; /* a copy, since neighbours share a cache line */
     text.size = 0;
-    for (size_t i = 0; i < rows.count; i++)
+    bool has_last = k * e->slice_rows + rows.count == e->left.count;
+    for (size_t i = 0; i + has_last < rows.count; i++)
         csv_write_row(&text, e->data, row_at(rows, i));
+    if (has_last)
+        csv_write_last_row(&text, e->data, e->all);
     e->slices[k] = text;
     return buffer_status(cx, &text);
 }
@@ -68,7 +71,7 @@ static void free_export(void *argument) {
 
 static status start_export(exchange *ex, const table *data, row_set rows) {
     export *e = TRY_NEW(&ex->cx, &ex->memory, export, 1);
-    *e = (export){data, rows, .slice_rows = 1};
+    *e = (export){data, rows, rows, .slice_rows = 1};
     for (size_t k = 0; k < SLICES; k++)
         e->slices[k].budget = ex->cx.budget;
     TRY(arena_defer(&ex->cx, &ex->memory, free_export, e));

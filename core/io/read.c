@@ -104,7 +104,8 @@ static status read_once(ctx *cx, span bytes, const read_options *options, arena 
     if (source.typed && source.typed->values)
         arena_absorb(keep, tmp); /* the table has the source's own columns */
     bool totals = false;
-    if (source.form.shape.delimiter && !param_is_set(options->footer) && !options->predicting)
+    if (source.form.shape.delimiter && !param_is_set(options->footer) && !options->predicting &&
+        !csv_last_row_is_data(&source))
         totals_review(cx, &source, out, &totals);
     *totals_line = totals ? source.position_of(&source, source.rows - 1) : 0;
     return OK;

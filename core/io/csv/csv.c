@@ -167,6 +167,10 @@ status csv_remember_gaps(ctx *cx, const row_source *source, arena *keep, table *
     return quoted_columns_remember(cx, &((const csv_file *)source->state)->layout.quoted, keep, t);
 }
 
+bool csv_last_row_is_data(const row_source *source) {
+    return ((const csv_file *)source->state)->layout.last_row_is_data;
+}
+
 status csv_open(ctx *cx, span text, arena *keep, row_source *out) {
     csv_file *file = TRY_NEW(cx, keep, csv_file, 1);
     TRY(csv_find_layout(cx, text, keep, out, &file->layout));

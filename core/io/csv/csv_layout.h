@@ -9,6 +9,7 @@ typedef struct {
     size_t row_bytes;    /* of a typical row */
     size_t fewest, most; /* cells in a row. Those past the source's width must be empty */
     bool trailing_filler;
+    bool last_row_is_data; /* an export has marked it so */
     quoted_columns quoted;
 } csv_layout;
 

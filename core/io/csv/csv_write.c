@@ -2,6 +2,7 @@
 
 #include "core/io/cells/values.h"
 #include "core/io/csv/formula_guard.h"
+#include "core/io/csv/totals.h"
 
 void csv_write_text(buffer *out, span text) {
     bool quoted = span_trim(text).size != text.size;
@@ -75,14 +76,35 @@ static void write_empty_row(buffer *out, const table *t) {
     }
 }
 
-void csv_write_row(buffer *out, const table *t, size_t row) {
+static inline void write_row(buffer *out, const table *t, size_t row,
+                             void (*write)(buffer *, const column *, size_t)) {
     size_t start = out->size;
     for (size_t j = 0; j < t->count; j++) {
-        write_cell(out, &t->columns[j], row);
+        write(out, &t->columns[j], row);
         buffer_char(out, j + 1 < t->count ? ',' : '\n');
     }
     if (out->size - start == t->count) {
         out->size = start;
         write_empty_row(out, t);
     }
+}
+
+void csv_write_row(buffer *out, const table *t, size_t row) {
+    write_row(out, t, row, write_cell);
+}
+
+static void write_quoted_cell(buffer *out, const column *c, size_t row) {
+    size_t start = out->size;
+    write_cell(out, c, row);
+    if (out->size == start || out->data[start] == '"')
+        return;
+    out->size = start;
+    buffer_char(out, '"');
+    write_cell(out, c, row);
+    buffer_char(out, '"');
+}
+
+void csv_write_last_row(buffer *out, const table *t, row_set rows) {
+    write_row(out, t, row_at(rows, rows.count - 1),
+              may_end_in_totals(t, rows) ? write_quoted_cell : write_cell);
 }

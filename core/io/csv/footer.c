@@ -64,7 +64,6 @@ static bool has_gap_above(layout_search *s, span line) {
 
 /* A footer starts with totals, or with a note that is set apart, and holds nothing that looks like data. */
 static status guess_footer(layout_search *s, size_t *count) {
-    enum { LONGEST_FOOTER = 12 };
     span line = {s->end};
     *count = 0;
     for (size_t lines = 1; lines <= LONGEST_FOOTER && s->source->width > 1; lines++) {
@@ -79,6 +78,32 @@ static status guess_footer(layout_search *s, size_t *count) {
     return OK;
 }
 
+static bool has_bare_cell(const head_row *r) {
+    for (size_t j = 0; j < r->extent; j++)
+        if (r->cells[j].size && !r->cells[j].quoted)
+            return true;
+    return false;
+}
+
+/* An export marks a last row that only looks like totals by quoting all its cells. Other programs that quote
+ * without need do so in the header, or in every row. */
+static status find_export_mark(layout_search *s) {
+    span line = last_line(s, s->end);
+    if (!s->shape->has_header || s->options->format == FORMAT_XLSX || !memchr(line.data, '"', line.size))
+        return OK;
+    csv_head last;
+    TRY(csv_head_read(s->cx, line, s->head.delimiter, 1, s->keep, &last));
+    if (!last.count || last.rows->fault || has_bare_cell(last.rows))
+        return OK;
+    bool by_choice = false, bare_header = false, bare_data = false;
+    for (size_t j = 0; j < last.rows->extent; j++)
+        by_choice |= needs_no_quotes(last.rows->cells[j], s->head.delimiter);
+    for (const head_row *r = s->head.rows + s->first; r < s->head.rows + s->head.count; r++)
+        *(r->row.text.data < s->at ? &bare_header : &bare_data) |= has_bare_cell(r);
+    s->layout->last_row_is_data = by_choice && bare_header && bare_data;
+    return OK;
+}
+
 static const char *start_of_last_lines(layout_search *s, size_t count) {
     const char *from = s->end;
     for (; count && from > s->at; count--)
@@ -90,6 +115,9 @@ status leave_out_footer(layout_search *s) {
     end_at_line(s, s->end);
     s->ends_in_data = true;
     bool given = param_is_set(s->options->footer);
+    TRY(find_export_mark(s));
+    if (!given && s->layout->last_row_is_data)
+        return OK;
     size_t count = given ? (size_t)s->options->footer.number : s->known->shape.footer.count;
     span lines = between(start_of_last_lines(s, count), s->end);
     bool guessed = !given && !were_omitted(s->known->shape.footer, lines);

@@ -4,7 +4,7 @@
 
 static const char *const GAP_WORDS[] = {"NA", "NULL", "\\N", "NaN", "nan"};
 
-static bool needs_no_quotes(cell c, char delimiter) {
+bool needs_no_quotes(cell c, char delimiter) {
     for (size_t i = 0; i < c.size; i++)
         if (c.data[i] == '"' || c.data[i] == delimiter || is_line_end(c.data[i]))
             return false;

@@ -10,6 +10,8 @@ typedef struct {
     atomic_uint words_seen; /* a bit for each word for a gap that has been met */
 } quoted_columns;
 
+bool needs_no_quotes(cell, char delimiter);
+
 /* `header` may be NULL. The data starts at row `first`. */
 status quoted_columns_find(ctx *, const csv_head *, const head_row *header, size_t first, const row_source *,
                            arena *keep, quoted_columns *out);

@@ -10,16 +10,21 @@ bool is_totals_label(span text) {
 }
 
 /* How many values above the last add up to it, to within the rounding of a sheet's cents; else 0. */
-static size_t count_terms(const double *values, size_t last) {
-    double sum = 0;
+static size_t count_terms(const double *values, row_set rows) {
+    double sum = 0, last = values[row_at(rows, rows.count - 1)];
     size_t terms = 0;
-    for (size_t i = 0; i < last; i++) {
-        bool term = fabs(values[i]) > 0;
-        sum += term ? values[i] : 0;
+    for (size_t i = 0; i + 1 < rows.count; i++) {
+        double value = values[row_at(rows, i)];
+        bool term = fabs(value) > 0;
+        sum += term ? value : 0;
         terms += term;
     }
-    double size = fabs(values[last]);
-    return fabs(sum - values[last]) <= MAX(1e-9 * size, MIN(0.02, 1e-4 * size)) ? terms : 0;
+    double size = fabs(last);
+    return fabs(sum - last) <= MAX(1e-9 * size, MIN(0.02, 1e-4 * size)) ? terms : 0;
+}
+
+static bool counts_as_sum(double value, size_t terms, bool labelled) {
+    return terms > 2 || (terms == 2 && (labelled || value != floor(value))); /* not 1, 2, 3 */
 }
 
 static size_t count_level(const column *c, size_t rows, double id, size_t *first) {
@@ -30,14 +35,23 @@ static size_t count_level(const column *c, size_t rows, double id, size_t *first
     return count;
 }
 
-/* A level of the last row alone, with a word that goes with sums, as in "All" or "Total sales". */
-static bool labels_last_row(const column *c, size_t rows) {
-    double id = c->type == COLUMN_CATEGORY ? c->values[rows - 1] : NAN;
-    span rest = isnan(id) ? (span){0} : c->levels.texts[(size_t)id];
-    for (span word; span_split(&rest, ' ', &word);)
+static span level_at(const column *c, size_t row) {
+    double id = c->type == COLUMN_CATEGORY ? c->values[row] : NAN;
+    return isnan(id) ? span_of("") : c->levels.texts[(size_t)id];
+}
+
+/* As in "All" or "Total sales". */
+static bool has_word_of_sums(span text) {
+    for (span word; span_split(&text, ' ', &word);)
         if (is_totals_label(word) || is_one_of(word, WORDS("all", "overall")))
-            return count_level(c, rows, id, &(size_t){0}) == 1;
+            return true;
     return false;
+}
+
+/* Such a level, of the last row alone. */
+static bool labels_last_row(const column *c, size_t rows) {
+    return has_word_of_sums(level_at(c, rows - 1)) &&
+           count_level(c, rows, c->values[rows - 1], &(size_t){0}) == 1;
 }
 
 /* A footer is cut off by lines, and totals hold no paragraphs anyway. */
@@ -78,9 +92,8 @@ void totals_review(ctx *cx, const row_source *source, const table *t, bool *last
     for (const column *c = t->columns; c < t->columns + t->count && (marked || !others); c++) {
         if (c->type != COLUMN_NUMBER || !(fabs(c->values[last]) > 0))
             continue;
-        size_t terms = count_terms(c->values, last);
-        sums += terms > 2 ||
-                (terms == 2 && (labelled || c->values[last] != floor(c->values[last]))); /* not 1, 2, 3 */
+        size_t terms = count_terms(c->values, rows_all(t->rows));
+        sums += counts_as_sum(c->values[last], terms, labelled);
         others += terms == 0;
         most_terms = MAX(most_terms, terms);
     }
@@ -93,4 +106,20 @@ void totals_review(ctx *cx, const row_source *source, const table *t, bool *last
         warn_of_row(cx, source, last, "pass footer=1");
     if (numbers && t->columns[0].type == COLUMN_CATEGORY)
         warn_of_inner_totals(cx, source, t, t->columns);
+}
+
+bool may_end_in_totals(const table *t, row_set rows) {
+    size_t last = row_at(rows, rows.count - 1);
+    bool labelled = false;
+    for (const column *c = t->columns; c < t->columns + t->count; c++) {
+        labelled |= has_word_of_sums(level_at(c, last));
+        for (size_t i = rows.count - MIN(rows.count, LONGEST_FOOTER); i < rows.count; i++)
+            if (is_totals_label(level_at(c, row_at(rows, i))))
+                return true;
+    }
+    for (const column *c = t->columns; c < t->columns + t->count; c++)
+        if (c->type == COLUMN_NUMBER && fabs(c->values[last]) > 0 &&
+            counts_as_sum(c->values[last], count_terms(c->values, rows), labelled))
+            return true;
+    return false;
 }
