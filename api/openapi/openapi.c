@@ -104,6 +104,12 @@ static void describe_responses(const route *r, const shapes *known, cJSON *respo
         if (text_equal(r->name, "predict") || strstr(r->path, "/infer"))
             add_header(response, "X-Fitd-Model", "The version that answered, as NAME@VERSION.");
     }
+    if (code == 202 || text_equal(r->name, "job_result")) {
+        cJSON *failed =
+            add_response(responses, 422, "A refusal, or a job that failed or was cancelled.", NULL);
+        json_set(add_object(add_object(failed, "content"), JSON_TYPE), "schema",
+                 shape_reference("ErrorOrJob"));
+    }
     json_set_text(add_object(responses, "default"), "$ref", "#/components/responses/Error");
 }
 

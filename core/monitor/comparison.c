@@ -74,6 +74,7 @@ status comparison_describe(ctx *cx, const comparison *c, cJSON *into, int *winne
     json_set_count(into, "rows", c->pairs.sides[0].count);
     json_set_count(into, "rows_left_out", c->rows_left_out);
     json_set_text(into, "group", c->group);
+    json_set_count(into, "time_blocks", c->time_blocks);
     json_set_number(into, "confidence", c->confidence);
     cJSON *models = json_set(into, "models", cJSON_CreateArray());
     for (size_t side = 0; side < 2; side++) {

@@ -4,6 +4,7 @@
 #include "core/math/sort.h"
 #include "core/metrics/outcomes_pick.h"
 #include "core/monitor/comparison.h"
+#include "core/monitor/time_blocks.h"
 
 /* E_CONFLICT if there is no telling. */
 static status find_seen(ctx *cx, repository *datasets, const model *m, const evaluation_set *set, arena *keep,
@@ -69,6 +70,42 @@ static status number_groups(ctx *cx, const column *group, row_set rows, arena *k
     return OK;
 }
 
+/* The column that orders either model's split, ROW_NUMBER if the last rows were held out, or else NULL. */
+static const char *find_time_name(const comparison *c) {
+    for (size_t side = 2; side-- > 0;) {
+        const cJSON *split = json_get(c->models[side]->summary, "split");
+        if (json_text(split, "time"))
+            return json_text(split, "time");
+        if (cJSON_IsFalse(json_get(split, "shuffle")) && !json_text(split, "hash"))
+            return ROW_NUMBER;
+    }
+    return NULL;
+}
+
+/* Rows with no time count as the latest. Where the times will not serve, the order of the rows stands in. */
+static status group_by_time(ctx *cx, const table *data, const char *name, row_set rows, arena *keep,
+                            comparison *c) {
+    SCRATCH(tmp, cx);
+    double *times = TRY_RAW(cx, tmp, double, rows.count);
+    uint32_t j = dictionary_match(&data->names, span_of(name));
+    if (j != NOT_FOUND && (data->columns[j].type == COLUMN_NUMBER || data->columns[j].type == COLUMN_DATE)) {
+        rows_gather(rows, data->columns[j].values, INFINITY, 0, times);
+        TRY(time_blocks_assign(cx, times, c->confidence, keep, &c->pairs, &c->time_blocks));
+        if (c->time_blocks)
+            return OK;
+    }
+    for (size_t i = 0; i < rows.count; i++)
+        times[i] = (double)i;
+    TRY(time_blocks_assign(cx, times, c->confidence, keep, &c->pairs, &c->time_blocks));
+    if (c->time_blocks && !text_equal(name, ROW_NUMBER))
+        ctx_warn(
+            cx, "too_few_times",
+            "These rows have too few times in \"%.80s\" to make blocks of, so the blocks follow the order "
+            "of the rows. The interval may be too narrow for other times.",
+            name);
+    return OK;
+}
+
 static status score_both(ctx *cx, evaluation_set sets[static 2], row_set rows, arena *keep,
                          paired_outcomes *p) {
     const double *weights = sets[1].weights ? sets[1].weights : sets[0].weights;
@@ -104,7 +141,10 @@ status comparison_pair_rows(ctx *cx, repository *datasets, const table *data, bo
     if (!rows.count)
         return OK;
     TRY(score_both(cx, sets, rows, keep, &c->pairs));
-    return group ? number_groups(cx, group, rows, keep, &c->pairs) : OK;
+    if (group)
+        return number_groups(cx, group, rows, keep, &c->pairs);
+    const char *time_name = find_time_name(c);
+    return time_name ? group_by_time(cx, data, time_name, rows, keep, c) : OK;
 }
 
 typedef struct {
@@ -133,13 +173,15 @@ status comparison_pair_live(ctx *cx, prediction_log *log, const entry *const ent
     live_outcomes live[2];
     keyed_pair *sorted[2];
     for (size_t side = 0; side < 2; side++) {
-        TRY(live_outcomes_read(cx, log, entries[side], (pairs_request){window, .with_keys = true}, keep,
+        TRY(live_outcomes_read(cx, log, entries[side],
+                               (pairs_request){window, .with_times = true, .with_keys = true}, keep,
                                &live[side]));
         TRY(sort_by_key(cx, &live[side].stored, tmp, &sorted[side]));
     }
     size_t sizes[] = {live[0].stored.count, live[1].stored.count}, most = MIN(sizes[0], sizes[1]), count = 0;
     uint32_t *shared[] = {TRY_RAW(cx, tmp, uint32_t, most), TRY_RAW(cx, tmp, uint32_t, most)};
     uint32_t *groups = TRY_RAW(cx, keep, uint32_t, most);
+    double *times = TRY_RAW(cx, tmp, double, most);
     uint64_t last_id = 0;
     for (size_t i = 0, j = 0; i < sizes[0] && j < sizes[1];) {
         int order = compare_keys(&sorted[0][i], &sorted[1][j]);
@@ -147,6 +189,7 @@ status comparison_pair_live(ctx *cx, prediction_log *log, const entry *const ent
             c->pairs.group_count += count == 0 || sorted[0][i].key.id_hash != last_id;
             last_id = sorted[0][i].key.id_hash;
             groups[count] = (uint32_t)c->pairs.group_count - 1;
+            times[count] = (double)live[0].stored.times[sorted[0][i].position];
             shared[0][count] = sorted[0][i].position;
             shared[1][count++] = sorted[1][j].position;
         }
@@ -158,5 +201,5 @@ status comparison_pair_live(ctx *cx, prediction_log *log, const entry *const ent
     for (size_t side = 0; side < 2; side++)
         TRY(outcomes_pick(cx, &live[side].outcomes, (row_set){.index = shared[side], .count = count}, keep,
                           &c->pairs.sides[side]));
-    return OK;
+    return count ? time_blocks_assign(cx, times, c->confidence, keep, &c->pairs, &c->time_blocks) : OK;
 }

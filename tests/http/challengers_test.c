@@ -114,6 +114,41 @@ TEST(a_comparison_resamples_the_groups_of_the_split) {
     ask(d, 422, "POST", "/v1/models", shop_training("1", "'test_size':0"));
 }
 
+TEST(a_comparison_resamples_blocks_of_time) {
+    fitd *d = fitd_start(NULL);
+    BUFFER(text, test_cx);
+    buffer_text(&text, "day,year,x,y\n");
+    for (size_t i = 0; i < 600; i++)
+        buffer_format(&text, "%zu,%zu,%zu,%zu\n", i / 5, i / 75, i, 3 * i + i % 7);
+    upload(d, "name=shops", buffer_span(&text));
+    train(d, shop_training("1e9", "'time':'day'"));
+    assert_matches(
+        at(train(d, shop_training("1e6", "'time':'day'")), "promotion"),
+        parse(quoted("{'promoted':true,'comparison':{'rows':150,'time_blocks':10,'warnings':[]}}")), 0,
+        "days");
+    ck_assert(warning_of(at(train(d, shop_training("1", "'time':'year'")), "promotion.comparison"),
+                         "too_few_times"));
+    ASSERT_JSON(at(compare(d, "'models':['m@1','m@2'],'dataset':'shops','group':'x'"), "time_blocks"), "0");
+
+    ask(d, 200, "POST", "/v1/models/m@1/shadow", NULL);
+    for (int day = 0; day < 10; day++) {
+        span row = span_of(format("id,x,y\nd%d,%d,%d\n", day, day, 3 * day));
+        post_table(d, 200, "/v1/models/m/predict?id=id", row);
+        post_table(d, 200, "/v1/models/m/outcomes?id=id", row);
+        usleep(2000); /* so that no two share a millisecond */
+    }
+    ASSERT_JSON(at(compare(d, "'models':['m@1','m@3'],'on':'live'"), "time_blocks"), "10");
+}
+
+TEST(a_comparison_that_fails_is_answered_with_its_job) {
+    fitd *d = with_churn(fitd_start(NULL));
+    const cJSON *job = ask(d, 422, "POST", "/v1/analyses?wait=50",
+                           "{'kind':'compare','models':['churn@1','churn@2'],'on':'live'}");
+    assert_matches(job, parse(quoted("{'status':'failed','code':'conflict','result':null}")), 0, "job");
+    ASSERT_JSON(at(ask(d, 422, "GET", format("/v1/jobs/%s/result", text_at(job, "id")), NULL), "status"),
+                "'failed'");
+}
+
 TEST(a_comparison_that_cannot_be_made_is_refused_at_once) {
     fitd *d = with_churn(fitd_start(NULL));
     train(d,

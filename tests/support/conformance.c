@@ -146,8 +146,9 @@ void check_against_openapi(const char *method, const char *path, response r) {
     /* A route with no shape fails a test of its own. */
     if (r.body.size == 0 || (r.code < 400 && cJSON_GetArraySize(responses) < 2))
         return;
-    const cJSON *described = r.code >= 400 ? at(openapi_document(), "components.responses.Error")
-                                           : json_get(responses, format("%ld", r.code));
+    const cJSON *described = json_get(responses, format("%ld", r.code));
+    if (!described && r.code >= 400)
+        described = at(openapi_document(), "components.responses.Error");
     const char *sent_as = header_of(r, "Content-Type"),
                *type = format("%.*s", (int)strcspn(sent_as, ";"), sent_as);
     const cJSON *content = json_get(json_get(described, "content"), type);

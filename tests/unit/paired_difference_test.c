@@ -1,6 +1,6 @@
 /* Simulations of the comparison's interval. SIMULATIONS=4000 in the environment is the long run. */
 #include "core/base/random.h"
-#include "core/monitor/paired_difference.h"
+#include "core/monitor/time_blocks.h"
 #include "tests/support/faults.h"
 
 static double normal(rng *r) {
@@ -76,6 +76,46 @@ TEST(the_simulation_would_notice_groups_being_ignored) {
     double wins[2];
     simulate((scenario){METRIC_MSE, 20, 10}, 1, false, 100, wins);
     ck_assert_double_gt(wins[0] + wins[1], 0.15);
+}
+
+/* Each model's error is an AR(1) series, and the rows are not in order of time. Gives the share of runs that
+ * name a winner. */
+static double simulate_series(double persistence, double handicap, bool in_blocks, size_t runs) {
+    enum { ROWS = 500 };
+    const output_format *f = format_for(METRIC_MSE);
+    double *zeros = NEW(double, ROWS), *times = NEW(double, ROWS);
+    double *errors[] = {NEW(double, ROWS), NEW(double, ROWS)};
+    ctx alone = {.budget = test_cx->budget};
+    size_t winners = 0, failures = 0, blocks;
+    for (size_t run = 0; run < runs; run++) {
+        SCRATCH(tmp, test_cx);
+        rng r = rng_stream(19, run);
+        for (size_t side = 0; side < 2; side++) {
+            double error = normal(&r);
+            for (size_t time = 0; time < ROWS; time++) {
+                size_t row = time * 137 % ROWS;
+                error = persistence * error + sqrt(1 - persistence * persistence) * normal(&r);
+                errors[side][row] = (side ? handicap : 1) * error;
+                times[row] = (double)time;
+            }
+        }
+        paired_outcomes p = {{{f, ROWS, zeros, errors[0]}, {f, ROWS, zeros, errors[1]}}};
+        paired_difference d;
+        failures += in_blocks && time_blocks_assign(&alone, times, 0.95, tmp, &p, &blocks) != OK;
+        failures += paired_difference_compute(&alone, &p, scorer_of(METRIC_MSE), 0.95, run, &d) != OK;
+        winners += paired_difference_winner(&d, METRIC_MSE) >= 0;
+    }
+    ck_assert_uint_eq(failures, 0);
+    report("SIMULATIONS", "AR(%g), handicap %g, %s: %.4f", persistence, handicap,
+           in_blocks ? "blocks" : "rows", (double)winners / (double)runs);
+    return (double)winners / (double)runs;
+}
+
+TEST(blocks_of_time_keep_the_level_on_autocorrelated_errors) {
+    size_t runs = test_size("SIMULATIONS", 400);
+    ck_assert_double_le(simulate_series(0.9, 1, true, runs), 0.05 + 2 * sqrt(0.05 * 0.95 / (double)runs));
+    ck_assert_double_gt(simulate_series(0.9, 1, false, runs / 8), 0.3);
+    ck_assert_double_gt(simulate_series(0.9, 2, true, runs / 8), 0.8);
 }
 
 TEST(a_better_model_is_found) {
