@@ -1,21 +1,23 @@
 /* GET /v1/models/{ref}/drift */
-#include "api/evaluation/judged_rows.h"
+#include "api/monitor/live_rows.h"
 #include "core/monitor/drift_report.h"
-#include "core/monitor/time_window.h"
+#include "core/monitor/drift_traffic.h"
 
 typedef struct {
     const char *dataset;
-    int64_t since_ms; /* 0 if not given */
+    time_window window;
+    param_value by;
 } drift_query;
 
 static const param_spec drift_params[] = {
     {TEXT(drift_query, dataset),
-     .doc = "Compare this dataset with the training rows. Without it, the rows that the model was asked to "
-            "predict are compared."},
-    {"since", .offset = offsetof(drift_query, since_ms), .forms = FORM_TEXT | FORM_NULL,
-     .parse = time_window_parse_since,
-     .doc = "Only rows predicted from this date or time on, in UTC unless it has an offset. By default, the "
-            "last 24 hours."},
+     .doc = "Compare this dataset with the training rows. Without it, live predictions are compared: with no "
+            "since or by, those of the 24 hours before until, or before now."},
+    {GROUP(drift_query, window, time_window_params)},
+    {MIXED(drift_query, by, FORM_WORD | FORM_NULL), .words = WORDS("day", "week"),
+     .doc =
+         "On live: also judge each day or week that had traffic, in UTC, under \"periods\". With no since, "
+         "all that is kept is covered."},
     {0},
 };
 
@@ -70,29 +72,88 @@ static void set_time(cJSON *object, const char *key, double seconds) {
     json_set_text(object, key, column_text(&(column){.type = COLUMN_DATE}, seconds, scratch).data);
 }
 
-static status compare_traffic(exchange *ex, const judgement *j, int64_t since_ms) {
-    double since = since_ms ? (double)since_ms / 1000 : (double)time(NULL) - DEFAULT_DRIFT_SECONDS;
+typedef struct period_counts {
+    int64_t start_ms;
+    drift_counts counts;
+    struct period_counts *next;
+} period_counts;
+
+typedef struct {
+    param_value by;
+    arena *keep;
+    drift_counts total;
+    period_counts *periods; /* oldest first; a list will do, since only 90 days are kept */
+} traffic_sums;
+
+static status add_traffic(ctx *cx, const drift_counts *counts, void *argument) {
+    traffic_sums *t = argument;
+    if (!drift_counts_merge(&t->total, counts) || !param_is_set(t->by))
+        return OK;
+    int64_t start_ms = period_start((int64_t)(counts->last_at * 1000), t->by.word);
+    period_counts **link = &t->periods;
+    while (*link && (*link)->start_ms < start_ms)
+        link = &(*link)->next;
+    if (!*link || (*link)->start_ms != start_ms) {
+        period_counts *added = TRY_NEW(cx, t->keep, period_counts, 1);
+        *added = (period_counts){start_ms, .next = *link};
+        TRY(drift_counts_make(cx, counts->slots, t->keep, &added->counts));
+        *link = added;
+    }
+    drift_counts_merge(&(*link)->counts, counts);
+    return OK;
+}
+
+static drift_window window_of(const drift_query *q) {
+    drift_window w = {(double)q->window.since_ms / 1000, (double)time_window_end(q->window) / 1000,
+                      (double)time(NULL)};
+    if (!q->window.since_ms && !param_is_set(q->by))
+        w.since = MIN(w.until, w.now) - DEFAULT_DRIFT_SECONDS;
+    return w;
+}
+
+static status describe_periods(ctx *cx, const judgement *j, const period_counts *periods) {
+    json_set(j->document, "periods", cJSON_CreateArray());
+    for (const period_counts *p = periods; p; p = p->next) {
+        drift_report report = {&j->model->drift, &j->model->pipeline.inputs, p->counts,
+                               .verdicts_only = true};
+        TRY(drift_describe(cx, &report, period_append(j->document, p->start_ms)));
+    }
+    return OK;
+}
+
+static status compare_traffic(exchange *ex, const judgement *j, const drift_query *q) {
+    ctx *cx = &ex->cx;
     if (!j->model->drift.histograms)
         return refuse_without_reference(
             ex, j,
             ", so its traffic is not counted. Train it again, or upload recent rows and ask with ?dataset=.");
-    drift_report report = {&j->model->drift, &j->model->pipeline.inputs};
-    TRY(drift_watch_sum(&ex->cx, &exchange_engine(ex)->drift, j->entry, since, &ex->memory, &report.current));
-    if (report.current.rows) {
-        set_time(j->document, "first_at", floor(report.current.first_at));
-        set_time(j->document, "last_at", ceil(report.current.last_at));
+    traffic_sums t = {q->by, &ex->memory};
+    TRY(drift_counts_make(cx, j->model->drift.slots, t.keep, &t.total));
+    TRY(drift_watch_visit(cx, &exchange_engine(ex)->drift, j->entry, window_of(q), add_traffic, &t));
+    if (t.total.rows) {
+        set_time(j->document, "first_at", floor(t.total.first_at));
+        set_time(j->document, "last_at", ceil(t.total.last_at));
     }
-    return drift_describe(&ex->cx, &report, j->document);
+    drift_report report = {&j->model->drift, &j->model->pipeline.inputs, t.total};
+    TRY(drift_describe(cx, &report, j->document));
+    return param_is_set(q->by) ? describe_periods(cx, j, t.periods) : OK;
+}
+
+static status check_query(ctx *cx, const drift_query *q) {
+    const char *live_option = q->window.since_ms ? "since" : q->window.until_ms ? "until" : "by";
+    if (q->dataset && (time_window_is_bounded(q->window) || param_is_set(q->by)))
+        return fail_at(cx, live_option, "%s applies to live predictions. Drop it, or drop ?dataset=.",
+                       live_option);
+    return time_window_check(cx, q->window, true);
 }
 
 static status model_drift(exchange *ex) {
     const drift_query *q = ex->query;
-    if (q->dataset && q->since_ms)
-        return fail_at(&ex->cx, "since", "since chooses among live predictions. Drop it, or drop ?dataset=.");
+    TRY(check_query(&ex->cx, q));
     judgement j;
     TRY(judgement_start(ex, &j));
     json_set_text(j.document, "on", q->dataset ? "dataset" : "live");
-    TRY(q->dataset ? compare_dataset(ex, &j, q->dataset) : compare_traffic(ex, &j, q->since_ms));
+    TRY(q->dataset ? compare_dataset(ex, &j, q->dataset) : compare_traffic(ex, &j, q));
     return reply_with_warnings(ex, j.document);
 }
 

@@ -4,11 +4,19 @@
 #include "core/metrics/outcomes_pick.h"
 #include "core/monitor/live_outcomes.h"
 
-/* Days and weeks are in UTC, and a week starts on Monday. 1 January 1970 was a Thursday. */
-static int64_t period_start(int64_t at_ms, int by) {
+/* 1 January 1970 was a Thursday. */
+int64_t period_start(int64_t at_ms, int by) {
     enum { WEEK = 7, MONDAY_TO_THURSDAY = 3 };
     int64_t day = at_ms / DAY_MS;
     return (by == BY_WEEK ? day - (day + MONDAY_TO_THURSDAY) % WEEK : day) * DAY_MS;
+}
+
+cJSON *period_append(cJSON *document, int64_t start_ms) {
+    cJSON *period = json_append(json_get(document, "periods"), cJSON_CreateObject());
+    char date[16];
+    strftime(date, sizeof date, "%F", gmtime_r(&(time_t){start_ms / 1000}, &(struct tm){0}));
+    json_set_text(period, "start", date);
+    return period;
 }
 
 static status describe_period(exchange *ex, const judgement *j, const outcomes *all, row_set positions,
@@ -17,10 +25,7 @@ static status describe_period(exchange *ex, const judgement *j, const outcomes *
     outcomes o;
     TRY(outcomes_pick(&ex->cx, all, positions, tmp, &o));
     judgement period = *j;
-    period.document = json_append(json_get(j->document, "periods"), cJSON_CreateObject());
-    char date[16];
-    strftime(date, sizeof date, "%F", gmtime_r(&(time_t){start_ms / 1000}, &(struct tm){0}));
-    json_set_text(period.document, "start", date);
+    period.document = period_append(j->document, start_ms);
     json_set_count(period.document, "rows", o.count);
     return describe(ex, &period, &o);
 }

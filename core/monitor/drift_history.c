@@ -1,5 +1,7 @@
 #include "core/monitor/drift_history.h"
 
+#include <math.h>
+
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 
 static const struct {
@@ -11,19 +13,39 @@ static drift_period period_at(size_t resolution, double time) {
     return (drift_period){length, (int64_t)time / length * length};
 }
 
+static size_t resolution_of(drift_window w) {
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(resolutions) && w.now - w.since > (double)resolutions[i].kept_for)
+        i++;
+    return i;
+}
+
+/* Counts that were gathered across midnight belong to the later day, whose first row is then earlier than its
+ * start. So `first_at` alone would let that whole day into a window that ends at midnight. */
+bool drift_window_holds(drift_window w, const drift_counts *c) {
+    double period_start = (double)period_at(resolution_of(w), c->last_at).start;
+    return c->rows && c->last_at >= w.since && MAX(c->first_at, period_start) < w.until;
+}
+
+status drift_add_to_total(ctx *cx, const drift_counts *counts, void *total) {
+    drift_counts_merge(total, counts);
+    return OK;
+}
+
 typedef struct {
-    drift_counts *total;
-    double since;
-} summing;
+    drift_window window;
+    drift_counts_visitor visit;
+    void *argument;
+} visiting;
 
 /* A damaged period is skipped, so that the next write replaces it. */
-static status add_stored(ctx *cx, span bytes, void *argument) {
-    const summing *s = argument;
+static status visit_stored(ctx *cx, span bytes, void *argument) {
+    const visiting *v = argument;
     SCRATCH(tmp, cx);
     drift_counts stored;
     status loaded = drift_counts_load(cx, bytes, tmp, &stored);
-    if (loaded == OK && stored.last_at >= s->since)
-        drift_counts_merge(s->total, &stored);
+    if (loaded == OK && drift_window_holds(v->window, &stored))
+        return v->visit(cx, &stored, v->argument);
     return loaded == E_MEMORY ? loaded : OK;
 }
 
@@ -34,19 +56,18 @@ status drift_history_add(ctx *cx, transaction *t, int64_t model, const drift_cou
         drift_period period = period_at(i, counts->last_at);
         drift_counts total = *counts;
         total.counts = TRY_COPY(cx, tmp, uint64_t, counts->counts, counts->slots);
-        TRY(drift_record_read(cx, t, model, period, add_stored, &(summing){&total}));
+        visiting adding = {{.until = INFINITY}, drift_add_to_total, &total};
+        TRY(drift_record_read(cx, t, model, period, visit_stored, &adding));
         TRY(drift_counts_save(cx, &total, &bytes));
         TRY(drift_record_write(cx, t, model, period, buffer_span(&bytes)));
     }
     return OK;
 }
 
-status drift_history_sum(ctx *cx, database *db, int64_t model, double since, double now,
-                         drift_counts *total) {
-    size_t i = 0;
-    while (i + 1 < COUNT_OF(resolutions) && now - since > (double)resolutions[i].kept_for)
-        i++;
-    return drift_records_read(cx, db, model, period_at(i, since), add_stored, &(summing){total, since});
+status drift_history_visit(ctx *cx, database *db, int64_t model, drift_window w, drift_counts_visitor visit,
+                           void *argument) {
+    return drift_records_read(cx, db, model, period_at(resolution_of(w), w.since), visit_stored,
+                              &(visiting){w, visit, argument});
 }
 
 status drift_history_expire(ctx *cx, transaction *t, double now) {

@@ -8,8 +8,21 @@
 /* Adds the counts to the periods in which their last row came. They may come from any process. */
 status drift_history_add(ctx *, transaction *, int64_t model, const drift_counts *);
 
-/* Adds to `total` each period that has a row at or after `since`, from the shortest that reach so far back.
- */
-status drift_history_sum(ctx *, database *, int64_t model, double since, double now, drift_counts *total);
+/* From `since`, and before `until`. How long before `now` it starts decides the length of its periods. */
+typedef struct {
+    double since, until, now;
+} drift_window;
+
+/* Counts cannot be divided, so a window takes the whole of a period in which it starts or ends. */
+bool drift_window_holds(drift_window, const drift_counts *);
+
+typedef status (*drift_counts_visitor)(ctx *, const drift_counts *, void *argument);
+
+/* A visitor that adds to the drift_counts at `total`. */
+status drift_add_to_total(ctx *, const drift_counts *, void *total);
+
+/* Visits the periods that the window holds, of the shortest length that is kept so far back. */
+status drift_history_visit(ctx *, database *, int64_t model, drift_window, drift_counts_visitor,
+                           void *argument);
 
 status drift_history_expire(ctx *, transaction *, double now);

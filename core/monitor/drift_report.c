@@ -45,8 +45,10 @@ static void write_comparison(buffer *out, const drift_report *r, size_t j, drift
     json_write_number(out, v.distance);
     buffer_text(out, ",\"p_value\":");
     json_write_number(out, v.p_value);
-    buffer_format(out, ",\"drifted\":%s,\"measure\":\"%s\"", v.drifted ? "true" : "false",
-                  measure_names[b->measure]);
+    buffer_format(out, ",\"drifted\":%s", v.drifted ? "true" : "false");
+    if (r->verdicts_only)
+        return;
+    buffer_format(out, ",\"measure\":\"%s\"", measure_names[b->measure]);
     if (b->measure == MEASURE_LEVEL) {
         write_levels(out, b);
     } else {

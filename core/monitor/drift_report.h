@@ -9,6 +9,7 @@ typedef struct {
     drift_counts current;
     const table *given, *bound; /* the dataset, before and after inputs_bind; NULL for live traffic */
     bool holds_training_rows;
+    bool verdicts_only; /* leave out the bins and the histograms */
 } drift_report;
 
 /* Sets "rows", "drifted", "features" and "prediction". */

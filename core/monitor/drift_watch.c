@@ -5,7 +5,7 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/monitor/drift.h"
-#include "core/monitor/drift_history.h"
+#include "core/monitor/drift_traffic.h"
 #include "core/monitor/replica_records.h"
 
 /* A crash loses the counts of up to SAVE_SECONDS. Saving more often would write more to the disk. */
@@ -137,25 +137,43 @@ void drift_watch_count(drift_watch *w, const entry *e, const table *bound, row_s
     counts_free(w, &apart);
 }
 
-static void add_if_since(drift_counts *total, const drift_counts *c, double since) {
-    if (c && c->last_at >= since)
-        drift_counts_merge(total, c);
+static void copy_unstored(watch_bucket *b, int64_t key, drift_counts *unsaved, drift_counts *fresh) {
+    LOCK(&b->lock);
+    const watched_model *m = *find_link(b, key);
+    if (m && m->unsaved)
+        drift_counts_merge(unsaved, m->unsaved);
+    if (m && m->fresh)
+        drift_counts_merge(fresh, m->fresh);
 }
 
-/* Needs the bucket's `store_lock`, so that no counts are on their way to the store. */
+/* Needs the bucket's `store_lock`, so that no counts are on their way to the store. Those in memory are
+ * copied, so that predictions do not wait for the visitor. */
+static status visit_counts(ctx *cx, drift_watch *w, const entry *e, drift_window window,
+                           drift_counts_visitor visit, void *argument) {
+    if (!w->memory_only)
+        TRY(drift_history_visit(cx, w->models->versions.db, e->info.key, window, visit, argument));
+    SCRATCH(tmp, cx);
+    drift_counts copies[2];
+    for (size_t i = 0; i < COUNT_OF(copies); i++)
+        TRY(drift_counts_make(cx, ((const model *)e->value)->drift.slots, tmp, &copies[i]));
+    copy_unstored(bucket_of(w, e->info.key), e->info.key, &copies[0], &copies[1]);
+    for (size_t i = 0; i < COUNT_OF(copies); i++)
+        if (drift_window_holds(window, &copies[i]))
+            TRY(visit(cx, &copies[i], argument));
+    return OK;
+}
+
+status drift_watch_visit(ctx *cx, drift_watch *w, const entry *e, drift_window window,
+                         drift_counts_visitor visit, void *argument) {
+    LOCK(&bucket_of(w, e->info.key)->store_lock);
+    return visit_counts(cx, w, e, window, visit, argument);
+}
+
+/* Needs the bucket's `store_lock`. */
 static status sum_counts(ctx *cx, drift_watch *w, const entry *e, double since, arena *keep,
                          drift_counts *out) {
     TRY(drift_counts_make(cx, ((const model *)e->value)->drift.slots, keep, out));
-    if (!w->memory_only)
-        TRY(drift_history_sum(cx, w->models->versions.db, e->info.key, since, time_now(), out));
-    watch_bucket *b = bucket_of(w, e->info.key);
-    LOCK(&b->lock);
-    const watched_model *m = *find_link(b, e->info.key);
-    if (m) {
-        add_if_since(out, m->unsaved, since);
-        add_if_since(out, m->fresh, since);
-    }
-    return OK;
+    return visit_counts(cx, w, e, (drift_window){since, INFINITY, time_now()}, drift_add_to_total, out);
 }
 
 status drift_watch_sum(ctx *cx, drift_watch *w, const entry *e, double since, arena *keep,

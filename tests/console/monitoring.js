@@ -157,7 +157,7 @@ consoleTest('a job says which machines ran it', {}, async ({ api, job, open, sho
 consoleTest(
   'drift is found in live traffic and in a dataset, with the bins that moved',
   {},
-  async ({ page, api, job, open, settled, button, field, shows, heading }) => {
+  async ({ page, api, job, open, settled, button, field, shows, heading, chart }) => {
     await api('datasets?name=customers', CUSTOMERS);
     await job('models', churn('signal', 'noise'));
     await open('models/churn/drift');
@@ -176,9 +176,43 @@ consoleTest(
     await button('signal').click();
     await heading('signal');
     await settled();
-    assert.match(await page.getByRole('row', { name: 'The last 90 days' }).innerText(), /400 rows.*noise/);
+    const [day] = (await api('models/churn/drift?by=day')).periods;
+    assert.deepEqual((await chart('Drift by day')).series[0].points, [
+      { x: Date.parse(day.start), y: day.features[0].distance },
+    ]);
+    assert.match(await page.getByRole('row', { name: day.start }).innerText(), /400\s+noise/);
 
     await field('Rows').selectOption('customers@1');
     await shows('In 400 rows, no drift was found');
+  },
+);
+
+consoleTest(
+  'drift by day has gaps where there was no traffic, and rings only what drifted',
+  {},
+  async ({ page, api, job, open, chart }) => {
+    await api('datasets?name=customers', CUSTOMERS);
+    await job('models', churn('signal'));
+    const day = (start, count, distance, drifted) => ({
+      start,
+      rows: count,
+      drifted: drifted ? ['signal'] : [],
+      features: [{ name: 'signal', distance, drifted }],
+      prediction: { distance: 0.01, drifted: false },
+    });
+    const periods = [
+      day('2026-03-01', 900, 0.02, false),
+      day('2026-03-02', 3, 1.5, false),
+      day('2026-03-05', 900, 0.6, true),
+    ];
+    await page.clock.setFixedTime('2026-03-08T09:00:00Z');
+    await page.route('**/drift?by=day', (route) => route.fulfill({ json: { periods } }));
+    await open('models/churn/drift');
+    const { series, x, y } = await chart('Drift by day');
+    const [input, prediction, ringed, threshold] = series.map(({ points }) => points.map((point) => point.y));
+    assert.deepEqual(input, [0.02, 1.5, NaN, 0.6]);
+    assert.deepEqual(prediction, [0.01, 0.01, NaN, 0.01]);
+    assert.deepEqual([ringed, threshold], [[0.6], [0.2, 0.2]]);
+    assert.deepEqual([x.labels[0], x.max, y.min], ['2026-03-01', Date.parse('2026-03-08T12:00:00Z'), 0]);
   },
 );

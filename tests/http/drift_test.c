@@ -1,6 +1,8 @@
 /* Drift through the routes: for datasets, for live traffic, and in /metrics. */
 #include <stdlib.h>
 
+#include "core/monitor/drift_history.h"
+#include "core/store/store.h"
 #include "tests/support/faults.h"
 #include "tests/support/fitting.h"
 #include "tests/support/serving.h"
@@ -93,6 +95,73 @@ TEST(live_drift_outlives_a_restart_and_goes_with_its_model) {
     ask(d, 204, "DELETE", "/v1/models/churn@1", NULL);
     fitd_stop(d);
     ck_assert_str_eq(query_database(d->folder, "catalog", "SELECT count(*) FROM drift_counts"), "0");
+}
+
+enum { DAY = 86400 };
+
+static const char *date_of(time_t at) {
+    char date[16];
+    strftime(date, sizeof date, "%F", gmtime_r(&at, &(struct tm){0}));
+    return format("%s", date);
+}
+
+static status load_counts(ctx *cx, span bytes, void *out) {
+    return drift_counts_load(cx, bytes, test_memory, out);
+}
+
+/* Restarts the daemon, with a copy of its one batch of traffic stored at each of these times. */
+static void repeat_traffic_at(fitd *d, const time_t *times, size_t count) {
+    fitd_stop(d);
+    int64_t key = strtol(query_database(d->folder, "catalog", "SELECT model FROM drift_counts"), NULL, 10);
+    store s = {0};
+    transaction t;
+    drift_counts counts = {0};
+    MUST(store_open(test_cx, d->folder, STORE_WRITER, &s));
+    MUST(drift_records_read(test_cx, s.catalog, key, (drift_period){DAY}, load_counts, &counts));
+    MUST(transaction_begin(test_cx, s.catalog, DEFERRED, &t));
+    for (size_t i = 0; i < count; i++) {
+        counts.first_at = counts.last_at = (double)times[i];
+        MUST(drift_history_add(test_cx, &t, key, &counts));
+    }
+    MUST(transaction_commit(test_cx, &t));
+    store_close(&s);
+    ck_assert(fitd_launch(d));
+}
+
+static void assert_drift(fitd *d, const char *query, const char *expected) {
+    assert_matches(get(d, format("/v1/models/churn/drift?%s", query)), parse(quoted("%s", expected)), 0,
+                   query);
+}
+
+TEST(live_drift_is_cut_by_until_and_by_day_or_week) {
+    fitd *d = with_churn(fitd_start(NULL));
+    ASSERT_JSON(at(get(d, "/v1/models/churn/drift?by=day"), "periods"), "[]");
+    predict_customers(d, (customers){400, 1, "pro", 2025});
+    time_t today = time(NULL) / DAY, monday = (today - (today + 3) % 7 - 14) * DAY;
+    time_t tuesday = monday + DAY, thursday = monday + 3L * DAY;
+    repeat_traffic_at(d, (time_t[]){thursday, monday, tuesday - 1}, 3);
+    predict_customers(d, (customers){600, 100, "pro", 2025});
+
+    const cJSON *all = get(d, "/v1/models/churn/drift?by=day"), *days = at(all, "periods");
+    ASSERT_CLOSE(number_at(all, "rows"), 2200, 0);
+    ASSERT_JSON(at(days, "0.drifted"), "[]");
+    ASSERT_JSON(at(cJSON_GetArrayItem(days, cJSON_GetArraySize(days) - 1), "drifted"), "['charge']");
+    const char *until = date_of(thursday + DAY);
+    assert_drift(d, format("by=day&until=%s", until),
+                 format("{'rows':1200,'periods':[{'start':'%s','rows':800},{'start':'%s','rows':400}]}",
+                        date_of(monday), date_of(thursday)));
+    assert_drift(d, format("by=week&until=%s", until),
+                 format("{'periods':[{'start':'%s','rows':1200}]}", date_of(monday)));
+    assert_drift(d, format("since=%s&until=%s", date_of(monday), date_of(thursday)), "{'rows':800}");
+    assert_drift(d, "until=2999-01-01", "{'rows':1000}");
+    assert_drift(d, "until=1960-01-01", "{'rows':0}");
+    const cJSON *one_day = get(d, format("/v1/models/churn/drift?until=%s", until));
+    ASSERT_CLOSE(number_at(one_day, "rows"), 400, 0);
+    ASSERT_CLOSE(number_at(days, "1.features.0.distance"), number_at(one_day, "features.0.distance"), 0);
+    for (const char *const *query = LIST("since=2026-03-02&until=2026-03-01", "until=soon", "by=month",
+                                         "dataset=old&by=day", "dataset=old&until=2026-03-01");
+         *query; query++)
+        ask(d, 422, "GET", format("/v1/models/churn/drift?%s", *query), NULL);
 }
 
 TEST(both_protocols_count_towards_drift_but_bad_rows_do_not) {

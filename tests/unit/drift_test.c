@@ -195,9 +195,17 @@ TEST(drift_counts_are_the_same_row_by_row_in_batches_and_merged) {
 
 static size_t rows_since(database *db, int64_t key, double since, double now) {
     drift_counts total = {.slots = 1, .counts = (uint64_t[]){0}};
-    MUST(drift_history_sum(test_cx, db, key, since, now, &total));
+    MUST(drift_history_visit(test_cx, db, key, (drift_window){since, INFINITY, now}, drift_add_to_total,
+                             &total));
     ck_assert_uint_eq(total.counts[0], total.rows << 32);
     return total.rows;
+}
+
+TEST(a_drift_window_that_ends_at_midnight_leaves_out_the_next_day) {
+    const double day = 86400, midnight = 20000 * day, now = midnight + 9 * day;
+    drift_counts from_just_before = {.rows = 2, .first_at = midnight - 20, .last_at = midnight + day / 2};
+    ck_assert(!drift_window_holds((drift_window){midnight - day, midnight, now}, &from_just_before));
+    ck_assert(drift_window_holds((drift_window){midnight, midnight + day, now}, &from_just_before));
 }
 
 TEST(drift_history_grows_coarser_with_age_and_then_expires) {

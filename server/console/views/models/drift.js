@@ -16,10 +16,11 @@ import {
   timeOf,
 } from '../../lib/format.js';
 import { setting } from '../../lib/route.js';
-import { badge, card } from '../../ui/layout.js';
-import { choice, panel, remote } from '../../ui/panel.js';
+import { badge } from '../../ui/layout.js';
+import { choice, panel } from '../../ui/panel.js';
 import { empty } from '../../ui/states.js';
 import { pagedTable, table } from '../../ui/table.js';
+import { driftByDay } from './drift-by-day.js';
 import { isDataset, offerDatasets } from './judged.js';
 /** @import { Model } from '../../lib/types.js' */
 
@@ -130,7 +131,6 @@ function histograms(shift) {
 
 /** @param {Drift} reply */
 function verdict({ rows, drifted, prediction }) {
-  if (!rows) return 'No rows were predicted.';
   const moved = [
     drifted.length && counted(drifted.length, 'input'),
     prediction.drifted && 'the prediction',
@@ -178,30 +178,6 @@ function report(reply) {
   ];
 }
 
-/** @param {string} id */
-function overTime(id) {
-  /** @param {Drift} reply */
-  const summary = (reply) =>
-    h('p', {}, verdict(reply), ' ', h('span', { class: 'muted' }, shortened(reply.drifted.join(', '), 120)));
-  return card(
-    {
-      title: 'Over time',
-      note: 'Live traffic. Each period holds the shorter ones, so drift that shows only in those is recent.',
-    },
-    table(
-      [
-        { title: 'Period', wraps: true, cell: ([, text]) => text },
-        {
-          title: 'Found',
-          wraps: true,
-          cell: ([hours]) => remote(() => driftCall(id, hours), summary).element,
-        },
-      ],
-      WINDOWS,
-    ),
-  );
-}
-
 /** @param {Model} model */
 export function drift({ id }) {
   const linked = setting('rows');
@@ -210,7 +186,7 @@ export function drift({ id }) {
   const history = h('div');
   /** Only a model that keeps counts has any to show over time. @param {Drift} reply */
   function render(reply) {
-    if (!isDataset(rows.control.value) && !history.hasChildNodes()) fill(history, overTime(id));
+    if (!isDataset(rows.control.value) && !history.hasChildNodes()) fill(history, driftByDay(id));
     return report(reply);
   }
   return [

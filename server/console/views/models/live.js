@@ -1,11 +1,12 @@
 // How a version does in service: its recorded predictions against the outcomes that were sent later.
 import { guide, line, plot } from '../../charts/chart.js';
+import { MS_A_DAY, periodAxis, periodPoints } from '../../charts/periods.js';
 import { fieldGrid, readAll } from '../../forms/fields.js';
 import { fileForm } from '../../forms/files.js';
 import { foldedOptions, optionFields } from '../../forms/upload.js';
 import { get, post } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { counted, instant, number, score, timeOf, title } from '../../lib/format.js';
+import { counted, number, score, title } from '../../lib/format.js';
 import { headlineMetric } from '../../lib/metrics.js';
 import { draft } from '../../lib/route.js';
 import { card, facts, pair } from '../../ui/layout.js';
@@ -19,41 +20,23 @@ import { pagedTable } from '../../ui/table.js';
  * @typedef {{rows: number, recorded: number, dropped: number, test: Metrics | null, periods?: Period[]}} Live
  */
 
-const MS_A_DAY = 86_400_000;
 /** Metrics that run from 0 to 1, and get all of that axis, so that noise does not look like a collapse. */
 const SHARES = /accuracy|precision|recall|specificity|^f1|jaccard|roc_auc/;
-
-/** The line breaks at a period with no outcomes. @param {Period[]} periods @param {string} metric @param {number} step */
-function periodPoints(periods, metric, step) {
-  return periods.flatMap(({ start, test }, index) => {
-    const x = timeOf(start);
-    const point = { x, y: test?.[metric] ?? NaN };
-    return index > 0 && x - timeOf(periods[index - 1].start) > step
-      ? [{ x: x - step, y: NaN }, point]
-      : [point];
-  });
-}
 
 /** @param {Period[]} periods @param {string} metric @param {string} by @param {number | null | undefined} heldOut */
 function trend(periods, metric, by, heldOut) {
   const step = (by === 'week' ? 7 : 1) * MS_A_DAY;
-  const data = periodPoints(periods, metric, step);
-  const [min, max] = [data[0].x - step / 2, data[data.length - 1].x + step / 2];
+  const data = periodPoints(periods, step, ({ test }) => test?.[metric]);
+  const x = periodAxis(`Start of the ${by} (UTC)`, data[0].x, data[data.length - 1].x, step);
   return h(
     'div',
     { class: 'stack' },
     plot(`${title(metric)} by ${by}`, {
-      x: {
-        title: `Start of the ${by} (UTC)`,
-        min,
-        max,
-        label: instant,
-        ticks: Array.from({ length: Math.round((max - min) / step) }, (_, index) => data[0].x + index * step),
-      },
+      x,
       y: { title: title(metric), ...(SHARES.test(metric) && { min: 0, max: 1 }) },
       series: (palette) => [
         line('Live', data, palette.series(0), { pointRadius: 4 }),
-        ...(heldOut == null ? [] : [guide([min, max], [heldOut, heldOut], palette)]),
+        ...(heldOut == null ? [] : [guide([Number(x.min), Number(x.max)], [heldOut, heldOut], palette)]),
       ],
     }),
     h(
