@@ -2,6 +2,8 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "core/base/pool.h"
 #include "core/math/linalg.h"
@@ -9,6 +11,9 @@
 #include "tests/support/test.h"
 
 enum { MAX_TESTS = 4096, TIMEOUT_SECONDS = 60 };
+
+/* The processes that run tests side by side. Many tests mostly wait, for a timer or a disk. */
+enum { SHARES = 3 };
 
 static struct {
     const TTest *test;
@@ -68,21 +73,47 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
     return remove(path);
 }
 
-int main(int argc, char **argv) {
-    if (!mkdtemp(scratch_root))
-        return EXIT_FAILURE;
+/* Runs every `shares`-th of the wanted cases, from number `share`. */
+static bool run_share(int argc, char **argv, size_t share, size_t shares) {
     Suite *suite = suite_create("fitd");
     TCase *all = tcase_create("all");
     tcase_add_checked_fixture(all, set_up, tear_down);
     tcase_set_timeout(all, TIMEOUT_SECONDS);
+    size_t seen = 0;
     for (size_t i = 0; i < test_count; i++)
-        if (is_wanted(tests[i].test, argc, argv))
-            tcase_add_loop_test(all, tests[i].test, 0, (int)tests[i].repeats);
+        for (int repeat = 0; is_wanted(tests[i].test, argc, argv) && repeat < (int)tests[i].repeats; repeat++)
+            if (seen++ % shares == share)
+                tcase_add_loop_test(all, tests[i].test, repeat, repeat + 1);
     suite_add_tcase(suite, all);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
-    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    bool passed = srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
+    return passed;
+}
+
+static size_t count_wanted(int argc, char **argv) {
+    size_t count = 0;
+    for (size_t i = 0; i < test_count; i++)
+        count += is_wanted(tests[i].test, argc, argv) ? tests[i].repeats : 0;
+    return count;
+}
+
+int main(int argc, char **argv) {
+    size_t shares = MIN(count_wanted(argc, argv), SHARES);
+    if (shares == 0 || !mkdtemp(scratch_root))
+        return EXIT_FAILURE;
+    bool passed = true;
+    for (size_t share = 0; share < shares; share++) {
+        pid_t child = fork();
+        if (child == 0)
+            return run_share(argc, argv, share, shares) ? EXIT_SUCCESS : EXIT_FAILURE;
+        passed &= child > 0;
+    }
+    for (int outcome; wait(&outcome) > 0;)
+        passed &= outcome == 0;
     nftw(scratch_root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    if (!passed)
+        puts("Some tests failed.");
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
