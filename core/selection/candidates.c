@@ -127,13 +127,18 @@ static void add_networks(const plan *p) {
         add_network(p, !small, "128, 128, 128", 2 * 128 * 128, 128, 0.03);
 }
 
-/* Boosting can aim straight at these. */
-static const char *loss_for(metric m) {
-    return m == METRIC_MAE || m == METRIC_MEDIAN_AE || m == METRIC_D2_ABSOLUTE_ERROR || m == METRIC_PINBALL
-               ? "\"loss\": \"absolute_error\", "
-           : m == METRIC_POISSON_DEVIANCE || m == METRIC_TWEEDIE_DEVIANCE ? "\"loss\": \"poisson\", "
-           : m == METRIC_GAMMA_DEVIANCE                                   ? "\"loss\": \"gamma\", "
-                                                                          : "";
+#define LOSS(name) "\"loss\": \"" name "\", "
+
+/* Boosting can aim straight at these. A transformed target keeps its median, but a deviance does not suit it.
+ */
+static const char *loss_for(metric m, bool is_transformed) {
+    if (m == METRIC_MAE || m == METRIC_MEDIAN_AE || m == METRIC_D2_ABSOLUTE_ERROR || m == METRIC_PINBALL)
+        return LOSS("absolute_error");
+    if (is_transformed)
+        return "";
+    return m == METRIC_POISSON_DEVIANCE || m == METRIC_TWEEDIE_DEVIANCE ? LOSS("poisson")
+           : m == METRIC_GAMMA_DEVIANCE                                 ? LOSS("gamma")
+                                                                        : "";
 }
 
 typedef struct {
@@ -158,8 +163,8 @@ static void add_booster(const plan *p, const char *steps, booster b) {
         "\"max_features\": %g, "
         "\"l2_regularization\": %g, \"subsample\": 0.75, \"splitter\": \"%s\", \"early_stopping\": true, "
         "\"n_iter_no_change\": %.0f",
-        b.log_link && p->amounts && !*p->loss ? loss_for(METRIC_POISSON_DEVIANCE) : p->loss, rounds, rate,
-        b.leaves, b.leaf_rows, b.feature_share, b.l2, b.random_cuts ? "random" : "best", 3 / rate + 5);
+        b.log_link && p->amounts && !*p->loss ? LOSS("poisson") : p->loss, rounds, rate, b.leaves,
+        b.leaf_rows, b.feature_share, b.l2, b.random_cuts ? "random" : "best", 3 / rate + 5);
 }
 
 static void add_boosters(const plan *p) {
@@ -188,18 +193,18 @@ static void add_forest(const plan *p) {
             ceil(6 / trees));
 }
 
-/* Only these can carry a trend beyond the training rows, so with ordered rows nothing is clipped. */
+/* Only these can carry a trend beyond the training rows. So a weakly penalised ridge sees its inputs
+ * unclipped, as all do when the rows are ordered. */
 static void add_linear_models(const plan *p, const training *t) {
-    const char *steps = p->ordered && p->has_numbers ? STEP("StandardScaler")
-                        : p->values                  ? scaling(p, false)
-                                                     : "";
+    const char *unclipped = p->has_numbers ? STEP("StandardScaler") : "";
+    const char *steps = !p->values ? "" : p->ordered ? unclipped : scaling(p, false);
     static const double dense[] = {0.2, 6}, sparse[] = {1, 30, 1000};
     for (size_t i = 0; i < (p->has_sparse ? COUNT_OF(sparse) : COUNT_OF(dense)); i++) {
         double c = p->has_sparse ? sparse[i] : dense[i];
         if (p->classifies)
             add(p, "LogisticRegression", steps, "\"C\": %g, \"tol\": 0.001", c);
         else
-            add(p, "Ridge", steps, "\"alpha\": %g", i ? 0.06 / c : 2 / c);
+            add(p, "Ridge", i && p->values ? unclipped : steps, "\"alpha\": %g", i ? 0.06 / c : 2 / c);
     }
     /* An L1 penalty gains only where there are few rows for each column. Lasso's alpha is in the target's
      * units. */
@@ -247,6 +252,8 @@ status candidates_write_request(ctx *cx, const training *t, bool best, cJSON *re
     size_t classes = labels_count(&t->problem.classes);
     scorer scoring;
     TRY(training_scorer(cx, t, &scoring));
+    const char *transform = json_text(request, "target_transform");
+    bool is_transformed = transform && !text_same_name(transform, target_transform_names[TARGET_PLAIN]);
     plan p = {best,
               classes > 0,
               t->problem.keys.times != NULL,
@@ -254,7 +261,7 @@ status candidates_write_request(ctx *cx, const training *t, bool best, cJSON *re
               .allowed = best ? &BEST : &NORMAL,
               .rows = (double)t->split.train.count,
               .scores = (double)score_count(classes),
-              .loss = loss_for(scoring.metric),
+              .loss = loss_for(scoring.metric, is_transformed),
               .members = &members};
     TRY(add_shared_steps(cx, t, &p, request));
     /* The slowest come first, so that no thread is left with a long fit at the end. */

@@ -121,6 +121,31 @@ LOOP_TEST(a_new_year_does_not_undo_a_trend, 3) {
     ck_assert_double_gt(number_at(document, "metrics.test.r2"), 0.8);
 }
 
+static void write_plane(buffer *csv, rng *r, size_t row) {
+    double a = normal_draw(r), b = normal_draw(r);
+    buffer_format(csv, "%.3f,%.3f,%.3f\n", a, b, 3 * a + b + normal_draw(r) / 100);
+}
+
+TEST(a_blend_extends_a_plane_beyond_its_rows) {
+    const model *m = fit(made_table("a,b,y", 300, write_plane), "{'target': 'y'}");
+    ASSERT_CLOSE(outputs_for(m, table_from_csv("a,b\n8,0.5\n"))[0], 24.5, 0.02);
+}
+
+static void write_small_amount(buffer *csv, rng *r, size_t row) {
+    double x = normal_draw(r);
+    buffer_format(csv, "%.3f,%.5f\n", x, exp(x + normal_draw(r) / 4));
+}
+
+TEST(a_deviance_does_not_set_the_loss_for_a_transformed_target) {
+    const cJSON *document =
+        document_of(fit(made_table("x,y", 200, write_small_amount),
+                        "{'target': 'y', 'target_transform': 'log', 'scoring': 'gamma_deviance'}"));
+    const cJSON *row;
+    cJSON_ArrayForEach(row, at(document, "leaderboard"))
+        ck_assert(cJSON_IsNull(at(row, "error")));
+    ck_assert_uint_ge(count_at(document, "leaderboard"), 8);
+}
+
 static void write_long_tail(buffer *csv, rng *r, size_t row) {
     double x = rng_uniform(r);
     buffer_format(csv, "%.3f,%.3f\n", x, x + exp(2 * normal_draw(r)));
