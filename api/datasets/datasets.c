@@ -31,7 +31,7 @@ status reply_with_dataset(exchange *ex, const staged_version *d, const publicati
 }
 
 status publish_dataset(exchange *ex, staged_version *d, const char *name, size_t keep_last) {
-    publication p;
+    publication p = {0};
     TRY(dataset_publication(ex, d, name, keep_last, &p));
     TRY(staging_write(&ex->cx, d));
     /* The reply gets its memory first: once the dataset is published, a shortage cannot be retried. */

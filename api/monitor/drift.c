@@ -1,7 +1,7 @@
 /* GET /v1/models/{ref}/drift */
 #include "api/monitor/live_rows.h"
 #include "core/monitor/drift_report.h"
-#include "core/monitor/drift_traffic.h"
+#include "core/monitor/drift_watch.h"
 
 typedef struct {
     const char *dataset;

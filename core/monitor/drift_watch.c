@@ -5,7 +5,6 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/monitor/drift.h"
-#include "core/monitor/drift_traffic.h"
 #include "core/monitor/replica_records.h"
 
 /* A crash loses the counts of up to SAVE_SECONDS. Saving more often would write more to the disk. */
@@ -174,12 +173,6 @@ static status sum_counts(ctx *cx, drift_watch *w, const entry *e, double since, 
                          drift_counts *out) {
     TRY(drift_counts_make(cx, ((const model *)e->value)->drift.slots, keep, out));
     return visit_counts(cx, w, e, (drift_window){since, INFINITY, time_now()}, drift_add_to_total, out);
-}
-
-status drift_watch_sum(ctx *cx, drift_watch *w, const entry *e, double since, arena *keep,
-                       drift_counts *out) {
-    LOCK(&bucket_of(w, e->info.key)->store_lock);
-    return sum_counts(cx, w, e, since, keep, out);
 }
 
 static size_t rows_of(watch_bucket *b, const watched_model *m) {

@@ -7,7 +7,7 @@
 
 #include "core/base/pool.h"
 #include "core/catalog/repository.h"
-#include "core/monitor/drift_counts.h"
+#include "core/monitor/drift_history.h"
 #include "core/pipeline/model.h"
 #include "core/store/drift_records.h"
 
@@ -49,8 +49,9 @@ void drift_watch_tend(drift_watch *);
 /* Counts `rows` of the bound table, and their outputs. It cannot fail. */
 void drift_watch_count(drift_watch *, const entry *, const table *bound, row_set rows, const double *outputs);
 
-/* All that was counted since a time, in seconds since 1970. The model must have a reference. */
-status drift_watch_sum(ctx *, drift_watch *, const entry *, double since, arena *keep, drift_counts *out);
+/* Visits the window's counts, stored or still in memory, in no order. The model must have a reference. */
+status drift_watch_visit(ctx *, drift_watch *, const entry *, drift_window, drift_counts_visitor,
+                         void *argument);
 
 typedef struct {
     version_state version;

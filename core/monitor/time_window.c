@@ -29,7 +29,7 @@ static status parse_time(ctx *cx, const char *name, const char *text, int64_t *m
     return OK;
 }
 
-status time_window_parse_since(ctx *cx, const param_value *value, arena *keep, void *field) {
+static status parse_since(ctx *cx, const param_value *value, arena *keep, void *field) {
     return parse_time(cx, "since", value->text, field);
 }
 
@@ -38,8 +38,7 @@ static status parse_until(ctx *cx, const param_value *value, arena *keep, void *
 }
 
 const param_spec time_window_params[] = {
-    {"since", .offset = offsetof(time_window, since_ms), .forms = FORM_TEXT | FORM_NULL,
-     .parse = time_window_parse_since,
+    {"since", .offset = offsetof(time_window, since_ms), .forms = FORM_TEXT | FORM_NULL, .parse = parse_since,
      .doc =
          "On live: only predictions made from this date or time on. It is in UTC unless it has an offset."},
     {"until", .offset = offsetof(time_window, until_ms), .forms = FORM_TEXT | FORM_NULL, .parse = parse_until,

@@ -7,9 +7,6 @@
 /* For a GROUP row that fills a time_window. What is not given is unbounded. */
 extern const param_spec time_window_params[];
 
-/* The `parse` of a row for "since" alone. Its field is an int64_t, as in a time_window. */
-status time_window_parse_since(ctx *, const param_value *, arena *keep, void *field);
-
 static inline bool time_window_is_bounded(time_window w) {
     return w.since_ms || w.until_ms;
 }

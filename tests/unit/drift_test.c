@@ -264,7 +264,9 @@ TEST(live_counts_of_many_models_stay_within_their_memory_and_lose_no_row_unnotic
     for (int64_t key = 0; key < WATCHED_MODELS; key++) {
         SCRATCH(tmp, test_cx);
         drift_counts total;
-        MUST(drift_watch_sum(test_cx, &t->watch, &(entry){t->model, {.key = key}}, 0, tmp, &total));
+        MUST(drift_counts_make(test_cx, t->model->drift.slots, tmp, &total));
+        MUST(drift_watch_visit(test_cx, &t->watch, &(entry){t->model, {.key = key}},
+                               (drift_window){0, INFINITY, (double)time(NULL)}, drift_add_to_total, &total));
         counted += total.rows;
     }
     ck_assert(counted > WATCHED_MODELS && t->watch.uncounted_rows > 0);
