@@ -44,8 +44,9 @@ static void replay(fitd *d, const release *r, cJSON *record) {
     cJSON *expected = json_get(record, "reply"), *warning;
     cJSON_ArrayForEach(warning, json_get(expected, "warnings"))
         cJSON_DeleteItemFromObject(warning, "message");
-    assert_matches(body ? without_range_warnings(ask(d, 200, "POST", path, json_string(body))) : get(d, path),
-                   expected, TOLERANCE, format("%s, %s: reply", r->archive, path));
+    const cJSON *reply = body ? ask(d, 200, "POST", path, json_string(body)) : get(d, path);
+    assert_matches(body && strstr(r->archive, "/0.1.0.") ? without_range_warnings(reply) : reply, expected,
+                   TOLERANCE, format("%s, %s: reply", r->archive, path));
 }
 
 /* Whether the record is of GET /v1/models/NAME. */
