@@ -163,7 +163,7 @@ static status score(ctx *cx, shadows *s, const shadow_request *r, const version_
     SCRATCH(tmp, cx);
     const entry *loaded;
     table given;
-    row_fault *faults;
+    row_fault *faults = NULL;
     double *outputs;
     TRY(repository_open(cx, s->log->models, version->id, tmp, &loaded));
     const pipeline *p = &((const model *)loaded->value)->pipeline;
