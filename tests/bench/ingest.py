@@ -76,7 +76,7 @@ def race(name: str) -> Result:
                 os.fsync(file.fileno())
 
         theirs, ours = fastest(with_polars), fastest(lambda _: fitd.upload(body))
-    return Result(duration(ours), f"polars {duration(theirs)}", theirs / ours, 1)
+    return Result(duration(ours), f"polars {duration(theirs)}", theirs / ours, 2)
 
 
 def races() -> Races:
