@@ -37,7 +37,7 @@ enum {
 static const double LEAST_SPREAD = 0.3;
 
 typedef struct {
-    bool best, classifies, ordered, has_numbers, has_sparse, splits_dates, has_text;
+    bool best, classifies, ordered, has_numbers, has_sparse, splits_dates;
     bool amounts; /* the target is never negative, and spread widely for its mean */
     const allowance *allowed;
     double rows, scores, values,
@@ -222,8 +222,9 @@ static void add_linear_models(const plan *p, const training *t) {
 static status add_shared_steps(ctx *cx, const training *t, plan *p, cJSON *request) {
     SCRATCH(tmp, cx);
     table features;
+    bool needs_words;
     TRY(text_inputs_mark(cx, &t->recipe, t->problem.data, &t->problem.features, tmp, &features));
-    TRY(text_inputs_lack_step(cx, t->recipe.steps, t->problem.data, &t->problem.features, &p->has_text));
+    TRY(text_inputs_lack_step(cx, t->recipe.steps, t->problem.data, &t->problem.features, &needs_words));
     p->has_numbers = t->recipe.steps.count > 0;
     measure(&features, p);
     /* The request's own steps may have made the dates numbers, or added their parts. */
@@ -231,7 +232,7 @@ static status add_shared_steps(ctx *cx, const training *t, plan *p, cJSON *reque
     cJSON *steps = t->recipe.steps.count ? json_get(request, "steps")
                                          : json_set(request, "steps", cJSON_CreateArray()),
           *step;
-    if (p->has_text) {
+    if (needs_words) {
         TRY(json_parse(cx, span_of(TFIDF), &step));
         json_append(steps, step);
     }
