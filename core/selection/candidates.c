@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/math/kernels.h"
 #include "core/model/outputs.h"
 #include "core/pipeline/text_inputs.h"
 #include "core/selection/experiment.h"
@@ -240,12 +241,8 @@ static status add_shared_steps(ctx *cx, const training *t, plan *p, cJSON *reque
 }
 
 static bool holds_amounts(const problem *p, row_set rows) {
-    double least = INFINITY, mean = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        least = fmin(least, p->y[row_at(rows, i)]);
-        mean += p->y[row_at(rows, i)] / (double)rows.count;
-    }
-    return least >= 0 && sqrt(target_variance(p, rows)) > LEAST_SPREAD * mean;
+    value_summary y = kernels()->summarize(rows.index ? p->y : p->y + rows.first, rows.index, rows.count);
+    return y.min >= 0 && sqrt(target_variance(p, rows)) > LEAST_SPREAD * y.sum / (double)y.count;
 }
 
 status candidates_write_request(ctx *cx, const training *t, bool best, cJSON *request) {

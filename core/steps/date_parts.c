@@ -1,6 +1,7 @@
 #include "core/steps/date_parts.h"
 
 #include "core/data/calendar.h"
+#include "core/math/kernels.h"
 
 static const char *const part_names[] = {"year",    "quarter", "month",  "day",    "dayofyear",
                                          "weekday", "hour",    "minute", "second", NULL};
@@ -79,14 +80,11 @@ static unsigned repeating_parts(const column *c, size_t rows, double min_cycles)
     static const double cycle_days[PART_COUNT] = {
         [PART_QUARTER] = 365, [PART_MONTH] = 365, [PART_DAY] = 31,          [PART_DAY_OF_YEAR] = 365,
         [PART_WEEKDAY] = 7,   [PART_HOUR] = 1,    [PART_MINUTE] = 1.0 / 24, [PART_SECOND] = 1.0 / 1440};
-    double first = INFINITY, last = -INFINITY;
-    for (size_t row = 0; row < rows; row++) {
-        first = fmin(first, c->values[row]);
-        last = fmax(last, c->values[row]);
-    }
+    value_summary dates = kernels()->summarize(c->values, NULL, rows);
     unsigned repeating = 0;
     for (date_part part = PART_YEAR; part < PART_COUNT; part++)
-        repeating |= (unsigned)(last - first >= min_cycles * cycle_days[part] * SECONDS_IN_A_DAY) << part;
+        repeating |= (unsigned)(dates.max - dates.min >= min_cycles * cycle_days[part] * SECONDS_IN_A_DAY)
+                     << part;
     return repeating;
 }
 
