@@ -8,10 +8,12 @@
 static const char PAGES[] = "{README.md,docs/*.md,docs/*/*.md}";
 static const char ADDRESS[] = "localhost:8080", FENCE[] = "\n```\n", OUTPUT_FENCE[] = "```text\n";
 
-/* An HTTP error fails the page, except in a block that shows its output. */
-static const char PROLOGUE[] = "set -euo pipefail\n"
-                               "cp core/data/samples/*.csv \"$1\" && cd \"$1\"\n"
-                               "curl() { command curl --noproxy '*' --no-progress-meter $strict \"$@\"; }\n";
+/* An HTTP error fails the page, except in a block that shows its output. Jobs get longer than the pages give
+ * them, since a sanitizer can make one take hundreds of times as long. */
+static const char PROLOGUE[] =
+    "set -euo pipefail\n"
+    "cp core/data/samples/*.csv \"$1\" && cd \"$1\"\n"
+    "curl() { command curl --noproxy '*' --no-progress-meter $strict \"${@/%wait=60/wait=280}\"; }\n";
 
 /* The lines of the block whose contents start at `*text`, which moves past its closing fence. */
 static const char *take_block(const char **text) {
