@@ -55,7 +55,7 @@ static bool wait_and_charge(budget *b, memory_account *a, size_t bytes) {
 
 static bool find_room(budget *b, memory_account *a, size_t bytes) {
     size_t spare = atomic_load_explicit(&pages_spare_bytes, memory_order_relaxed);
-    if (spare && budget_in_use(b) + bytes + spare > b->limit)
+    if (b->is_the_process && spare && budget_in_use(b) + bytes + spare > b->limit)
         pages_trim(0);
     if (charge(b, bytes, b->limit, !budget_never_fits(b, account_held(a) + bytes)))
         return true;

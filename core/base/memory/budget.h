@@ -8,6 +8,7 @@ typedef struct {
     atomic_size_t used;
     const atomic_long *uncharged; /* optional: memory that is never refused, but leaves less for the rest */
     size_t permanent;             /* the part of what is in use that will never be freed */
+    bool is_the_process;          /* its limit is that of the whole process, so spare pages must fit too */
     /* Optional: frees one cached thing. It frees nothing, and returns false, if all that it may free would
      * not make up the shortfall. */
     bool (*reclaim)(void *owner, size_t shortfall, bool evicts_hot);

@@ -71,6 +71,7 @@ void resident_start(size_t limit, size_t processors) {
 void resident_watch(budget *b, size_t workers) {
     idle_overhead = PROGRAM_BYTES + workers * WORKER_BYTES;
     b->used = b->permanent = charged = beyond(idle_overhead, free_overhead(b));
+    b->is_the_process = true;
     statm = MEASURES ? open("/proc/self/statm", O_RDONLY | O_CLOEXEC) : -1;
     atomic_store(&watched, b);
 }
