@@ -4,6 +4,7 @@
 
 #include "api/routes.h"
 #include "core/base/memory/spool.h"
+#include "core/io/cells/unaligned.h"
 
 enum { PIECE = 1 << 18 };
 
@@ -79,10 +80,19 @@ static status inflate_all(exchange *ex, span packed, spool *plain) {
     return OK;
 }
 
+/* A gzip stream ends with its size, modulo 4 GiB. */
+static size_t likely_size(span packed) {
+    enum { SIZE_BYTES = sizeof(uint32_t) };
+    return is_gzip(packed) && packed.size > SIZE_BYTES
+               ? LOAD(uint32_t, packed.data + packed.size - SIZE_BYTES)
+               : 0;
+}
+
 status body_inflate_from(exchange *ex, span packed) {
     ctx *cx = &ex->cx;
     spool *plain;
     TRY(spool_create(cx, exchange_engine(ex)->options.folder, &ex->memory, &plain));
+    TRY(spool_expect(cx, plain, likely_size(packed)));
     TRY(inflate_all(ex, packed, plain));
     ex->body_spool = plain;
     return spool_contents(cx, plain, &ex->body);

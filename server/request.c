@@ -16,10 +16,13 @@ static const char *find_header(const exchange *ex, const char *name) {
 
 static void resume(exchange *ex) {
     request *r = (request *)ex;
-    /* Closing a large body is slow, so it waits for neither the HTTP thread nor the client. */
+    /* Closing a body's file is slow, so it waits for neither the HTTP thread nor the client. Memory goes at
+     * once, so that the client's next request can have it. */
     spool spent = spool_make(r->body.memory.budget, r->body.folder);
     if (!ex->continue_reply)
         SWAP(spent, r->body);
+    if (!spent.on_disk)
+        spool_free(&spent);
     MHD_resume_connection(r->connection);
     spool_free(&spent);
 }

@@ -67,10 +67,11 @@ static void assert_predicts(fitd *d) {
     get(d, "/v1/models/iris/confusion?on=train");
 }
 
-/* A body this large would normally wait on the disk. */
+/* A body this large, and of no stated length, would normally wait on the disk. */
 static void assert_predicts_in_bulk(fitd *d) {
     const char *body = quoted("{'rows':[[5.1,3.5,1.4,0.2],%*s[6.3,3.3,6.0,2.5]]}", (int)(5 * MIB), "");
-    response r = send_request(d, "POST", "/v1/models/iris/predict", span_of(body), NULL);
+    response r =
+        send_request(d, "POST", "/v1/models/iris/predict", span_of(body), LIST("Transfer-Encoding: chunked"));
     ASSERT_CONTAINS(r.body.data, "[\"setosa\",\"virginica\"]");
 }
 

@@ -163,16 +163,22 @@ TEST(the_twister_shuffles_as_numpy_does) {
     ck_assert_mem_eq(items, ((uint32_t[]){8, 1, 5, 0, 7, 2, 9, 4, 3, 6}), sizeof items);
 }
 
-TEST(a_spool_gives_back_what_went_to_disk) {
+LOOP_TEST(a_spool_gives_back_what_it_was_given_whatever_it_expected, 4) {
+    enum { PIECES = 8 };
+    const struct {
+        size_t expected;
+        bool on_disk;
+    } cases[] = {{0, true}, {PIECES * MIB, false}, {6 * MIB, true}, {test_cx->budget->limit / 8, true}};
     CLEANUP(spool_free) spool s = spool_make(test_cx->budget, temporary_folder());
+    MUST(spool_expect(test_cx, &s, cases[_i].expected));
     char *piece = NEW(char, MIB);
-    size_t pieces = 0;
-    for (; !s.on_disk || pieces % 2; pieces++)
-        MUST(spool_add(test_cx, &s, (span){memset(piece, (char)pieces, MIB), MIB}));
+    for (size_t i = 0; i < PIECES; i++)
+        MUST(spool_add(test_cx, &s, (span){memset(piece, (char)i, MIB), MIB}));
     span all;
     MUST(spool_contents(test_cx, &s, &all));
-    ck_assert_uint_eq(all.size, pieces * MIB);
-    for (size_t i = 0; i < pieces; i++)
+    ck_assert_uint_eq(all.size, PIECES * MIB);
+    ck_assert(s.on_disk == cases[_i].on_disk);
+    for (size_t i = 0; i < PIECES; i++)
         ck_assert(all.data[i * MIB] == (char)i && all.data[(i + 1) * MIB - 1] == (char)i);
 }
 
@@ -224,7 +230,9 @@ TEST(spare_pages_come_back_zeroed_and_yield_to_the_budget) {
     pages_give(first, 5 * MIB);
     pages_give(second, 5 * MIB);
     ck_assert_uint_le(pages_spare_bytes, 12 * MIB);
-    ck_assert(budget_take(&(budget){.limit = 16 * MIB}, 8 * MIB));
+    ck_assert(budget_take(&(budget){.limit = MIB}, KIB)); /* as a line of the log does */
+    ck_assert_uint_ge(pages_spare_bytes, 10 * MIB);
+    ck_assert(budget_take(&(budget){.limit = 16 * MIB, .is_the_process = true}, 8 * MIB));
     ck_assert_uint_eq(pages_spare_bytes, 0);
 }
 

@@ -9,6 +9,10 @@
 
 static const size_t MOST_IN_MEMORY = 4 * MIB, RELEASED_AT_ONCE = 4 * MIB;
 
+/* More is kept in memory only while that leaves the budget this empty. So it evicts nothing, and clients that
+ * promise much and send little keep no work from running. */
+static const size_t IDLE_DIVISOR = 16;
+
 /* A body arrives in small pieces. Long, aligned writes let the kernel cache it in large pages, which are
  * far cheaper to fill, map and free. */
 static const size_t WRITTEN_AT_ONCE = 512 * KIB;
@@ -74,15 +78,22 @@ static status move_to_disk(ctx *cx, spool *s) {
     return OK;
 }
 
+static bool reserve(ctx *cx, spool *s, size_t size) {
+    size_t allowed = cx->budget->limit / IDLE_DIVISOR;
+    if (size <= allowed && budget_in_use(cx->budget) <= allowed - size)
+        s->room = arena_allocate(cx, &s->reserved, s->expected = size, false);
+    return s->room;
+}
+
 status spool_expect(ctx *cx, spool *s, size_t size) {
     if (size > MOST_IN_MEMORY)
-        return move_to_disk(cx, s);
+        return reserve(cx, s, size) ? OK : move_to_disk(cx, s);
     /* A promise costs the sender nothing, so only a modest one is taken on trust. */
     buffer_room(&s->memory, MIN(size, 512 * KIB));
     return buffer_status(cx, &s->memory);
 }
 
-status spool_add(ctx *cx, spool *s, span piece) {
+static status add_unexpected(ctx *cx, spool *s, span piece) {
     s->size += piece.size;
     if (!s->on_disk && !s->disk_error && s->size > MOST_IN_MEMORY)
         TRY(move_to_disk(cx, s));
@@ -99,10 +110,29 @@ status spool_add(ctx *cx, spool *s, span piece) {
     return memory_status(cx, s);
 }
 
+static status leave_room(ctx *cx, spool *s) {
+    span held = {s->room, s->size};
+    s->room = NULL;
+    s->size = 0;
+    status moved = add_unexpected(cx, s, held);
+    arena_free(&s->reserved);
+    return moved;
+}
+
+status spool_add(ctx *cx, spool *s, span piece) {
+    if (s->room && piece.size > s->expected - s->size)
+        TRY(leave_room(cx, s));
+    if (!s->room)
+        return add_unexpected(cx, s, piece);
+    copy_bytes(s->room + s->size, piece.data, piece.size);
+    s->size += piece.size;
+    return OK;
+}
+
 status spool_contents(ctx *cx, spool *s, span *out) {
     TRY(flush(cx, s));
     if (!s->on_disk || s->size == 0) {
-        *out = buffer_span(&s->memory);
+        *out = s->room ? (span){s->room, s->size} : buffer_span(&s->memory);
         return OK;
     }
     void *mapping = s->mapping ? s->mapping : mmap(NULL, s->size, PROT_READ, MAP_SHARED, s->file, 0);
@@ -131,6 +161,7 @@ void spool_free(spool *s) {
     if (s->on_disk)
         close(s->file);
     buffer_free(&s->memory);
+    arena_free(&s->reserved);
     *s = spool_make(s->memory.budget, s->folder);
 }
 
