@@ -2,8 +2,14 @@
 #include "api/datasets/datasets.h"
 #include "api/table_body.h"
 #include "core/base/embedded.h"
+#include "core/io/parquet/parquet.h"
 
 extern const embedded_file embedded_samples[];
+
+/* An upload takes over the memory of large tables that nobody has used yet, unless they are much larger than
+ * it. So loading many files does not fill the cache, nor wait for fresh pages, which a virtual machine can
+ * take longer to supply than the file takes to read. */
+static const size_t LARGE_TABLE = 16 * MIB;
 
 typedef struct {
     const char *name, *sample, *like, *types;
@@ -69,11 +75,18 @@ static status publish_promptly(exchange *ex, staged_version *stored) {
     return published;
 }
 
+static size_t largest_likely_table(span file) {
+    return file.size * (is_parquet(file) ? 8 : 2);
+}
+
 static status upload(exchange *ex) {
     ctx *cx = &ex->cx;
     const upload_query *q = ex->query;
     TRY(name_check(cx, q->name));
-    TRY_STAGE(stored, cx, &exchange_engine(ex)->datasets);
+    repository *datasets = &exchange_engine(ex)->datasets;
+    cache_evict_unread(&datasets->cache, LARGE_TABLE, largest_likely_table(ex->body));
+    TRY_STAGE(stored, cx, datasets);
+    stored.entry->is_unread = true;
     table *data = TRY_NEW(cx, &stored.entry->memory, table, 1);
     stored.entry->value = data;
     TRY(read_table(ex, &stored.entry->memory, data));

@@ -59,6 +59,7 @@ entry *cache_find(cache *c, const char *text) {
     if (!found)
         return NULL;
     hold(found->entry);
+    atomic_store_explicit(&found->entry->is_unread, false, memory_order_relaxed);
     return found->entry;
 }
 
@@ -158,6 +159,15 @@ void cache_clear(cache *c) {
     LOCK(&c->lock);
     while (c->entries)
         remove_entry(c, c->entries);
+}
+
+void cache_evict_unread(cache *c, size_t least_bytes, size_t most_bytes) {
+    LOCK(&c->lock);
+    for (entry *e = c->entries, *next; e; e = next) {
+        next = e->next;
+        if (e->bytes >= least_bytes && e->bytes <= most_bytes && atomic_load(&e->is_unread))
+            remove_entry(c, e);
+    }
 }
 
 static bool is_hot(const entry *e, double now) {

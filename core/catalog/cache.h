@@ -22,6 +22,7 @@ typedef struct entry {
     atomic_size_t holders;
     size_t bytes; /* its size, from the time it is cached */
     _Atomic double last_used, last_served;
+    atomic_bool is_unread; /* it was cached when it was made, and nothing has looked it up since */
     cache_alias aliases[REFERENCE_KINDS]; /* by reference.kind */
     struct entry *next;
 } entry;
@@ -60,6 +61,9 @@ void cache_invalidate(cache *, const char *name, const char *deleted_id);
 void cache_list(cache *, buffer *infos);
 
 void cache_clear(cache *);
+
+/* Drops the unread entries whose size is in this range. */
+void cache_evict_unread(cache *, size_t least_bytes, size_t most_bytes);
 
 /* Drops the entry that has been unused longest. False if every one is in use. */
 bool cache_evict(cache *);

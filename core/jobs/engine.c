@@ -113,6 +113,7 @@ static void catch_up(void *argument) {
     engine *e = argument;
     atomic_store(&e->catch_up_queued, false);
     store_checkpoint_if_due(e->store.datasets);
+    store_uncache_last_write(e->store.datasets); /* the table itself is cached */
 }
 
 void engine_catch_up_later(engine *e) {

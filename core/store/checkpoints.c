@@ -80,6 +80,14 @@ void store_checkpoint_if_due(database *db) {
         checkpoint_if_due(db);
 }
 
+/* What the WAL held is most likely at the end of the file, and only clean pages are dropped. */
+void store_uncache_last_write(database *db) {
+    FAIR_LOCK(&db->writer_lock);
+    off_t first = MAX(db->allocated_pages - db->wal_pages, 0) * (off_t)db->page_size;
+    if (db->file && db->wal_pages >= CHECKPOINT_PAGES)
+        posix_fadvise(fileno(db->file), first, 0, POSIX_FADV_DONTNEED);
+}
+
 /* This leaves little for the sync that ends an upload to do. */
 void wal_start_writeback(database *db, size_t bytes) {
     if (bytes < WORTH_WRITEBACK || !atomic_load(&db->postponers))

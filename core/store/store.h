@@ -34,6 +34,9 @@ void store_postpone_checkpoints(database *);
 void store_resume_checkpoints(database *);
 void store_checkpoint_if_due(database *);
 
+/* After a large write and its checkpoint: tells the kernel that it need not keep those pages. */
+void store_uncache_last_write(database *);
+
 typedef enum {
     DURABLE, /* on disk when the commit returns */
     DEFERRED /* survives a kill, and survives a power cut once a later durable commit has returned */

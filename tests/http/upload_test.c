@@ -2,7 +2,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "tests/support/client.h"
+#include "tests/support/serving.h"
 
 enum { GZIP = 31, ZLIB = 15, BARE_DEFLATE = -15 };
 
@@ -60,6 +60,22 @@ TEST(a_long_compressed_body_keeps_its_order) {
          joined(compressed(head, GZIP), compressed(span_from(text, head.size), GZIP)), NULL);
     ck_assert(span_equal(
         send_request(d, "GET", "/v1/datasets/t/rows", (span){0}, LIST("Accept: text/csv")).body, text));
+}
+
+TEST(large_tables_that_nobody_has_used_do_not_pile_up_in_memory) {
+    enum { ROWS = 2200000, TABLE_BYTES = ROWS * sizeof(double) };
+    BUFFER(csv, test_cx);
+    buffer_text(&csv, "x\n");
+    for (size_t i = 0; i < ROWS; i++)
+        buffer_text(&csv, i % 2 ? "10001\n" : "20002\n");
+    fitd *d = fitd_start(NULL);
+    upload(d, "name=used", buffer_span(&csv));
+    get(d, "/v1/datasets/used/rows");
+    upload(d, "name=unused", buffer_span(&csv));
+    upload(d, "name=last", buffer_span(&csv));
+    ASSERT_CLOSE(series_value(d, "fitd_memory_used_bytes") / TABLE_BYTES, 2, 0.2);
+    ASSERT_JSON(at(get(d, format("/v1/datasets/unused/rows?offset=%d", ROWS - 2)), "rows"),
+                "[[20002],[10001]]");
 }
 
 TEST(a_compressed_body_must_be_whole_and_alone) {
