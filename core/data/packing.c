@@ -1,4 +1,5 @@
-/* Each block is a byte for the width of its items, a byte for their decimals, and the items. */
+/* Each block is a byte for the width of its items, a byte for their decimals, and the items. Those of three
+ * bytes are all their lower two, and then all their highest. */
 #include "core/data/packing.h"
 
 enum { BLOCK = 2048, PROBE = 16 };
@@ -33,7 +34,7 @@ static status load_block(archive *ar, double *values, size_t count) {
     TRY(archive_bytes(ar, &head, sizeof head));
     if (head.width == sizeof(double))
         return archive_bytes(ar, values, count * sizeof(double));
-    bool known = (head.width == 1 || head.width == 2 || head.width == 4) && head.decimals < COUNT_OF(SCALES);
+    bool known = head.width >= 1 && head.width <= sizeof(int32_t) && head.decimals < COUNT_OF(SCALES);
     TRY(archive_require(ar, known && count * head.width <= ar->in.size, "a block of values"));
     packing()->unpack(ar->in.data, count, head.width, SCALES[head.decimals], values);
     ar->in = span_from(ar->in, count * head.width);

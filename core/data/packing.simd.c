@@ -4,6 +4,8 @@
 
 #include "core/math/vec.h"
 
+enum { INT24_MAX = (1 << 23) - 1, INT24_MIN = -INT24_MAX - 1 };
+
 typedef int16_t loose_int16 __attribute__((aligned(1), may_alias));
 typedef int32_t loose_int32 __attribute__((aligned(1), may_alias));
 
@@ -19,7 +21,7 @@ static size_t pack(const double *values, size_t count, double scale, int32_t *ou
         largest = MAX(largest, size);
         out[i] = missing ? INT32_MIN : minus_zero ? INT32_MIN + 1 : whole;
     }
-    return inexact ? 8 : largest < INT8_MAX ? 1 : largest < INT16_MAX ? 2 : 4;
+    return inexact ? 8 : largest < INT8_MAX ? 1 : largest < INT16_MAX ? 2 : largest < INT24_MAX ? 3 : 4;
 }
 
 static inline int32_t to_width(int32_t integer, int32_t lowest) {
@@ -29,6 +31,10 @@ static inline int32_t to_width(int32_t integer, int32_t lowest) {
 static void narrow(const int32_t *integers, size_t count, size_t width, char *out) {
     if (width == 4)
         memcpy(out, integers, count * width);
+    for (size_t i = 0; width == 3 && i < count; i++)
+        ((loose_int16 *)out)[i] = (int16_t)integers[i];
+    for (size_t i = 0; width == 3 && i < count; i++)
+        ((int8_t *)out)[2 * count + i] = (int8_t)(to_width(integers[i], INT24_MIN) >> 16);
     for (size_t i = 0; width == 2 && i < count; i++)
         ((loose_int16 *)out)[i] = (int16_t)to_width(integers[i], INT16_MIN);
     for (size_t i = 0; width == 1 && i < count; i++)
@@ -43,6 +49,11 @@ static inline double from_width(double integer, double lowest, double scale) {
 static void unpack(const char *packed, size_t count, size_t width, double scale, double *out) {
     for (size_t i = 0; width == 4 && i < count; i++)
         out[i] = from_width(((const loose_int32 *)packed)[i], INT32_MIN, scale);
+    for (size_t i = 0; width == 3 && i < count; i++) {
+        int32_t low = (uint16_t)((const loose_int16 *)packed)[i],
+                high = ((const int8_t *)packed)[2 * count + i] * (1 << 16);
+        out[i] = from_width(high + low, INT24_MIN, scale);
+    }
     for (size_t i = 0; width == 2 && i < count; i++)
         out[i] = from_width(((const loose_int16 *)packed)[i], INT16_MIN, scale);
     for (size_t i = 0; width == 1 && i < count; i++)

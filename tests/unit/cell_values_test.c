@@ -115,9 +115,10 @@ static const table *saved_and_loaded(const table *t, size_t *bytes) {
 }
 
 LOOP_TEST(packing_keeps_every_bit, 3) {
-    static const double edges[] = {NAN,       -0.0,   126,    127,        -127,        -128,
-                                   32766,     -32767, -32768, 2147483644, -2147483647, -2147483648,
-                                   0.1 + 0.2, 1e-9,   1e300,  INFINITY};
+    static const double edges[] = {NAN,      -0.0,     126,        127,         -127,        -128,
+                                   32766,    -32767,   -32768,     8388606,     8388607,     -8388606,
+                                   -8388607, -8388608, 2147483644, -2147483647, -2147483648, 0.1 + 0.2,
+                                   1e-9,     1e300,    INFINITY};
     enum { ROWS = 3000 };
     simd_in_use = MIN((simd_level)_i, simd_supported());
     table t = {.rows = ROWS, .count = 2 * COUNT_OF(edges), .columns = NEW(column, 2 * COUNT_OF(edges))};
