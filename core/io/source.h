@@ -23,6 +23,11 @@ typedef struct {
     bool quoted; /* in a CSV file */
 } cell;
 
+/* Vector code takes all but `data` as one word, with the size in its lower half. */
+enum { CELL_KIND_SHIFT = 32 };
+_Static_assert(offsetof(cell, kind) == offsetof(cell, size) + CELL_KIND_SHIFT / 8 && sizeof(cell) == 16,
+               "one word");
+
 static inline span cell_text(cell c) {
     return (span){c.data, c.size};
 }

@@ -2,6 +2,7 @@
 #include "core/base/random.h"
 #include "core/io/cells/bytes.h"
 #include "core/io/csv/csv_cursor.h"
+#include "core/io/csv/plain_rows.h"
 #include "tests/support/reading.h"
 
 TEST(a_mask_has_a_bit_for_each_lane) {
@@ -56,33 +57,58 @@ LOOP_TEST(the_cursor_finds_the_cells_that_were_written, 3) {
     ck_assert(span_equal(buffer_span(&found), buffer_span(&written)));
 }
 
-/* 0 if the text has a quote, or a line that does not start with data. */
-static size_t count_rows_plainly(span text) {
-    size_t rows = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.data[i], before = (char)(i ? text.data[i - 1] : '\n');
-        bool starts_line = before == '\n' || (before == '\r' && c != '\n');
-        if (c == '"' || (starts_line && strchr(" ,\r\n", c)))
-            return 0;
-        rows += starts_line;
-    }
-    return rows;
+/* Mostly plain rows of `width` cells, and then perhaps one byte changed. */
+static void write_nearly_plain_rows(rng *r, size_t width, buffer *text) {
+    static const char *const cells[] = {"a",   "1.5", "\xc3\xa9", "0123456789", "",
+                                        "b c", "$5",  "\"\"",     "\"x, y\"",   "\"\r\n\""};
+    size_t kinds = rng_below(r, 2) ? 4 : COUNT_OF(cells);
+    const char *end = rng_below(r, 3) ? "\n" : "\r\n";
+    for (size_t left = width * (1 + rng_below(r, 40)); left; left--)
+        buffer_format(text, "%s%s", cells[rng_below(r, kinds)], left % width == 1 % width ? end : ",");
+    text->size -= rng_below(r, 2) && text->size > 2 ? strlen(end) : 0;
+    if (rng_below(r, 3))
+        text->data[rng_below(r, text->size)] = "\" ,\n\r\t'="[rng_below(r, 8)];
 }
 
-TEST(the_quick_count_of_rows_agrees_with_a_plain_one) {
-    static const char *const pieces[] = {"a", "1,", "\xc3\xa9", "b\n", "c\r\n", "d\r"};
+static bool same_cell(cell a, cell b) {
+    return span_equal(cell_text(a), cell_text(b)) && a.kind == b.kind && a.quoted == b.quoted;
+}
+
+/* `cut` may be NULL. */
+static bool cursor_agrees(span text, size_t rows, size_t width, const cell *cut) {
+    csv_cursor c = csv_cursor_at(text.data, text.data + text.size, ',');
+    cell *cells = NEW(cell, width);
+    csv_row row;
+    for (size_t i = 0; i < rows; i++) {
+        bool agrees = c.at < c.end && !csv_read_row(test_cx, &c, test_memory, cells, width, &row) &&
+                      csv_row_content(row.text, ',') == ROW_DATA && (!cut || row.count == width);
+        for (size_t j = 0; agrees && cut && j < width; j++)
+            agrees = same_cell(cells[j], cut[i * width + j]);
+        if (!agrees)
+            return false;
+    }
+    return c.at == c.end;
+}
+
+LOOP_TEST(plain_rows_are_counted_and_cut_as_the_cursor_does, SIMD_AVX512 + 1) {
+    enum { ROUNDS = 6000 };
+    simd_in_use = MIN((simd_level)_i, simd_in_use);
     rng r = {6};
-    size_t counted = 0, wrong = 0;
-    for (int round = 0; round < 600; round++) {
-        BUFFER(text, test_cx);
-        for (size_t left = 1 + rng_below(&r, round % 2 ? 40 : 4000); left; left--)
-            buffer_text(&text, pieces[rng_below(&r, COUNT_OF(pieces))]);
-        text.data[rng_below(&r, text.size)] = "\" ,\nx"[rng_below(&r, 5)];
-        size_t rows;
-        bool plain = csv_count_plain_rows(buffer_span(&text), ',', &rows);
-        counted += plain;
-        wrong += (plain ? rows : 0) != count_rows_plainly(buffer_span(&text));
+    size_t counted = 0, were_cut = 0, wrong = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        BUFFER(written, test_cx);
+        size_t width = 1 + rng_below(&r, 9);
+        write_nearly_plain_rows(&r, width, &written);
+        span text = {memcpy(NEW(char, written.size), written.data, written.size), written.size};
+        plain_count count;
+        if (!plain_rows()->count(text, ',', &count))
+            continue;
+        cell *cells = NEW(cell, count.rows * width + PLAIN_SPARE_CELLS);
+        bool is_cut = plain_rows()->cut(text, ',', count, width, cells);
+        wrong += !cursor_agrees(text, count.rows, width, is_cut ? cells : NULL);
+        counted++;
+        were_cut += is_cut;
     }
     ck_assert_uint_eq(wrong, 0);
-    ck_assert(counted > 100 && counted < 500);
+    ck_assert(were_cut > ROUNDS / 4 && were_cut < counted && counted < ROUNDS);
 }

@@ -23,7 +23,6 @@ typedef struct {
 } gathered_cells;
 
 static void gather_cells(decimal_batch b, gathered_cells *out) {
-    _Static_assert(offsetof(cell, kind) == offsetof(cell, size) + 4 && sizeof(cell) == 16, "one word");
     uintptr_t lowest = (uintptr_t)b.within.data + 8, reach = b.within.size - MIN(b.within.size, 8);
     for (size_t i = 0; i < b.count; i++, b.cells += b.stride) {
         const char *text = b.cells->data;
@@ -62,7 +61,8 @@ static inline split_lanes split(const decimal_batch *b, lanes64 ending, lanes64 
     lanes64 whole = (lanes64)(marks == 0), before = (mark_bit - 1) & ~whole;
     lanes64 strays = (lanes64)((lanes8)digits > 9) ^ ((mark_bit << 8) - mark_bit);
     lanes64 padded = (lanes64)((from_first & 0xf0ff) == 0) & (lanes64)(size != 1);
-    lanes64 doubtful = marks & (lanes64)((head >> 32 & 0xff) != CELL_LITERAL) & -(uint64_t)!b->settled;
+    lanes64 doubtful =
+        marks & (lanes64)((head >> CELL_KIND_SHIFT & 0xff) != CELL_LITERAL) & -(uint64_t)!b->settled;
     *unread = (lanes64)(((size - 1) >> 3 | strays | marks >> 56 | padded | doubtful) != 0);
     /* The digits before the mark move up over it. A 1 in its place spells the power of ten to divide by. */
     return (split_lanes){(digits & ~(before | marks)) | (digits & before) << 8, mark_bit | whole << 63 >> 7,

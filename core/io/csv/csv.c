@@ -4,12 +4,14 @@
 
 #include "core/base/pool.h"
 #include "core/io/csv/csv_layout.h"
+#include "core/io/csv/plain_rows.h"
 
 enum { PART_BYTES = 1 << 17, LARGEST_PART = 1 << 22, FEWEST_ROWS = 32 };
 
 typedef struct {
     const char *from, *to;
     size_t rows, filler;
+    plain_count plain; /* zeroed unless the rows are plain */
     csv_fault fault;
     csv_row at_fault;
 } csv_part;
@@ -26,8 +28,12 @@ static const char *end_of(const csv_file *file) {
     return file->layout.data.data + file->layout.data.size;
 }
 
+static span text_of(const csv_part *p) {
+    return (span){p->from, (size_t)(p->to - p->from)};
+}
+
 static void release_text(const csv_file *file, const csv_part *p) {
-    spool_release(file->body, (span){p->from, (size_t)(p->to - p->from)});
+    spool_release(file->body, text_of(p));
 }
 
 /* Counts the rows that start before `to`, and moves `to` to where the last one ends. */
@@ -43,8 +49,9 @@ static void count_row_by_row(ctx *cx, const csv_file *file, const char *limit, c
 
 static void count_part(ctx *cx, const csv_file *file, size_t index, const char *limit) {
     csv_part p = {.from = file->parts[index].from, .to = file->parts[index].to};
-    if (p.from > p.to ||
-        !csv_count_plain_rows((span){p.from, (size_t)(p.to - p.from)}, file->delimiter, &p.rows))
+    if (p.from < p.to && plain_rows()->count(text_of(&p), file->delimiter, &p.plain))
+        p.rows = p.plain.rows;
+    else
         count_row_by_row(cx, file, limit, &p);
     file->parts[index] = p;
     release_text(file, &p);
@@ -110,12 +117,10 @@ static status fit_width(ctx *cx, const row_source *source, const csv_row *row, r
     return OK;
 }
 
-static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
-    csv_file *file = (csv_file *)source->state; /* only what is atomic in it changes */
+static status scan_row_by_row(ctx *cx, const row_source *source, size_t part, arena *keep, cell *cells) {
+    const csv_file *file = source->state;
     const csv_part *p = &file->parts[part];
     csv_cursor c = csv_cursor_at(p->from, p->to, file->delimiter);
-    cell *cells = TRY_RAW(cx, keep, cell, p->rows * source->width + file->layout.most);
-    *out = cells;
     for (size_t i = 0; i < p->rows;) {
         csv_row row;
         csv_fault fault = csv_read_row(cx, &c, keep, cells, file->layout.most, &row);
@@ -126,14 +131,25 @@ static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, 
             continue;
         if (row.count != source->width)
             TRY(fit_width(cx, source, &row, content, source->part_starts[part] + i, cells));
-        /* A workbook's numbers are bare, and always have a decimal point. */
-        for (size_t j = 0; source->options->format == FORMAT_XLSX && j < source->width; j++)
-            cells[j].kind = cells[j].quoted || !cells[j].size ? CELL_TEXT : CELL_LITERAL;
-        if (file->layout.quoted.count)
-            quoted_columns_blank_gaps(&file->layout.quoted, cells);
         cells += source->width;
         i++;
     }
+    return OK;
+}
+
+static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
+    csv_file *file = (csv_file *)source->state; /* only what is atomic in it changes */
+    const csv_part *p = &file->parts[part];
+    size_t count = p->rows * source->width;
+    cell *cells = TRY_RAW(cx, keep, cell, count + MAX(file->layout.most, PLAIN_SPARE_CELLS));
+    *out = cells;
+    if (!plain_rows()->cut(text_of(p), file->delimiter, p->plain, source->width, cells))
+        TRY(scan_row_by_row(cx, source, part, keep, cells));
+    /* A workbook's numbers are bare, and always have a decimal point. */
+    for (cell *c = cells; source->options->format == FORMAT_XLSX && c < cells + count; c++)
+        c->kind = c->quoted || !c->size ? CELL_TEXT : CELL_LITERAL;
+    for (size_t at = 0; file->layout.quoted.count && at < count; at += source->width)
+        quoted_columns_blank_gaps(&file->layout.quoted, cells + at);
     return OK;
 }
 

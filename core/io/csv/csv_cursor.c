@@ -129,34 +129,6 @@ csv_fault csv_read_row(ctx *cx, csv_cursor *cursor, arena *keep, cell *cells, si
     return CSV_SOUND;
 }
 
-bool csv_count_plain_rows(span text, char delimiter, size_t *rows) {
-    enum { RUN = 16 * INT8_MAX }; /* before a lane's count could overflow */
-    const char *at = text.data + 1, *end = text.data + text.size;
-    if (!text.size || !starts_data(text.data[0], delimiter))
-        return false;
-    bytes16 odd = {0};
-    for (*rows = 1; end - at >= 16;) {
-        bytes16 counts = {0};
-        for (const char *stop = at + MIN(end - at - 15, RUN); at < stop; at += 16) {
-            bytes16 b = bytes_load(at), before = bytes_load(at - 1), after_feed = before == '\n';
-            bytes16 starts = after_feed | ((before == '\r') & (b != '\n'));
-            odd |= (b == '"') | (starts & (((b >= 0) & (b <= ' ')) | (b == (int8_t)delimiter)));
-            counts -= starts;
-        }
-        if (bytes_mask(odd))
-            return false;
-        for (size_t lane = 0; lane < 16; lane++)
-            *rows += (uint8_t)counts[lane];
-    }
-    for (; at < end; at++) {
-        bool starts = at[-1] == '\n' || (at[-1] == '\r' && *at != '\n');
-        if (*at == '"' || (starts && !starts_data(*at, delimiter)))
-            return false;
-        *rows += starts;
-    }
-    return true;
-}
-
 status csv_refuse(ctx *cx, const char *start, csv_fault fault, const csv_row *row) {
     if (fault == CSV_OPEN_QUOTE)
         return fail(cx, E_MALFORMED,

@@ -43,10 +43,6 @@ static inline row_content csv_row_content(span row, char delimiter) {
     return row.size && starts_data(row.data[0], delimiter) ? ROW_DATA : csv_examine_row(row, delimiter);
 }
 
-/* Counts lines quickly. False unless each is plainly a row of data: there is no quote, and none starts blank.
- */
-bool csv_count_plain_rows(span text, char delimiter, size_t *rows);
-
 static inline bool is_line_end(char c) {
     return c == '\n' || c == '\r';
 }
