@@ -11,13 +11,6 @@
 #include "core/io/plan.h"
 #include "core/io/sparse_cells.h"
 
-/* One column's cells in one part. */
-typedef struct {
-    const cell *cells;
-    size_t stride, first, count;
-    double *values;
-} stripe;
-
 /* A model whose training showed no convention for a cell does not guess one. */
 static bool lacks_convention(const reading *r, const column_builder *b, verdict read, time_zone zone) {
     if (b->like->zone.use == OFFSETS_VARIED)
@@ -162,7 +155,7 @@ static bool read_values(const reading *r, column_builder *b, notation way, strip
     return true;
 }
 
-static status refuse_cell(ctx *cx, const reading *r, size_t j, size_t row, cell_kind kind) {
+status reading_refuse_cell(ctx *cx, const reading *r, size_t j, size_t row, cell_kind kind) {
     if (kind == CELL_ABSENT)
         return fail_at(cx, "rows", "Row %zu has no \"%.80s\". Send it, as null if it is unknown.", row + 1,
                        r->out->columns[j].name);
@@ -172,54 +165,13 @@ static status refuse_cell(ctx *cx, const reading *r, size_t j, size_t row, cell_
                    row + 1, r->out->columns[j].name);
 }
 
-static status add_levels(ctx *cx, const reading *r, size_t j, const span *texts, size_t count, size_t rows,
-                         uint32_t *ids) {
-    enum { FAIR_SAMPLE = 1 << 15 };
-    column_builder *b = &r->builders[j];
-    dictionary *levels = &r->out->columns[j].levels;
-    LOCK(&b->levels_lock);
-    /* Ids and free text get all their room at once, as growing would leave as much again unused. */
-    if (levels->count > FAIR_SAMPLE && levels->count > b->rows_seen - b->rows_seen / 64)
-        TRY(dictionary_reserve(cx, levels, r->keep, r->out->rows));
-    b->rows_seen += rows;
-    return dictionary_add_all(cx, levels, r->keep, texts, count, ids);
-}
-
-static status read_levels(ctx *cx, const reading *r, size_t j, stripe s, uint32_t *missing) {
-    enum { BATCH = 256 };
-    span texts[BATCH];
-    uint32_t ids[BATCH], rows[BATCH];
-    size_t present = 0;
-    for (size_t from = 0; from < s.count; from += BATCH) {
-        size_t count = 0;
-        for (size_t i = from; i < MIN(from + BATCH, s.count); i++) {
-            cell c = s.cells[i * s.stride];
-            if (c.kind == CELL_NESTED || (c.kind == CELL_ABSENT && r->options->predicting)) {
-                if (!r->source->faults)
-                    return refuse_cell(cx, r, j, s.first + i, c.kind);
-                mark_bad_cell(&r->source->faults[s.first + i], j);
-            }
-            s.values[i] = NAN;
-            texts[count] = trim_blanks(cell_text(c));
-            rows[count] = (uint32_t)i;
-            count += texts[count].size && !markers_hold(&r->markers, texts[count]);
-        }
-        TRY(add_levels(cx, r, j, texts, count, MIN(BATCH, s.count - from), ids));
-        for (size_t k = 0; k < count; k++)
-            s.values[rows[k]] = ids[k];
-        present += count;
-    }
-    *missing = (uint32_t)(s.count - present);
-    return OK;
-}
-
 static bool is_stale(const reading *r, size_t part, size_t j) {
     unsigned ways = r->builders[j].ways;
     return ways && ways < WAY(AS_SPARSE) &&
            r->outcomes[part * r->out->count + j].way != (unsigned)__builtin_ctz(ways);
 }
 
-static status read_stripe(ctx *cx, const reading *r, size_t part, size_t j, const cell *cells) {
+static status read_stripe(ctx *cx, reading *r, size_t part, size_t j, const cell *cells) {
     const row_source *source = r->source;
     column_builder *b = &r->builders[j];
     part_outcome *outcome = &r->outcomes[part * r->out->count + j];
@@ -229,7 +181,7 @@ static status read_stripe(ctx *cx, const reading *r, size_t part, size_t j, cons
     for (unsigned ways; (ways = b->ways); atomic_fetch_and(&b->ways, ~WAY(outcome->way))) {
         outcome->way = (uint32_t)__builtin_ctz(ways);
         if (outcome->way == AS_TEXT)
-            return read_levels(cx, r, j, s, &outcome->missing);
+            return levels_read(cx, r, j, s, &outcome->missing);
         if (read_values(r, b, outcome->way, s, outcome))
             break;
     }
@@ -237,7 +189,7 @@ static status read_stripe(ctx *cx, const reading *r, size_t part, size_t j, cons
 }
 
 static status read_part(ctx *cx, void *argument, size_t part) {
-    const reading *r = argument;
+    reading *r = argument;
     SCRATCH(tmp, cx);
     const cell *cells = NULL;
     /* Parts start at different columns, so that threads seldom want the same column's levels. */
@@ -263,6 +215,9 @@ static status read_until_steady(ctx *cx, reading *r) {
                 stale |= is_stale(r, part, j);
         if (!stale)
             return OK;
+        SCRATCH(tmp, cx);
+        r->cache_memory = tmp;
+        memset(r->caches, 0, parallel_width(cx) * sizeof(void *));
         TRY(parallel_for(cx, r->source->parts, read_part, r));
     }
 }
@@ -282,7 +237,7 @@ status reading_find(ctx *cx, const reading *r, size_t j, notation way, verdict w
             if (read != wanted && !(read & wanted))
                 continue;
             if (c.kind == CELL_ABSENT || c.kind == CELL_NESTED)
-                return refuse_cell(cx, r, j, *row, c.kind);
+                return reading_refuse_cell(cx, r, j, *row, c.kind);
             text->size = c.size;
             return arena_text(cx, r->keep, c.data, c.size, &text->data);
         }

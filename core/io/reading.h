@@ -1,6 +1,7 @@
-/* What columns.c, notations.c and levels.c share while a source becomes a table. */
+/* What columns.c, notations.c and the files on levels share while a source becomes a table. */
 #pragma once
 
+#include "core/base/pool.h"
 #include "core/io/markers.h"
 #include "core/io/source.h"
 
@@ -28,6 +29,13 @@ typedef struct {
     time_zone zone;
 } part_outcome;
 
+/* One column's cells in one part. */
+typedef struct {
+    const cell *cells;
+    size_t stride, first, count;
+    double *values;
+} stripe;
+
 typedef struct {
     const row_source *source;
     const read_options *options;
@@ -35,6 +43,9 @@ typedef struct {
     column_builder *builders;
     part_outcome *outcomes; /* parts x columns */
     marker_list markers;
+    struct level_cache
+        *caches[POOL_MAX_WIDTH]; /* by thread slot; made on first use, and freed after each pass */
+    arena *cache_memory;
     arena *keep;
 } reading;
 
@@ -64,6 +75,12 @@ status notations_refuse(ctx *, const reading *, size_t j);
 
 /* Warns of what was taken for granted in cells that were read. */
 status notations_review(ctx *, const reading *);
+
+/* The error for a cell that is absent, or holds a list or an object. */
+status reading_refuse_cell(ctx *, const reading *, size_t j, size_t row, cell_kind);
+
+/* Reads cells of column j as ids of its levels, adding those that are new. */
+status levels_read(ctx *, reading *, size_t j, stripe, uint32_t *missing);
 
 /* Whether all levels are numbers with one and the same symbol, such as $ or %. */
 bool levels_are_amounts(const dictionary *levels);

@@ -316,3 +316,63 @@ TEST(json_rows_read_alike_however_they_are_spaced) {
         ck_assert_str_eq(outcome_of_row(tight), outcome_of_row(loose));
     }
 }
+
+/* Each record is indented more than the last if `unlike` is set, so that none repeats another's pattern. */
+static const char *outcome_of_records(uint64_t seed, bool unlike, const table *like) {
+    static const char *const keys[] = {"a", "b", "a key of over sixteen bytes", "A", "\\u0062", "other"};
+    static const char *const values[] = {"1",   "-2.5", "0.12345678901234567", "1e-3", "null", "\"7\"", "[8]",
+                                         "1 2", ""};
+    rng random = {seed};
+    BUFFER(text, test_cx);
+    for (size_t row = 0; row < 12; row++) {
+        buffer_format(&text, "{%*s", unlike ? (int)row : 0, "");
+        for (size_t k = 0, count = rng_below(&random, 12) ? 3 + seed % 2 : rng_below(&random, 5); k < count;
+             k++)
+            buffer_format(&text, "%s\"%s\":%s", k ? "," : "",
+                          keys[rng_below(&random, 60) ? k : rng_below(&random, COUNT_OF(keys))],
+                          values[rng_below(&random, rng_below(&random, 40) ? 6 : COUNT_OF(values))]);
+        buffer_text(&text, "}\n");
+    }
+    SCRATCH(tmp, test_cx);
+    read_options options = {.like = like, .predicting = like};
+    row_source source;
+    table read;
+    status result = source_open(test_cx, buffer_span(&text), &options, like ? &like->names : NULL, tmp,
+                                &source, &(cJSON *){0});
+    result = result == OK && source.scan ? columns_read(test_cx, &source, tmp, &read) : result;
+    return result == OK && source.scan ? table_text(&read) : status_name(result);
+}
+
+LOOP_TEST(json_records_read_alike_whether_or_not_they_repeat_a_pattern, 2) {
+    const table *like = _i ? must_read("", "a,b\n1,2\n") : NULL;
+    size_t tables = 0;
+    for (uint64_t seed = 1; seed <= 400; seed++) {
+        const char *alike = outcome_of_records(seed, false, like);
+        ck_assert_str_eq(alike, outcome_of_records(seed, true, like));
+        tables += strchr(alike, '|') != NULL;
+    }
+    ck_assert(tables > 50 && tables < 400);
+}
+
+/* The levels differ only in their last bytes, and in which column they are. */
+TEST(every_cell_of_a_long_table_keeps_its_level) {
+    enum { ROWS = 30000, COLUMNS = 3 };
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzabc";
+    rng random = {4};
+    const char **written = NEW(const char *, ROWS * COLUMNS);
+    BUFFER(text, test_cx);
+    buffer_text(&text, "x,y,z\n");
+    for (size_t i = 0; i < ROWS * COLUMNS; i++) {
+        written[i] = format("%.*s%zu", 1 + (int)rng_below(&random, sizeof letters - 1), letters,
+                            rng_below(&random, i % COLUMNS ? 3 : 300));
+        buffer_format(&text, "%s%c", written[i], (i + 1) % COLUMNS ? ',' : '\n');
+    }
+    const table *t = must_read("header=true&na=ab1", buffer_string(&text));
+    size_t wrong = 0;
+    for (size_t i = 0; i < ROWS * COLUMNS; i++) {
+        const column *c = &t->columns[i % COLUMNS];
+        span level = column_text(c, c->values[i / COLUMNS], (char[CELL_TEXT_SIZE]){0});
+        wrong += !span_is(level, text_equal(written[i], "ab1") ? "" : written[i]);
+    }
+    ck_assert_uint_eq(wrong, 0);
+}

@@ -51,14 +51,20 @@ status json_read_items(json_cursor *, cell *out, size_t room, size_t *count);
 
 status json_read_any_cell(json_cursor *, cell *out);
 
-/* Any value. Short numbers, which most are, take no call. */
+/* The size of the number at `at` if it is short and has no exponent, as most; else 0. */
+static inline unsigned json_short_number(const char *at, const char *end) {
+    if (end - at < 16)
+        return 0;
+    bytes16 b = bytes_load(at);
+    unsigned size = (unsigned)__builtin_ctz(~bytes_mask((b >= '-') & (b <= '9')));
+    return size == 16 || (at[size] | ' ') == 'e' ? 0 : size;
+}
+
+/* Any value. Short numbers take no call. */
 static inline status json_read_cell(json_cursor *c, cell *out) {
     json_peek(c);
-    if (c->end - c->at < 16)
-        return json_read_any_cell(c, out);
-    bytes16 b = bytes_load(c->at);
-    unsigned size = (unsigned)__builtin_ctz(~bytes_mask((b >= '-') & (b <= '9')));
-    if (size - 1 >= 15 || (c->at[size] | ' ') == 'e')
+    unsigned size = json_short_number(c->at, c->end);
+    if (!size)
         return json_read_any_cell(c, out);
     *out = (cell){c->at, size, CELL_LITERAL};
     c->at += size;

@@ -5,6 +5,7 @@
 #include "core/base/json/json.h"
 #include "core/io/cells/values.h"
 #include "core/io/json/json_columns.h"
+#include "core/io/json/json_pattern.h"
 
 enum { PART_BYTES = 1 << 17, PART_CELLS = 1 << 16, FEWEST_ROWS = 32, MOST_KEPT_BYTES = 1 << 22 };
 
@@ -34,6 +35,7 @@ typedef struct {
     dictionary strangers; /* keys that matched nothing */
     size_t *exact_in;     /* for each key, the last row, from 1, that spelled it exactly */
     row_fault *faults;    /* NULL in the first pass */
+    buffer *pattern;      /* the json_gaps of the last record that was read key by key */
 } parser;
 
 static status find_inexact_key(parser *p, span key, uint32_t *id) {
@@ -49,26 +51,37 @@ static status find_inexact_key(parser *p, span key, uint32_t *id) {
                                       : OK;
 }
 
-static status place_cell(parser *p, span key, bool exact, uint32_t id, cell value, cell *row) {
-    bool was_exact = p->exact_in[id] == p->row + 1;
-    if (row[id].kind != CELL_ABSENT && exact == was_exact)
+/* A key that is spelled exactly wins over one that is not. Sets `*id` to NOT_FOUND if this one loses. */
+static status place_cell(parser *p, span key, bool exact, uint32_t *id, cell value, cell *row) {
+    bool was_exact = p->exact_in[*id] == p->row + 1;
+    if (row[*id].kind != CELL_ABSENT && exact == was_exact)
         return fail_at(p->c.cx, "rows", "Row %zu gives \"%.*s\" twice; keep one.", p->row + 1,
                        SPAN_EXCERPT(key));
-    if (!was_exact)
-        row[id] = value;
     if (exact)
-        p->exact_in[id] = p->row + 1;
+        p->exact_in[*id] = p->row + 1;
+    if (was_exact)
+        *id = NOT_FOUND;
+    else
+        row[*id] = value;
     return OK;
 }
 
-/* With a NULL `row`, only the keys are noted. */
-static status read_object(parser *p, cell *row) {
+/* The first row leaves no pattern, since it is so often the only one. */
+static void note_gap(parser *p, const char *from, const char *to, uint32_t column) {
+    if (p->row)
+        buffer_add(p->pattern, &(json_gap){{from, (size_t)(to - from)}, column}, sizeof(json_gap));
+}
+
+static status read_members(parser *p, cell *row) {
     const dictionary *keys = &p->file->keys;
+    const char *gap = p->c.at;
     uint32_t likely = 0;
     for (bool more = !json_accept(&p->c, '}'); more;) {
         span key;
         cell value;
         TRY(json_read_key(&p->c, &key));
+        json_peek(&p->c);
+        const char *value_start = p->c.at;
         TRY(json_read_cell(&p->c, &value));
         /* Keys nearly always come in the same order, so the next one is tried before any lookup. */
         uint32_t id = likely < keys->count && span_equal(keys->texts[likely], key)
@@ -77,12 +90,29 @@ static status read_object(parser *p, cell *row) {
         bool exact = id != NOT_FOUND;
         if (!exact)
             TRY(find_inexact_key(p, key, &id));
-        if (id != NOT_FOUND && row)
-            TRY(place_cell(p, key, exact, id, value, row));
         likely = id == NOT_FOUND ? likely : id + 1;
+        if (id != NOT_FOUND && row)
+            TRY(place_cell(p, key, exact, &id, value, row));
+        note_gap(p, gap, value_start, id);
+        gap = p->c.at;
         TRY(json_end_item(&p->c, '}', &more));
     }
-    return OK;
+    note_gap(p, gap, p->c.at, NOT_FOUND);
+    return buffer_status(p->c.cx, p->pattern);
+}
+
+/* With a NULL `row`, only the keys are noted. */
+static status read_object(parser *p, cell *row) {
+    if (!p->pattern->size)
+        return read_members(p, row);
+    bool matched;
+    TRY(json_read_by_pattern(&p->c, p->pattern, row, &matched));
+    if (matched)
+        return OK;
+    if (row)
+        memset(row, 0, p->file->width * sizeof *row);
+    p->pattern->size = 0;
+    return read_members(p, row);
 }
 
 static void mark_ragged(parser *p, cell *row) {
@@ -193,8 +223,9 @@ static status index_row(parser *p, row_index *index) {
 
 static status scan(ctx *cx, const row_source *source, size_t part, arena *keep, const cell **out) {
     json_file file = *(const json_file *)source->state;
+    BUFFER(pattern, cx);
     parser p = {json_cursor_over(cx, file.text, keep), &file, source->part_starts[part],
-                .faults = source->faults};
+                .faults = source->faults, .pattern = &pattern};
     if (file.cells) {
         *out = file.cells + p.row * file.width;
         return OK;
@@ -405,7 +436,8 @@ status json_rows_open(ctx *cx, span text, const dictionary *wanted, arena *keep,
                         .like = options->like,
                         .body = options->body,
                         .takes_ragged = options->marks_faults};
-    parser p = {json_cursor_over(cx, text, keep), file};
+    BUFFER(pattern, cx);
+    parser p = {json_cursor_over(cx, text, keep), file, .pattern = &pattern};
     *others = NULL;
     TRY(read_body(&p, options->format == FORMAT_JSONL, out, others));
     if (out->scan != scan) /* there are no rows, or they came as columns */
