@@ -36,8 +36,8 @@ TEST(a_small_job_passes_endless_ones_and_gets_the_same_model) {
 }
 
 TEST(slow_evaluations_hold_up_nothing_else_and_end_with_their_clients) {
-    fitd *d = with_table(with_iris(fitd_start(LIST("--workers", "1"))), 400 * KIB);
-    train(d, "{'name':'slow','dataset':'table','target':'y','estimator':'SVR','params':{'max_iter':2000}}");
+    fitd *d = with_table(with_iris(fitd_start(LIST("--workers", "1"))), 2 * MIB);
+    train(d, "{'name':'slow','dataset':'table','target':'y','estimator':'SVR','params':{'max_iter':8000}}");
     int callers[40];
     for (size_t i = 0; i < COUNT_OF(callers); i++)
         callers[i] = begin_raw(
