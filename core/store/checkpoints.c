@@ -7,7 +7,11 @@
 
 #include "core/store/database.h"
 
-enum { CHECKPOINT_PAGES = 1000 }; /* SQLite's own default */
+/* SQLite's own default, but for large pages, of which that many would leave a large upload in the WAL, and the next
+ * to extend it. */
+static int checkpoint_pages(const database *db) {
+    return (int)MIN(1000, 16 * MIB / db->page_size);
+}
 
 /* A longer WAL makes large uploads faster, and takes more disk space. */
 static const size_t LONGEST_POSTPONED_WAL = 256 * MIB;
@@ -47,7 +51,7 @@ static void truncate_wal(database *db) {
 static void checkpoint_if_due(database *db) {
     bool postponed =
         atomic_load(&db->postponers) && (size_t)db->wal_pages * db->page_size < LONGEST_POSTPONED_WAL;
-    if (db->wal_pages < CHECKPOINT_PAGES || postponed)
+    if (db->wal_pages < checkpoint_pages(db) || postponed)
         return;
     if (!db->litestream.has_table)
         checkpoint(db);
@@ -84,7 +88,7 @@ void store_checkpoint_if_due(database *db) {
 void store_uncache_last_write(database *db) {
     FAIR_LOCK(&db->writer_lock);
     off_t first = MAX(db->allocated_pages - db->wal_pages, 0) * (off_t)db->page_size;
-    if (db->file && db->wal_pages >= CHECKPOINT_PAGES)
+    if (db->file && db->wal_pages >= checkpoint_pages(db))
         posix_fadvise(fileno(db->file), first, 0, POSIX_FADV_DONTNEED);
 }
 
