@@ -13,7 +13,8 @@
 /* Deadlines count CPU time, so a busy or paused machine raises no false alarm. */
 enum { TICK_MICROSECONDS = 20000, TICKS_TO_CANCEL = 5, TICKS_TO_ABORT = 500 };
 
-static engine fuzz_engine = {.budget.limit = 32 * MIB, .options.role = STORE_IN_MEMORY};
+static engine fuzz_engine = {
+    .budget.limit = 32 * MIB, .options.role = STORE_IN_MEMORY, .drift.budget = &fuzz_engine.budget};
 static budget roomy_budget = {.limit = SIZE_MAX / 2};
 static control deadline;
 static warning_list warnings = {.lock = PTHREAD_MUTEX_INITIALIZER};
