@@ -89,6 +89,10 @@ static inline verdict verdict_on_decimals(cell c, int decimals, double value) {
     return c.kind == CELL_LITERAL ? READ_PLAINLY : could_group ? READ_AMBIGUOUS : READ_UNIQUELY;
 }
 
+static char decimal_mark(notation way) {
+    return way == NOTATION_COMMA ? ',' : '.';
+}
+
 /* What a stripe's cells have shown so far. */
 typedef struct {
     unsigned verdicts;
@@ -96,61 +100,82 @@ typedef struct {
     time_zone zone;
 } findings;
 
-/* Reads the cells whose bits are set. False at the first that `way` cannot read. */
-static bool read_singly(const reading *r, const column_builder *b, notation way, const decimal_batch *batch,
-                        uint64_t unread, double *values, findings *found) {
-    const decimal_batch from = *batch;
-    for (; unread; unread &= unread - 1) {
-        size_t i = (size_t)__builtin_ctzll(unread);
-        const cell *c = &from.cells[i * from.stride];
-        int decimals = is_date_notation(way)
-                           ? NOT_PLAIN
-                           : decimal_read(cell_text(*c), from.mark, from.within, &values[i]);
-        if (decimals == NOT_PLAIN) {
-            time_zone zone = {0};
-            verdict read = read_cell(r, b, *c, way, &values[i], &zone);
-            if (!read) {
-                if (!is_bad_cell(r, b, *c, way))
-                    return false;
-                mark_bad_cell(&r->source->faults[&values[i] - b->values], (size_t)(b - r->builders));
-                values[i] = NAN;
-            }
-            found->zone = read ? zone_join(found->zone, zone) : found->zone;
-            found->verdicts |= read;
-            found->gaps += isnan(values[i]) != 0;
-        } else if (!(found->verdicts & READ_UNIQUELY) && decimals) {
-            found->verdicts |= verdict_on_decimals(*c, decimals, values[i]);
+/* For a cell that is no plain number. False if `way` cannot read it. */
+static bool read_odd_value(const reading *r, const column_builder *b, notation way, cell c, double *value,
+                           findings *found) {
+    time_zone zone = {0};
+    verdict read = read_cell(r, b, c, way, value, &zone);
+    if (!read) {
+        if (!is_bad_cell(r, b, c, way))
+            return false;
+        mark_bad_cell(&r->source->faults[value - b->values], (size_t)(b - r->builders));
+        *value = NAN;
+    }
+    found->zone = read ? zone_join(found->zone, zone) : found->zone;
+    found->verdicts |= read;
+    found->gaps += isnan(*value) != 0;
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool read_single_value(const reading *r, const column_builder *b,
+                                                                    notation way, const cell *c,
+                                                                    double *value, findings *found) {
+    int decimals = is_date_notation(way)
+                       ? NOT_PLAIN
+                       : decimal_read(cell_text(*c), decimal_mark(way), r->source->text, value);
+    if (decimals == NOT_PLAIN)
+        return read_odd_value(r, b, way, *c, value, found);
+    if (!(found->verdicts & READ_UNIQUELY) && decimals)
+        found->verdicts |= verdict_on_decimals(*c, decimals, *value);
+    return true;
+}
+
+/* Reads the cells from `first` on. False at the first that `way` cannot read. */
+static bool read_in_batches(const reading *r, const column_builder *b, notation way, stripe s, size_t first,
+                            findings *found) {
+    /* Too many columns are written at once for the hardware to follow. */
+    for (size_t i = first; i < MIN(s.count, 256); i += 8)
+        __builtin_prefetch(s.values + i, 1);
+    decimal_batch batch = {.stride = s.stride, .within = r->source->text, .mark = decimal_mark(way)};
+    bool mostly_short = !is_date_notation(way);
+    for (size_t i = first; i < s.count; i += batch.count) {
+        batch.cells = s.cells + i * s.stride;
+        batch.settled = found->verdicts & READ_UNIQUELY;
+        batch.count = MIN(s.count - i, DECIMAL_BATCH);
+        uint64_t unread = UINT64_MAX >> (DECIMAL_BATCH - batch.count);
+        if (mostly_short) {
+            unread = decimal_batches()->read(&batch, s.values + i);
+            mostly_short = __builtin_popcountll(unread) < DECIMAL_BATCH * 3 / 4;
+        }
+        for (; unread; unread &= unread - 1) {
+            size_t k = i + (size_t)__builtin_ctzll(unread);
+            if (!read_single_value(r, b, way, &s.cells[k * s.stride], &s.values[k], found))
+                return false;
         }
     }
     return true;
 }
 
 /* False at the first cell that `way` cannot read. */
-static bool read_values(const reading *r, column_builder *b, notation way, stripe s, part_outcome *outcome) {
+static bool read_values(reading *r, column_builder *b, notation way, stripe s, part_outcome *outcome) {
     enum { FEW = 4 };
-    unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed);
+    /* Nothing asks whether a cell was plain, so that is never worth an atomic write. */
+    unsigned known = atomic_load_explicit(&b->verdicts[way], memory_order_relaxed) | READ_PLAINLY;
     findings found = {known};
-    bool numbers = !is_date_notation(way), mostly_short = numbers;
-    /* Too many columns are written at once for the hardware to follow. */
-    for (size_t i = 0; i < MIN(s.count, 256); i += 8)
-        __builtin_prefetch(s.values + i, 1);
-    decimal_batch batch = {
-        .stride = s.stride, .within = r->source->text, .mark = way == NOTATION_COMMA ? ',' : '.'};
-    for (size_t i = 0; i < s.count; i += batch.count) {
-        batch.cells = s.cells + i * s.stride;
-        batch.settled = found.verdicts & READ_UNIQUELY;
-        batch.count = MIN(s.count - i, i || batch.settled ? DECIMAL_BATCH : FEW); /* a few may settle it */
-        uint64_t unread = UINT64_MAX >> (DECIMAL_BATCH - batch.count);
-        if (mostly_short && batch.count > FEW) {
-            unread = decimal_batches()->read(&batch, s.values + i);
-            mostly_short = __builtin_popcountll(unread) < DECIMAL_BATCH * 3 / 4;
-        }
-        if (!read_singly(r, b, way, &batch, unread, s.values + i, &found))
+    /* A few cells are not worth a batch, and may settle the notation for those that follow. */
+    size_t singles = s.count <= FEW ? s.count : known & READ_UNIQUELY ? 0 : FEW;
+    for (size_t i = 0; i < singles; i++)
+        if (!read_single_value(r, b, way, &s.cells[i * s.stride], &s.values[i], &found))
             return false;
-    }
+    if (singles < s.count && !read_in_batches(r, b, way, s, singles, &found))
+        return false;
     if (found.verdicts != known)
         atomic_fetch_or(&b->verdicts[way], found.verdicts);
-    outcome->missing = (uint32_t)(found.gaps + (numbers ? markers_blank(&r->markers, s.values, s.count) : 0));
+    if (found.verdicts & ~known & ~(READ_UNIQUELY | READ_MARKER))
+        r->has_doubts = true;
+    if (r->markers.count && !is_date_notation(way))
+        found.gaps += markers_blank(&r->markers, s.values, s.count);
+    outcome->missing = (uint32_t)found.gaps;
     outcome->zone = found.zone;
     return true;
 }
@@ -184,6 +209,7 @@ static status read_stripe(ctx *cx, reading *r, size_t part, size_t j, const cell
             return levels_read(cx, r, j, s, &outcome->missing);
         if (read_values(r, b, outcome->way, s, outcome))
             break;
+        r->ruled_out = r->has_doubts = true;
     }
     return OK;
 }
@@ -208,18 +234,15 @@ static status read_part(ctx *cx, void *argument, size_t part) {
 }
 
 static status read_until_steady(ctx *cx, reading *r) {
-    for (;;) {
-        bool stale = false;
-        for (size_t part = 0; part < r->source->parts && !stale; part++)
-            for (size_t j = 0; j < r->out->count; j++)
-                stale |= is_stale(r, part, j);
-        if (!stale)
-            return OK;
+    do {
         SCRATCH(tmp, cx);
         r->cache_memory = tmp;
-        memset(r->caches, 0, parallel_width(cx) * sizeof(void *));
+        for (unsigned slot = 0, width = parallel_width(cx); slot < width; slot++)
+            r->caches[slot] = NULL;
+        atomic_store_explicit(&r->ruled_out, false, memory_order_relaxed);
         TRY(parallel_for(cx, r->source->parts, read_part, r));
-    }
+    } while (r->ruled_out);
+    return OK;
 }
 
 status reading_find(ctx *cx, const reading *r, size_t j, notation way, verdict wanted, size_t *row,
@@ -247,12 +270,14 @@ status reading_find(ctx *cx, const reading *r, size_t j, notation way, verdict w
 }
 
 static void count_missing(const reading *r) {
-    for (size_t j = 0; j < r->out->count; j++)
-        if (r->builders[j].ways != WAY(AS_GIVEN))
-            r->out->columns[j].missing = 0;
-    for (size_t part = 0; part < r->source->parts; part++)
-        for (size_t j = 0; j < r->out->count; j++)
-            r->out->columns[j].missing += r->outcomes[part * r->out->count + j].missing;
+    size_t parts = r->source->parts, count = r->out->count;
+    for (size_t j = 0; j < count; j++) {
+        size_t missing = 0;
+        for (size_t part = 0; part < parts; part++)
+            missing += r->outcomes[part * count + j].missing;
+        if (r->builders[j].allowed != WAY(AS_GIVEN))
+            r->out->columns[j].missing = missing;
+    }
 }
 
 /* "None" and "NA" are missing only among numbers or dates. A column of nothing else is a category. */
@@ -285,25 +310,44 @@ static status take_amounts_as_numbers(ctx *cx, reading *r) {
 static status finish_column(ctx *cx, void *argument, size_t j) {
     const reading *r = argument;
     const column_builder *b = &r->builders[j];
-    column *c = &r->out->columns[j];
-    unsigned way = way_in_use(b);
-    if (way >= AS_SPARSE)
-        return way == AS_GIVEN ? OK : sparse_read(cx, r->source, b->position, b->like, r->keep, c);
-    c->type = way == AS_TEXT ? COLUMN_CATEGORY : is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER;
-    for (size_t part = 0; c->type == COLUMN_DATE && part < r->source->parts; part++)
-        c->zone = zone_join(c->zone, r->outcomes[part * r->out->count + j].zone);
-    return way == AS_TEXT ? levels_finish(cx, r, j) : OK;
+    return way_in_use(b) == AS_TEXT ? levels_finish(cx, r, j)
+           : way_in_use(b) == AS_SPARSE
+               ? sparse_read(cx, r->source, b->position, b->like, r->keep, &r->out->columns[j])
+               : OK;
 }
 
 static status finish_columns(ctx *cx, reading *r) {
-    bool slow = false;
+    bool work_is_left = false;
+    for (size_t j = 0; j < r->out->count; j++) {
+        column *c = &r->out->columns[j];
+        unsigned way = way_in_use(&r->builders[j]);
+        work_is_left |= way >= AS_TEXT;
+        if (way >= AS_SPARSE)
+            continue;
+        c->type = way == AS_TEXT ? COLUMN_CATEGORY : is_date_notation(way) ? COLUMN_DATE : COLUMN_NUMBER;
+        for (size_t part = 0; c->type == COLUMN_DATE && part < r->source->parts; part++)
+            c->zone = zone_join(c->zone, r->outcomes[part * r->out->count + j].zone);
+    }
+    return work_is_left ? parallel_for(cx, r->out->count, finish_column, r) : OK;
+}
+
+/* Decides how to read the columns that the first reading left open, and reads them again if need be. */
+static status settle_doubts(ctx *cx, reading *r) {
+    bool confined = false;
+    if (r->options->predicting)
+        TRY(notations_confine(cx, r, &confined));
+    if (confined)
+        TRY(read_until_steady(cx, r));
     for (size_t j = 0; j < r->out->count; j++)
-        slow |= way_in_use(&r->builders[j]) >= AS_TEXT;
-    if (slow)
-        return parallel_for(cx, r->out->count, finish_column, r);
-    for (size_t j = 0; j < r->out->count; j++)
-        TRY(finish_column(cx, r, j));
-    return OK;
+        if (!r->builders[j].ways)
+            return notations_refuse(cx, r, j);
+    if (!r->options->like)
+        TRY(take_amounts_as_numbers(cx, r));
+    count_missing(r);
+    take_lone_markers_as_levels(r);
+    TRY(notations_settle(cx, r));
+    TRY(read_until_steady(cx, r));
+    return notations_review(cx, r);
 }
 
 status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) {
@@ -311,22 +355,10 @@ status columns_read(ctx *cx, const row_source *source, arena *keep, table *out) 
     reading r = {.source = source, .options = source->options, .out = out, .keep = keep};
     TRY(plan_columns(cx, &r, r.options->predicting ? keep : tmp));
     TRY(read_until_steady(cx, &r));
-    bool confined = false;
-    if (r.options->predicting)
-        TRY(notations_confine(cx, &r, &confined));
-    if (confined)
-        TRY(read_until_steady(cx, &r));
-    for (size_t j = 0; j < out->count; j++)
-        if (!r.builders[j].ways)
-            return notations_refuse(cx, &r, j);
-    if (!r.options->like)
-        TRY(take_amounts_as_numbers(cx, &r));
+    /* A dataset remembers its notations, so it always needs them settled. */
+    if (r.has_doubts || !r.options->predicting)
+        TRY(settle_doubts(cx, &r));
     count_missing(&r);
-    take_lone_markers_as_levels(&r);
-    TRY(notations_settle(cx, &r));
-    TRY(read_until_steady(cx, &r));
-    count_missing(&r);
-    TRY(notations_review(cx, &r));
     TRY(finish_columns(cx, &r));
     if (r.options->predicting)
         return OK;

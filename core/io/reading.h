@@ -43,6 +43,8 @@ typedef struct {
     column_builder *builders;
     part_outcome *outcomes; /* parts x columns */
     marker_list markers;
+    atomic_bool ruled_out;  /* a way of some column, during this pass over the parts */
+    atomic_bool has_doubts; /* that has ever happened, or some cell's verdict calls for a second look */
     struct level_cache
         *caches[POOL_MAX_WIDTH]; /* by thread slot; made on first use, and freed after each pass */
     arena *cache_memory;

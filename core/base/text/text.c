@@ -33,6 +33,9 @@ size_t text_valid_length(span text) {
             at += ASCII_RUN;
             continue;
         }
+        if (text.size - at < ASCII_RUN && text.size >= ASCII_RUN &&
+            is_ascii_run(bytes + text.size - ASCII_RUN))
+            return text.size;
         for (size_t stop = MIN(text.size, at + ASCII_RUN); at < stop;) {
             utf8proc_int32_t character = bytes[at];
             utf8proc_ssize_t length =

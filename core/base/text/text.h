@@ -30,7 +30,7 @@ static inline bool span_is(span s, const char *text) {
 }
 
 static inline bool span_equal(span a, span b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return a.size == b.size && (a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static inline bool span_starts(span s, const char *prefix) {

@@ -43,6 +43,20 @@ static inline status json_end_item(json_cursor *c, char close, bool *more) {
 /* A key and its colon. */
 status json_read_key(json_cursor *, span *key);
 
+/* Moves past a key and its colon, if it is `expected`, with no escape and no space before the colon. */
+static inline bool json_accept_key(json_cursor *c, span expected) {
+    if (json_peek(c) != '"' || (size_t)(c->end - c->at) < expected.size + strlen("\"\":"))
+        return false;
+    const char *at = c->at + 1;
+    for (size_t i = 0; i < expected.size; i++, at++)
+        if (*at != expected.data[i] || *at == '"' || *at == '\\')
+            return false;
+    if (at[0] != '"' || at[1] != ':')
+        return false;
+    c->at = at + 2;
+    return true;
+}
+
 /* Adds the next value to `*others`, an object that lives in `keep` and is made on first use. */
 status json_read_member(json_cursor *, span key, cJSON **others);
 

@@ -79,14 +79,14 @@ static status read_members(parser *p, cell *row) {
     for (bool more = !json_accept(&p->c, '}'); more;) {
         span key;
         cell value;
-        TRY(json_read_key(&p->c, &key));
+        /* Keys nearly always come in the same order, so the next one is tried before any lookup. */
+        bool is_likely = likely < keys->count && json_accept_key(&p->c, key = keys->texts[likely]);
+        if (!is_likely)
+            TRY(json_read_key(&p->c, &key));
         json_peek(&p->c);
         const char *value_start = p->c.at;
         TRY(json_read_cell(&p->c, &value));
-        /* Keys nearly always come in the same order, so the next one is tried before any lookup. */
-        uint32_t id = likely < keys->count && span_equal(keys->texts[likely], key)
-                          ? likely
-                          : dictionary_find(keys, key);
+        uint32_t id = is_likely ? likely : dictionary_find(keys, key);
         bool exact = id != NOT_FOUND;
         if (!exact)
             TRY(find_inexact_key(p, key, &id));
@@ -180,33 +180,39 @@ static status survey_first_row(parser *p) {
     return OK;
 }
 
+typedef struct {
+    size_t row, offset;
+} part_start;
+
 /* What the first pass gathers. */
 typedef struct {
-    buffer starts, offsets, cells;
+    part_start latest;
+    buffer earlier, cells; /* the other parts' starts; and all cells, if they are kept */
     bool keeps_cells;
-    size_t part_start, part_offset;
 } row_index;
 
 static void row_index_free(row_index *index) {
-    buffer_free(&index->starts);
-    buffer_free(&index->offsets);
+    buffer_free(&index->earlier);
     buffer_free(&index->cells);
 }
 
+static part_start start_here(const parser *p) {
+    return (part_start){p->row, (size_t)(p->c.at - p->c.start)};
+}
+
 static status start_part(parser *p, row_index *index) {
-    size_t offset = (size_t)(p->c.at - p->c.start);
-    spool_release(p->file->body, (span){p->c.start + index->part_offset, offset - index->part_offset});
-    index->part_start = p->row;
-    index->part_offset = offset;
-    buffer_add(&index->starts, &p->row, sizeof p->row);
-    buffer_add(&index->offsets, &offset, sizeof offset);
+    part_start ended = index->latest;
+    index->latest = start_here(p);
+    spool_release(p->file->body, (span){p->c.start + ended.offset, index->latest.offset - ended.offset});
+    buffer_add(&index->earlier, &ended, sizeof ended);
+    TRY(buffer_status(p->c.cx, &index->earlier));
     return ctx_poll(p->c.cx);
 }
 
 static status index_row(parser *p, row_index *index) {
-    size_t rows = p->row - index->part_start, width = MAX(p->file->width, p->file->keys.count);
-    bool full = (size_t)(p->c.at - p->c.start) - index->part_offset > PART_BYTES || rows * width > PART_CELLS;
-    if (p->row == 0 || (full && rows >= FEWEST_ROWS))
+    size_t rows = p->row - index->latest.row, width = MAX(p->file->width, p->file->keys.count);
+    bool full = start_here(p).offset - index->latest.offset > PART_BYTES || rows * width > PART_CELLS;
+    if (full && rows >= FEWEST_ROWS)
         TRY(start_part(p, index));
     size_t size = p->file->width * sizeof(cell);
     /* Rows that leave most keys out would grow without bound here, evicting caches as they went. */
@@ -249,10 +255,18 @@ static void release(const row_source *source, size_t part) {
 static status finish_index(parser *p, row_index *index, row_source *out) {
     ctx *cx = p->c.cx;
     json_file *file = p->file;
-    out->parts = index->starts.size / sizeof(size_t);
-    TRY(start_part(p, index));
-    TRY(buffer_keep(cx, &index->starts, p->c.keep, (void **)&out->part_starts));
-    TRY(buffer_keep(cx, &index->offsets, p->c.keep, (void **)&file->offsets));
+    size_t earlier = index->earlier.size / sizeof(part_start);
+    out->parts = earlier + (p->row > 0);
+    size_t *rows = TRY_RAW(cx, p->c.keep, size_t, 2 * (out->parts + 1)), *offsets = rows + out->parts + 1;
+    for (size_t part = 0; part <= out->parts; part++) {
+        part_start start = part < earlier      ? ((const part_start *)index->earlier.data)[part]
+                           : part < out->parts ? index->latest
+                                               : start_here(p);
+        rows[part] = start.row;
+        offsets[part] = start.offset;
+    }
+    out->part_starts = rows;
+    file->offsets = offsets;
     TRY(buffer_keep(cx, &index->cells, p->c.keep, (void **)&file->cells));
     file->width = file->shape == ROWS_LISTED ? file->width : file->keys.count;
     out->rows = p->row;
@@ -269,7 +283,7 @@ static status finish_index(parser *p, row_index *index, row_source *out) {
 /* Reads on from inside a list or, for JSON Lines, to the end. */
 static status index_rows(parser *p, bool listed, row_source *out) {
     buffer empty = {.budget = p->c.cx->budget};
-    CLEANUP(row_index_free) row_index index = {empty, empty, empty};
+    CLEANUP(row_index_free) row_index index = {start_here(p), empty, empty};
     index.keeps_cells =
         !p->file->open_keys && !p->file->takes_ragged && p->file->text.size <= MOST_KEPT_BYTES;
     TRY(survey_first_row(p));
