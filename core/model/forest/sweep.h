@@ -4,11 +4,12 @@
 #include "core/math/simd.h"
 #include "core/model/forest/tree.h"
 
-enum { WALKS = 8, MOST_SWEPT_NODES = 127 };
+enum { WALKS = 8 };
 
 typedef struct {
     /* Finds the leaves of a small tree for `groups` groups of WALKS rows, whose keys are `group_size` apart.
-     * False if it splits on too many levels. NULL where vectors are too narrow for this to beat walking. */
+     * False if it is too large, or splits on too many levels. NULL where vectors are too narrow for this to
+     * beat walking. */
     bool (*sweep)(const tree *, const uint64_t *keys, size_t groups, size_t group_size,
                   const tree_node **leaves);
 } sweep_kernel_table;

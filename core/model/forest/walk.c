@@ -157,7 +157,7 @@ SPECIALISED void walk_rows_as(const tile *t, const tree *one, const tree *next, 
 /* Apart from its callers, it has every register to itself. */
 static __attribute__((noinline)) void find_leaves(const tile *t, size_t index) {
     const tree *one = &t->set->trees[index], *next = one + (index + 1 < t->set->count);
-    if (one->node_count <= MOST_SWEPT_NODES && t->rows >= FEWEST_SWEPT_ROWS && sweep_kernels()->sweep &&
+    if (t->rows >= FEWEST_SWEPT_ROWS && sweep_kernels()->sweep &&
         sweep_kernels()->sweep(one, t->keys, divide_up(t->rows, WALKS), (t->set->input_count + 1) * WALKS,
                                t->leaves))
         return;
