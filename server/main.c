@@ -52,10 +52,7 @@ static void tend_until_signal(ctx *cx, http_server *server) {
         http_tend(cx, server);
         pages_trim(SPARE_SECONDS);
         resident_tend();
-        drift_watch_tend(&server->options.service->engine->drift);
-        replication_tend(&server->options.service->engine->replication);
-        shadows_tend(&server->options.service->engine->shadows);
-        prediction_log_tend(&server->options.service->engine->predictions);
+        engine_tend(server->options.service->engine);
         poll(&(struct pollfd){.fd = stop_event, .events = POLLIN}, 1, TEND_MILLISECONDS);
     }
 }

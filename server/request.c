@@ -83,6 +83,8 @@ static status admit(request *r, size_t *announced) {
     TRY(check_room(r));
     if (*announced > api_body_limit(ex))
         return api_refuse_body(ex);
+    if (ex->route->scope == SCOPE_WRITE && ex->route->endpoint->body == BODY_BULK)
+        engine_catch_up(exchange_engine(ex));
     return *announced ? spool_expect(&ex->cx, &r->body, *announced) : OK;
 }
 

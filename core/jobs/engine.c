@@ -117,10 +117,30 @@ static void catch_up(void *argument) {
 }
 
 void engine_catch_up_later(engine *e) {
-    if (atomic_exchange(&e->catch_up_queued, true))
+    atomic_store(&e->catch_up_due, true);
+}
+
+void engine_catch_up(engine *e) {
+    if (!atomic_exchange(&e->catch_up_due, false) || atomic_exchange(&e->catch_up_queued, true))
         return;
     e->catch_up = (pool_work){.run = catch_up, .argument = e};
     pool_submit(e->request_pool, &e->catch_up);
+}
+
+static bool jobs_have_paused(engine *e) {
+    job_tally tally = jobs_tally(&e->jobs);
+    size_t before = e->jobs_seen;
+    e->jobs_seen = tally.counts[JOB_SUCCEEDED];
+    return e->jobs_seen == before && !tally.counts[JOB_RUNNING];
+}
+
+void engine_tend(engine *e) {
+    drift_watch_tend(&e->drift);
+    replication_tend(&e->replication);
+    shadows_tend(&e->shadows);
+    prediction_log_tend(&e->predictions);
+    if (jobs_have_paused(e))
+        engine_catch_up(e);
 }
 
 void engine_stop(engine *e) {

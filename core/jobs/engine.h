@@ -38,7 +38,8 @@ typedef struct {
     shadows shadows;
     arena held; /* the models of `model_folder` */
     pool_work catch_up;
-    atomic_bool catch_up_queued;
+    atomic_bool catch_up_due, catch_up_queued;
+    size_t jobs_seen; /* by the last engine_tend: how many had succeeded */
 } engine;
 
 /* Call engine_stop afterwards, even if this fails. */
@@ -47,8 +48,14 @@ status engine_start(ctx *, engine_options, engine *);
 /* Waits for the threads. Unfinished jobs run again at the next start. */
 void engine_stop(engine *);
 
-/* Queues the checkpoint that a bulk write to the datasets postponed. */
+/* A bulk write to the datasets postpones its checkpoint, which would take a processor from the training that
+ * usually follows. It is queued once no job is running, or by engine_catch_up when the next such write is on
+ * its way. */
 void engine_catch_up_later(engine *);
+void engine_catch_up(engine *);
+
+/* Call it several times a second, from one thread. It does not block. */
+void engine_tend(engine *);
 
 /* Whether what the budget last refused this account would fit now. */
 bool engine_has_room(engine *, const memory_account *);
