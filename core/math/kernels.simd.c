@@ -133,9 +133,7 @@ static bool any_outside(const double *values, size_t n, double low, double high)
 #pragma GCC unroll 4
     for (; i + LANES <= n; i += LANES)
         outside |= (vec_load(values + i) < low) | (vec_load(values + i) > high);
-    bool found = false;
-    for (size_t lane = 0; lane < LANES; lane++)
-        found |= outside[lane] != 0;
+    bool found = vec_any(outside);
     for (; i < n; i++)
         found |= values[i] < low || values[i] > high;
     return found;

@@ -9,6 +9,10 @@
 #define VEC_BYTES 16
 #endif
 
+#if VEC_BYTES > 16
+#include <immintrin.h>
+#endif
+
 #define SIMD_TABLE(type, name) const type PASTE(name##_, VEC_BYTES)
 
 typedef double vec __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
@@ -56,6 +60,28 @@ static inline void vec_store_some(double *at, size_t count, vec value) {
 
 static inline vec vec_select(vec_mask condition, vec yes, vec no) {
     return (vec)((condition & (vec_mask)yes) | (~condition & (vec_mask)no));
+}
+
+/* Lanes `first`, `first` + 2 and so on, of `a` and then `b`. `first` is the constant 0 or 1. */
+#if VEC_BYTES == 64
+#define vec_every_other(a, b, first)                                                                         \
+    __builtin_shufflevector(a, b, first, (first) + 2, (first) + 4, (first) + 6, (first) + 8, (first) + 10,   \
+                            (first) + 12, (first) + 14)
+#elif VEC_BYTES == 32
+#define vec_every_other(a, b, first)                                                                         \
+    __builtin_shufflevector(a, b, first, (first) + 2, (first) + 4, (first) + 6)
+#else
+#define vec_every_other(a, b, first) __builtin_shufflevector(a, b, first, (first) + 2)
+#endif
+
+static inline bool vec_any(vec_mask condition) {
+#if VEC_BYTES == 64
+    return _mm512_test_epi64_mask((__m512i)condition, (__m512i)condition);
+#elif VEC_BYTES == 32
+    return _mm256_movemask_pd((__m256d)condition);
+#else
+    return condition[0] | condition[1];
+#endif
 }
 
 /* Both give `b` where `a` is NaN. */

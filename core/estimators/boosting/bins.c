@@ -144,7 +144,6 @@ static void place_column(binned_table *t, const binned_column *given, uint32_t *
     binned_column *c = &t->columns[t->column_count++];
     *c = *given;
     c->shift = shift;
-    c->mask = (uint32_t)(((uint64_t)1 << bits) - 1);
     c->first_bin = t->bin_count;
     t->bin_count += c->bin_count;
     t->most_bins = MAX(t->most_bins, c->bin_count);
@@ -164,11 +163,14 @@ static status form_groups(ctx *cx, binned_table *t, size_t width, arena *keep) {
     for (size_t g = 0; g < t->group_count; g++)
         for (size_t j = 0; j < t->groups[g].count; j++)
             t->columns[t->groups[g].first + j].cells = cells + g * t->rows;
+    uint8_t *bytes = TRY_RAW(cx, keep, uint8_t, t->column_count * t->rows);
+    for (size_t j = 0; j < t->column_count; j++)
+        t->columns[j].bytes = is_wide(&t->columns[j]) ? NULL : bytes + j * t->rows;
     return OK;
 }
 
 /* Several binary searches advance together, so that their loads overlap. */
-static void encode_numbers(const binned_column *c, const double *values, size_t count, uint32_t *cells) {
+static void encode_numbers(const binned_column *c, const double *values, size_t count, uint32_t *bins) {
     size_t first_step = (size_t)1 << (63 - __builtin_clzll(c->bin_count - 1));
     for (size_t i = 0; i < count; i += SEARCHES) {
         size_t below[SEARCHES] = {0};
@@ -177,8 +179,21 @@ static void encode_numbers(const binned_column *c, const double *values, size_t 
             for (size_t k = 0; k < SEARCHES; k++)
                 below[k] += step & -(size_t)(c->thresholds[below[k] + step - 1] < values[i + k]);
         for (size_t k = 0; k < MIN(SEARCHES, count - i); k++)
-            cells[i + k] |= (isnan(values[i + k]) ? MISSING_BIN : (uint32_t)below[k] + 1) << c->shift;
+            bins[i + k] = isnan(values[i + k]) ? MISSING_BIN : (uint32_t)below[k] + 1;
     }
+}
+
+static void encode_chunk(const binned_column *c, const double *values, size_t first, size_t count) {
+    uint32_t bins[CHUNK], *cells = c->cells + first, shift = c->shift;
+    if (!c->is_category)
+        encode_numbers(c, values, count, bins);
+    for (size_t i = 0; c->is_category && i < count; i++)
+        bins[i] = c->bin_of_key[key_of_level(values[i])];
+    for (size_t i = 0; i < count; i++)
+        cells[i] |= bins[i] << shift;
+    uint8_t *bytes = c->bytes;
+    for (size_t i = 0; bytes && i < count; i++)
+        bytes[first + i] = (uint8_t)bins[i];
 }
 
 static status encode(ctx *cx, void *argument, size_t index) {
@@ -193,10 +208,7 @@ static status encode(ctx *cx, void *argument, size_t index) {
         for (const binned_column *c = t->columns + group->first; c < t->columns + group->first + group->count;
              c++) {
             feature_read(&x->features[c->column], rows, values);
-            if (!c->is_category)
-                encode_numbers(c, values, rows.count, c->cells + first);
-            for (size_t i = 0; c->is_category && i < rows.count; i++)
-                c->cells[first + i] |= c->bin_of_key[key_of_level(values[i])] << c->shift;
+            encode_chunk(c, values, first, rows.count);
         }
     }
     return OK;

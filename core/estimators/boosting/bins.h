@@ -15,9 +15,10 @@ typedef struct {
     size_t first_bin, bin_count; /* within a histogram; the first is MISSING_BIN */
     const double *thresholds;    /* a number in bin b is at most thresholds[b - 1] */
     const uint32_t *key_of_bin, *bin_of_key;
-    /* Row i's bin is cells[i] >> shift & mask. */
+    /* Row i's bin starts at bit `shift` of cells[i]. */
     uint32_t *cells;
-    uint32_t shift, mask;
+    uint32_t shift;
+    uint8_t *bytes; /* the same bins by themselves, which dividing rows reads faster; NULL if it is_wide */
 } binned_column;
 
 static inline bool is_wide(const binned_column *c) {

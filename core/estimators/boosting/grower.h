@@ -46,8 +46,7 @@ struct boosting_grower {
     size_t score;
     rng random;
     split_rules rules;
-    unsigned count_bits;
-    double gradient_scale, hessian_scale; /* to fixed point */
+    fixed_point units;
 };
 
 /* Fills `by_row` with the loss's derivatives, sets the units and rules that go with them, and sums them. */

@@ -44,14 +44,6 @@ static inline double best_value(const split_rules *r, const node_totals *s, grad
 }
 
 typedef struct {
-    double gradients, hessians, squares; /* absolute gradients, and their squares */
-} derivative_totals;
-
-typedef struct {
-    /* Unweighted, for the class `label`, given its probabilities or its log-odds. */
-    void (*log_loss_derivatives)(const double *given, bool are_log_odds, const double *y, double label,
-                                 size_t count, double *gradients, double *hessians);
-    derivative_totals (*total_derivatives)(const double *gradients, const double *hessians, size_t count);
     /* Adds `count` rows of a group to `histogram`. Row `rows[i]`, or i if that is NULL, has `ordered[i]`. */
     void (*add_rows)(const binned_column *columns, size_t column_count, const uint32_t *rows, size_t first,
                      size_t count, const gradient_sums *ordered, gradient_sums *histogram);

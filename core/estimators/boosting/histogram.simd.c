@@ -8,29 +8,6 @@
 /* Gains that differ by less than this share are ties, and the first of them wins. */
 static const double TIE = 1e-12;
 
-static void log_loss_derivatives(const double *given, bool are_log_odds, const double *y, double label,
-                                 size_t count, double *gradients, double *hessians) {
-    for (size_t i = 0; i < count; i += LANES) {
-        vec chance = vec_load_some(given + i, count - i, 0);
-        if (are_log_odds)
-            chance = 1 / (1 + vec_exp(-chance));
-        vec outcome = vec_select(vec_load_some(y + i, count - i, 0) == label, vec_all(1), vec_all(0));
-        vec_store_some(gradients + i, count - i, chance - outcome);
-        vec_store_some(hessians + i, count - i, chance * (1 - chance));
-    }
-}
-
-static derivative_totals total_derivatives(const double *gradients, const double *hessians, size_t count) {
-    vec sizes = {0}, weights = {0}, squares = {0};
-    for (size_t i = 0; i < count; i += LANES) {
-        vec gradient = vec_load_some(gradients + i, count - i, 0);
-        sizes += vec_abs(gradient);
-        squares += gradient * gradient;
-        weights += vec_load_some(hessians + i, count - i, 0);
-    }
-    return (derivative_totals){vec_sum(sizes), vec_sum(weights), vec_sum(squares)};
-}
-
 /* Rows to be counted, and for each byte of their cells, the bins that it indexes. */
 typedef struct {
     const uint32_t *cells;
@@ -154,46 +131,42 @@ static bool offer(const scan *s, gradient_sums left) {
     return true;
 }
 
-/* The cuts of one column that the limits allow, with the left side's sums at each. */
+/* The cuts of one column. Both arrays are padded to whole vectors with cuts that are not allowed. */
 typedef struct {
-    size_t first_bin, count;
-    double gradients[UINT8_MAX + 1 + LANES], hessians[UINT8_MAX + 1 + LANES];
+    _Alignas(VEC_BYTES) gradient_sums lefts[UINT8_MAX + 1 + LANES];
+    double ratings[UINT8_MAX + 1 + LANES]; /* what both sides are worth if no constraint binds; else 0 */
+    size_t count;
 } cut_list;
 
-static void list_cuts(const scan *s, const gradient_sums *bins, size_t from, size_t bin_count,
-                      cut_list *out) {
-    int64_t mask = s->rules->count_mask, least = s->rules->least_rows;
-    int64_t most = (s->totals->total[HESSIAN] & mask) - least, gradient = 0, hessian = 0;
-    size_t bin = from, count = 0;
-    for (; bin < bin_count && ((hessian + bins[bin][HESSIAN]) & mask) < least; bin++) {
-        gradient += bins[bin][GRADIENT];
-        hessian += bins[bin][HESSIAN];
-    }
-    out->first_bin = bin;
-    for (; bin < bin_count && ((hessian += bins[bin][HESSIAN]) & mask) <= most; bin++, count++) {
-        gradient += bins[bin][GRADIENT];
-        out->gradients[count] = (double)gradient;
-        out->hessians[count] = (double)hessian;
-    }
+static void list_cuts(const gradient_sums *bins, size_t count, cut_list *out) {
+    gradient_sums left = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        out->lefts[i] = left += bins[i];
+    memset(out->lefts + count, 0, LANES * sizeof left);
     out->count = count;
-    vec_store(out->gradients + count, vec_all(0));
-    vec_store(out->hessians + count, vec_all(NAN));
 }
 
-/* Overwrites each cut's gradient with what its sides are worth if no constraint binds; returns the most. */
+/* Gives the highest rating. */
 static double rate_cuts(const scan *s, cut_list *cuts) {
-    double gradient = (double)s->totals->total[GRADIENT], hessian = (double)s->totals->total[HESSIAN];
-    double l2 = s->rules->l2, least = s->rules->least_hessian, most = 0;
+    const split_rules r = *s->rules;
+    double gradient = (double)s->totals->total[GRADIENT], hessian = (double)s->totals->total[HESSIAN],
+           most = 0;
+    int64_t most_rows = (s->totals->total[HESSIAN] & r.count_mask) - r.least_rows;
     vec highest = {0};
-    for (size_t i = 0; i < cuts->count; i += LANES) {
-        vec left = vec_load(cuts->gradients + i), right = gradient - left;
-        vec left_weight = vec_load(cuts->hessians + i), right_weight = hessian - left_weight;
-        vec_mask allowed = (left_weight >= least) & (right_weight >= least);
-        left_weight += l2;
-        right_weight += l2;
+    for (size_t i = 0, count = cuts->count; i < count; i += LANES) {
+        const vec_mask *pairs = (const vec_mask *)(cuts->lefts + i);
+        vec_mask hessians = vec_every_other(pairs[0], pairs[1], HESSIAN), rows = hessians & r.count_mask;
+        vec left = __builtin_convertvector(vec_every_other(pairs[0], pairs[1], GRADIENT), vec),
+            right = gradient - left;
+        vec left_weight = __builtin_convertvector(hessians, vec), right_weight = hessian - left_weight;
+        vec_mask allowed = (rows >= r.least_rows) & (rows <= most_rows) & (left_weight >= r.least_hessian) &
+                           (right_weight >= r.least_hessian);
+        left_weight += r.l2;
+        right_weight += r.l2;
         vec both = (left * left * right_weight + right * right * left_weight) / (left_weight * right_weight);
         both = (vec)((vec_mask)both & allowed);
-        vec_store(cuts->gradients + i, both);
+        vec_store(cuts->ratings + i, both);
         highest = vec_max(both, highest);
     }
     for (size_t lane = 0; lane < LANES; lane++)
@@ -221,19 +194,21 @@ static void try_random_cut(const scan *s, const gradient_sums *bins, size_t from
 /* `from` is 1 when the gaps go right. */
 static void scan_numbers(const scan *s, const gradient_sums *bins, size_t from, size_t bin_count) {
     cut_list cuts;
-    list_cuts(s, bins, from, bin_count, &cuts);
+    list_cuts(bins + from, bin_count - from, &cuts);
     double most = rate_cuts(s, &cuts), bar = bar_of(s);
     if (most <= bar)
         return;
     bool constrained = s->direction || isfinite(s->totals->lowest) || isfinite(s->totals->highest);
     bar = constrained ? bar : MAX(bar, most * (1 - TIE));
-    gradient_sums left = {0};
-    for (size_t bin = from; bin < cuts.first_bin + cuts.count; bin++) {
-        left += bins[bin];
-        if (bin >= cuts.first_bin && cuts.gradients[bin - cuts.first_bin] > bar && offer(s, left)) {
-            s->best->cut = (uint32_t)bin;
-            s->best->missing_right = from > 0;
-            bar = bar_of(s);
+    for (size_t first = 0; first < cuts.count; first += LANES) {
+        if (!vec_any(vec_load(cuts.ratings + first) > bar))
+            continue;
+        for (size_t i = first; i < first + LANES; i++) {
+            if (cuts.ratings[i] > bar && offer(s, cuts.lefts[i])) {
+                s->best->cut = (uint32_t)(from + i);
+                s->best->missing_right = from > 0;
+                bar = bar_of(s);
+            }
         }
     }
 }
@@ -266,8 +241,6 @@ static void search_levels(const split_rules *r, const node_totals *totals, const
 }
 
 SIMD_TABLE(histogram_kernel_table, histogram_kernels) = {
-    .log_loss_derivatives = log_loss_derivatives,
-    .total_derivatives = total_derivatives,
     .add_rows = add_rows,
     .combine = combine,
     .search_numbers = search_numbers,

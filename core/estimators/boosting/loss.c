@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "core/estimators/boosting/histogram.h"
+#include "core/estimators/boosting/row_passes.h"
 #include "core/math/kernels.h"
 #include "core/math/sort.h"
 
@@ -97,8 +97,8 @@ static void log_loss_derivatives(const boosting_loss *l, size_t score, size_t fi
                                  double *gradients, double *hessians) {
     bool binary = l->scores == 1;
     const double *given = binary ? l->raw : l->probabilities + score * l->samples->x.rows.count;
-    histogram_kernels()->log_loss_derivatives(given + first, binary, l->samples->y + first,
-                                              binary ? 1 : (double)score, count, gradients, hessians);
+    row_passes()->log_loss_derivatives(given + first, binary, l->samples->y + first,
+                                       binary ? 1 : (double)score, count, gradients, hessians);
 }
 
 static void number_derivatives(const boosting_loss *l, size_t first, size_t count, double *gradients,
@@ -116,7 +116,7 @@ static void number_derivatives(const boosting_loss *l, size_t first, size_t coun
         } else {
             hessians[i] = 1;
             bool over = l->exact_is_over ? raw[i] >= y[i] : raw[i] > y[i];
-            gradients[i] = l->kind == LOSS_SQUARED ? raw[i] - y[i] : slope * (over - l->quantile);
+            gradients[i] = slope * (over - l->quantile);
         }
     }
 }
@@ -125,6 +125,9 @@ void loss_derivatives(const boosting_loss *l, size_t score, size_t first, size_t
                       double *hessians) {
     if (l->kind == LOSS_LOG)
         log_loss_derivatives(l, score, first, count, gradients, hessians);
+    else if (l->kind == LOSS_SQUARED)
+        row_passes()->squared_loss_derivatives(l->raw + first, l->samples->y + first, count, gradients,
+                                               hessians);
     else
         number_derivatives(l, first, count, gradients, hessians);
     if (l->samples->weights) {

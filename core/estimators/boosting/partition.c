@@ -2,7 +2,7 @@
 #include "core/base/pool.h"
 #include "core/estimators/boosting/tree.h"
 
-enum { CHUNK_ROWS = 4096 };
+enum { CHUNK_ROWS = MOST_DIVIDED_ROWS };
 
 typedef struct {
     const row_partition *partition;
@@ -26,20 +26,11 @@ status row_partition_make(ctx *cx, size_t rows, const gradient_sums *by_row, siz
 /* A chunk's spare room holds its left rows and then, a chunk's length on, its right ones. */
 static status sort_chunk(ctx *cx, void *argument, size_t first, size_t end) {
     const division *d = argument;
-    size_t chunk = first / CHUNK_ROWS, count = end - first, rights = 0;
-    const uint32_t *rows = d->partition->rows + d->range.start + first, *cells = d->column->cells;
-    const uint8_t *goes_right = d->goes_right;
-    uint32_t *left = d->partition->spare + 2 * first, *right = left + count;
-    uint32_t shift = d->column->shift, mask = d->column->mask;
-    /* Reading every side first lets the scattered loads overlap. */
-    uint8_t sides[CHUNK_ROWS];
-    for (size_t i = 0; i < count; i++)
-        sides[i] = goes_right[cells[rows[i]] >> shift & mask];
-    for (size_t i = 0; i < count; i++) {
-        left[i - rights] = right[rights] = rows[i];
-        rights += sides[i];
-    }
-    d->partition->chunk_lefts[chunk + 1] = (uint32_t)(count - rights);
+    const row_partition *r = d->partition;
+    size_t count = end - first;
+    uint32_t *left = r->spare + 2 * first;
+    r->chunk_lefts[first / CHUNK_ROWS + 1] = (uint32_t)row_passes()->divide_rows(
+        r->rows + d->range.start + first, count, d->column, d->goes_right, left, left + count);
     return OK;
 }
 
@@ -58,6 +49,7 @@ static status place_chunk(ctx *cx, void *argument, size_t first, size_t end) {
             continue;
         gradient_sums *ordered = r->ordered + before[side];
         const gradient_sums *by_row = r->by_row;
+#pragma GCC unroll 4
         for (size_t i = 0, taken = counts[side]; i < taken; i++)
             ordered[i] = by_row[from[i]];
     }

@@ -23,25 +23,20 @@ static status derive_block(ctx *cx, void *argument, size_t first, size_t end) {
     size_t count = end - first;
     staged *gradients = (staged *)(g->by_row + first), *hessians = gradients + count;
     loss_derivatives(g->loss, g->score, first, count, gradients, hessians);
-    g->block_totals[first / LOSS_BLOCK] = histogram_kernels()->total_derivatives(gradients, hessians, count);
+    g->block_totals[first / LOSS_BLOCK] = row_passes()->total_derivatives(gradients, hessians, count);
     return OK;
 }
 
 static status fix_block(ctx *cx, void *argument, size_t first, size_t end) {
     const boosting_grower *g = argument;
     size_t count = end - first;
-    double derivatives[2 * LOSS_BLOCK], gradient_scale = g->gradient_scale;
-    double hessian_scale = ldexp(g->hessian_scale, -(int)g->count_bits);
-    gradient_sums *out = g->by_row + first, sum = {0};
-    unsigned count_bits = g->count_bits;
-    memcpy(derivatives, out, count * sizeof *out);
-    for (size_t i = 0; i < count; i++) {
-        int64_t hessian = (int64_t)(derivatives[count + i] * hessian_scale + 0.5);
-        sum += out[i] =
-            (gradient_sums){(int64_t)(derivatives[i] * gradient_scale), hessian << count_bits | 1};
-        g->partition.rows[first + i] = (uint32_t)(first + i);
-    }
-    g->block_sums[first / LOSS_BLOCK] = sum;
+    double derivatives[2 * LOSS_BLOCK];
+    memcpy(derivatives, g->by_row + first, count * sizeof *g->by_row);
+    g->block_sums[first / LOSS_BLOCK] =
+        row_passes()->fix_derivatives(derivatives, derivatives + count, count, g->units, g->by_row + first);
+    uint32_t *rows = g->partition.rows;
+    for (size_t row = first; row < end; row++)
+        rows[row] = (uint32_t)row;
     return OK;
 }
 
@@ -63,16 +58,16 @@ status boosting_take_derivatives(ctx *cx, boosting_grower *g, gradient_sums *tot
     }
     if (!isfinite(all.gradients + all.hessians))
         return fail(cx, E_NUMERIC, "The fit overflowed. Lower \"learning_rate\", or scale the target.");
-    g->count_bits = 64 - (unsigned)__builtin_clzll(rows);
-    g->gradient_scale = scale_for(all.gradients);
-    g->hessian_scale = scale_for(all.hessians);
-    double dispersion =
-        all.squares * g->gradient_scale * g->gradient_scale / (all.hessians * g->hessian_scale);
-    g->rules = (split_rules){.count_mask = ((int64_t)1 << g->count_bits) - 1,
+    g->units.count_bits = 64 - (unsigned)__builtin_clzll(rows);
+    g->units.gradient_scale = scale_for(all.gradients);
+    g->units.hessian_scale = scale_for(all.hessians);
+    double dispersion = all.squares * g->units.gradient_scale * g->units.gradient_scale /
+                        (all.hessians * g->units.hessian_scale);
+    g->rules = (split_rules){.count_mask = ((int64_t)1 << g->units.count_bits) - 1,
                              .least_rows = (int64_t)g->limits->min_samples_leaf,
-                             .l2 = g->limits->l2 * g->hessian_scale,
-                             .least_hessian = LEAST_HESSIAN * g->hessian_scale,
-                             .level_smoothing = LEVEL_SUPPORT * g->hessian_scale,
+                             .l2 = g->limits->l2 * g->units.hessian_scale,
+                             .least_hessian = LEAST_HESSIAN * g->units.hessian_scale,
+                             .level_smoothing = LEVEL_SUPPORT * g->units.hessian_scale,
                              .chance_gain = CHANCE_SHARE * dispersion};
     TRY(parallel_ranges(cx, rows, LOSS_BLOCK, fix_block, g));
     *total = (gradient_sums){0};

@@ -175,7 +175,7 @@ static status value_leaf(ctx *cx, void *argument, size_t index) {
     boosting_node *d = &g->nodes[index];
     if (d->node.skip)
         return OK;
-    double value = 0, unit = g->hessian_scale / g->gradient_scale;
+    double value = 0, unit = g->units.hessian_scale / g->units.gradient_scale;
     row_set rows = {.index = g->partition.rows + d->training.start, .count = d->training.count};
     if (loss_is_pinball(g->loss->kind))
         TRY(loss_residual_quantile(cx, g->loss, rows, &value));
@@ -252,7 +252,7 @@ static status write_tree(ctx *cx, boosting_grower *g, const buffer *words, arena
         out->nodes[i] = d->node;
         if (!d->node.skip)
             *leaves++ = (leaf_record){d->training.count,
-                                      (float)((double)d->totals.total[HESSIAN] / g->hessian_scale)};
+                                      (float)((double)d->totals.total[HESSIAN] / g->units.hessian_scale)};
     }
     return OK;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/random.h"
-#include "core/estimators/boosting/histogram.h"
 #include "core/estimators/boosting/loss.h"
+#include "core/estimators/boosting/row_passes.h"
 
 typedef struct {
     size_t max_leaves, max_depth, min_samples_leaf;

@@ -11,10 +11,6 @@
 #include "core/io/cells/bytes.h"
 #include "core/math/vec.h"
 
-#if VEC_BYTES > 16
-#include <immintrin.h>
-#endif
-
 enum { BLOCK = 64, PREFETCH_BYTES = 2048 };
 
 /* The bytes of a block from `low` to `low + reach`. */
