@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/io/parquet/codecs.h"
 #include "core/io/parquet/encodings.h"
+#include "core/io/parquet/metadata.h"
 #include "core/io/parquet/values.h"
 #include "tests/support/reading.h"
 
@@ -139,4 +140,12 @@ LOOP_TEST(a_damaged_parquet_file_is_read_or_refused_with_a_message, 3) {
     span file =
         fixture((const char *[]){"sales-delta-v2", "sales-zstd-v2-groups", "types-integer-decimals"}[_i]);
     ck_assert_uint_gt(count_refusals_of_damage(file, 700), 100);
+}
+
+TEST(a_count_of_row_groups_is_bounded_even_with_no_column_to_read) {
+    /* A schema of the root alone, and the number -1 where the list of row groups belongs. */
+    static const char file[] = "PAR1\x29\x1c\x00\x25\x01\x00\x06\x00\x00\x00PAR1";
+    parquet_file found = {.limit = MIB};
+    ck_assert_int_eq(parquet_read_metadata(test_cx, (span){file, sizeof file - 1}, NULL, test_memory, &found),
+                     E_MALFORMED);
 }

@@ -192,7 +192,7 @@ static status read_chunk(ctx *cx, const thrift_struct *chunk, const parquet_file
 static status read_groups(ctx *cx, thrift_field list, arena *keep, parquet_file *file) {
     byte_reader groups = {list.bytes};
     file->groups = (size_t)list.number;
-    if (size_product(file->groups, file->count) > list.bytes.size)
+    if (size_product(file->groups, MAX(file->count, 1)) > list.bytes.size)
         return parquet_refuse_damage(cx, "its list of row groups");
     file->group_starts = TRY_NEW(cx, keep, size_t, file->groups + 1);
     for (size_t j = 0; j < file->count; j++)
