@@ -159,6 +159,14 @@ LOOP_TEST(a_lasso_on_a_rounded_gram_matrix_ends_at_its_optimum, 2) {
     ck_assert_double_lt(violation(&d, m, 0.001 * 2 * (double)s.rows, 0, 0), 1e-6);
 }
 
+/* In the last case the columns are too nearly dependent for it, and take the exact one. */
+LOOP_TEST(a_log_loss_on_a_rounded_hessian_ends_at_its_optimum, 3) {
+    dataset d = make_dataset((shape){901, 330, _i == 1 ? 3 : 2, .density = 1, .shared = _i == 2 ? 3000 : 1});
+    const linear_fit *m = fit_linear(&d.samples, "LogisticRegression", "{}");
+    ck_assert(m->report.converged);
+    ck_assert_double_lt(violation(&d, m, 0, 1, 0), 1e-5);
+}
+
 LOOP_TEST(log_losses_end_at_their_optimum, 2 * COUNT_OF(SHAPES)) {
     shape s = SHAPES[_i / 2];
     s.classes = _i % 2 ? 5 : 2;

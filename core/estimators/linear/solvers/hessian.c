@@ -1,11 +1,17 @@
 #include "core/estimators/linear/solvers/hessian.h"
 
 #include "core/base/pool.h"
+#include "core/estimators/linear/solvers/rough_gram.h"
 #include "core/math/kernels.h"
 #include "core/math/qr.h"
 
 static size_t block_columns(const linear_data *d, hessian_shape shape) {
     return shape == HESSIAN_DIAGONAL ? 0 : shape == HESSIAN_DENSE_BLOCKS ? d->dense : d->size;
+}
+
+static bool starts_rough(const objective *o) {
+    return suits_rough_gram(o->data) && o->loss != SMOOTH_SQUARED && is_smooth(o->penalty) &&
+           !o->extra_curvature;
 }
 
 double hessian_cost(const objective *o, hessian_shape shape, size_t sample) {
@@ -17,8 +23,8 @@ double hessian_cost(const objective *o, hessian_shape shape, size_t sample) {
         return INFINITY;
     double grams = shape == HESSIAN_WHOLE ? fmax(1, outputs * (outputs - 1) / 2) : outputs;
     double taken = (double)sample < rows ? outputs * (double)sample : grams * rows;
-    return taken * gram_row_cost(d, columns) + grams * 4 * (double)d->rows +
-           blocks * side * side * (side / 24 + 12);
+    return taken * gram_row_cost(d, columns) / (starts_rough(o) ? ROUGH_SPEEDUP : 1) +
+           grams * 4 * (double)d->rows + blocks * side * side * (side / 24 + 12);
 }
 
 size_t hessian_sample(const objective *o) {
@@ -45,7 +51,7 @@ hessian_shape hessian_affordable(const objective *o, size_t sample, double allow
 status hessian_start(ctx *cx, const objective *o, hessian_shape shape, size_t sample, arena *keep,
                      hessian *out) {
     size_t columns = block_columns(o->data, shape), size = objective_size(o);
-    *out = (hessian){.o = o, .shape = shape, .sample = sample};
+    *out = (hessian){.o = o, .shape = shape, .sample = sample, .rough = starts_rough(o)};
     out->factors = TRY_NEW(cx, keep, cholesky, o->outputs);
     out->matrices =
         TRY_RAW(cx, keep, double, shape == HESSIAN_WHOLE ? size * size : o->outputs * columns * columns);
@@ -58,11 +64,36 @@ status hessian_start(ctx *cx, const objective *o, hessian_shape shape, size_t sa
     return OK;
 }
 
+typedef struct {
+    const hessian *h;
+    size_t side;
+    atomic_bool too_rough;
+} factoring;
+
 static status factor_block(ctx *cx, void *argument, size_t k) {
-    hessian *h = argument;
-    size_t columns = block_columns(h->o->data, h->shape);
-    return cholesky_factor_damped(cx, &h->factors[k], columns, h->matrices + k * columns * columns,
-                                  h->scales + k * columns);
+    factoring *f = argument;
+    cholesky *factor = &f->h->factors[k];
+    double *matrix = f->h->matrices + k * f->side * f->side, *scale = f->h->scales + k * f->side, clearance;
+    if (!f->h->rough)
+        return cholesky_factor_damped(cx, factor, f->side, matrix, scale);
+    TRY(cholesky_factor_measured(cx, factor, f->side, matrix, scale, &clearance));
+    if (!rough_gram_is_trusted(clearance, f->side))
+        f->too_rough = true;
+    return OK;
+}
+
+static status take_and_factor(ctx *cx, hessian *h, const double *curvature) {
+    const objective *o = h->o;
+    bool whole = h->shape == HESSIAN_WHOLE;
+    gram_estimate estimate = {h->sample < o->data->rows / o->data->block_step ? h->sample : 0, h->rough};
+    factoring f = {h, whole ? objective_size(o) : block_columns(o->data, h->shape)};
+    TRY(whole ? objective_hessian(cx, o, curvature, estimate, h->matrices)
+              : objective_hessian_blocks(cx, o, curvature, h->inverses, f.side, estimate, h->matrices));
+    TRY(parallel_for(cx, whole ? 1 : o->outputs, factor_block, &f));
+    if (!f.too_rough)
+        return OK;
+    h->rough = false;
+    return take_and_factor(cx, h, curvature);
 }
 
 /* The first column outside the blocks, the constant aside. */
@@ -108,18 +139,13 @@ static void invert_diagonal(hessian *h) {
 status hessian_update(ctx *cx, hessian *h, const double *curvature) {
     const objective *o = h->o;
     size_t columns = block_columns(o->data, h->shape);
-    size_t sample = h->sample < o->data->rows / o->data->block_step ? h->sample : 0;
-    if (h->shape == HESSIAN_WHOLE) {
-        TRY(objective_hessian(cx, o, curvature, sample, h->matrices));
-        return cholesky_factor_damped(cx, h->factors, objective_size(o), h->matrices, h->scales);
-    }
+    if (h->shape == HESSIAN_WHOLE)
+        return take_and_factor(cx, h, curvature);
     TRY(objective_diagonal(cx, o, curvature, columns < o->data->size, h->inverses));
     if (!isfinite(kernels()->summarize(h->inverses, NULL, objective_size(o)).sum))
         return fail_overflowed(cx);
-    if (columns) {
-        TRY(objective_hessian_blocks(cx, o, curvature, h->inverses, columns, sample, h->matrices));
-        TRY(parallel_for(cx, o->outputs, factor_block, h));
-    }
+    if (columns)
+        TRY(take_and_factor(cx, h, curvature));
     invert_diagonal(h);
     return OK;
 }

@@ -19,6 +19,7 @@ typedef struct {
     const objective *o;
     hessian_shape shape;
     size_t sample; /* the rows that blocks are estimated from, for each output */
+    bool rough;    /* until the columns prove too nearly dependent for it; see rough_gram.h */
     cholesky *factors;
     double *matrices, *scales;
     double *inverses, *means; /* of the columns outside the blocks */
@@ -44,7 +45,7 @@ status hessian_update(ctx *, hessian *, const double *curvature);
 status hessian_update_by_qr(ctx *, hessian *, const double *curvature);
 
 static inline bool hessian_is_exact(const hessian *h) {
-    return h->shape == HESSIAN_WHOLE && h->sample >= h->o->data->rows / h->o->data->block_step;
+    return h->shape == HESSIAN_WHOLE && !h->rough && h->sample >= h->o->data->rows / h->o->data->block_step;
 }
 
 /* Multiplies by the inverse of the approximation, in place. */

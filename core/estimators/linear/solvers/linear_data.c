@@ -65,14 +65,21 @@ void linear_data_column(const linear_data *d, size_t j, row_set rows, double *ou
         rows_gather(rows, d->numbers[j]->values, d->numbers[j]->fill, d->shift[j], out);
 }
 
-void linear_data_gather(const linear_data *d, row_set rows, double *out, size_t stride) {
-    enum { AHEAD = 2, LONGEST_PREFETCHED = 1024, LINE = 8 };
-    /* A short stretch of each column is over before the processor would think to read ahead. */
+/* A short stretch of each column is over before the processor would think to read ahead. */
+void linear_data_prefetch(const linear_data *d, size_t j, row_set rows) {
+    enum { LONGEST_PREFETCHED = 1024, LINE = 8 };
     size_t low = row_at(rows, 0), high = row_at(rows, rows.count - 1);
-    bool prefetch = high - low < MIN(LONGEST_PREFETCHED, LINE * rows.count);
+    if (high - low >= MIN(LONGEST_PREFETCHED, LINE * rows.count))
+        return;
+    for (size_t row = low; row < high + LINE; row += LINE)
+        __builtin_prefetch(d->numbers[j]->values + MIN(row, high));
+}
+
+void linear_data_gather(const linear_data *d, row_set rows, double *out, size_t stride) {
+    enum { AHEAD = 2 };
     for (size_t j = 0; j < d->dense; j++) {
-        for (size_t row = low; prefetch && j + AHEAD < d->dense && row < high + LINE; row += LINE)
-            __builtin_prefetch(d->numbers[j + AHEAD]->values + MIN(row, high));
+        if (j + AHEAD < d->dense)
+            linear_data_prefetch(d, j + AHEAD, rows);
         linear_data_column(d, j, rows, out + j * stride);
     }
 }

@@ -77,6 +77,9 @@ status linear_data_select(ctx *, const linear_data *, const uint32_t *chosen, si
 void linear_data_column(const linear_data *, size_t j, row_set rows, double *out);
 void linear_data_gather(const linear_data *, row_set rows, double *out, size_t stride);
 
+/* Starts to fetch what linear_data_column will read. `j` is not 0. */
+void linear_data_prefetch(const linear_data *, size_t j, row_set rows);
+
 /* Writes every column of `count` rows, and then `y` if it is given. Each row is multiplied by the square root
  * of its weight, unless `weights` is NULL. */
 void linear_data_weighted_rows(const linear_data *, const double *weights, const double *y, size_t first,

@@ -33,6 +33,9 @@ enum { FEWEST_PAIRS = 12, MOST_PAIRS = 48 };
  * larger allowance buys fewer but slower steps. */
 enum { TRIFLING_COST = 2000000, NEGLIGIBLE_COST = 200000, HESSIAN_PASSES = 10, HESSIAN_PASSES_PER_STEP = 3 };
 
+/* On a wide table, L-BFGS corrections cost little beside a pass, and keep an old Hessian good for longer. */
+enum { WIDE_PASSES_PER_STEP = 1 };
+
 /* A Hessian is stale once the value has fallen by this share since it was taken. */
 static const double STALE_WHOLE_FALL = 0.02, STALE_PARTIAL_FALL = 0.1;
 
@@ -96,7 +99,8 @@ static bool hessian_is_worth_renewing(const solver *s) {
     const hessian *h = &s->hessian;
     if (is_quadratic(s) && (hessian_is_exact(h) || h->shape != HESSIAN_WHOLE))
         return false;
-    double passes = HESSIAN_PASSES + HESSIAN_PASSES_PER_STEP * (double)s->age;
+    double passes =
+        HESSIAN_PASSES + (h->rough ? WIDE_PASSES_PER_STEP : HESSIAN_PASSES_PER_STEP) * (double)s->age;
     return h->shape != HESSIAN_WHOLE ||
            hessian_cost(s->o, h->shape, h->sample) <= TRIFLING_COST + passes * own_pass_cost(s);
 }
@@ -117,13 +121,21 @@ static bool hessian_needs_more_rows(const solver *s) {
            (double)s->age * own_pass_cost(s) > hessian_cost(s->o, h->shape, h->sample);
 }
 
+/* A Hessian may cost half as much as the passes so far. Those of earlier fits count for half. When a wide
+ * table's diagonal gives a step that is far too long, the columns are correlated, and many passes are still
+ * to come. */
+static double hessian_allowance(const solver *s) {
+    const double shortest_step = 0.1;
+    double passes = (double)s->passes + (double)s->history->passes / 2, expected = HESSIAN_PASSES;
+    if (s->hessian.rough && s->hessian.shape == HESSIAN_DIAGONAL)
+        expected /= sqrt(fmin(1, fmax(shortest_step, s->length)));
+    return TRIFLING_COST + own_pass_cost(s) * fmax(expected, passes / 2);
+}
+
 static status refresh_hessian(ctx *cx, solver *s) {
     hessian *h = &s->hessian;
     size_t sample = h->o ? h->sample : hessian_sample(s->o);
-    /* A Hessian may cost half as much as the passes so far. Those of earlier fits count for half. */
-    double passes = (double)s->passes + (double)s->history->passes / 2;
-    double allowance = TRIFLING_COST + own_pass_cost(s) * fmax(HESSIAN_PASSES, passes / 2);
-    hessian_shape shape = hessian_affordable(s->o, sample, allowance);
+    hessian_shape shape = hessian_affordable(s->o, sample, hessian_allowance(s));
     if (!h->o || shape > h->shape) {
         TRY(hessian_start(cx, s->o, shape, sample, shape == HESSIAN_WHOLE ? s->history->memory : s->memory,
                           h));

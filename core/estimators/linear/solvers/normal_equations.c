@@ -104,10 +104,10 @@ status try_rough_equations(ctx *cx, const squares_problem *p, bool *solved) {
     size_t size = p->data.size;
     double *gram = TRY_RAW(cx, tmp, double, size * (size + 1)), clearance;
     cholesky factor;
-    TRY(rough_gram(cx, &p->data, p->y, gram));
+    TRY(rough_gram(cx, &p->data, rows_all(p->data.rows), p->data.samples->weights, p->y, gram));
     ctx_progress(cx, 0.4);
     TRY(solve_normal_equations(cx, p, gram, tmp, &factor, &clearance));
-    if (clearance * sqrt((double)size) < ROUGH_LEAST_EIGENVALUE)
+    if (!rough_gram_is_trusted(clearance, size))
         return OK;
     double whole = kernels()->dot(p->solution, gram + size * size, size), error = whole, pace = 0;
     while (!*solved && pace < slowest_pace) {

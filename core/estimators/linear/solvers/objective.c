@@ -134,7 +134,8 @@ status objective_diagonal(ctx *cx, const objective *o, const double *curvature, 
 typedef struct {
     const objective *o;
     const double *curvature, *diagonal;
-    size_t columns, sample;
+    size_t columns;
+    gram_estimate estimate;
     double *out;
 } hessian_work;
 
@@ -149,7 +150,7 @@ static status fill_own_block(ctx *cx, void *argument, size_t k) {
     const hessian_work *w = argument;
     const linear_data *d = w->o->data;
     SCRATCH(tmp, cx);
-    gram_request request = {.columns = w->columns, .weights = w->curvature, .sample = w->sample};
+    gram_request request = {.columns = w->columns, .weights = w->curvature, .estimate = w->estimate};
     if (w->o->outputs > 1) {
         double *weights = TRY_RAW(cx, tmp, double, d->rows);
         pair_curvature(w->o, w->curvature, k, k, 0, d->rows, weights);
@@ -163,9 +164,9 @@ static status fill_own_block(ctx *cx, void *argument, size_t k) {
 }
 
 status objective_hessian_blocks(ctx *cx, const objective *o, const double *curvature, const double *diagonal,
-                                size_t columns, size_t sample, double *blocks) {
+                                size_t columns, gram_estimate estimate, double *blocks) {
     return parallel_for(cx, o->outputs, fill_own_block,
-                        &(hessian_work){o, curvature, diagonal, columns, sample, blocks});
+                        &(hessian_work){o, curvature, diagonal, columns, estimate, blocks});
 }
 
 /* The entries that couple two classes. A pair gets rows by its share of the smaller one's curvature. */
@@ -178,10 +179,11 @@ static status fill_pair(ctx *cx, void *argument, size_t pair) {
     double *weights = TRY_RAW(cx, tmp, double, rows),
                               *gram = TRY_RAW(cx, tmp, double, w->columns * w->columns);
     pair_curvature(w->o, w->curvature, k, l, 0, rows, weights);
-    gram_request request = {.columns = w->columns, .weights = weights};
-    if (w->sample) {
+    gram_request request = {.columns = w->columns, .weights = weights, .estimate = w->estimate};
+    if (w->estimate.sample) {
         double share = kernels()->summarize(weights, NULL, rows).sum / fmin(w->diagonal[k], w->diagonal[l]);
-        request.sample = 8 + (size_t)((double)w->sample * (isfinite(share) ? fmin(1, share) : 1));
+        request.estimate.sample =
+            8 + (size_t)((double)w->estimate.sample * (isfinite(share) ? fmin(1, share) : 1));
     }
     TRY(linear_gram(cx, w->o->data, request, gram));
     size_t size = objective_size(w->o);
@@ -221,12 +223,13 @@ static void curve_flat_directions(const objective *o, double *hessian) {
     }
 }
 
-status objective_hessian(ctx *cx, const objective *o, const double *curvature, size_t sample,
+status objective_hessian(ctx *cx, const objective *o, const double *curvature, gram_estimate estimate,
                          double *hessian) {
     SCRATCH(tmp, cx);
     size_t size = objective_size(o);
-    hessian_work w = {o, curvature, NULL, o->data->size, sample < o->data->rows ? sample : 0, hessian};
-    if (w.sample) {
+    estimate.sample = estimate.sample < o->data->rows ? estimate.sample : 0;
+    hessian_work w = {o, curvature, NULL, o->data->size, estimate, hessian};
+    if (estimate.sample) {
         double *diagonal = TRY_RAW(cx, tmp, double, size);
         TRY(objective_diagonal(cx, o, curvature, false, diagonal));
         w.diagonal = diagonal;

@@ -63,14 +63,13 @@ status objective_multiply(ctx *, const objective *, const double *curvature, con
 /* The diagonal of the loss's Hessian and, if `with_means`, its rows for the constant column after that. */
 status objective_diagonal(ctx *, const objective *, const double *curvature, bool with_means, double *out);
 
-/* The upper triangle of the Hessian. If `sample` is not 0, it is estimated from about that many rows
- * for each output. */
-status objective_hessian(ctx *, const objective *, const double *curvature, size_t sample, double *hessian);
+/* The upper triangle of the Hessian. A sample is of so many rows for each output. */
+status objective_hessian(ctx *, const objective *, const double *curvature, gram_estimate, double *hessian);
 
 /* Each output's own block of the Hessian, for the first `columns` columns. `diagonal` is from
  * objective_diagonal. */
 status objective_hessian_blocks(ctx *, const objective *, const double *curvature, const double *diagonal,
-                                size_t columns, size_t sample, double *blocks);
+                                size_t columns, gram_estimate, double *blocks);
 
 /* Some changes leave every prediction as it was: an amount added to every class of a softmax, or
  * moved from the intercept to every level of a category. The first function takes them out of a step,

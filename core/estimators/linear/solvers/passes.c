@@ -1,5 +1,6 @@
 #include "core/estimators/linear/solvers/passes.h"
 
+#include "core/estimators/linear/solvers/rough_gram.h"
 #include "core/math/block_sums.h"
 #include "core/math/kernels.h"
 #include "core/math/products.h"
@@ -138,7 +139,7 @@ static status choose_rows(ctx *cx, const linear_data *d, arena *keep, gram_rows 
     g->positions = rows_all(d->rows);
     if (!all)
         return OK;
-    size_t sample = g->request.sample < d->rows ? g->request.sample : 0, count = 0;
+    size_t sample = g->request.estimate.sample < d->rows ? g->request.estimate.sample : 0, count = 0;
     double unit = sample ? kernels()->summarize(all, NULL, d->rows).sum / (double)sample : 0, owed = unit / 2;
     size_t room = (sample ? MIN(d->rows, 2 * sample) : d->rows) + 1;
     uint32_t *chosen = TRY_RAW(cx, keep, uint32_t, room);
@@ -211,6 +212,8 @@ status linear_gram(ctx *cx, const linear_data *d, gram_request request, double *
     SCRATCH(tmp, cx);
     gram_rows g = {d, request};
     TRY(choose_rows(cx, d, tmp, &g));
+    if (request.estimate.rough)
+        return rough_gram(cx, d, g.positions, g.weights, request.y, gram);
     size_t square = request.columns * request.columns;
     size_t sum_count = square + (request.y ? request.columns : 0);
     size_t blocks = divide_up(g.positions.count, GRAM_BLOCK);

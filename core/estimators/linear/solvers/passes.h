@@ -39,11 +39,17 @@ status linear_accumulate(ctx *, const linear_data *, const double *amounts, doub
  * costs to choose a method. */
 double pass_cost(const linear_data *, size_t outputs);
 
+/* How a Gram matrix may fall short of the exact one. */
+typedef struct {
+    size_t sample; /* if not 0, it is from about this many rows, favouring the heavy ones */
+    bool rough;    /* see rough_gram.h */
+} gram_estimate;
+
 typedef struct {
     size_t columns;        /* how many, from the first: the dense ones or all */
     const double *weights; /* for each row, none negative; NULL when all are 1 */
-    size_t sample;         /* if not 0, estimate from about this many rows, favouring the heavy ones */
-    const double *y;       /* if given, X'Wy is written after the matrix */
+    gram_estimate estimate;
+    const double *y; /* if given, X'Wy is written after the matrix */
 } gram_request;
 
 /* The upper triangle of X'WX. */

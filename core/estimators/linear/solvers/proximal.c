@@ -114,12 +114,12 @@ static status update_gram(ctx *cx, proximal *p, const objective *part, const dou
         p->gram = TRY_RAW(cx, p->memory, double, size * size);
     p->rough_steps = fresh && quadratic && part->penalty.l1 > 0 && suits_rough_gram(&p->data);
     if (p->rough_steps) {
-        TRY(rough_gram(cx, &p->data, NULL, p->gram));
+        TRY(rough_gram(cx, &p->data, rows_all(p->data.rows), p->data.samples->weights, NULL, p->gram));
         for (size_t j = 0; j < size; j++)
             p->rough_steps &= isfinite(p->gram[j * (size + 1)] += penalty_curvature(part, j)) != 0;
     }
     if (!p->rough_steps)
-        TRY(objective_hessian(cx, part, curvature, p->sample, p->gram));
+        TRY(objective_hessian(cx, part, curvature, (gram_estimate){p->sample}, p->gram));
     mirror_triangle(p->gram, size, true);
     return OK;
 }

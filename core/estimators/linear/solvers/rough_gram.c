@@ -3,7 +3,8 @@
  * different table, and its error grows only with the square root of the condition number.
  *
  * It earns its place on tables of embeddings: on 10,000 rows of 768 columns, a whole training request takes
- * 28% less processor time with it for Ridge, and 24% less for Lasso. */
+ * 28% less processor time with it for Ridge, and 24% less for Lasso. On 20,000 rows of 800 correlated
+ * columns, logistic regression takes half as long. */
 #include "core/estimators/linear/solvers/rough_gram.h"
 
 #include "core/base/pool.h"
@@ -33,6 +34,8 @@ static status round_columns(ctx *cx, void *argument, size_t first, size_t end) {
     double column[BLOCK];
     size_t n = b->rows.count;
     for (size_t j = first; j < end; j++) {
+        if (j + 1 < end)
+            linear_data_prefetch(d, j + 1, b->rows);
         linear_data_column(d, j, b->rows, column);
         if (b->roots)
             kernels()->multiply(column, column, b->roots, n);
@@ -52,20 +55,23 @@ static status multiply_columns(ctx *cx, void *argument, size_t first, size_t end
     return OK;
 }
 
-status rough_gram(ctx *cx, const linear_data *d, const double *y, double *gram) {
+status rough_gram(ctx *cx, const linear_data *d, row_set positions, const double *weights, const double *y,
+                  double *gram) {
     SCRATCH(tmp, cx);
     double roots[BLOCK], weighted_y[BLOCK];
-    rounded_block b = {d, .roots = d->samples->weights ? roots : NULL, .y = y ? weighted_y : NULL,
-                       .gram = gram};
+    uint32_t rows[BLOCK];
+    rounded_block b = {d, .roots = weights ? roots : NULL, .y = y ? weighted_y : NULL, .gram = gram};
     b.values = TRY_RAW(cx, tmp, int16_t, STRIDE * d->size);
     b.units = TRY_RAW(cx, tmp, double, d->size);
     memset(gram, 0, d->size * (d->size + (y != NULL)) * sizeof *gram);
-    for (size_t first = 0; first < d->rows; first += BLOCK) {
-        b.rows = rows_slice(source_rows(d), first, BLOCK);
-        for (size_t i = 0; i < b.rows.count; i++) {
-            roots[i] = sqrt(sample_weight(d->samples, first + i));
-            weighted_y[i] = y ? roots[i] * y[first + i] : 0;
+    for (size_t first = 0; first < positions.count; first += BLOCK) {
+        row_set some = rows_slice(positions, first, BLOCK);
+        for (size_t i = 0; i < some.count; i++) {
+            rows[i] = (uint32_t)row_at(source_rows(d), row_at(some, i));
+            roots[i] = weights ? sqrt(weights[first + i]) : 1;
+            weighted_y[i] = y ? roots[i] * y[row_at(some, i)] : 0;
         }
+        b.rows = (row_set){.index = rows, .count = some.count};
         TRY(parallel_ranges(cx, d->size, COLUMNS_PER_TASK, round_columns, &b));
         TRY(parallel_ranges(cx, d->size, COLUMNS_PER_TASK, multiply_columns, &b));
     }
