@@ -84,13 +84,25 @@ static inline bool vec_any(vec_mask condition) {
 #endif
 }
 
-/* Both give `b` where `a` is NaN. */
+/* Both give `b` where `a` is NaN. Compilers do not find the one instruction that does this. */
 static inline vec vec_min(vec a, vec b) {
+#if VEC_BYTES == 64
+    return _mm512_min_pd(a, b);
+#elif VEC_BYTES == 32
+    return _mm256_min_pd(a, b);
+#else
     return vec_select(a < b, a, b);
+#endif
 }
 
 static inline vec vec_max(vec a, vec b) {
+#if VEC_BYTES == 64
+    return _mm512_max_pd(a, b);
+#elif VEC_BYTES == 32
+    return _mm256_max_pd(a, b);
+#else
     return vec_select(a > b, a, b);
+#endif
 }
 
 static inline vec vec_abs(vec a) {

@@ -7,6 +7,7 @@ import sys
 import cluster
 import drift
 import explain
+import features
 import footprint
 import imported
 import ingest
@@ -52,7 +53,8 @@ def main() -> None:
     parser.add_argument("--table", action="append", default=[], metavar="FILE:TARGET", help="train on your own CSV")
     arguments = parser.parse_args()
     races = [footprint.latency_races(), train.races(arguments.table), serve.races(), ingest.races(), routes.races(),
-             imported.races(), explain.races(), outcomes.races(), drift.races(), footprint.races(), cluster.races()]
+             features.races(), imported.races(), explain.races(), outcomes.races(), drift.races(), footprint.races(),
+             cluster.races()]
     chosen = [(name, run) for race in races for name, run in race if all(word in name for word in arguments.words)]
     if arguments.list or not chosen:
         print("\n".join(name for name, _ in chosen) or "No row matches.")

@@ -64,6 +64,15 @@ def correlated(rows: int, columns: int, classes: int) -> Table:
     return with_target(x, x @ random.normal(size=columns), classes)
 
 
+def mixed(rows: int, columns: int, classes: int) -> Table:
+    """Correlated columns, of which a third are skewed and a third are small counts."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, 40)) @ random.normal(0, 0.14, (40, columns)) + random.normal(0, 0.5, (rows, columns))
+    x[:, 1::3] = np.exp(x[:, 1::3])
+    x[:, 2::3] = np.clip(x[:, 2::3].round() + 1, 0, 4)
+    return with_target(x, x @ (random.normal(size=columns) / x.std(axis=0)), classes)
+
+
 def categorical(rows: int, columns: int, classes: int) -> Table:
     random = np.random.default_rng(0)
     sizes = np.geomspace(2, 200, columns - 2).astype(int)
@@ -107,7 +116,7 @@ def from_file(path: str, target: str) -> Table:
 
 MAKERS: dict[str, Callable[[int, int, int], Table]] = {
     "plain": plain, "skewed": skewed, "discrete": discrete, "correlated": correlated, "categorical": categorical,
-    "sparse": words, "amounts": amounts, "text": sentences,
+    "mixed": mixed, "sparse": words, "amounts": amounts, "text": sentences,
     "cancer": lambda *_: Table(*datasets.load_breast_cancer(return_X_y=True)),
     "digits": lambda *_: Table(*datasets.load_digits(return_X_y=True)),
     "diabetes": lambda *_: Table(*datasets.load_diabetes(return_X_y=True)),

@@ -138,11 +138,17 @@ typedef struct {
     size_t count;
 } cut_list;
 
+/* Two bins are added together first, which halves the chain of additions that wait on one another. */
 static void list_cuts(const gradient_sums *bins, size_t count, cut_list *out) {
     gradient_sums left = {0};
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++)
-        out->lefts[i] = left += bins[i];
+#pragma GCC unroll 4
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        left += bins[i] + bins[i + 1];
+        out->lefts[i] = left - bins[i + 1];
+        out->lefts[i + 1] = left;
+    }
+    if (count % 2)
+        out->lefts[count - 1] = left + bins[count - 1];
     memset(out->lefts + count, 0, LANES * sizeof left);
     out->count = count;
 }
