@@ -56,7 +56,7 @@ static status choose_by_type(ctx *cx, const step_config *config, const table *in
     const column *sparse = NULL;
     for (uint32_t j = 0; j < in->count; j++) {
         sparse = in->columns[j].type == COLUMN_SPARSE ? &in->columns[j] : sparse;
-        if ((takes & NUMBERS ? takes | numbers : takes) & type_set_of(&in->columns[j]))
+        if ((takes & NUMBERS ? takes | (numbers & s->accepts) : takes) & type_set_of(&in->columns[j]))
             chosen[(*count)++] = j;
     }
     if (sparse && (takes & NUMBERS) && *count == 0)

@@ -88,6 +88,12 @@ CONTRACT(a_step_takes_degenerate_columns) {
     }
 }
 
+CONTRACT(a_step_left_to_choose_takes_only_columns_that_it_accepts) {
+    const char *rows = "1,2024-01-10,red,0\n2,2024-03-05,blue,1\n4,2024-02-11,red,3\n";
+    const table *data = table_from_csv(format("a,day,colour,y\n%s%s%s", rows, rows, rows));
+    ck_assert_uint_eq(try_params(all_steps[_i], data, ""), 1);
+}
+
 CONTRACT(a_step_gives_a_row_alone_what_it_gives_a_batch) {
     const table *data = untidy_table(150);
     const model *m = fit(data, request_with(all_steps[_i], ""));
