@@ -42,6 +42,7 @@ TEST(slow_evaluations_hold_up_nothing_else_and_end_with_their_clients) {
     for (size_t i = 0; i < COUNT_OF(callers); i++)
         callers[i] = begin_raw(
             d, "GET /v1/models/slow/boundary?x=a&y=b&resolution=500 HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    EVENTUALLY(series_value(d, "fitd_http_requests_waiting") > 30);
     upload_sample(d, "wave");
     ask(d, 200, "POST", "/v1/models/iris/predict", "{'dataset':'iris'}");
     get(d, "/v1/models/iris/confusion");
