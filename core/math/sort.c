@@ -101,3 +101,20 @@ size_t count_below(const double *values, size_t count, double limit) {
         base += base[count / 2 - 1] < limit ? count / 2 : 0;
     return (size_t)(base - values) + (*base < limit);
 }
+
+/* Several searches advance together, so that their loads overlap. */
+void count_below_each(const double *values, size_t count, const double *limits, size_t n, uint32_t *out) {
+    enum { TOGETHER = 8 };
+    size_t i = 0;
+    for (; count && i + TOGETHER <= n; i += TOGETHER) {
+        size_t below[TOGETHER] = {0};
+        for (size_t left = count; left > 1; left -= left / 2)
+#pragma GCC unroll 8
+            for (size_t k = 0; k < TOGETHER; k++)
+                below[k] += left / 2 & -(size_t)(values[below[k] + left / 2 - 1] < limits[i + k]);
+        for (size_t k = 0; k < TOGETHER; k++)
+            out[i + k] = (uint32_t)below[k] + (values[below[k]] < limits[i + k]);
+    }
+    for (; i < n; i++)
+        out[i] = (uint32_t)count_below(values, count, limits[i]);
+}

@@ -14,3 +14,6 @@ size_t drop_missing(double *values, size_t count);
 
 /* How many of the ascending `values` are below `limit`. */
 size_t count_below(const double *values, size_t count, double limit);
+
+/* The same for each of `n` limits, several times as fast as one by one. */
+void count_below_each(const double *values, size_t count, const double *limits, size_t n, uint32_t *out);

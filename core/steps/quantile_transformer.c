@@ -53,12 +53,12 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
     return OK;
 }
 
-static double share_below(const quantile_map *m, double value) {
+/* `above` is the first quantile that is not below the value. */
+static double share_below(const quantile_map *m, double value, size_t above) {
     const double *q = m->quantiles;
     size_t last = m->count - 1;
     if (value <= q[0] || value >= q[last])
         return value > q[0];
-    size_t above = count_below(q, m->count, value);
     if (q[above] > value)
         return ((double)above - (q[above] / 2 - value / 2) / (q[above] / 2 - q[above - 1] / 2)) /
                (double)last;
@@ -70,8 +70,11 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
     const quantile_map *m = state;
     const double *values = block_input(b, 0);
     double *out = block_output(b, 0);
+    SCRATCH(tmp, cx);
+    uint32_t *places = TRY_RAW(cx, tmp, uint32_t, b->rows);
+    count_below_each(m->quantiles, m->count, values, b->rows, places);
     for (size_t i = 0; i < b->rows; i++)
-        out[i] = isnan(values[i]) ? NAN : share_below(m, values[i]);
+        out[i] = isnan(values[i]) ? NAN : share_below(m, values[i], places[i]);
     for (size_t i = 0; m->normal && i < b->rows; i++)
         out[i] = isnan(out[i]) ? NAN : normal_quantile(MIN(MAX(out[i], LEAST_TAIL), 1 - LEAST_TAIL));
     return OK;

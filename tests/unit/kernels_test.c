@@ -90,6 +90,26 @@ LOOP_TEST(kernels_match_plain_loops, SIMD_AVX512 + 1) {
                       "length %zu", n);
 }
 
+TEST(many_searches_find_what_a_count_does) {
+    enum { LIMITS = 21 };
+    rng r = {6};
+    size_t wrong = 0;
+    for (size_t n = 0; n < 70; n++) {
+        double *values = draws(&r, n), *limits = draws(&r, LIMITS);
+        uint32_t found[LIMITS];
+        MUST(sort_reals(test_cx, values, NULL, n));
+        limits[0] = NAN;
+        limits[1] = n ? values[n / 2] : 0;
+        count_below_each(values, n, limits, LIMITS, found);
+        for (size_t k = 0; k < LIMITS; k++) {
+            for (size_t i = 0; i < n; i++)
+                found[k] -= values[i] < limits[k];
+            wrong += found[k] != 0;
+        }
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+
 TEST(sorting_is_ascending_and_stable) {
     rng r = {5};
     for (size_t n = 0; n < 300000; n = 3 * n + 1) {

@@ -8,7 +8,6 @@ enum {
     QUANTILE_ROWS = 200000, /* scikit-learn's limit on the rows that bin edges are taken from */
     ENCODE_ROWS = 16384,    /* in one parallel task */
     CHUNK = 512,            /* rows read at a time, through a buffer on the stack */
-    SEARCHES = 8,           /* binary searches that advance together */
 };
 
 typedef struct {
@@ -169,18 +168,10 @@ static status form_groups(ctx *cx, binned_table *t, size_t width, arena *keep) {
     return OK;
 }
 
-/* Several binary searches advance together, so that their loads overlap. */
 static void encode_numbers(const binned_column *c, const double *values, size_t count, uint32_t *bins) {
-    size_t first_step = (size_t)1 << (63 - __builtin_clzll(c->bin_count - 1));
-    for (size_t i = 0; i < count; i += SEARCHES) {
-        size_t below[SEARCHES] = {0};
-        for (size_t step = first_step; step; step /= 2)
-#pragma GCC unroll 8
-            for (size_t k = 0; k < SEARCHES; k++)
-                below[k] += step & -(size_t)(c->thresholds[below[k] + step - 1] < values[i + k]);
-        for (size_t k = 0; k < MIN(SEARCHES, count - i); k++)
-            bins[i + k] = isnan(values[i + k]) ? MISSING_BIN : (uint32_t)below[k] + 1;
-    }
+    count_below_each(c->thresholds, c->bin_count - 2, values, count, bins);
+    for (size_t i = 0; i < count; i++)
+        bins[i] = isnan(values[i]) ? MISSING_BIN : bins[i] + 1;
 }
 
 static void encode_chunk(const binned_column *c, const double *values, size_t first, size_t count) {
@@ -202,7 +193,7 @@ static status encode(ctx *cx, void *argument, size_t index) {
     const design *x = &b->samples->x;
     const column_group *group = &t->groups[index % t->group_count];
     size_t start = index / t->group_count * ENCODE_ROWS;
-    double values[CHUNK] = {0};
+    double values[CHUNK];
     for (size_t first = start; first < MIN(start + ENCODE_ROWS, t->rows); first += CHUNK) {
         row_set rows = rows_slice(x->rows, first, CHUNK);
         for (const binned_column *c = t->columns + group->first; c < t->columns + group->first + group->count;
