@@ -180,6 +180,20 @@ static double rate_cuts(const scan *s, cut_list *cuts) {
     return most;
 }
 
+static gradient_sums sum_bins(const gradient_sums *bins, size_t count) {
+    enum { PER_VECTOR = LANES / 2 };
+    vec_mask several = {0};
+    gradient_sums sum = {0};
+    size_t i = 0;
+    for (; i + PER_VECTOR <= count; i += PER_VECTOR)
+        several += (vec_mask)vec_load((const double *)(bins + i));
+    for (size_t k = 0; k < PER_VECTOR; k++)
+        sum += (gradient_sums){several[2 * k], several[2 * k + 1]};
+    for (; i < count; i++)
+        sum += bins[i];
+    return sum;
+}
+
 /* Picks among the bins that have rows, so that every draw parts the node's own range. */
 static void try_random_cut(const scan *s, const gradient_sums *bins, size_t from, size_t bin_count) {
     size_t low = 1, high = bin_count - 1;
@@ -188,10 +202,7 @@ static void try_random_cut(const scan *s, const gradient_sums *bins, size_t from
     while (low < high && bins[high][HESSIAN] == 0)
         high--;
     size_t cut = low + (size_t)((s->draw >> 32) * (high - low) >> 32);
-    gradient_sums left = {0};
-    for (size_t bin = from; bin <= cut; bin++)
-        left += bins[bin];
-    if (offer(s, left)) {
+    if (offer(s, sum_bins(bins + from, cut + 1 - from))) {
         s->best->cut = (uint32_t)cut;
         s->best->missing_right = from > 0;
     }
