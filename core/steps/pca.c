@@ -14,7 +14,7 @@
 
 enum {
     LARGEST_DECOMPOSED = 4096, /* LAPACK cannot be cancelled, and takes about ten seconds at this size */
-    TILE = 256,                /* rows, or columns, that are centred at a time; they stay in the cache */
+    TILE = 264, /* rows, or columns, that are centred at a time: an odd number of cache lines */
     MOST_PARTS = 8,
     ROOM_FOR_PARTS = 1 << 23, /* in doubles: a large matrix is summed in fewer parts */
 };
@@ -130,8 +130,9 @@ static status decompose(ctx *cx, const centred_columns *x, double share, arena *
     SCRATCH(tmp, cx);
     size_t size = MIN(x->rows, x->width), blocks = divide_up(MAX(x->rows, x->width), TILE);
     double *matrix = TRY_RAW(cx, tmp, double, size *size), total = 0;
+    size_t room = clamp_size(x->rows * x->width / 2, ROOM_FOR_PARTS / 4, ROOM_FOR_PARTS);
     block_sum products = {.blocks = blocks,
-                          .parts = clamp_size(ROOM_FOR_PARTS / (size * size), 1, MIN(blocks, MOST_PARTS)),
+                          .parts = clamp_size(room / (size * size), 1, MIN(blocks, MOST_PARTS)),
                           .sum_count = size * size,
                           .scratch_size = size * TILE,
                           .add_block = add_products,
