@@ -75,9 +75,8 @@ def growth(estimator: str, rows: int) -> Result:
     return Result(f"{times[1] / times[0]:.1f} times as long", "limit 15 times", 15 * times[0] / times[1], 1)
 
 
-def latency_races() -> Races:
-    """For running first. After other rows have freed much memory and disk, a virtual machine's host may stall it."""
-    yield "limit: p99 of 1000 predictions a second while training", latency_while_training
+def latency_races(when: str) -> Races:
+    yield f"limit: p99 of 1000 predictions a second while training, run {when}", latency_while_training
 
 
 def races() -> Races:

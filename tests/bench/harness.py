@@ -108,7 +108,7 @@ class Daemon:
     def job(self, path: str, **request: Any) -> bytes:
         return self.send(f"{path}?wait=600", json.dumps({"dataset": "table", "target": "y"} | request).encode())
 
-    def train(self, estimator: str, **request: Any) -> bytes:
+    def train(self, estimator: Optional[str], **request: Any) -> bytes:
         return self.job("/v1/models", **{"name": "model", "estimator": estimator, "promote": True} | request)
 
     def memory(self, field: str) -> int:

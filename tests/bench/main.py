@@ -25,6 +25,7 @@ FAMILIES = {
     "Training: kernels, neighbours and networks": "^train (SV|KNeighbors|MLP)",
     "Training: naive Bayes": r"^train \w+NB",
     "Training: linear models": "^train",
+    "The automatic model": "^automatic",
     "Serving one row": "^serve .* 1 row",
     "Serving batches": "^serve|^imported",
     "Ingest": "^ingest",
@@ -52,9 +53,9 @@ def main() -> None:
     parser.add_argument("--list", action="store_true", help="only name the rows")
     parser.add_argument("--table", action="append", default=[], metavar="FILE:TARGET", help="train on your own CSV")
     arguments = parser.parse_args()
-    races = [footprint.latency_races(), train.races(arguments.table), serve.races(), ingest.races(), routes.races(),
-             features.races(), imported.races(), explain.races(), outcomes.races(), drift.races(), footprint.races(),
-             cluster.races()]
+    races = [footprint.latency_races("first"), train.races(arguments.table), serve.races(), ingest.races(),
+             footprint.latency_races("after ingest"), routes.races(), features.races(), imported.races(),
+             explain.races(), outcomes.races(), drift.races(), footprint.races(), cluster.races()]
     chosen = [(name, run) for race in races for name, run in race if all(word in name for word in arguments.words)]
     if arguments.list or not chosen:
         print("\n".join(name for name, _ in chosen) or "No row matches.")

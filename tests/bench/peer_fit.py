@@ -1,4 +1,4 @@
-"""peer_fit.py JOB_JSON: prints the seconds and test score of split + fit + scoring both parts.
+"""peer_fit.py JOB_JSON: prints the seconds and test score of split + fit + scoring both parts, and the fit's share.
 
 It prints nothing if the peer lacks the estimator, and dies if a run outlasts the job's "limit".
 """
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from harness import fastest
+from harness import fastest, timed
 
 job = json.loads(sys.argv[1])
 name, params, coded = job["estimator"], job["params"], list(range(job["categories"]))
@@ -25,6 +25,10 @@ def find(wanted: str) -> Any:
 
 
 def estimator() -> Any:
+    if job["peer"] == "CatBoost":
+        catboost = import_module("catboost")
+        kind = catboost.CatBoostClassifier if job["classifies"] else catboost.CatBoostRegressor
+        return kind(verbose=False, allow_writing_files=False, cat_features=coded)
     if job["peer"] == "LightGBM":
         lightgbm = import_module("lightgbm")
         kind = lightgbm.LGBMClassifier if "Classifier" in name else lightgbm.LGBMRegressor
@@ -58,19 +62,23 @@ def main() -> None:
     model, split = estimator(), import_module("sklearn.model_selection").train_test_split
     x = sparse.load_npz(f"{job['folder']}/x.npz") if job["sparse"] else np.load(f"{job['folder']}/x.npy")
     x = x[:, 0].astype(object) if x.dtype.kind == "U" else x
-    y, scores = np.load(f"{job['folder']}/y.npy"), []
+    if job["peer"] == "CatBoost":
+        x = import_module("pandas").DataFrame(x).astype(dict.fromkeys(coded, int))
+    y, scores, fits = np.load(f"{job['folder']}/y.npy"), [], []
     metrics = import_module("sklearn.metrics")  # a generalised linear model's own score is not R²
-    score = metrics.accuracy_score if import_module("sklearn.base").is_classifier(model) else metrics.r2_score
+    score = metrics.accuracy_score if job["classifies"] else metrics.r2_score
     options = {"categorical_feature": coded} if coded and job["peer"] == "LightGBM" else {}
 
     def run(seed: int) -> None:
         signal.setitimer(signal.ITIMER_REAL, job["limit"])
         x_train, x_test, y_train, y_test = split(x, y, random_state=seed)
-        model.fit(x_train, y_train, **options).score(x_train, y_train)
+        fits.append(timed(lambda: model.fit(x_train, y_train, **options)))
+        model.score(x_train, y_train)
         scores.append(score(y_test, model.predict(x_test)))
         signal.setitimer(signal.ITIMER_REAL, 0)
 
-    print(fastest(run), scores[0])
+    seconds = fastest(run)
+    print(seconds, scores[0], min(fits) / seconds)
 
 
 main()

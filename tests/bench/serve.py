@@ -103,7 +103,22 @@ def race(estimator: str, form: str) -> Result:
     return Result(f"{ours:,.0f}/s", f"ONNX Runtime {theirs:,.0f}/s", ours / theirs, goal)
 
 
+def automatic_model() -> Result:
+    table = tables.plain(20_000, 30, 2)
+    with scratch() as folder, Daemon() as fitd:
+        files = [folder / str(i) for i in range(2000)]
+        for file, body in zip(files, bodies(FORMS[0])[1]):
+            file.write_bytes(body)
+        fitd.upload(table.file())
+        fitd.train(None)
+        fitd.command[:0] = SERVER_CORE
+        fitd.restart()
+        ours = requests_per_second(f"http://127.0.0.1:{fitd.port}/v1/models/model/predict", files, False)
+    return Result(f"{ours:,.0f}/s", "5,000/s", ours / 5000, 1)
+
+
 def races() -> Races:
+    yield "automatic model of 20000x30, serving one row", automatic_model
     for estimator, forms in WORKLOADS.items():
         for form in forms:
             yield f"serve {estimator}, {form}", partial(race, estimator, form)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from functools import partial
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -73,6 +73,18 @@ WORKLOADS = [
 ]
 
 
+# For the automatic model, which races CatBoost's defaults.
+AUTOMATIC_TABLES = [("mixed", 1000, 12, 0), ("categorical", 2000, 8, 2), ("skewed", 10_000, 20, 4),
+                    ("amounts", 50_000, 20, 0), ("categorical", 50_000, 12, 2)]
+
+
+class PeerRun(NamedTuple):
+    seconds: float
+    score: float
+    fit_share: float  # the rest is its split and scoring
+    name: str
+
+
 def full_name(estimator: str, classes: int) -> str:
     family = estimator in (FOREST, BOOSTING, TREE, "ExtraTrees", "AdaBoost", "Bagging")
     return estimator + ("Classifier" if classes else "Regressor") if family else estimator
@@ -88,33 +100,40 @@ def recipe(workload: str) -> dict[str, Any]:
             "steps": [{"step": step, "params": STEP_PARAMS.get(step, {})} for step in steps]}
 
 
-def fastest_peer(estimator: str, table: tables.Table) -> tuple[float, float, str]:
-    """Seconds, score and name. A peer is stopped once it is far behind the best so far."""
+def peers_for(estimator: str, table: tables.Table) -> dict[str, str]:
+    """Each with its Python."""
+    if estimator == "auto":
+        return {"CatBoost": os.environ["CATBOOST_PYTHON"]}
     boosters = ["LightGBM"] if table.categories else ["XGBoost", "LightGBM"]
     peers = dict.fromkeys(boosters if BOOSTING in estimator else [], sys.executable)
-    peers |= {"oneDAL": os.environ["INTEL_PYTHON"], "scikit-learn": sys.executable}
-    results: list[tuple[float, float, str]] = []
+    return peers | {"oneDAL": os.environ["INTEL_PYTHON"], "scikit-learn": sys.executable}
+
+
+def fastest_peer(estimator: str, table: tables.Table) -> PeerRun:
+    """A peer is stopped once it is far behind the best so far."""
+    results: list[PeerRun] = []
     with scratch() as folder:
         is_sparse = sparse.issparse(table.x)
         (partial(sparse.save_npz, compressed=False) if is_sparse else np.save)(folder / "x", table.x)
         np.save(folder / "y", table.y)
-        for peer, python in peers.items():
-            job = {"peer": peer, **recipe(estimator), "folder": str(folder),
+        for peer, python in peers_for(estimator, table).items():
+            job = {"peer": peer, **recipe(estimator), "folder": str(folder), "classifies": table.y.dtype.kind == "i",
                    "sparse": is_sparse, "categories": table.categories,
-                   "limit": 0.5 + 1.5 * min(results)[0] if results else 0}
+                   "limit": 0.5 + 1.5 * min(results).seconds if results else 0}
             command = [python, "-W", "ignore", str(HERE / "peer_fit.py"), json.dumps(job)]
             ended = subprocess.run(command, stdout=subprocess.PIPE, text=True)
             assert ended.returncode in (0, -signal.SIGALRM), f"{peer} failed"
             if printed := ended.stdout.split():
-                results.append((float(printed[0]), float(printed[1]), peer))
+                results.append(PeerRun(float(printed[0]), float(printed[1]), float(printed[2]), peer))
     return min(results)
 
 
 def race(estimator: str, make: Callable[[], tuple[tables.Table, bytes]]) -> Result:
     table, file = make()
-    theirs, their_score, peer = fastest_peer(estimator, table)
+    peer = fastest_peer(estimator, table)
     is_sparse, replies = sparse.issparse(table.x), []
-    request = recipe(estimator) | {"target": "label" if is_sparse else "y"}
+    request: dict[str, Any] = {"estimator": None} if estimator == "auto" else recipe(estimator)
+    request["target"] = "label" if is_sparse else "y"
     with Daemon() as fitd:
         fitd.upload(file, "format=libsvm" if is_sparse else "")
         ours = fastest(lambda seed: replies.append(fitd.train(split={"random_state": seed}, **request)))
@@ -122,16 +141,23 @@ def race(estimator: str, make: Callable[[], tuple[tables.Table, bytes]]) -> Resu
     score = test.get("accuracy", test.get("r2"))
     # Randomised learners differ by chance, the more so on few test rows.
     slack = max(0.03 if "SGD" in estimator or estimator == "Perceptron" else 0.01, 1 / len(table.y) ** 0.5)
-    ratio = theirs / ours if score > their_score - slack else 0
-    return Result(f"{duration(ours)}, score {score:.3f}", f"{peer} {duration(theirs)}, {their_score:.3f}", ratio,
-                  3 if BOOSTING in estimator else 2)
+    ratio = peer.seconds / ours if score > peer.score - slack else 0
+    theirs = f"{peer.name} {duration(peer.seconds)} (fit {peer.fit_share:.0%}), {peer.score:.3f}"
+    return Result(f"{duration(ours)}, score {score:.3f}", theirs, ratio, 3 if BOOSTING in estimator else 2)
+
+
+def describe(kind: str, rows: int, columns: int, classes: int) -> str:
+    return f"{kind} {rows}x{columns}" + (f", {classes} classes" if classes > 2 else "")
 
 
 def races(own_tables: list[str]) -> Races:
     for kind, rows, columns, classes, estimators in WORKLOADS:
-        shape = f"{kind} {rows}x{columns}" + (f", {classes} classes" if classes > 2 else "")
+        shape = describe(kind, rows, columns, classes)
         for name in (full_name(estimator, classes) for estimator in estimators):
             yield f"train {name}, {shape}", partial(race, name, partial(tables.make, kind, rows, columns, classes))
+    for recipe_of_table in AUTOMATIC_TABLES:
+        make = partial(tables.make, *recipe_of_table)
+        yield f"automatic model, {describe(*recipe_of_table)}", partial(race, "auto", make)
     for own in own_tables:
         table = tables.from_file(*own.rsplit(":", 1))
         classes = table.y.dtype.kind == "i"
