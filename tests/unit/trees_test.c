@@ -156,6 +156,14 @@ LOOP_TEST(the_out_of_bag_score_is_near_the_held_out_one, 2) {
     ASSERT_CLOSE(number_at(document, "fitted.oob_score"), number_at(document, "metrics.test.r2"), 0.05);
 }
 
+LOOP_TEST(an_out_of_bag_score_says_when_it_ignores_the_split, 2) {
+    const char *request = format("{'target':'y','estimator':'RandomForestRegressor','params':{'oob_score':"
+                                 "true},'split':{'shuffle':%s}}",
+                                 _i ? "false" : "true");
+    const cJSON *document = document_of(fit(synthetic_table((synthetic){200, 4, .seed = 3}), request));
+    ck_assert_int_eq(strstr(json_string(at(document, "warnings")), "oob_ignores_split") != NULL, _i);
+}
+
 TEST(ensembles_nest_any_estimator_and_store_it) {
     const table *classes = synthetic_table((synthetic){200, 3, 3, .seed = 2, .untidy = true});
     const table *amounts = synthetic_table((synthetic){200, 3, .seed = 2, .untidy = true, .positive = true});

@@ -242,6 +242,11 @@ static status score_out_of_bag(ctx *cx, const bagging *b) {
                  "Every member drew %zu of the %zu rows, so \"oob_score\" leaves them out. Raise "
                  "\"n_estimators\".",
                  rows - scored, rows);
+    if (!rows_are_independent(s->keys))
+        ctx_warn(cx, "oob_ignores_split",
+                 "Members draw single rows, so \"oob_score\" judges rows whose %s were learnt from, and may "
+                 "flatter the model. Go by \"metrics.test\".",
+                 s->keys.times ? "neighbours in time" : "groups");
     double score = s->classes ? hits / (double)scored : spread > 0 ? 1 - error / spread : error == 0;
     return scored ? record_number(cx, &b->ensemble.predictor->record, "oob_score", score, b->keep) : OK;
 }
