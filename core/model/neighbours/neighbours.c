@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "core/base/pool.h"
 #include "core/math/kernels.h"
 
 static double largest_size(const double *values, size_t count) {
@@ -18,29 +19,41 @@ static void multiply_all(double *values, size_t count, double factor) {
         values[i] *= factor;
 }
 
-/* The rows as points, but for `scale`. */
-static status read_points(ctx *cx, const neighbours *m, const design *x, arena *keep, double **out) {
-    enum { ROWS_IN_CACHE = 256 };
+typedef struct {
+    const neighbours *m;
+    const design *x;
+    double scale, *points;
+} point_reading;
+
+static status read_some_points(ctx *cx, void *argument, size_t first, size_t end) {
+    const point_reading *r = argument;
+    const neighbours *m = r->m;
     size_t width = m->width + m->cosine;
-    double *points = *out = TRY_RAW(cx, keep, double, size_product(x->rows.count, width));
-    for (size_t first = 0; first < x->rows.count; first += ROWS_IN_CACHE) {
-        design part = design_slice(x, first, ROWS_IN_CACHE);
-        design_fill(&part, points + first * width, width, 1);
-        TRY(ctx_poll(cx));
-    }
-    for (double *row = points; m->cosine && row < points + x->rows.count * width; row += width) {
+    double *points = r->points + first * width;
+    design part = design_slice(r->x, first, end - first);
+    design_fill(&part, points, width, 1);
+    for (double *row = points; m->cosine && row < r->points + end * width; row += width) {
         multiply_all(row, m->width, scale_below_two(row, m->width));
         double length = sqrt(kernels()->dot(row, row, m->width));
         multiply_all(row, m->width, length > 0 ? 1 / length : 0);
         row[m->width] = length == 0;
     }
+    multiply_all(points, (end - first) * width, r->scale);
     return OK;
+}
+
+static status read_points(ctx *cx, const neighbours *m, const design *x, double scale, arena *keep,
+                          double **out) {
+    enum { ROWS_IN_CACHE = 256 };
+    *out = TRY_RAW(cx, keep, double, size_product(x->rows.count, m->width + m->cosine));
+    return parallel_ranges(cx, x->rows.count, ROWS_IN_CACHE, read_some_points,
+                           &(point_reading){m, x, scale, *out});
 }
 
 status neighbours_store_rows(ctx *cx, neighbours *m, const design *x, arena *keep) {
     double *values;
     m->width = x->width;
-    TRY(read_points(cx, m, x, keep, &values));
+    TRY(read_points(cx, m, x, 1, keep, &values));
     m->points = (point_cloud){x->rows.count, m->width + m->cosine, values, m->points.power};
     m->scale = scale_below_two(values, m->points.count * m->points.width);
     multiply_all(values, m->points.count * m->points.width, m->scale);
@@ -71,8 +84,7 @@ static status predict(ctx *cx, const void *model, const design *x, double *out) 
     const neighbours *m = model;
     SCRATCH(tmp, cx);
     double *queries;
-    TRY(read_points(cx, m, x, tmp, &queries));
-    multiply_all(queries, x->rows.count * m->points.width, m->scale);
+    TRY(read_points(cx, m, x, m->scale, tmp, &queries));
     neighbour_search search = {&m->points, &m->index, queries, x->rows.count,     m->k,
                                vote,       m,         out,     MAX(m->classes, 1)};
     return neighbours_find(cx, &search);
