@@ -148,7 +148,8 @@ static status persist_steps(archive *ar, member *m, arena *scratch, unsigned *ta
     }
     ar->columns = seen;
     bool has_steps = m->steps != NULL;
-    TRY(archive_flag(ar, &has_steps));
+    if (ar->format >= 2)
+        TRY(archive_flag(ar, &has_steps));
     if (!has_steps)
         return OK;
     TRY(archive_list(ar, &m->steps, 1));
@@ -164,10 +165,9 @@ static status persist_member(archive *ar, member *m) {
     TRY(archive_array(ar, &m->features, m->feature_count));
     archive inner = *ar;
     unsigned tags = m->predictor.tags;
-    if (ar->format >= 2) {
-        TRY(persist_steps(&inner, m, tmp, &tags));
+    TRY(persist_steps(&inner, m, tmp, &tags));
+    if (ar->format >= 2)
         TRY(calibration_persist(&inner, &m->calibration));
-    }
     inner.width = m->predictor.width;
     TRY(archive_size(&inner, &inner.width, INT32_MAX));
     TRY(predictor_persist(&inner, &m->predictor));

@@ -1,7 +1,9 @@
 /* What each release stored must open in this one and give the same answers. See tests/fixtures/write. */
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "core/estimators/registry.h"
+#include "core/pipeline/model_import.h"
 #include "core/steps/registry.h"
 #include "tests/support/client.h"
 
@@ -93,6 +95,26 @@ LOOP_TEST(old_exported_files_predict_the_same, count_files(RELEASES)) {
         }
     }
     ck_assert(imports > 0 && predictions >= imports);
+}
+
+LOOP_TEST(a_forged_old_ensemble_is_refused_or_can_be_stored, count_files(RELEASES)) {
+    span file = read_file(format("%s/models/bagging-classifier.fitd", unpack((size_t)_i).folder));
+    size_t body = file.size - sizeof(XXH64_hash_t), refused = 0, unstorable = 0;
+    for (size_t at = 0; at < body; at++) {
+        SCRATCH(tmp, test_cx);
+        BUFFER(forged, test_cx);
+        BUFFER(stored, test_cx);
+        buffer_add(&forged, file.data, body);
+        forged.data[at] ^= 0x20;
+        buffer_add(&forged, &(XXH64_hash_t){XXH3_64bits(forged.data, body)}, sizeof(XXH64_hash_t));
+        model *m;
+        if (model_import(test_cx, buffer_span(&forged), tmp, &m) == OK)
+            unstorable += model_save(test_cx, m, &stored) != OK;
+        else
+            refused++;
+    }
+    ck_assert(refused > 0 && refused < body);
+    ck_assert_uint_eq(unstorable, 0);
 }
 
 static void note_contents(const cJSON *document, cJSON *names) {
