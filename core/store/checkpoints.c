@@ -7,8 +7,8 @@
 
 #include "core/store/database.h"
 
-/* SQLite's own default, but for large pages, of which that many would leave a large upload in the WAL, and the next
- * to extend it. */
+/* SQLite's own default, but for large pages, of which that many would leave a large upload in the WAL, and
+ * the next to extend it. */
 static int checkpoint_pages(const database *db) {
     return (int)MIN(1000, 16 * MIB / db->page_size);
 }
