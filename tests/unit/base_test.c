@@ -8,6 +8,7 @@
 #include "core/base/random.h"
 #include "core/base/text/dictionary.h"
 #include "core/base/text/number.h"
+#include "tests/support/faults.h"
 #include "tests/support/test.h"
 
 static status allocate(ctx *cx, size_t count) {
@@ -231,7 +232,8 @@ TEST(spare_pages_come_back_zeroed_and_yield_to_the_budget) {
     pages_give(second, 5 * MIB);
     ck_assert_uint_le(pages_spare_bytes, 12 * MIB);
     ck_assert(budget_take(&(budget){.limit = MIB}, KIB)); /* as a line of the log does */
-    ck_assert_uint_ge(pages_spare_bytes, 10 * MIB);
+    /* AddressSanitizer's build keeps no spares. */
+    ck_assert(SANITIZED || pages_spare_bytes >= 10 * MIB);
     ck_assert(budget_take(&(budget){.limit = 16 * MIB, .is_the_process = true}, 8 * MIB));
     ck_assert_uint_eq(pages_spare_bytes, 0);
 }
