@@ -1,5 +1,6 @@
 /* Principal components (Hotelling, 1933): the leading eigenvectors of X'X, for centred columns X. With more
- * columns than rows the smaller XX' is decomposed, and each of its eigenvectors u gives the component X'u. */
+ * columns than rows the smaller XX' is decomposed, and each of its eigenvectors u gives the component X'u. A
+ * few components of a large table are approximated without forming either product; see core/math/krylov.c. */
 #include "core/steps/pca.h"
 
 #include <cblas.h>
@@ -9,6 +10,7 @@
 #include "core/data/profile.h"
 #include "core/math/block_sums.h"
 #include "core/math/kernels.h"
+#include "core/math/krylov.h"
 #include "core/math/linalg.h"
 #include "core/math/products.h"
 
@@ -19,9 +21,12 @@ enum {
     ROOM_FOR_PARTS = 1 << 23, /* in doubles: a large matrix is summed in fewer parts */
 };
 
+enum { SOLVER_AUTO, SOLVER_RANDOMIZED };
+
 typedef struct {
     param_value n_components;
     bool whiten;
+    int svd_solver;
 } pca_params;
 
 static const param_spec specs[] = {
@@ -30,7 +35,10 @@ static const param_spec specs[] = {
          "How many components to keep: a count, or the share of the variance that they must exceed, such as "
          "0.95. Null keeps all."},
     {FLAG(pca_params, whiten, false), .doc = "Scale each component to variance 1."},
-    {INERT("svd_solver", FORM_TEXT)},
+    {CHOICE(pca_params, svd_solver, SOLVER_AUTO),
+     .words = WORDS("auto", "randomized", "full", "covariance_eigh", "arpack"),
+     .doc = "The first two approximate a few components of a table with over 500 rows and columns, which is "
+            "much faster. The others are always exact."},
     {INERT("tol", FORM_REAL)},
     {INERT("iterated_power", FORM_WHOLE | FORM_TEXT)},
     {INERT("n_oversamples", FORM_WHOLE)},
@@ -59,7 +67,7 @@ static status measure_column(ctx *cx, void *argument, size_t j) {
     const centred_columns *x = argument;
     moments m = moments_of(step_column(x->in, j)->values, x->rows);
     x->means[j] = m.count ? m.mean : 0;
-    x->spreads[j] = m.count ? m.deviation : 0;
+    x->spreads[j] = m.count ? m.deviation * sqrt((double)m.count / (double)x->rows) : 0;
     return OK;
 }
 
@@ -78,19 +86,95 @@ static bool is_wide(const centred_columns *x) {
     return x->width > x->rows;
 }
 
+/* The side of X'X or of XX', whichever is smaller. */
+static size_t product_size(const centred_columns *x) {
+    return MIN(x->rows, x->width);
+}
+
+/* The table is cut into blocks along its longer side. Returns how many rows, or columns, this one has. */
+static size_t read_block(const centred_columns *x, size_t block, double *tile) {
+    size_t first = block * TILE, count = MIN(TILE, MAX(x->rows, x->width) - first);
+    if (is_wide(x))
+        read_tile(x, 0, x->rows, first, count, tile);
+    else
+        read_tile(x, first, count, 0, x->width, tile);
+    return count;
+}
+
+static block_sum over_blocks(const centred_columns *x, size_t sum_count) {
+    size_t blocks = divide_up(MAX(x->rows, x->width), TILE);
+    size_t room = clamp_size(x->rows * x->width / 2, ROOM_FOR_PARTS / 4, ROOM_FOR_PARTS);
+    return (block_sum){.blocks = blocks,
+                       .parts = clamp_size(room / sum_count, 1, MIN(blocks, MOST_PARTS)),
+                       .sum_count = sum_count,
+                       .scratch_size = product_size(x) * TILE};
+}
+
 static status add_products(ctx *cx, const void *argument, size_t block, double *tile, double *sums) {
     const centred_columns *x = argument;
-    size_t first = block * TILE, count = MIN(TILE, MAX(x->rows, x->width) - first);
-    int size = (int)MIN(x->rows, x->width);
-    if (is_wide(x)) {
-        read_tile(x, 0, x->rows, first, count, tile);
+    size_t count = read_block(x, block, tile);
+    int size = (int)product_size(x);
+    column_run run = {tile, x->width, count};
+    if (is_wide(x))
         cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, size, (int)count, 1, tile, size, 1, sums, size);
-    } else {
-        read_tile(x, first, count, 0, x->width, tile);
-        column_run run = {tile, x->width, count};
+    else
         products()->cross(sums, x->width, run, run, count, true);
+    return OK;
+}
+
+static status exact_eigenvectors(ctx *cx, const centred_columns *x, size_t count, double *values,
+                                 double *vectors) {
+    SCRATCH(tmp, cx);
+    size_t size = product_size(x);
+    double *matrix = TRY_RAW(cx, tmp, double, size *size);
+    block_sum sum = over_blocks(x, size * size);
+    sum.add_block = add_products;
+    sum.argument = x;
+    TRY(sum_blocks(cx, &sum, matrix));
+    return largest_eigenvectors(cx, size, matrix, count, values, vectors);
+}
+
+typedef struct {
+    const centred_columns *x;
+    column_run vectors;
+} multiplication;
+
+/* Adds B'BV for a block of rows B, or BB'V for a block of columns. Both halves find the block in the cache.
+ */
+static status add_product_with(ctx *cx, const void *argument, size_t block, double *tile, double *sums) {
+    const centred_columns *x = ((const multiplication *)argument)->x;
+    column_run v = ((const multiplication *)argument)->vectors;
+    SCRATCH(tmp, cx);
+    size_t count = read_block(x, block, tile), size = product_size(x);
+    column_run b = is_wide(x) ? (column_run){tile, count, size} : (column_run){tile, size, count};
+    const double **columns = TRY_RAW(cx, tmp, const double *, b.count);
+    double *half = TRY_NEW(cx, tmp, double, count *v.count);
+    for (size_t j = 0; j < b.count; j++)
+        columns[j] = tile + j * b.stride;
+    if (is_wide(x)) {
+        products()->cross(half, count, b, v, size, false);
+        products()->combine(sums, size, columns, count, (weight_matrix){half, v.count, 1, count}, size);
+    } else {
+        products()->combine(half, count, columns, size, (weight_matrix){v.values, v.count, 1, size}, count);
+        products()->cross(sums, size, b, (column_run){half, v.count, count}, count, false);
     }
     return OK;
+}
+
+static status multiply(ctx *cx, const void *argument, const double *vectors, size_t count, double *out) {
+    size_t size = product_size(argument);
+    block_sum sum = over_blocks(argument, size * count);
+    sum.add_block = add_product_with;
+    sum.argument = &(multiplication){argument, {vectors, count, size}};
+    return sum_blocks(cx, &sum, out);
+}
+
+/* Only where scikit-learn approximates too, and where that saves much. */
+static bool is_approximated(const pca_params *p, const centred_columns *x, size_t count) {
+    size_t size = product_size(x);
+    bool is_tall = x->width <= 1000 && x->rows >= 10 * x->width;
+    return (p->svd_solver == SOLVER_RANDOMIZED || (p->svd_solver == SOLVER_AUTO && !is_tall)) && size > 500 &&
+           krylov_basis_size(count) <= (size > LARGEST_DECOMPOSED ? LARGEST_DECOMPOSED : size / 4);
 }
 
 typedef struct {
@@ -126,23 +210,19 @@ static size_t count_for_share(const double *eigenvalues, size_t size, double wan
 }
 
 /* A `share` above 0 then keeps only as many of the `count` components as exceed it. */
-static status decompose(ctx *cx, const centred_columns *x, double share, arena *keep, projection *out) {
+static status decompose(ctx *cx, const centred_columns *x, double share, bool approximately, arena *keep,
+                        projection *out) {
     SCRATCH(tmp, cx);
-    size_t size = MIN(x->rows, x->width), blocks = divide_up(MAX(x->rows, x->width), TILE);
-    double *matrix = TRY_RAW(cx, tmp, double, size *size), total = 0;
-    size_t room = clamp_size(x->rows * x->width / 2, ROOM_FOR_PARTS / 4, ROOM_FOR_PARTS);
-    block_sum products = {.blocks = blocks,
-                          .parts = clamp_size(room / (size * size), 1, MIN(blocks, MOST_PARTS)),
-                          .sum_count = size * size,
-                          .scratch_size = size * TILE,
-                          .add_block = add_products,
-                          .argument = x};
-    TRY(sum_blocks(cx, &products, matrix));
-    for (size_t j = 0; j < size; j++)
-        total += matrix[j * (size + 1)];
+    size_t size = product_size(x);
+    double total = 0;
+    for (size_t j = 0; j < x->width; j++)
+        total += pow(x->spreads[j] / x->unit, 2) * (double)x->rows;
+    if (!isfinite(total))
+        return fail_overflowed(cx);
     double *values = TRY_RAW(cx, tmp, double, size), *vectors = TRY_RAW(cx, tmp, double, size * out->count);
-    TRY(isfinite(total) ? largest_eigenvectors(cx, size, matrix, out->count, values, vectors)
-                        : fail_overflowed(cx));
+    TRY(approximately ? krylov_eigenvectors(cx, &(implicit_matrix){size, total, multiply, x}, out->count,
+                                            values, vectors)
+                      : exact_eigenvectors(cx, x, out->count, values, vectors));
     out->count = share > 0 ? count_for_share(values, size, share * total) : out->count;
     out->components = TRY_RAW(cx, keep, double, out->count * x->width);
     out->deviations = TRY_RAW(cx, keep, double, out->count);
@@ -166,26 +246,30 @@ static status fit(ctx *cx, const void *params, const step_input *in, arena *keep
     const pca_params *p = params;
     SCRATCH(tmp, cx);
     centred_columns x = {.in = in, .rows = in->table->rows, .width = in->count};
-    size_t most = MIN(x.rows, x.width);
+    size_t most = product_size(&x);
     double wanted = param_number_or(p->n_components, (double)most);
     bool is_share = p->n_components.form == FORM_REAL && wanted <= 1;
-    if (most > LARGEST_DECOMPOSED)
-        return fail_at(cx, "columns",
-                       "PCA takes at most %d columns, or that many rows, and there are %zu and %zu. Put "
-                       "SelectKBest first, or list fewer \"columns\".",
-                       LARGEST_DECOMPOSED, x.width, x.rows);
     if (most == 0 || wanted > (double)most)
         return fail_at(cx, "params.n_components",
                        "%zu columns of %zu rows have at most %zu components. Lower \"n_components\".",
                        x.width, x.rows, most);
+    size_t count = is_share ? most : (size_t)wanted;
+    bool approximately = is_approximated(p, &x, count);
+    if (most > LARGEST_DECOMPOSED && !approximately)
+        return fail_at(
+            cx, "params.n_components",
+            "With over %d columns and rows, PCA can only approximate, and this has %zu and %zu. Set "
+            "\"n_components\" to a count of up to 1000 and leave \"svd_solver\" out, or put "
+            "SelectKBest first.",
+            LARGEST_DECOMPOSED, x.width, x.rows);
     x.means = TRY_RAW(cx, keep, double, x.width);
     x.spreads = TRY_RAW(cx, tmp, double, x.width);
     TRY(parallel_for(cx, x.width, measure_column, &x));
     double widest = kernels()->summarize(x.spreads, NULL, x.width).max;
     x.unit = widest > 1e-50 && widest < 1e50 ? 1 : fmax(widest, DBL_MIN);
     projection *out = state;
-    *out = (projection){is_share ? most : (size_t)wanted, x.width, x.rows, x.means, .whiten = p->whiten};
-    return decompose(cx, &x, is_share && wanted < 1 ? wanted : 0, keep, out);
+    *out = (projection){count, x.width, x.rows, x.means, .whiten = p->whiten};
+    return decompose(cx, &x, is_share && wanted < 1 ? wanted : 0, approximately, keep, out);
 }
 
 static status outputs(ctx *cx, const void *state, const step_input *in, arena *keep, step_output *out) {
@@ -280,7 +364,8 @@ const step pca_step = {
         "Replaces columns by the uncorrelated directions in which they vary most: pca0, pca1 and so on. "
         "Put a scaler first if their units differ.",
     .differences =
-        "It is always exact, whatever svd_solver says. A gap counts as the column's training mean. "
+        "Its approximation is a block Krylov method with a fixed start, so components that barely stand out "
+        "from the rest differ from scikit-learn's. A gap counts as the column's training mean. "
         "A component with no variance is 0 when whitened. n_components cannot be \"mle\".",
     .takes = NUMBERS,
     .accepts = NUMBERS | DATES,

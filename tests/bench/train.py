@@ -65,6 +65,7 @@ WORKLOADS = [
     ("plain", 5_000, 300, 0, ["MLPRegressor"]),
     ("correlated", 100_000, 50, 0, ["PCA+Ridge", "QuantileTransformer+Ridge"]),
     ("correlated", 5_000, 1_000, 0, ["PCA+Ridge"]),
+    ("mixed", 3_000, 6_000, 0, ["PCA+Ridge"]),
     ("plain", 100_000, 100, 2, ["SelectKBest+GaussianNB"]),
     ("text", 20_000, 20_000, 2, ["TfidfVectorizer+LogisticRegression"]),
     ("diabetes", 442, 10, 0, ["Ridge", "Lasso", FOREST]),
