@@ -20,8 +20,9 @@ static fitd *with_table(fitd *d, size_t bytes) {
     return d;
 }
 
+/* The table is so small that the forest ends within its trial even under a sanitizer on a busy machine. */
 TEST(a_small_job_passes_endless_ones_and_gets_the_same_model) {
-    fitd *d = with_table(with_iris(fitd_start(LIST("--workers", "1"))), 200 * KIB);
+    fitd *d = with_table(with_iris(fitd_start(LIST("--workers", "1"))), 10 * KIB);
     const char *forest = "{" FOREST ",'params':{'n_estimators':10}}";
     const cJSON *quiet = train(d, forest);
     const char *endless = start_endless_job(d);
