@@ -17,14 +17,18 @@
 
 typedef double vec __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
 typedef int64_t vec_mask __attribute__((vector_size(VEC_BYTES), aligned(8), may_alias));
-enum { LANES = VEC_BYTES / sizeof(double) };
+typedef float floats __attribute__((vector_size(VEC_BYTES), aligned(4), may_alias));
+enum { LANES = VEC_BYTES / sizeof(double), FLOAT_LANES = VEC_BYTES / sizeof(float) };
 
 #if VEC_BYTES == 64
 #define SLEEF(name) Sleef_##name##d8_u10avx512f
+#define SLEEF_FLOATS(name) Sleef_##name##f16_u10avx512f
 #elif VEC_BYTES == 32
 #define SLEEF(name) Sleef_##name##d4_u10avx2
+#define SLEEF_FLOATS(name) Sleef_##name##f8_u10avx2
 #else
 #define SLEEF(name) Sleef_##name##d2_u10
+#define SLEEF_FLOATS(name) Sleef_##name##f4_u10
 #endif
 
 static inline vec vec_all(double value) {
@@ -118,6 +122,10 @@ static inline double vec_sum(vec a) {
 
 static inline vec vec_exp(vec a) {
     return SLEEF(exp)(a);
+}
+
+static inline floats floats_exp(floats a) {
+    return SLEEF_FLOATS(exp)(a);
 }
 
 static inline vec vec_log(vec a) {

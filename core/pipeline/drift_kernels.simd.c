@@ -4,10 +4,9 @@
 
 #include "core/math/vec.h"
 
-typedef float floats __attribute__((vector_size(VEC_BYTES), may_alias));
 typedef int32_t tallies __attribute__((vector_size(VEC_BYTES)));
 
-enum { FLOAT_LANES = 2 * LANES, BLOCK = 1024 };
+enum { BLOCK = 1024 };
 
 static size_t lane_total(tallies counts) {
     int32_t total = 0;

@@ -32,6 +32,32 @@ LOOP_TEST(backpropagation_gives_the_slope_of_the_loss, 4) {
     ck_assert_double_lt(worst, 2e-3);
 }
 
+LOOP_TEST(a_batch_shared_between_threads_has_the_gradient_of_its_rows, 4) {
+    enum { ROWS = 401, WIDTH = 67 };
+    float *x = NEW(float, ROWS * WIDTH), *y = NEW(float, ROWS), *weights = NEW(float, ROWS);
+    rng r = {1};
+    for (size_t i = 0; i < (size_t)ROWS * WIDTH; i++)
+        x[i] = (float)normal_draw(&r);
+    for (size_t i = 0; i < ROWS; i++)
+        y[i] = (float)rng_below(&r, 3), weights[i] = (float)rng_below(&r, 4);
+    training_network n[2];
+    double losses[2];
+    for (size_t k = 0; k < 2; k++) {
+        n[k] = (training_network){3,
+                                  {{.units = 129}, {.units = 33}, {.units = 3}},
+                                  (activation)_i,
+                                  LINK_LOGIT,
+                                  .batch_rows = k ? ROWS : 1};
+        MUST(training_network_start(test_cx, &n[k], WIDTH, &(rng){2}, test_memory));
+        MUST(mean_loss(test_cx, &n[k], &(dense_rows){ROWS, WIDTH, x, y, weights}, true, &losses[k]));
+    }
+    double worst = 0;
+    for (size_t i = 0; i < n[0].parameter_count; i++)
+        worst = fmax(worst, fabsf(n[0].gradient[i] - n[1].gradient[i]));
+    ck_assert_double_eq_tol(losses[0], losses[1], 1e-5);
+    ck_assert_double_lt(worst, 1e-5);
+}
+
 static void write_saddle(buffer *csv, rng *r, size_t row) {
     double a = normal_draw(r), b = normal_draw(r);
     buffer_format(csv, "%.3f,%.3f,%.1f\n", a, b, 1e6 + 1e4 * a * b);

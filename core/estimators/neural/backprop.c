@@ -2,11 +2,16 @@
 
 #include <cblas.h>
 
+#include "core/base/pool.h"
 #include "core/estimators/neural/loops.h"
 #include "core/math/kernels.h"
 
 /* Keeps an exponential finite in single precision. */
 static const float LARGEST_EXPONENT = 80;
+
+/* A batch is shared between threads in parts of at least this many rows and products. Smaller ones would
+ * spend more on fetching the weights from another core than they save. */
+enum { PART_ROWS = 96, PART_PRODUCTS = 1 << 20, MOST_PARTS = 8 };
 
 status dense_rows_make(ctx *cx, const samples *s, target_scale scale, arena *keep, dense_rows *out) {
     enum { BLOCK_ROWS = 64 };
@@ -65,25 +70,32 @@ status training_network_start(ctx *cx, training_network *n, size_t inputs, rng *
     return OK;
 }
 
-static float logistic(float score) {
-    return 1 / (1 + expf(fminf(-score, LARGEST_EXPONENT)));
-}
+/* One batch on its way through the network. */
+typedef struct {
+    const training_network *network;
+    const dense_rows *batch;
+    batch_options options;
+    size_t parts;
+    uint32_t dropout_seeds[MAX_LAYERS];
+    double losses[MOST_PARTS];
+} batch_pass;
 
-static void forward(training_network *n, const dense_rows *batch, float dropout, rng *random) {
-    const float *in = batch->x;
-    for (training_layer *l = n->layers; l < n->layers + n->count; in = l++->outputs) {
-        activation a = l + 1 < n->layers + n->count ? n->activation : ACTIVATION_IDENTITY;
-        size_t values = batch->count * l->units;
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)batch->count, (int)l->units,
-                    (int)l->inputs, 1, in, (int)l->inputs, n->parameters + l->weights_at, (int)l->units, 0,
-                    l->outputs, (int)l->units);
-        neural_loops()->add_biases(l->outputs, n->parameters + l->biases_at, batch->count, l->units,
-                                   a == ACTIVATION_RELU);
-        for (size_t i = 0; (a == ACTIVATION_TANH || a == ACTIVATION_LOGISTIC) && i < values; i++)
-            l->outputs[i] =
-                a == ACTIVATION_TANH ? 2 * logistic(2 * l->outputs[i]) - 1 : logistic(l->outputs[i]);
-        if (a == ACTIVATION_RELU && random && dropout > 0)
-            neural_loops()->drop(l->outputs, values, dropout, (uint32_t)rng_next(random));
+static void forward(const batch_pass *p, size_t first, size_t rows) {
+    const training_network *n = p->network;
+    const float *in = p->batch->x + first * p->batch->width;
+    for (size_t i = 0; i < n->count; i++) {
+        const training_layer *l = &n->layers[i];
+        activation a = i + 1 < n->count ? n->activation : ACTIVATION_IDENTITY;
+        float *out = l->outputs + first * l->units;
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)rows, (int)l->units, (int)l->inputs, 1,
+                    in, (int)l->inputs, n->parameters + l->weights_at, (int)l->units, 0, out, (int)l->units);
+        neural_loops()->add_biases(out, n->parameters + l->biases_at, rows, l->units, a == ACTIVATION_RELU);
+        if (a == ACTIVATION_TANH || a == ACTIVATION_LOGISTIC)
+            neural_loops()->squash(out, rows * l->units, a == ACTIVATION_TANH);
+        if (a == ACTIVATION_RELU && p->options.dropout > 0)
+            neural_loops()->drop(out, rows * l->units, p->options.dropout,
+                                 p->dropout_seeds[i] + (uint32_t)(first * l->units));
+        in = out;
     }
 }
 
@@ -114,59 +126,95 @@ static float single_loss(link_function link, float score, float y, float *slope)
     return logf(1 + odds) + MAX(score, 0) - y * score;
 }
 
-static double output_loss(const training_network *n, const dense_rows *batch, float scale) {
+static double output_loss(const batch_pass *p, size_t first, size_t rows) {
+    const training_network *n = p->network;
     const training_layer *last = &n->layers[n->count - 1];
+    const float *y = p->batch->y;
     double total = 0;
-    for (size_t i = 0, units = last->units; i < batch->count; i++) {
-        float weight = batch->weights[i] * scale, *slopes = last->deltas + i * units;
-        total +=
-            weight * (units > 1 ? softmax_loss(last->outputs + i * units, units, (size_t)batch->y[i], slopes)
-                                : single_loss(n->link, last->outputs[i], batch->y[i], slopes));
+    for (size_t i = first, units = last->units; i < first + rows; i++) {
+        float weight = p->batch->weights[i] * p->options.scale, *slopes = last->deltas + i * units;
+        total += weight * (units > 1 ? softmax_loss(last->outputs + i * units, units, (size_t)y[i], slopes)
+                                     : single_loss(n->link, last->outputs[i], y[i], slopes));
         for (size_t k = 0; k < units; k++)
             slopes[k] *= weight;
     }
     return total;
 }
 
-static void through_activation(activation a, const training_layer *l, size_t rows, float dropout) {
-    if (a == ACTIVATION_RELU)
-        neural_loops()->through_relu(l->deltas, l->outputs, rows * l->units, 1 / (1 - dropout));
-    for (size_t i = 0; (a == ACTIVATION_TANH || a == ACTIVATION_LOGISTIC) && i < rows * l->units; i++)
-        l->deltas[i] *= (1 - l->outputs[i]) * (l->outputs[i] + (float)(a == ACTIVATION_TANH));
+static void backward(const batch_pass *p, size_t first, size_t rows) {
+    const training_network *n = p->network;
+    for (const training_layer *l = n->layers + n->count - 1; l > n->layers; l--) {
+        int inputs = (int)l->inputs, units = (int)l->units;
+        float *deltas = l[-1].deltas + first * l->inputs, *outputs = l[-1].outputs + first * l->inputs;
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)rows, inputs, units, 1,
+                    l->deltas + first * l->units, units, n->parameters + l->weights_at, units, 0, deltas,
+                    inputs);
+        if (n->activation == ACTIVATION_RELU)
+            neural_loops()->through_relu(deltas, outputs, rows * l->inputs, 1 / (1 - p->options.dropout));
+        else if (n->activation != ACTIVATION_IDENTITY)
+            neural_loops()->through_squash(deltas, outputs, rows * l->inputs,
+                                           n->activation == ACTIVATION_TANH);
+    }
 }
 
-double backpropagate(training_network *n, const dense_rows *batch, float scale, float dropout, rng *random) {
-    forward(n, batch, dropout, random);
-    double loss = output_loss(n, batch, scale);
-    int rows = (int)batch->count;
-    for (size_t i = n->count; i-- > 0;) {
-        const training_layer *l = &n->layers[i];
-        int inputs = (int)l->inputs, units = (int)l->units;
-        cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, inputs, units, rows, 1,
-                    i ? l[-1].outputs : batch->x, inputs, l->deltas, units, 1, n->gradient + l->weights_at,
-                    units);
-        neural_loops()->add_rows(n->gradient + l->biases_at, l->deltas, batch->count, l->units);
-        if (i == 0)
-            break;
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, inputs, units, 1, l->deltas, units,
-                    n->parameters + l->weights_at, units, 0, l[-1].deltas, inputs);
-        through_activation(n->activation, l - 1, batch->count, dropout);
+/* Takes one part of the rows up through the layers, and their deltas back down. */
+static status pass_rows(ctx *cx, void *argument, size_t part) {
+    batch_pass *p = argument;
+    size_t first = part * p->batch->count / p->parts, rows = (part + 1) * p->batch->count / p->parts - first;
+    forward(p, first, rows);
+    p->losses[part] = output_loss(p, first, rows);
+    if (p->options.differentiate)
+        backward(p, first, rows);
+    return OK;
+}
+
+static void finish_gradient(const batch_pass *p, size_t first, size_t count) {
+    if (!p->options.update)
+        return;
+    p->options.update(p->options.argument, first, count);
+    memset(p->network->gradient + first, 0, count * sizeof *p->network->gradient);
+}
+
+/* Sums the gradient over all the rows, for one part of each layer's inputs. */
+static status sum_gradient(ctx *cx, void *argument, size_t part) {
+    const batch_pass *p = argument;
+    const training_network *n = p->network;
+    const float *in = p->batch->x;
+    for (const training_layer *l = n->layers; l < n->layers + n->count; in = l++->outputs) {
+        size_t first = part * l->inputs / p->parts, inputs = (part + 1) * l->inputs / p->parts - first;
+        size_t at = l->weights_at + first * l->units;
+        cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)inputs, (int)l->units, (int)p->batch->count,
+                    1, in + first, (int)l->inputs, l->deltas, (int)l->units, 1, n->gradient + at,
+                    (int)l->units);
+        finish_gradient(p, at, inputs * l->units);
+        if (part > 0)
+            continue;
+        neural_loops()->add_rows(n->gradient + l->biases_at, l->deltas, p->batch->count, l->units);
+        finish_gradient(p, l->biases_at, l->units);
     }
-    return loss;
+    return OK;
+}
+
+status pass_batch(ctx *cx, training_network *n, const dense_rows *batch, batch_options options,
+                  double *loss) {
+    size_t parts = MIN(batch->count / PART_ROWS, batch->count * n->weight_count / PART_PRODUCTS);
+    batch_pass p = {n, batch, options, parts < 2 ? 1 : MIN(parts - parts % 2, MOST_PARTS)};
+    for (size_t i = 0; options.dropout > 0 && i + 1 < n->count; i++)
+        p.dropout_seeds[i] = (uint32_t)rng_next(options.random);
+    TRY(parallel_for(cx, p.parts, pass_rows, &p));
+    for (size_t part = 0; part < p.parts; part++)
+        *loss += p.losses[part];
+    return options.differentiate ? parallel_for(cx, p.parts, sum_gradient, &p) : OK;
 }
 
 status mean_loss(ctx *cx, training_network *n, const dense_rows *rows, bool differentiate, double *loss) {
-    float scale = 1 / (float)rows->count;
     *loss = 0;
     if (differentiate)
         memset(n->gradient, 0, n->parameter_count * sizeof *n->gradient);
     for (size_t first = 0; first < rows->count; first += n->batch_rows) {
-        TRY(ctx_poll(cx));
         dense_rows batch = {MIN(n->batch_rows, rows->count - first), rows->width,
                             rows->x + first * rows->width, rows->y + first, rows->weights + first};
-        if (!differentiate)
-            forward(n, &batch, 0, NULL);
-        *loss += differentiate ? backpropagate(n, &batch, scale, 0, NULL) : output_loss(n, &batch, scale);
+        TRY(pass_batch(cx, n, &batch, (batch_options){1 / (float)rows->count, differentiate}, loss));
     }
     return OK;
 }

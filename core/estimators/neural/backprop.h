@@ -40,9 +40,19 @@ typedef struct {
  * parameters as Glorot and Bengio (2010) do. */
 status training_network_start(ctx *, training_network *, size_t inputs, rng *, arena *keep);
 
-/* The weighted loss of a batch, times `scale`. Its gradient is added to the network's. `dropout` is the share
- * of hidden units that each row goes without. */
-double backpropagate(training_network *, const dense_rows *batch, float scale, float dropout, rng *);
+typedef struct {
+    float scale; /* of the loss */
+    bool differentiate;
+    float dropout; /* the share of hidden units that each row goes without */
+    rng *random;   /* for dropout */
+    /* Optional: steps a run of weights, or of biases, as soon as their gradient is complete. The gradient is
+     * then zeroed. Calls may be concurrent. */
+    void (*update)(const void *argument, size_t first, size_t count);
+    const void *argument;
+} batch_options;
+
+/* Adds the weighted loss of a batch to `loss` and, with `differentiate`, its gradient to the network's. */
+status pass_batch(ctx *, training_network *, const dense_rows *batch, batch_options, double *loss);
 
 /* The mean weighted loss of any number of rows. With `differentiate`, its gradient replaces the network's. */
 status mean_loss(ctx *, training_network *, const dense_rows *, bool differentiate, double *loss);

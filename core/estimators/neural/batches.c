@@ -17,7 +17,8 @@ typedef struct {
     dense_rows batch;
     uint32_t *order;
     float *first, *second; /* Adam's moments; the first is also momentum's velocity */
-    double rate;
+    double rate;           /* before the schedule */
+    float step_rate;       /* of the step being taken */
     size_t steps, planned_steps;
 } descent;
 
@@ -32,29 +33,38 @@ static double current_rate(const descent *d) {
                : d->rate;
 }
 
-static void step_by_adam(const descent *d, float penalty) {
-    const optimiser_options *o = d->problem->options;
-    training_network *n = d->problem->network;
-    double steps = (double)d->steps,
-           rate = current_rate(d) * sqrt(1 - pow(o->beta_2, steps)) / (1 - pow(o->beta_1, steps));
-    adam_step s = {(float)rate, (float)o->beta_1, (float)o->beta_2, (float)o->epsilon, penalty};
-    size_t at = n->weight_count;
-    neural_loops()->adam(n->parameters, n->gradient, d->first, d->second, at, s);
-    s.penalty = 0;
-    neural_loops()->adam(n->parameters + at, n->gradient + at, d->first + at, d->second + at,
-                         n->parameter_count - at, s);
+/* The biases are not penalised. */
+static float penalty_at(const descent *d, size_t parameter) {
+    const training_network *n = d->problem->network;
+    return parameter < n->weight_count ? (float)d->problem->options->alpha * (1 / (float)n->batch_rows) : 0;
 }
 
-static void step_by_momentum(const descent *d, float penalty) {
+static void step_by_adam(const void *argument, size_t at, size_t count) {
+    const descent *d = argument;
     const optimiser_options *o = d->problem->options;
-    training_network *n = d->problem->network;
-    float rate = (float)current_rate(d), momentum = (float)o->momentum;
-    int count = (int)n->parameter_count;
-    cblas_saxpy((int)n->weight_count, penalty, n->parameters, 1, n->gradient, 1);
-    cblas_saxpby(count, -rate, n->gradient, 1, momentum, d->first, 1);
-    cblas_saxpy(count, o->nesterovs_momentum ? momentum : 1, d->first, 1, n->parameters, 1);
+    const training_network *n = d->problem->network;
+    adam_step s = {d->step_rate, (float)o->beta_1, (float)o->beta_2, (float)o->epsilon, penalty_at(d, at)};
+    neural_loops()->adam(n->parameters + at, n->gradient + at, d->first + at, d->second + at, count, s);
+}
+
+static void step_by_momentum(const void *argument, size_t at, size_t count) {
+    const descent *d = argument;
+    const optimiser_options *o = d->problem->options;
+    float *parameters = d->problem->network->parameters + at, *gradient = d->problem->network->gradient + at;
+    float momentum = (float)o->momentum;
+    cblas_saxpy((int)count, penalty_at(d, at), parameters, 1, gradient, 1);
+    cblas_saxpby((int)count, -d->step_rate, gradient, 1, momentum, d->first + at, 1);
+    cblas_saxpy((int)count, o->nesterovs_momentum ? momentum : 1, d->first + at, 1, parameters, 1);
     if (o->nesterovs_momentum)
-        cblas_saxpy(count, -rate, n->gradient, 1, n->parameters, 1);
+        cblas_saxpy((int)count, -d->step_rate, gradient, 1, parameters, 1);
+}
+
+static void start_step(descent *d) {
+    const optimiser_options *o = d->problem->options;
+    double steps = (double)++d->steps, rate = current_rate(d);
+    if (o->solver == SOLVER_ADAM)
+        rate = rate * sqrt(1 - pow(o->beta_2, steps)) / (1 - pow(o->beta_1, steps));
+    d->step_rate = (float)rate;
 }
 
 static void gather_batch(descent *d, size_t first) {
@@ -75,17 +85,18 @@ static status run_epoch(ctx *cx, descent *d, double *loss) {
     size_t rows = p->training.count;
     if (p->options->shuffle)
         rng_shuffle(&p->random, d->order, rows);
+    /* A short last batch counts for less, so that a few rows cannot take a whole step. */
+    batch_options options = {.scale = 1 / (float)n->batch_rows,
+                             .differentiate = true,
+                             .dropout = (float)p->options->dropout,
+                             .random = &p->random,
+                             .update = p->options->solver == SOLVER_ADAM ? step_by_adam : step_by_momentum,
+                             .argument = d};
     *loss = 0;
     for (size_t first = 0; first < rows; first += n->batch_rows) {
-        TRY(ctx_poll(cx));
         gather_batch(d, first);
-        /* A short last batch counts for less, so that a few rows cannot take a whole step. */
-        float scale = 1 / (float)n->batch_rows;
-        memset(n->gradient, 0, n->parameter_count * sizeof *n->gradient);
-        *loss += backpropagate(n, &d->batch, scale, (float)p->options->dropout, &p->random);
-        d->steps++;
-        (p->options->solver == SOLVER_ADAM ? step_by_adam
-                                           : step_by_momentum)(d, (float)p->options->alpha * scale);
+        start_step(d);
+        TRY(pass_batch(cx, n, &d->batch, options, loss));
     }
     double squares = cblas_sdot((int)n->weight_count, n->parameters, 1, n->parameters, 1);
     *loss = *loss * (double)n->batch_rows / (double)rows +

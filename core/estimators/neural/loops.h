@@ -12,6 +12,10 @@ typedef struct {
 typedef struct {
     /* Adds the biases to each of `rows` rows and, if `rectify`, raises what is then negative to zero. */
     void (*add_biases)(float *values, const float *biases, size_t rows, size_t units, bool rectify);
+    /* Replaces each value by its logistic function or, if `tanh`, by that. */
+    void (*squash)(float *values, size_t count, bool tanh);
+    /* Multiplies deltas by the slope that `squash` had at each output. */
+    void (*through_squash)(float *deltas, const float *outputs, size_t count, bool tanh);
     /* Zeroes each value with chance `share`, and scales the rest up to keep the mean. */
     void (*drop)(float *values, size_t count, float share, uint32_t seed);
     /* deltas *= scale where the unit's output was above zero, and else 0. */

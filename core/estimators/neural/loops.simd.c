@@ -12,6 +12,25 @@ static void add_biases(float *restrict values, const float *restrict biases, siz
             values[k] = values[k] + biases[k] < least ? least : values[k] + biases[k];
 }
 
+/* tanh(x) = 2 logistic(2x) - 1. The bound keeps the results clear of denormal numbers. */
+static void squash(float *values, size_t count, bool tanh) {
+    float slope = tanh ? 2 : 1;
+    size_t i = 0;
+    for (size_t k = 0; k < count; k++)
+        values[k] = -slope * values[k] > 40 ? 40 : -slope * values[k];
+    for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
+        *(floats *)(values + i) = floats_exp(*(floats *)(values + i));
+    for (; i < count; i++)
+        values[i] = expf(values[i]);
+    for (size_t k = 0; k < count; k++)
+        values[k] = slope / (1 + values[k]) - (slope - 1);
+}
+
+static void through_squash(float *restrict deltas, const float *restrict outputs, size_t count, bool tanh) {
+    for (size_t i = 0; i < count; i++)
+        deltas[i] *= (1 - outputs[i]) * (outputs[i] + (float)tanh);
+}
+
 /* Each draw is a hash of its position (Wellons' lowbias32), so that the loop vectorises. */
 static void drop(float *values, size_t count, float share, uint32_t seed) {
     uint32_t bar = (uint32_t)((double)share * UINT32_MAX);
@@ -50,5 +69,10 @@ static void adam(float *restrict parameters, const float *restrict gradient, flo
     }
 }
 
-SIMD_TABLE(neural_loop_table, neural_loops) = {
-    .add_biases = add_biases, .drop = drop, .through_relu = through_relu, .add_rows = add_rows, .adam = adam};
+SIMD_TABLE(neural_loop_table, neural_loops) = {.add_biases = add_biases,
+                                               .squash = squash,
+                                               .through_squash = through_squash,
+                                               .drop = drop,
+                                               .through_relu = through_relu,
+                                               .add_rows = add_rows,
+                                               .adam = adam};

@@ -15,7 +15,7 @@ enum {
     FEWEST_COLUMNS = 3
 };
 
-typedef float floats __attribute__((vector_size(SCREEN_BYTES)));
+typedef float column_floats __attribute__((vector_size(SCREEN_BYTES)));
 typedef int32_t ranks __attribute__((vector_size(SCREEN_BYTES)));
 
 /* A lighter row would be lost in rounding. */
@@ -71,19 +71,19 @@ static void take_columns(screening *s, const uint32_t *const *columns) {
 }
 
 /* `value` in the lanes where the row goes left. */
-static inline floats if_left(ranks keys, ranks cut, float value) {
-    return (floats)(~(keys > cut) & (ranks)(value - (floats){0}));
+static inline column_floats if_left(ranks keys, ranks cut, float value) {
+    return (column_floats)(~(keys > cut) & (ranks)(value - (column_floats){0}));
 }
 
-static inline floats keep_best(floats best, floats squares, floats left) {
-    floats right = 1 - left, gain = squares / (left * right);
-    return (floats)choose((right > LIGHTEST_ROW / 2) & (gain > best), (ranks)gain, (ranks)best);
+static inline column_floats keep_best(column_floats best, column_floats squares, column_floats left) {
+    column_floats right = 1 - left, gain = squares / (left * right);
+    return (column_floats)choose((right > LIGHTEST_ROW / 2) & (gain > best), (ranks)gain, (ranks)best);
 }
 
-static floats best_for_numbers(const screening *s) {
-    floats best = (floats){0} - 1;
+static column_floats best_for_numbers(const screening *s) {
+    column_floats best = (column_floats){0} - 1;
     for (const ranks *cuts = s->cuts; cuts < s->cuts + s->cut_count; cuts += CUTS_AT_ONCE) {
-        floats weights[CUTS_AT_ONCE] = {0}, sums[CUTS_AT_ONCE] = {0};
+        column_floats weights[CUTS_AT_ONCE] = {0}, sums[CUTS_AT_ONCE] = {0};
         for (size_t i = 0; i < s->node->count; i++) {
             for (size_t t = 0; t < CUTS_AT_ONCE; t++) {
                 weights[t] += if_left(s->keys[i], cuts[t], s->weights[i]);
@@ -96,13 +96,13 @@ static floats best_for_numbers(const screening *s) {
     return best;
 }
 
-static floats best_for_classes(const screening *s) {
+static column_floats best_for_classes(const screening *s) {
     size_t classes = s->node->classes, cuts = s->cut_count;
     const uint16_t *labels = s->node->labels;
-    floats best = (floats){0} - 1, left[MOST_SCREENED_CLASSES * MOST_SCREENED_CUTS];
+    column_floats best = (column_floats){0} - 1, left[MOST_SCREENED_CLASSES * MOST_SCREENED_CUTS];
     memset(left, 0, classes * cuts * sizeof *left);
     for (size_t i = 0, count = s->node->count; i < count; i++) {
-        floats *sums = left + labels[i] * cuts;
+        column_floats *sums = left + labels[i] * cuts;
         ranks keys = s->keys[i];
         float weight = s->weights[i];
         for (size_t first = 0; first < cuts; first += CUTS_AT_ONCE)
@@ -110,13 +110,13 @@ static floats best_for_classes(const screening *s) {
                 sums[first + t] += if_left(keys, s->cuts[first + t], weight);
     }
     for (size_t first = 0; first < cuts; first += CUTS_AT_ONCE) {
-        floats weights[CUTS_AT_ONCE] = {0}, squares[CUTS_AT_ONCE] = {0};
+        column_floats weights[CUTS_AT_ONCE] = {0}, squares[CUTS_AT_ONCE] = {0};
         for (size_t k = 0; k < classes; k++)
             for (size_t t = 0; t < CUTS_AT_ONCE; t++)
                 weights[t] += left[k * cuts + first + t];
         for (size_t k = 0; k < classes; k++) {
             for (size_t t = 0; t < CUTS_AT_ONCE; t++) {
-                floats excess = left[k * cuts + first + t] - s->shares[k] * weights[t];
+                column_floats excess = left[k * cuts + first + t] - s->shares[k] * weights[t];
                 squares[t] += excess * excess;
             }
         }
@@ -145,7 +145,7 @@ static size_t screen(const cart_node *node, const uint32_t *columns, size_t coun
         for (size_t lane = 0; lane < COLUMNS; lane++)
             batch[lane] = node->data->columns[columns[places[MIN(lane, used - 1)]]].ranks;
         take_columns(&s, batch);
-        floats gains = node->classes ? best_for_classes(&s) : best_for_numbers(&s);
+        column_floats gains = node->classes ? best_for_classes(&s) : best_for_numbers(&s);
         for (size_t lane = 0; lane < used; lane++) {
             winner = gains[lane] > bar ? places[lane] : winner;
             bar = MAX(bar, gains[lane] * (1 + TIE));

@@ -2,11 +2,9 @@
 
 #include "core/math/vec.h"
 
-typedef float floats __attribute__((vector_size(VEC_BYTES), aligned(4), may_alias));
 typedef int32_t float_mask __attribute__((vector_size(VEC_BYTES)));
 
 enum {
-    FLOAT_LANES = VEC_BYTES / sizeof(float),
     TILE_VECTORS = 2,
     TILE_QUERIES = VEC_BYTES == 64 ? 8 : 4, /* so that a tile's sums fill half of the registers */
 };
