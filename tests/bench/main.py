@@ -23,6 +23,7 @@ FAMILIES = {
     "Training: boosting": "^train (Hist|Ada)",
     "Training: trees and forests": "^train (Decision|Random|Extra|Bagging)",
     "Training: kernels, neighbours and networks": "^train (SV|KNeighbors|MLP)",
+    "Training: voting, stacking and calibration": "^train (Voting|Stacking|Calibrated)",
     "Training: naive Bayes": r"^train \w+NB",
     "Training: linear models": "^train",
     "The automatic model": "^automatic",

@@ -6,6 +6,7 @@ import json
 import signal
 import sys
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from harness import fastest, timed
 
 job = json.loads(sys.argv[1])
 name, params, coded = job["estimator"], job["params"], list(range(job["categories"]))
-MODULES = ["linear_model", "svm", "naive_bayes", "tree", "ensemble", "neural_network",
+MODULES = ["linear_model", "svm", "naive_bayes", "tree", "ensemble", "neural_network", "calibration",
            "neighbors", "preprocessing", "decomposition", "feature_selection", "feature_extraction.text"]
 
 
@@ -40,22 +41,29 @@ def estimator() -> Any:
                     max_leaves=31, max_depth=0)
     if job["peer"] == "oneDAL":
         import_module("sklearnex").patch_sklearn(verbose=False)
-    kind, steps = find(name), [find(step["step"])(**step["params"]) for step in job["steps"]]
-    if job["peer"] == "oneDAL" and all(used.__module__.startswith("sklearn.") for used in (kind, *steps)):
+    model = configured(name, params)
+    steps = [find(step["step"])(**step["params"]) for step in job["steps"]]
+    members = [member for _, member in getattr(model, "estimators", [])]
+    if job["peer"] == "oneDAL" and all(used.__module__.startswith("sklearn.") for used in (model, *steps, *members)):
         sys.exit()
-    threads = {"n_jobs": -1} if any(word in name for word in ("Forest", "ExtraTrees", "Bagging", "Neighbors")) else {}
-    native = {"categorical_features": coded} if coded and "Hist" in name else {}
-    seeded = {"random_state": 0} if "random_state" in kind().get_params() else {}  # as fitd is by default
-    model = kind(**params, **threads, **native, **seeded)
-    if steps:
-        return import_module("sklearn.pipeline").make_pipeline(*steps, model)
-    return one_hot(model) if coded and kind.__module__.split(".")[1] in ("linear_model", "svm") else model
+    if coded and model.__module__.split(".")[1] in ("linear_model", "svm"):
+        encoder = steps.pop() if steps else find("OneHotEncoder")(handle_unknown="ignore")
+        steps = [import_module("sklearn.compose").make_column_transformer((encoder, coded), remainder="passthrough")]
+    return import_module("sklearn.pipeline").make_pipeline(*steps, model) if steps else model
 
 
-def one_hot(model: Any) -> Any:
-    encoder = import_module("sklearn.preprocessing").OneHotEncoder(handle_unknown="ignore")
-    coding = import_module("sklearn.compose").make_column_transformer((encoder, coded), remainder="passthrough")
-    return import_module("sklearn.pipeline").make_pipeline(coding, model)
+def configured(wanted: str, given: dict[str, Any]) -> Any:
+    kind, options = find(wanted), dict(given)
+    if "estimators" in given:
+        options["estimators"] = [(member["estimator"], configured(member["estimator"], {}))
+                                 for member in given["estimators"]]
+    if any(word in wanted for word in ("Forest", "ExtraTrees", "Bagging", "Neighbors")):
+        options["n_jobs"] = -1
+    if coded and "Hist" in wanted:
+        options["categorical_features"] = coded
+    if "random_state" in signature(kind).parameters:
+        options["random_state"] = 0  # as fitd is by default
+    return kind(**options)
 
 
 def main() -> None:

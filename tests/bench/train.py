@@ -15,7 +15,10 @@ from harness import HERE, Daemon, Races, Result, duration, fastest, scratch
 
 FOREST, BOOSTING, TREE = "RandomForest", "HistGradientBoosting", "DecisionTree"
 LINEAR = ["LogisticRegression", "LinearSVC", "SGDClassifier"]
+CLASSIFIERS = [{"estimator": name} for name in ("LogisticRegression", f"{FOREST}Classifier", "GaussianNB")]
+REGRESSORS = [{"estimator": name} for name in ("Ridge", f"{FOREST}Regressor")]
 PARAMS: dict[str, dict[str, Any]] = {
+    "VotingClassifier": {"estimators": CLASSIFIERS, "voting": "soft"}, "StackingRegressor": {"estimators": REGRESSORS},
     "Lasso": {"alpha": 0.1}, "ElasticNet": {"alpha": 0.1}, "QuantileRegressor": {"alpha": 0.01},
     "TweedieRegressor": {"power": 1.5}, "MLPClassifier": {"max_iter": 20}, "MLPRegressor": {"max_iter": 20},
     f"{BOOSTING}Classifier": {"early_stopping": False}, f"{BOOSTING}Regressor": {"early_stopping": False},
@@ -67,6 +70,9 @@ WORKLOADS = [
     ("correlated", 5_000, 1_000, 0, ["PCA+Ridge"]),
     ("mixed", 3_000, 6_000, 0, ["PCA+Ridge"]),
     ("plain", 100_000, 100, 2, ["SelectKBest+GaussianNB"]),
+    ("categorical", 100_000, 12, 0, ["TargetEncoder+Ridge"]),
+    ("plain", 10_000, 30, 2, ["VotingClassifier", "CalibratedClassifierCV"]),
+    ("mixed", 3_000, 12, 0, ["StackingRegressor"]),
     ("text", 20_000, 20_000, 2, ["TfidfVectorizer+LogisticRegression"]),
     ("diabetes", 442, 10, 0, ["Ridge", "Lasso", FOREST]),
     ("cancer", 569, 30, 2, ["LogisticRegression", "SVC", "GaussianNB", TREE, FOREST, BOOSTING]),
