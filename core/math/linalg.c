@@ -232,7 +232,7 @@ status largest_eigenvectors(ctx *cx, size_t size, double *matrix, size_t count, 
     enum { WORK_PER_ROW = 96, INTEGERS_PER_ROW = 10 }; /* LAPACK needs 26 and 10, and is faster with more */
     SCRATCH(tmp, cx);
     int n = (int)size, found = 0;
-    double *work = TRY_RAW(cx, tmp, double, WORK_PER_ROW *size);
+    double *work = TRY_RAW(cx, tmp, double, WORK_PER_ROW * size);
     int *integers = TRY_RAW(cx, tmp, int, (INTEGERS_PER_ROW + 2) * size);
     if (LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'U', n, matrix, n, 0, 0, n - (int)count + 1, n, 0,
                             &found, values, vectors, n, integers + INTEGERS_PER_ROW * size, work,

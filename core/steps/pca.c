@@ -105,7 +105,7 @@ static block_sum over_blocks(const centred_columns *x, size_t sum_count) {
     size_t blocks = divide_up(MAX(x->rows, x->width), TILE);
     size_t room = clamp_size(x->rows * x->width / 2, ROOM_FOR_PARTS / 4, ROOM_FOR_PARTS);
     return (block_sum){.blocks = blocks,
-                       .parts = clamp_size(room / sum_count, 1, MIN(blocks, MOST_PARTS)),
+                       .parts = clamp_size(room / MAX(sum_count, 1), 1, MIN(blocks, MOST_PARTS)),
                        .sum_count = sum_count,
                        .scratch_size = product_size(x) * TILE};
 }
@@ -126,7 +126,7 @@ static status exact_eigenvectors(ctx *cx, const centred_columns *x, size_t count
                                  double *vectors) {
     SCRATCH(tmp, cx);
     size_t size = product_size(x);
-    double *matrix = TRY_RAW(cx, tmp, double, size *size);
+    double *matrix = TRY_RAW(cx, tmp, double, size * size);
     block_sum sum = over_blocks(x, size * size);
     sum.add_block = add_products;
     sum.argument = x;
@@ -148,7 +148,7 @@ static status add_product_with(ctx *cx, const void *argument, size_t block, doub
     size_t count = read_block(x, block, tile), size = product_size(x);
     column_run b = is_wide(x) ? (column_run){tile, count, size} : (column_run){tile, size, count};
     const double **columns = TRY_RAW(cx, tmp, const double *, b.count);
-    double *half = TRY_NEW(cx, tmp, double, count *v.count);
+    double *half = TRY_NEW(cx, tmp, double, count * v.count);
     for (size_t j = 0; j < b.count; j++)
         columns[j] = tile + j * b.stride;
     if (is_wide(x)) {
@@ -187,7 +187,7 @@ static status widen_columns(ctx *cx, void *argument, size_t first, size_t end) {
     const widening *w = argument;
     SCRATCH(tmp, cx);
     int rows = (int)w->x->rows;
-    double *tile = TRY_RAW(cx, tmp, double, w->x->rows *(end - first));
+    double *tile = TRY_RAW(cx, tmp, double, w->x->rows * (end - first));
     read_tile(w->x, 0, w->x->rows, first, end - first, tile);
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)(end - first), (int)w->out->count, rows, 1,
                 tile, rows, w->vectors, rows, 0, w->out->components + first, (int)w->x->width);
@@ -294,7 +294,7 @@ static status apply(ctx *cx, const void *state, const step_block *b) {
     SCRATCH(tmp, cx);
     centred_columns x = {.in = &b->in, .means = p->means, .unit = 1};
     size_t height = MIN(b->rows, TILE);
-    double *tile = TRY_RAW(cx, tmp, double, height *(COLUMNS + p->count)), *sums = tile + height * COLUMNS;
+    double *tile = TRY_RAW(cx, tmp, double, height * (COLUMNS + p->count)), *sums = tile + height * COLUMNS;
     for (size_t first = 0, rows; first < b->rows; first += rows) {
         TRY(ctx_poll(cx));
         rows = MIN(height, b->rows - first);

@@ -51,7 +51,7 @@ static void answers(fitd *d, long code, const char *path, const char *body, cons
 /* Gzip members may be joined, so this unpacks to `mebibytes`. */
 static span gzip_bomb(size_t mebibytes) {
     enum { GZIP_WINDOW = 31, MEMBER_ROOM = 8192 };
-    char *bomb = NEW(char, mebibytes *MEMBER_ROOM);
+    char *bomb = NEW(char, mebibytes * MEMBER_ROOM);
     z_stream stream = {.next_in = (const Bytef *)run_of('\n', MIB),
                        .avail_in = MIB,
                        .next_out = (Bytef *)bomb,

@@ -9,8 +9,8 @@ size_t explained_class(const explained *x, size_t row) {
 explained explain_first(const model *m, const table *data, size_t rows) {
     const pipeline *p = &m->pipeline;
     size_t inputs = p->inputs.schema.count, width = output_width(&p->format);
-    explained x = {.outputs = NEW(double, width *rows),
-                                  .base = NEW(double, rows), .contributions = NEW(double, inputs *rows)};
+    explained x = {.outputs = NEW(double, width * rows),
+                                  .base = NEW(double, rows), .contributions = NEW(double, inputs * rows)};
     MUST(inputs_bind(test_cx, &p->inputs, data, test_memory, &x.bound));
     MUST(pipeline_predict(test_cx, p, &x.bound, rows_all(rows), x.outputs));
     MUST(explainer_start(test_cx, p, test_memory, &x.explainer));

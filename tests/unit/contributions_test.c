@@ -210,7 +210,7 @@ LOOP_TEST(reasons_are_the_largest_contributions, 3) {
     const table *data = synthetic_table((synthetic){ROWS, COLUMNS});
     explained x = explain_first(fit_all(data, "Ridge", ""), data, ROWS);
     uint32_t *inputs = NEW(uint32_t, count * ROWS);
-    double *found = NEW(double, count *ROWS);
+    double *found = NEW(double, count * ROWS);
     MUST(reasons_find(test_cx, &x.explainer, &x.bound, rows_all(ROWS), x.outputs, count, inputs, found));
     for (size_t at = 0; at < count * ROWS; at++) {
         const double *row = x.contributions + at / count * COLUMNS;

@@ -35,7 +35,7 @@ static void draw_row(rng *r, double *row) {
 
 LOOP_TEST(correlations_are_those_of_the_shared_rows, 4) {
     size_t rows = (size_t[]){1, 3, 200, 30000}[_i];
-    double *values = NEW(double, rows *COLUMNS), row[COLUMNS], matrix[COLUMNS][COLUMNS];
+    double *values = NEW(double, rows * COLUMNS), row[COLUMNS], matrix[COLUMNS][COLUMNS];
     column columns[COLUMNS] = {0};
     rng r = {rows};
     for (size_t i = 0; i < rows; i++) {

@@ -142,7 +142,7 @@ static double *matrix_of_rank(size_t rows, size_t columns, size_t rank) {
 
 TEST(pivoted_factorisations_find_the_rank_and_can_be_cancelled) {
     enum { SIZE = 150, RANK = 100 };
-    double *x = matrix_of_rank(SIZE, SIZE, RANK), *gram = NEW(double, SIZE *SIZE), norms[SIZE],
+    double *x = matrix_of_rank(SIZE, SIZE, RANK), *gram = NEW(double, SIZE * SIZE), norms[SIZE],
                                                               solution[SIZE];
     for (size_t j = 0; j < SIZE; j++) {
         for (size_t i = 0; i <= j; i++)

@@ -335,7 +335,7 @@ LOOP_TEST(block_products_match_plain_loops, simd_supported() + 1) {
         columns[j] = x + j * STRIDE;
     size_t wrong = 0;
     for (size_t n = 1; n <= STRIDE; n += 5) {
-        double *gram = NEW(double, COUNT *COUNT), *scores = NEW(double, OUTPUTS *STRIDE);
+        double *gram = NEW(double, COUNT * COUNT), *scores = NEW(double, OUTPUTS * STRIDE);
         column_run run = {x, COUNT, STRIDE};
         products()->cross(gram, COUNT, run, run, n, true);
         products()->combine(scores, STRIDE, columns, COUNT, (weight_matrix){x, OUTPUTS, 1, COUNT}, n);
@@ -359,7 +359,7 @@ LOOP_TEST(rounded_products_are_close_to_exact_ones, simd_supported() + 1) {
     enum { ROWS = 45, STRIDE = 2 * ROUNDED_STEP, COUNT = 11 };
     simd_in_use = _i;
     double *x = make_dataset((shape){COUNT, ROWS, .density = 1}).x, units[COUNT];
-    double *exact = NEW(double, COUNT *COUNT), *rough = NEW(double, COUNT *COUNT);
+    double *exact = NEW(double, COUNT * COUNT), *rough = NEW(double, COUNT * COUNT);
     int16_t *values = NEW(int16_t, COUNT * STRIDE);
     x[0] = -1e3;
     for (size_t j = 0; j < COUNT; j++)

@@ -31,7 +31,7 @@ static const output_format *format_for(metric m) {
 static void simulate(scenario s, double handicap, bool told_of_groups, size_t runs, double wins[static 2]) {
     const output_format *f = format_for(s.metric);
     size_t rows = s.groups * s.rows_each, width = output_width(f), failures = 0;
-    double *actual = NEW(double, rows), *outputs[] = {NEW(double, rows *width), NEW(double, rows *width)};
+    double *actual = NEW(double, rows), *outputs[] = {NEW(double, rows * width), NEW(double, rows * width)};
     uint32_t *groups = NEW(uint32_t, rows);
     paired_outcomes p = {{{f, rows, actual, outputs[0]}, {f, rows, actual, outputs[1]}},
                          told_of_groups ? groups : NULL,

@@ -292,7 +292,7 @@ LOOP_TEST(sparse_columns_split_as_dense_ones_do, 6) {
     enum { ROWS = 400, WIDTH = 12 };
     size_t *starts = NEW(size_t, ROWS + 1);
     uint32_t *indices = NEW(uint32_t, ROWS * WIDTH);
-    double *entries = NEW(double, ROWS *WIDTH), *dense = NEW(double, ROWS *WIDTH), *y = NEW(double, ROWS);
+    double *entries = NEW(double, ROWS * WIDTH), *dense = NEW(double, ROWS * WIDTH), *y = NEW(double, ROWS);
     feature plain[WIDTH];
     rng r = {3};
     for (size_t i = 0, at = 0; i < ROWS; starts[++i] = at) {

@@ -199,7 +199,7 @@ status pass_batch(ctx *cx, training_network *n, const dense_rows *batch, batch_o
                   double *loss) {
     size_t parts = MIN(batch->count / PART_ROWS, batch->count * n->weight_count / PART_PRODUCTS);
     batch_pass p = {n, batch, options, parts < 2 ? 1 : MIN(parts - parts % 2, MOST_PARTS)};
-    for (size_t i = 0; options.dropout > 0 && i + 1 < n->count; i++)
+    for (size_t i = 0; options.random && options.dropout > 0 && i + 1 < n->count; i++)
         p.dropout_seeds[i] = (uint32_t)rng_next(options.random);
     TRY(parallel_for(cx, p.parts, pass_rows, &p));
     for (size_t part = 0; part < p.parts; part++)

@@ -106,7 +106,7 @@ static operand solve_for_ones(graph *g, operand system, const double *identity, 
 static operand couple(graph *g, const machine *m, operand decisions) {
     size_t classes = m->classes, pairs = machine_functions(m);
     double *slopes = TRY_ROOM(g, double, pairs), *offsets = TRY_ROOM(g, double, pairs);
-    double *identity = TRY_ROOM(g, double, classes *classes);
+    double *identity = TRY_ROOM(g, double, classes * classes);
     for (size_t at = 0; at < pairs; at++) {
         slopes[at] = -m->sigmoids[at].a;
         offsets[at] = -m->sigmoids[at].b;

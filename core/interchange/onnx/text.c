@@ -12,8 +12,8 @@
     "\\x{3400}-\\x{9FFF}\\x{F900}-\\x{FAFF}\\x{20000}-\\x{3FFFF}"
 #define LETTER "(?:[^\\P{L}" UNSPACED "]|[^\\P{N}" UNSPACED "]|_)"
 #define LETTER_OR_MARK "(?:" LETTER "|[^\\P{Mn}\\x{FE00}-\\x{FE0F}]|\\p{Mc})"
-/* A letter of an unspaced script is in no term, but it does keep its neighbours from being a pair. */
 
+/* A letter of an unspaced script is in no term, but it does keep its neighbours from being a pair. */
 static const char *const patterns[] = {
     [WORDS_OF_TWO_LETTERS] = LETTER LETTER_OR_MARK "+|[" UNSPACED "]",
     [WORDS_OF_ONE_LETTER] = LETTER LETTER_OR_MARK "*|[" UNSPACED "]",

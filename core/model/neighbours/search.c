@@ -194,8 +194,8 @@ static status search_some(ctx *cx, void *argument, size_t first, size_t end) {
                                 .manhattan = points->power == 1,
                                 .size_kept = 1 - (float)(2 * width + 16) * FLT_EPSILON},
                       .euclidean_per_unit = fmax(1, pow((double)width, 0.5 - 1 / points->power))};
-    s.group.exact = TRY_NEW(cx, tmp, double, GROUP_QUERIES *width);
-    s.group.rounded = TRY_NEW(cx, tmp, float, GROUP_QUERIES *(width + 1));
+    s.group.exact = TRY_NEW(cx, tmp, double, GROUP_QUERIES * width);
+    s.group.rounded = TRY_NEW(cx, tmp, float, GROUP_QUERIES * (width + 1));
     s.nearest_place = TRY_RAW(cx, tmp, double, width);
     s.heaps = TRY_RAW(cx, tmp, neighbour, MIN(GROUP_QUERIES, end - first) * o->search->k);
     for (; first < end; first += GROUP_QUERIES) {

@@ -80,7 +80,7 @@ static status combine_chunk(ctx *cx, void *argument, size_t chunk) {
     const combination *c = argument;
     SCRATCH(tmp, cx);
     size_t rows = c->data->rows, outputs = c->amounts.count;
-    double *values = TRY_RAW(cx, tmp, double, COLUMNS_AT_ONCE *rows);
+    double *values = TRY_RAW(cx, tmp, double, COLUMNS_AT_ONCE * rows);
     column_range columns = gather_chunk(c->data, chunk, values);
     products()->cross(c->point + columns.first * outputs, outputs, c->amounts,
                       (column_run){values, columns.count, rows}, rows, false);
