@@ -36,6 +36,9 @@ static void on_stop_signal(int number) {
 /* OpenBLAS starts threads before main, so signals cannot be blocked everywhere and waited for. */
 static void catch_signals(void) {
     stop_event = eventfd(0, EFD_CLOEXEC);
+#ifdef __SANITIZE_THREAD__
+    poll(NULL, 0, 0); /* gcc 12's TSan loses a signal that comes as a thread starts its first blocking call */
+#endif
     struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
