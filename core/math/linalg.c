@@ -227,18 +227,50 @@ status cholesky_factor_pivoted(ctx *cx, pivoted_cholesky *c, double cutoff) {
     return OK;
 }
 
-status largest_eigenvectors(ctx *cx, size_t size, double *matrix, size_t count, double *values,
-                            double *vectors) {
+/* The last `count` eigenpairs, ascending, of the triangle that `side` names. It may find fewer. */
+static status last_eigenvectors(ctx *cx, char side, size_t size, double *matrix, size_t count, double *values,
+                                double *vectors, bool *complete) {
     enum { WORK_PER_ROW = 96, INTEGERS_PER_ROW = 10 }; /* LAPACK needs 26 and 10, and is faster with more */
     SCRATCH(tmp, cx);
     int n = (int)size, found = 0;
     double *work = TRY_RAW(cx, tmp, double, WORK_PER_ROW * size);
     int *integers = TRY_RAW(cx, tmp, int, (INTEGERS_PER_ROW + 2) * size);
-    if (LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'U', n, matrix, n, 0, 0, n - (int)count + 1, n, 0,
+    int failure =
+        LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', side, n, matrix, n, 0, 0, n - (int)count + 1, n, 0,
                             &found, values, vectors, n, integers + INTEGERS_PER_ROW * size, work,
-                            WORK_PER_ROW * n, integers, INTEGERS_PER_ROW * n) != 0 ||
-        (size_t)found != count)
+                            WORK_PER_ROW * n, integers, INTEGERS_PER_ROW * n);
+    *complete = !failure && (size_t)found == count;
+    return ctx_poll(cx);
+}
+
+/* The same, by finding them all. It reads the lower triangle, and `diagonal`. */
+static status last_of_all_eigenvectors(ctx *cx, size_t size, double *matrix, const double *diagonal,
+                                       size_t count, double *values, double *vectors) {
+    SCRATCH(tmp, cx);
+    double *all = TRY_RAW(cx, tmp, double, size * size);
+    bool complete;
+    cblas_dcopy((int)size, diagonal, 1, matrix, (int)size + 1);
+    TRY(last_eigenvectors(cx, 'L', size, matrix, size, values, all, &complete));
+    if (!complete)
         return fail_overflowed(cx);
+    memmove(values, values + size - count, count * sizeof *values);
+    memcpy(vectors, all + (size - count) * size, count * size * sizeof *vectors);
+    return OK;
+}
+
+status largest_eigenvectors(ctx *cx, size_t size, double *matrix, size_t count, double *values,
+                            double *vectors) {
+    SCRATCH(tmp, cx);
+    int n = (int)size;
+    /* LAPACK can lose eigenvalues that tie with the smallest one wanted, and its advice is then to find them
+     * all. The first try destroys the upper triangle, so a copy waits in the lower. */
+    double *diagonal = TRY_RAW(cx, tmp, double, size);
+    cblas_dcopy(n, matrix, n + 1, diagonal, 1);
+    mirror_triangle(matrix, size, true);
+    bool complete;
+    TRY(last_eigenvectors(cx, 'U', size, matrix, count, values, vectors, &complete));
+    if (!complete)
+        TRY(last_of_all_eigenvectors(cx, size, matrix, diagonal, count, values, vectors));
     for (size_t k = 0; k < count / 2; k++) {
         SWAP(values[k], values[count - 1 - k]);
         cblas_dswap(n, vectors + k * size, 1, vectors + (count - 1 - k) * size, 1);

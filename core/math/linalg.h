@@ -50,7 +50,8 @@ typedef struct {
 status cholesky_factor_pivoted(ctx *, pivoted_cholesky *, double cutoff);
 
 /* The `count` largest eigenvalues of a symmetric matrix, in falling order, and their eigenvectors as columns.
- * Its upper triangle is read and overwritten. `values` has room for `size`. It cannot be cancelled. */
+ * Its upper triangle is read, and all is overwritten. `values` has room for `size`. It cannot be cancelled.
+ */
 status largest_eigenvectors(ctx *, size_t size, double *matrix, size_t count, double *values,
                             double *vectors);
 

@@ -1,5 +1,6 @@
-/* PCA's approximation, against its exact solver. That one is compared with scikit-learn in tests/parity. */
+/* PCA's approximation against its exact solver, which tests/parity compares with scikit-learn. */
 #include "core/base/random.h"
+#include "core/math/linalg.h"
 #include "tests/support/fitting.h"
 
 enum { COMPONENTS = 6 };
@@ -68,4 +69,23 @@ LOOP_TEST(approximate_components_that_stand_out_are_the_exact_ones, 5) {
 TEST(constant_columns_have_approximate_components_of_no_variance) {
     ASSERT_JSON(at(pca_of(factor_table(600, 510, 0, 0, 0.07), "auto"), "explained_variance"),
                 "[0,0,0,0,0,0]");
+}
+
+/* As a balanced design or whitened columns give. */
+TEST(eigenvalues_that_tie_but_for_rounding_are_all_found) {
+    enum { SIZE = 24 };
+    rng random = {1};
+    for (size_t trial = 0; trial < 400; trial++) {
+        double matrix[SIZE][SIZE] = {0}, values[SIZE], vectors[SIZE][SIZE];
+        size_t count = 2 + trial % (SIZE - 2);
+        for (size_t j = 0; j < SIZE; j++)
+            for (size_t i = 0; i <= j; i++)
+                matrix[j][i] = (i == j) + 4e-16 * (rng_uniform(&random) - 0.5);
+        matrix[5][2] = 0.5; /* which parts two of them into 1.5 and 0.5 */
+        MUST(largest_eigenvectors(test_cx, SIZE, *matrix, count, values, *vectors));
+        ASSERT_CLOSE(values[0], 1.5, 1e-13);
+        ASSERT_CLOSE(vectors[0][2] * vectors[0][5], 0.5, 1e-13);
+        ASSERT_CLOSE(values[count - 1], 1, 1e-13);
+        ASSERT_CLOSE(vectors[count - 1][2], 0, 1e-13);
+    }
 }
