@@ -87,8 +87,9 @@ TEST(a_large_batch_keeps_its_explanations_in_order) {
     ck_assert(row == ROWS && wrong == 0);
 }
 
+/* Explaining costs the square of the columns, and training does not, so a wide table keeps this quick. */
 TEST(an_explanation_that_is_too_costly_is_refused) {
-    enum { COLUMNS = 2000, ROWS = 300 };
+    enum { COLUMNS = 10000, ROWS = 50 };
     fitd *d = fitd_start(LIST("--workers", "1"));
     BUFFER(csv, test_cx);
     for (size_t j = 0; j < COLUMNS; j++)
@@ -98,10 +99,10 @@ TEST(an_explanation_that_is_too_costly_is_refused) {
         buffer_format(&csv, "%zu%c", i * i % 97 % 10, (i + 1) % (COLUMNS + 1) ? ',' : '\n');
     upload(d, "name=t", buffer_span(&csv));
     train(d, "{'name':'m','dataset':'t','target':'y','estimator':'BaggingRegressor','split':{'test_size':0},"
-             "'params':{'n_estimators':2000,'max_samples':2,'estimator':{'estimator':'Ridge'}}}");
+             "'params':{'n_estimators':50,'max_samples':2,'estimator':{'estimator':'Ridge'}}}");
     ASSERT_CONTAINS(text_at(ask(d, 413, "POST", PREDICT "explain=3", "{'dataset':'t'}"), "error"),
-                    "300 explanations");
-    ask(d, 413, "GET", "/v1/models/m/importance?method=shap&max_rows=300", NULL);
+                    "50 explanations");
+    ask(d, 413, "GET", "/v1/models/m/importance?method=shap&max_rows=50", NULL);
 }
 
 TEST(mean_contributions_and_partial_dependence) {

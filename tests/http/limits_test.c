@@ -146,7 +146,7 @@ TEST(a_full_queue_says_to_retry_and_a_cancel_makes_room) {
                   "INSERT INTO jobs (kind, status, keep_last, created_at, request) "
                   "SELECT kind, 'queued', 0, created_at, request FROM jobs, n WHERE id = 1");
     ck_assert_msg(fitd_launch(d), "%s", fitd_log(d));
-    answers(d, 202, "/v1/models", IRIS_TRAINING, "queued");
+    answers(d, 202, "/v1/models", ENDLESS_TRAINING, "queued"); /* a small job could end, and make room */
     answers(d, 503, "/v1/models", IRIS_TRAINING, "1000 jobs");
     ask(d, 200, "POST", "/v1/jobs/500/cancel", NULL);
     answers(d, 202, "/v1/models", IRIS_TRAINING, "queued");

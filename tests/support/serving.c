@@ -19,9 +19,7 @@ const char *start_endless_job(fitd *d) {
     for (size_t i = 0; i < 1000; i++)
         buffer_format(&csv, "0.%03zu,%zu\n", i, i % 7);
     upload(d, "name=noise", buffer_span(&csv));
-    const cJSON *accepted = ask(d, 202, "POST", "/v1/models",
-                                "{'name':'noise','dataset':'noise','target':'y','estimator':'SGDRegressor',"
-                                "'params':{'max_iter':1e9,'tol':null}}");
+    const cJSON *accepted = ask(d, 202, "POST", "/v1/models", ENDLESS_TRAINING);
     const char *job = format("/v1/jobs/%s", text_at(accepted, "id"));
     EVENTUALLY(job_is(d, job, "running"));
     return job;

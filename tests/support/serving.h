@@ -21,6 +21,11 @@ fitd *with_iris(fitd *);
 /* Gives the path of a job that is running, and will keep one worker for hours. */
 const char *start_endless_job(fitd *);
 
+/* That job's request, which needs the table that start_endless_job uploads. */
+#define ENDLESS_TRAINING                                                                                     \
+    "{'name':'noise','dataset':'noise','target':'y','estimator':'SGDRegressor',"                             \
+    "'params':{'max_iter':1e9,'tol':null}}"
+
 bool job_is(fitd *, const char *job, const char *state);
 
 /* A series of /metrics, named with its labels, in which ' stands for ". NaN if it is absent. */
