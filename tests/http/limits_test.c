@@ -137,6 +137,7 @@ TEST(the_check_of_the_largest_jobs_is_bounded) {
             "");
 }
 
+/* Every job in the queue is endless, since a small one could get a trial, end, and make room. */
 TEST(a_full_queue_says_to_retry_and_a_cancel_makes_room) {
     fitd *d = with_iris(start_small());
     start_endless_job(d);
@@ -144,9 +145,9 @@ TEST(a_full_queue_says_to_retry_and_a_cancel_makes_room) {
     edit_database(d, "catalog",
                   "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 998) "
                   "INSERT INTO jobs (kind, status, keep_last, created_at, request) "
-                  "SELECT kind, 'queued', 0, created_at, request FROM jobs, n WHERE id = 1");
+                  "SELECT kind, 'queued', 0, created_at, request FROM jobs, n WHERE status != 'succeeded'");
     ck_assert_msg(fitd_launch(d), "%s", fitd_log(d));
-    answers(d, 202, "/v1/models", ENDLESS_TRAINING, "queued"); /* a small job could end, and make room */
+    answers(d, 202, "/v1/models", ENDLESS_TRAINING, "queued");
     answers(d, 503, "/v1/models", IRIS_TRAINING, "1000 jobs");
     ask(d, 200, "POST", "/v1/jobs/500/cancel", NULL);
     answers(d, 202, "/v1/models", IRIS_TRAINING, "queued");

@@ -32,23 +32,42 @@ static void *soak(void *argument) {
     return NULL;
 }
 
-/* Other users' heavy work: jobs that never end, jobs that cannot fit, and slow evaluations whose
- * clients hang up. */
-static void prepare_heavy_work(fitd *d) {
-    upload(d, "name=heavy", noise_table(200 * KIB));
-    train(d, "{'name':'heavy','dataset':'heavy','target':'y','estimator':'SVR'}");
-    start_endless_job(d);
-    for (size_t i = 0; i < 3; i++)
-        ask(d, 202, "POST", "/v1/analyses",
-            "{'kind':'search','dataset':'noise','target':'y','estimator':'SGDRegressor',"
-            "'params':{'max_iter':1e9,'tol':null},'grid':{'alpha':[0.1,0.2]}}");
+typedef struct {
+    const char *paths[8];
+    size_t count;
+} heavy_jobs;
+
+static void submit_heavy_job(fitd *d, heavy_jobs *jobs, const char *route, const char *request) {
+    ck_assert_uint_lt(jobs->count, COUNT_OF(jobs->paths));
+    jobs->paths[jobs->count++] = format("/v1/jobs/%s", text_at(ask(d, 202, "POST", route, request), "id"));
 }
 
-static void add_heavy_work(fitd *d, int evaluations[static EVALUATIONS]) {
+/* On a slow machine an actor's job can outlast its trial, and then waits behind these. Some have failed
+ * already. The newest goes first, so that none takes the place of another. */
+static void end_heavy_jobs(fitd *d, const heavy_jobs *jobs) {
+    for (size_t i = jobs->count; i-- > 0;)
+        EVENTUALLY(status_of(d, "POST", format("%s/cancel", jobs->paths[i])) != 503);
+    EVENTUALLY(job_is(d, jobs->paths[0], "cancelled"));
+}
+
+/* Other users' heavy work: jobs that never end, jobs that cannot fit, and slow evaluations whose
+ * clients hang up. */
+static void prepare_heavy_work(fitd *d, heavy_jobs *jobs) {
+    upload(d, "name=heavy", noise_table(200 * KIB));
+    train(d, "{'name':'heavy','dataset':'heavy','target':'y','estimator':'SVR'}");
+    jobs->paths[jobs->count++] = start_endless_job(d);
+    for (size_t i = 0; i < 3; i++)
+        submit_heavy_job(d, jobs, "/v1/analyses",
+                         "{'kind':'search','dataset':'noise','target':'y','estimator':'SGDRegressor',"
+                         "'params':{'max_iter':1e9,'tol':null},'grid':{'alpha':[0.1,0.2]}}");
+}
+
+static void add_heavy_work(fitd *d, heavy_jobs *jobs, int evaluations[static EVALUATIONS]) {
     for (size_t i = 0; i < EVALUATIONS; i++)
         evaluations[i] = begin_raw(
             d, "GET /v1/models/heavy/boundary?x=a&y=b&resolution=300 HTTP/1.1\r\nHost: localhost\r\n\r\n");
-    ask(d, 202, "POST", "/v1/models",
+    submit_heavy_job(
+        d, jobs, "/v1/models",
         "{'dataset':'heavy','target':'y','estimator':'ExtraTreesRegressor','params':{'n_estimators':2000}}");
 }
 
@@ -103,7 +122,8 @@ TEST(mixed_work_from_many_connections_stays_right_and_flat) {
     fitd *d = fitd_start(LIST("--memory", "48M"));
     size_t idle_descriptors = process_descriptors(d);
     actor *actors = actors_with_models(d);
-    prepare_heavy_work(d);
+    heavy_jobs jobs = {0};
+    prepare_heavy_work(d, &jobs);
     soaker *soakers = NEW(soaker, CONNECTIONS);
     atomic_bool over = false;
     for (size_t i = 0; i < CONNECTIONS; i++) {
@@ -114,12 +134,13 @@ TEST(mixed_work_from_many_connections_stays_right_and_flat) {
     usage quarters[4];
     for (size_t i = 0; i < COUNT_OF(quarters); i++) {
         int evaluations[EVALUATIONS];
-        add_heavy_work(d, evaluations);
+        add_heavy_work(d, &jobs, evaluations);
         quarters[i] = watch(d, seconds / 4);
         for (size_t k = 0; k < EVALUATIONS; k++)
             close(evaluations[k]);
     }
     atomic_store(&over, true);
+    end_heavy_jobs(d, &jobs);
     finish(soakers, actors);
     report("SOAK_SECONDS", "%.1f MiB resident at the peak", (double)process_bytes(d, "VmHWM") / MIB);
 
